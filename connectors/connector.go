@@ -1,0 +1,69 @@
+// Package connectors is the contract between the engine and outside systems.
+//
+// A [Connector] checks a table's options and makes its [Source] or [Sink].
+// Connectors move bytes; the formats under connectors/format turn bytes into
+// rows and back. The engine owns all goroutines, keeps positions and prepared
+// output in its checkpoints, and decides what happens to a bad record.
+package connectors
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"streamsql/changelog"
+)
+
+// Table is an outside table as a connector sees it.
+type Table struct {
+	Name string
+	// Columns are those that records carry, in declared order.
+	Columns []changelog.Column
+	// Metadata are the columns that the connector fills.
+	Metadata []Metadata
+	// PrimaryKey and PartitionedBy are positions in Columns.
+	PrimaryKey    []int
+	PartitionedBy []int
+	// Options are the table's options, less those that the engine reads itself:
+	// 'connector', 'changelog', 'on_error' and 'scan.watermark.*'.
+	Options map[string]string
+	// Dir is where a relative path starts.
+	Dir string
+	// Zone is the zone of a TIMESTAMPTZ that is written without one.
+	Zone *time.Location
+	Log  *slog.Logger
+}
+
+// Metadata is a column declared METADATA FROM 'Key'.
+type Metadata struct {
+	Key  string
+	Type changelog.Type
+}
+
+// Traits is what planning needs to know of an outside table.
+type Traits struct {
+	Readable bool
+	// Bounded says that reading ends by itself.
+	Bounded bool
+	// HasNow says that an unbounded source can stop at what is there now.
+	HasNow bool
+	// Updating says that reading yields retractions as well as inserts.
+	Updating bool
+	// SkipsBadRecords says that an ignore-parse-errors option is set.
+	SkipsBadRecords bool
+	// Writes lists the modes that a sink can carry, richest first. It is empty
+	// if the table cannot be written.
+	Writes []changelog.Mode
+	// Notices name the options that were accepted but have no effect.
+	Notices []string
+}
+
+// Connector is one kind of outside system.
+type Connector interface {
+	// Describe checks the table's options and columns, without any I/O.
+	Describe(t Table) (Traits, error)
+	// Source opens the table for one query or job.
+	Source(ctx context.Context, t Table, scan Scan) (Source, error)
+	// Sink opens the table for one job.
+	Sink(ctx context.Context, t Table, output Output) (Sink, error)
+}

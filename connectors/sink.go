@@ -1,0 +1,66 @@
+package connectors
+
+import (
+	"context"
+
+	"streamsql/changelog"
+)
+
+// Output says what a job will write.
+type Output struct {
+	// Incarnation is unique to this output of this creation of the job, and is
+	// made of letters, digits and dashes.
+	Incarnation string
+	Mode        changelog.Mode
+	// Key is the upsert key, as positions in Table.Columns.
+	Key []int
+}
+
+// Sink is an outside table that is open for writing. Output becomes visible in
+// two phases: writers prepare it, the engine stores their receipts in a
+// checkpoint, and once that is durable it commits them.
+type Sink interface {
+	// Recover is called first, with the receipts of the last durable checkpoint
+	// (none for a new job). It commits them and discards all other output that this
+	// incarnation left unfinished, but for what the receipts say is to be continued.
+	Recover(ctx context.Context, receipts [][]byte) error
+	// Writer returns the writer of a lane; lanes write at the same time. Only
+	// Append output uses more than lane 0. Sequence is above that of every
+	// checkpoint whose receipts were committed.
+	Writer(lane int, sequence uint64) (Writer, error)
+	// Commit makes prepared output visible, while writers go on. Repeating it is
+	// harmless. The engine commits one checkpoint before it prepares the next.
+	Commit(ctx context.Context, receipts [][]byte) error
+	// Close leaves on disk whatever a later Recover needs.
+	Close() error
+}
+
+// Writer takes one lane of a job's output. One goroutine at a time calls it.
+type Writer interface {
+	// Write takes rows with all of Table.Columns, each once, whatever its weight.
+	// Ops has an entry for each row, or is nil if all are inserts.
+	Write(b *changelog.Batch, ops []changelog.Op) error
+	// Prepare ends what was written for checkpoint sequence. It should be quick:
+	// the job waits. If final, nothing more will be written.
+	Prepare(sequence uint64, final bool) (Prepared, error)
+	Close() error
+}
+
+// Prepared is a writer's output between two checkpoints.
+type Prepared struct {
+	// Receipt is what Commit needs, or nil if there is nothing to commit or continue.
+	Receipt []byte
+	// Sync, if set, makes the output durable. It runs in the background, while the
+	// writer goes on, and before the checkpoint is stored.
+	Sync func() error
+	// Waiting says that output is held back for a later checkpoint, so the job
+	// must take one even if it writes nothing more.
+	Waiting bool
+}
+
+// Unordered is implemented by a Sink to which the order of changes does not
+// matter. It takes them on every lane, in any mode.
+type Unordered interface {
+	Sink
+	Unordered()
+}

@@ -1,0 +1,65 @@
+package connectors
+
+import (
+	"context"
+	"time"
+
+	"streamsql/changelog"
+	"streamsql/internal/sqlerr"
+)
+
+// Scan says what a query wants of a source.
+type Scan struct {
+	// Columns are the columns to decode, in output order. They count through
+	// Table.Columns and then Table.Metadata.
+	Columns []int
+	// UpToNow makes a source that HasNow end at what is there when it is opened.
+	UpToNow bool
+}
+
+// Source is an open outside table. Reading a partition is sequential and cheap;
+// decoding is the costly part, and the engine spreads it over its workers, which
+// is how one large file is split among them.
+type Source interface {
+	// Partitions returns the names of all partitions now known, in reading order.
+	// The engine asks an unbounded source again every Poll.
+	Partitions(ctx context.Context) ([]string, error)
+	// Poll is how long to wait before looking again for partitions or records.
+	Poll() time.Duration
+	// Open starts reading a partition after position, or at its start if that is nil.
+	Open(ctx context.Context, partition string, position []byte) (Reader, error)
+	Close() error
+}
+
+// Reader reads one partition. One goroutine at a time calls it.
+type Reader interface {
+	// Read returns the next whole records, about a batch of them, without waiting.
+	// It returns nil when there are none for now, and io.EOF when there never will be.
+	Read(ctx context.Context) (Chunk, error)
+	// Close does not affect chunks that were returned.
+	Close() error
+}
+
+// Chunk is a run of records that are not yet decoded. Chunks of one partition
+// may be decoded at the same time, on any goroutines, while reading goes on.
+type Chunk interface {
+	// Decode fills the empty batch out with the chunk's rows, weighted +1 or -1, and
+	// returns the records that it had to leave out. Out may share the chunk's bytes.
+	Decode(out *changelog.Batch) []BadRecord
+	// Locate describes the record that became the given row of Decode's batch.
+	// It is for reporting a fault, and may be slow. Err is left nil.
+	Locate(row int) BadRecord
+	// Position is where reading resumes after this chunk. It outlives Release.
+	Position() []byte
+	// Release gives back the chunk's buffers, once its batch is no longer used.
+	Release()
+}
+
+// BadRecord is a record that cannot be read. It owns its bytes.
+type BadRecord struct {
+	// Place names the record for a person, as in `file "a.csv", line 7`.
+	Place string
+	Raw   []byte
+	// Err names the place, the column and the cause.
+	Err *sqlerr.Error
+}

@@ -1,0 +1,187 @@
+package plan
+
+import (
+	"streamsql/changelog"
+	"streamsql/dyntable/expr"
+	"streamsql/dyntable/expr/aggregate"
+)
+
+// Clock is what moves a time column on.
+type Clock string
+
+// The clocks.
+const (
+	// EventTime follows the watermark of the node's input.
+	EventTime Clock = "event"
+	// ProcessingTime follows the server's clock. No row is late.
+	ProcessingTime Clock = "processing"
+	// NoClock never moves before the input ends. No row is late.
+	NoClock Clock = ""
+)
+
+// Time is an input column that a clock follows.
+type Time struct {
+	Column int
+	Clock  Clock `json:",omitempty"`
+}
+
+// Close ties an operator's state to windows. A window is emitted when the clock
+// reaches its last millisecond, and its state is dropped Lateness after that. Late
+// rows must have been removed, by Window or Late.
+type Close struct {
+	// End is the input column of window_end. For a count window it is the column of
+	// closing flags instead, and is not among the keys.
+	End      int
+	Clock    Clock `json:",omitempty"`
+	Lateness int64 `json:",omitempty"`
+	Count    bool  `json:",omitempty"`
+}
+
+// Emit says when an aggregate gives early results. With no field set, a window is
+// emitted when it closes and any other group on every update.
+type Emit struct {
+	OnUpdate  bool  `json:",omitempty"`
+	Every     int64 `json:",omitempty"`
+	EveryRows int64 `json:",omitempty"`
+	// When is a boolean input column.
+	When       *int `json:",omitempty"`
+	Discarding bool `json:",omitempty"`
+	// KeepRows and KeepTime are EVICT KEEP LAST, by the input column KeepBy if it is
+	// set, and otherwise by arrival.
+	KeepRows int64 `json:",omitempty"`
+	KeepTime int64 `json:",omitempty"`
+	KeepBy   *int  `json:",omitempty"`
+}
+
+// Window emits each row once for each of its windows, with window_start,
+// window_end and window_time added. It keeps no state.
+type Window struct {
+	Time Time
+	// Windows begin every Slide and last Size; a tumble has them equal. If Cumulate,
+	// they begin every Size and end every Slide.
+	Size, Slide int64
+	Offset      int64 `json:",omitempty"`
+	Cumulate    bool  `json:",omitempty"`
+	// Slices gives each row just its slice: the longest period that no window bound cuts.
+	Slices bool `json:",omitempty"`
+	// FromSlices says that Time is the window_end of a slice, and not a time within it.
+	FromSlices bool `json:",omitempty"`
+}
+
+// Late counts and removes the rows that are too late for an event-time operator
+// with a Close. With Window it judges a row by the windows that its time falls in,
+// and lies before the Window node; a row that is late for only some is counted and
+// passed on. Otherwise End is a column of window_end.
+//
+// An operator with a Close also ignores, without counting them, rows of windows that
+// have closed for good.
+type Late struct {
+	Window   *Window `json:",omitempty"`
+	End      int     `json:",omitempty"`
+	Lateness int64   `json:",omitempty"`
+	// Invert emits the rows that would be counted, and only those: LATE ROWS INTO.
+	Invert bool `json:",omitempty"`
+}
+
+// Session adds window_start, window_end and window_time to each row. With a Clock
+// its input is append-only, it drops and counts late rows, and it emits a session's
+// rows when that closes. With NoClock, OnUpdate or Lateness it retracts and emits
+// them again as their session changes.
+type Session struct {
+	PartitionBy []int `json:",omitempty"`
+	Time        Time
+	Gap         int64
+	Lateness    int64 `json:",omitempty"`
+	OnUpdate    bool  `json:",omitempty"`
+	// Fold makes the node emit one row for each session in place of its rows:
+	// PartitionBy, the three window columns, and a value for each of Calls. It needs
+	// an append-only input, and [aggregate.Mergeable] for each call.
+	Fold  bool             `json:",omitempty"`
+	Calls []aggregate.Call `json:",omitempty"`
+	// Emit is as for an Aggregate, and needs Fold.
+	Emit Emit
+	// Invert emits the late rows, as they came, and nothing else: LATE ROWS INTO.
+	Invert bool `json:",omitempty"`
+}
+
+// CountWindow emits each row of an append-only input once for each of its windows,
+// with a bigint window_id and a boolean added; that is true for a window's last row.
+type CountWindow struct {
+	PartitionBy []int `json:",omitempty"`
+	Size, Slide int64
+}
+
+// Interval bounds a join: Low <= right time - left time <= High. The join's
+// Condition need not repeat it.
+type Interval struct {
+	Times     [2]int
+	Clock     Clock
+	Low, High int64
+}
+
+// TemporalJoin joins each row of an append-only left input to the version of the
+// right input's row, by its key, that held at the left row's event time. The output
+// has the columns of both.
+type TemporalJoin struct {
+	Keys      [2][]int
+	Times     [2]int
+	Condition *expr.Expr `json:",omitempty"`
+	Outer     bool       `json:",omitempty"`
+}
+
+// Expire passes a row on while From <= now() < Until, and retracts it afterwards.
+// Both are timestamptz input columns. A nil one is open; a NULL in one never holds.
+type Expire struct {
+	From, Until *int `json:",omitempty"`
+}
+
+// Match is MATCH_RECOGNIZE, over an append-only input. It emits PartitionBy and
+// then Measures, or with AllRows each matched input row and then Measures.
+//
+// Define and Measures are over the values of Reads, not over input columns.
+type Match struct {
+	PartitionBy []int `json:",omitempty"`
+	// OrderBy begins with Time, ascending.
+	OrderBy []changelog.SortKey
+	Time    Time
+	// Variables are the names of the pattern variables. Define has a condition for
+	// each, or nil for one that any row meets.
+	Variables []string
+	Define    []*expr.Expr
+	Pattern   *Pattern
+	Reads     []MatchRead  `json:",omitempty"`
+	Measures  []*expr.Expr `json:",omitempty"`
+	AllRows   bool         `json:",omitempty"`
+	Within    int64        `json:",omitempty"`
+	// Skip is "past last row", "next row", "first" or "last"; the last two are of SkipTo.
+	Skip   string
+	SkipTo int `json:",omitempty"`
+}
+
+// Pattern is a row pattern: a Sequence, Alternatives, or else one Variable,
+// repeated from Min to Max times. Max is -1 for no limit.
+type Pattern struct {
+	Variable     int        `json:",omitempty"`
+	Sequence     []*Pattern `json:",omitempty"`
+	Alternatives []*Pattern `json:",omitempty"`
+	Min, Max     int
+	Reluctant    bool `json:",omitempty"`
+}
+
+// MatchRead is one value that is read from the rows matched so far, which in a
+// Define include the row being tested.
+type MatchRead struct {
+	// Function is "first", "last", "aggregate", "classifier" or "match_number".
+	Function string
+	// Variables are those whose rows count; none means all.
+	Variables []int `json:",omitempty"`
+	// Column is the input column that first and last read, Offset rows in from their
+	// end. Shift then moves by input rows: back for PREV, and it is never positive in a Define.
+	Column int `json:",omitempty"`
+	Offset int `json:",omitempty"`
+	Shift  int `json:",omitempty"`
+	// Final reads the whole match when AllRows is set.
+	Final     bool            `json:",omitempty"`
+	Aggregate *aggregate.Call `json:",omitempty"`
+	Type      changelog.Type
+}

@@ -1,0 +1,84 @@
+package dyntable
+
+import (
+	"time"
+
+	"streamsql/internal/catalog"
+)
+
+// JobState is where a job stands.
+type JobState string
+
+// The states.
+const (
+	Backfilling JobState = "backfilling"
+	Running     JobState = "running"
+	Retrying    JobState = "retrying"
+	Paused      JobState = "paused"
+	Finished    JobState = "finished"
+	Failed      JobState = "failed"
+)
+
+// JobStatus is a job as it stood at its last step.
+type JobStatus struct {
+	ID    catalog.ID
+	State JobState
+	// Err is why the job stopped, or why reads of its view fail.
+	Err                                error
+	RowsIn, RowsOut, LateRows, BadRows int64
+	// SourceLag is how long the oldest change that the job has not taken in has waited.
+	SourceLag   time.Duration
+	Operators   []OperatorStatus
+	Watermarks  []WatermarkStatus
+	Checkpoints []CheckpointStatus
+	// LateSample is the most recent late rows.
+	LateSample []LateRow
+}
+
+// OperatorStatus is the work of one node of a job's plan since the server started.
+type OperatorStatus struct {
+	Node                int
+	RowsIn, RowsOut     int64
+	StateBytes, Entries int64
+}
+
+// WatermarkStatus is one partition of a job's input.
+type WatermarkStatus struct {
+	Relation  catalog.ID
+	Partition string
+	// Watermark is in microseconds, or one of changelog's two ends.
+	Watermark int64
+	Idle      bool
+	// Holding says that the job's watermark waits for this partition.
+	Holding bool
+	// FutureRows counts the rows too far ahead of the clock to move the watermark.
+	FutureRows int64
+}
+
+// CheckpointStatus is one completed checkpoint.
+type CheckpointStatus struct {
+	Sequence uint64
+	At       time.Time
+	Took     time.Duration
+	Bytes    int64
+}
+
+// LateRow is a row that came after its window had closed.
+type LateRow struct {
+	At        time.Time
+	Node      int
+	Watermark int64
+	// Row is the row as text.
+	Row string
+}
+
+// BadRow is a record or row that a job passed over.
+type BadRow struct {
+	Job      catalog.ID
+	Sequence uint64
+	At       time.Time
+	Place    string
+	Raw      []byte
+	Code     string
+	Message  string
+}

@@ -1,0 +1,74 @@
+// Package catalog is what exists, as plain data: schemas, relations, jobs and
+// functions. A published [Catalog] and its objects are never changed. To alter
+// one, clone the catalog and put changed copies of the objects into the clone.
+package catalog
+
+import (
+	"maps"
+	"slices"
+)
+
+// The schemas that always exist.
+const (
+	PublicSchema = "public"
+	SystemSchema = "streamsql"
+)
+
+// FirstUserID is the lowest ID of an object that a user made.
+const FirstUserID ID = 16384
+
+// Catalog is one version of all definitions.
+type Catalog struct {
+	// Version grows with every change.
+	Version uint64
+	// LastID is the highest ID given out.
+	LastID    ID
+	Schemas   map[string]ID
+	Relations map[ID]*Relation
+	Jobs      map[ID]*Job
+	Functions map[ID]*Function
+}
+
+// New returns the catalog of an empty database.
+func New() *Catalog {
+	return &Catalog{
+		LastID:    FirstUserID - 1,
+		Schemas:   map[string]ID{PublicSchema: 2200, SystemSchema: 2201},
+		Relations: map[ID]*Relation{},
+		Jobs:      map[ID]*Job{},
+		Functions: map[ID]*Function{},
+	}
+}
+
+// Clone returns the next version, which shares c's objects.
+func (c *Catalog) Clone() *Catalog {
+	return &Catalog{
+		Version: c.Version + 1, LastID: c.LastID, Schemas: maps.Clone(c.Schemas),
+		Relations: maps.Clone(c.Relations), Jobs: maps.Clone(c.Jobs), Functions: maps.Clone(c.Functions),
+	}
+}
+
+// NewID gives out an ID.
+func (c *Catalog) NewID() ID {
+	c.LastID++
+	return c.LastID
+}
+
+// Relation returns the relation of that name, or nil.
+func (c *Catalog) Relation(schema, name string) *Relation {
+	for _, r := range c.Relations {
+		if r.Name == name && r.Schema == schema {
+			return r
+		}
+	}
+	return nil
+}
+
+// InOrder returns objects in the order of their creation.
+func InOrder[T Relation | Job | Function](objects map[ID]*T) []*T {
+	list := make([]*T, 0, len(objects))
+	for _, id := range slices.Sorted(maps.Keys(objects)) {
+		list = append(list, objects[id])
+	}
+	return list
+}

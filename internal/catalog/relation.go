@@ -1,0 +1,146 @@
+package catalog
+
+import (
+	"encoding/json"
+
+	"streamsql/changelog"
+)
+
+// ID names an object for its whole life. It is never used again.
+type ID uint32
+
+// Kind is what a relation is. The names are stored.
+type Kind string
+
+// The kinds.
+const (
+	StoredTable      Kind = "table"
+	OutsideTable     Kind = "outside table"
+	View             Kind = "view"
+	MaterializedView Kind = "materialized view"
+	// LateRows is the table that LATE ROWS INTO makes. Owner's job fills it.
+	LateRows Kind = "late rows"
+	// SystemView is a table whose rows the server supplies when it is read.
+	SystemView Kind = "system view"
+)
+
+// Relation is anything that can be named in FROM.
+type Relation struct {
+	ID     ID
+	Schema string
+	Name   string
+	Kind   Kind
+	// Temporary relations are gone after a restart, and are never written to disk.
+	Temporary bool `json:",omitempty"`
+	// Columns keep their positions for good: a dropped one is only marked.
+	Columns []Column
+	// Key is the primary key or, for a view, the key that its query guarantees. Keyed
+	// with no Key means at most one row.
+	Keyed bool  `json:",omitempty"`
+	Key   []int `json:",omitempty"`
+	// AppendOnly relations never retract a row. Stored ones keep arrival order.
+	AppendOnly bool       `json:",omitempty"`
+	Watermark  *Watermark `json:",omitempty"`
+	Indexes    []Index    `json:",omitempty"`
+	Checks     []Check    `json:",omitempty"`
+
+	// Options are the WITH options, 'connector' among them.
+	Options       map[string]string `json:",omitempty"`
+	PartitionedBy []int             `json:",omitempty"`
+	// ReadOnly marks an outside table made by CREATE SOURCE, and Sink one made by CREATE SINK.
+	ReadOnly bool `json:",omitempty"`
+	Sink     bool `json:",omitempty"`
+	// Dir is the server's working directory when the table was created.
+	Dir string `json:",omitempty"`
+
+	// Query defines a view of either kind.
+	Query *Bound `json:",omitempty"`
+	// Derived is what the planner knows of a materialized view's rows beyond the
+	// fields above, such as which columns are times and windows.
+	Derived json.RawMessage `json:",omitempty"`
+	// Owner is the job that fills a materialized view or a table of late rows.
+	Owner     ID           `json:",omitempty"`
+	DependsOn []Dependency `json:",omitempty"`
+	Comment   string       `json:",omitempty"`
+}
+
+// Column is a column of a relation. Only a column that is not Computed has a
+// value in stored rows and in records.
+type Column struct {
+	changelog.Column
+	NotNull  bool   `json:",omitempty"`
+	Default  *Bound `json:",omitempty"`
+	Computed *Bound `json:",omitempty"`
+	// Metadata is the key of METADATA FROM.
+	Metadata string `json:",omitempty"`
+	Virtual  bool   `json:",omitempty"`
+	Dropped  bool   `json:",omitempty"`
+	// Missing is the value, in stored form, for rows that were written before the
+	// column was added. Nil means NULL.
+	Missing []byte `json:",omitempty"`
+	Comment string `json:",omitempty"`
+}
+
+// IngestionTime is the metadata key of the time at which the server took a row in.
+const IngestionTime = "ingestion-time"
+
+// Bound is an expression or a query whose names have been resolved, so that a
+// later rename or search_path does not change its meaning.
+type Bound struct {
+	// SQL is the text as the user wrote it, for display.
+	SQL string
+	// Tree is the planner's stored form.
+	Tree json.RawMessage
+}
+
+// Watermark is WATERMARK FOR Column AS Expr.
+type Watermark struct {
+	Column int
+	Expr   Bound
+}
+
+// Index is a second order of a stored table or materialized view.
+type Index struct {
+	ID      ID
+	Name    string
+	Columns []int
+	Unique  bool `json:",omitempty"`
+}
+
+// Check is a CHECK constraint.
+type Check struct {
+	Name string
+	Expr Bound
+}
+
+// Dependency is the use of a relation, and of some of its columns, or of a function.
+type Dependency struct {
+	ID      ID
+	Columns []int `json:",omitempty"`
+}
+
+// Job is a continuous query. A materialized view's job has the view's ID and name.
+type Job struct {
+	ID     ID
+	Schema string
+	Name   string
+	SQL    string
+	// Options are on_error, state_ttl, max_latency, delivery and engine.
+	Options   map[string]string `json:",omitempty"`
+	Paused    bool              `json:",omitempty"`
+	Temporary bool              `json:",omitempty"`
+	DependsOn []Dependency      `json:",omitempty"`
+}
+
+// Function is a scalar SQL function.
+type Function struct {
+	ID         ID
+	Schema     string
+	Name       string
+	Parameters []changelog.Column
+	Returns    changelog.Type
+	Strict     bool `json:",omitempty"`
+	Temporary  bool `json:",omitempty"`
+	Body       Bound
+	DependsOn  []Dependency `json:",omitempty"`
+}

@@ -1,0 +1,90 @@
+package pgwire
+
+import (
+	"context"
+	"io"
+
+	"streamsql/changelog"
+	"streamsql/internal/sqlerr"
+)
+
+// Backend opens sessions for clients that have logged in.
+type Backend interface {
+	// Open takes the parameters of the startup message.
+	Open(ctx context.Context, parameters map[string]string, client Client) (Session, error)
+}
+
+// Client is how a session speaks to its client outside a result. It may be
+// called only during a call into the session, but from any goroutine.
+type Client interface {
+	// Notice sends a notice at once. Severity is NOTICE, WARNING or INFO.
+	Notice(severity string, notice *sqlerr.Error)
+	// Parameter reports a setting, at the start and when it changes. The
+	// connection writes and reads times in the last reported TimeZone.
+	Parameter(name, value string)
+	// CopyIn starts COPY FROM STDIN and returns the client's bytes.
+	CopyIn(columns int, binary bool) (io.Reader, error)
+	// CopyOut starts COPY TO STDOUT. The copy ends when the statement does.
+	CopyOut(columns int, binary bool) (CopyWriter, error)
+	// ProcessID is the number that cancel requests name.
+	ProcessID() uint32
+}
+
+// CopyWriter sends the output of COPY, a row at a time.
+type CopyWriter interface {
+	WriteRow(row []byte) error
+	Flush() error
+}
+
+// TxStatus is the state of a session's transaction, as ReadyForQuery spells it.
+type TxStatus byte
+
+// The states.
+const (
+	TxIdle   TxStatus = 'I'
+	TxOpen   TxStatus = 'T'
+	TxFailed TxStatus = 'E'
+)
+
+// Session runs one connection's statements, one call at a time. A context ends
+// on a cancel request, when the client goes away, and at shutdown.
+type Session interface {
+	// Parse splits text into its statements, of which there may be none.
+	Parse(text string) ([]Statement, error)
+	// Sync ends a simple query or a run of extended messages, and with it any
+	// implicit transaction. Failed says that the client was sent an error in it.
+	Sync(ctx context.Context, failed bool) (TxStatus, error)
+	Close()
+}
+
+// Statement is one parsed statement. It can be run many times.
+type Statement interface {
+	// Describe resolves the statement against the parameter types that the client
+	// gave, where Unknown or a missing one asks for inference. It is not called
+	// for a simple query.
+	Describe(ctx context.Context, parameters []changelog.Type) (Description, error)
+	// Run executes the statement and returns its command tag. Each parameter is a
+	// vector of one value, of the described type. Last says that Sync follows at
+	// once, so an implicit transaction is committed before Run returns.
+	//
+	// A portal with a row limit suspends Run inside Results.Write, and other
+	// statements of the session may run before it goes on.
+	Run(ctx context.Context, parameters []*changelog.Vector, last bool, results Results) (tag string, err error)
+}
+
+// Description is the shape of a statement.
+type Description struct {
+	Parameters []changelog.Type
+	// Columns is nil if the statement returns no rows.
+	Columns []changelog.Column
+}
+
+// Results takes the rows of one statement, from one goroutine at a time.
+type Results interface {
+	// Begin is called once, before any Write, if the statement returns rows.
+	Begin(columns []changelog.Column) error
+	// Write sends each row of b as many times as its weight.
+	Write(b *changelog.Batch) error
+	// Flush hands what was written to the client now.
+	Flush() error
+}
