@@ -1,0 +1,280 @@
+package aggregate
+
+import (
+	"slices"
+	"strings"
+
+	"streamsql/changelog"
+	"streamsql/internal/sqlerr"
+)
+
+// Signature is the types of one form of an aggregate function. A caller casts the
+// arguments to Args and the direct arguments to Direct.
+type Signature struct {
+	Args, Direct []changelog.Type
+	Result       changelog.Type
+}
+
+// declaration is one aggregate function.
+type declaration struct {
+	name string
+	// resolve picks the form that takes the given arguments.
+	resolve resolver
+	// orderedSet functions take their Args in WITHIN GROUP.
+	orderedSet bool
+	doc        string
+}
+
+type resolver func(args, direct []changelog.Type) (Signature, bool)
+
+var declarations = []declaration{
+	{name: "count", resolve: countForms, doc: "The number of rows, or of values that are not NULL."},
+	{name: "sum", resolve: sumForms, doc: "The sum of the values."},
+	{name: "avg", resolve: avgForms, doc: "The mean of the values."},
+	{name: "min", resolve: extremeForms, doc: "The least value."},
+	{name: "max", resolve: extremeForms, doc: "The greatest value."},
+	{name: "bool_and", resolve: boolForms, doc: "Whether all of the values are true."},
+	{name: "every", resolve: boolForms, doc: "The same as bool_and."},
+	{name: "bool_or", resolve: boolForms, doc: "Whether any value is true."},
+	{name: "bit_and", resolve: bitForms, doc: "The bits that are set in every value."},
+	{name: "bit_or", resolve: bitForms, doc: "The bits that are set in any value."},
+	{name: "bit_xor", resolve: bitForms, doc: "The bits that are set in an odd number of values."},
+	{name: "any_value", resolve: pickForms, doc: "One of the values that are not NULL."},
+	{name: "first_value", resolve: pickForms, doc: "The first value that is not NULL."},
+	{name: "last_value", resolve: pickForms, doc: "The last value that is not NULL."},
+	{name: "string_agg", resolve: stringForms, doc: "The values joined, each but the first after its delimiter."},
+	{name: "listagg", resolve: listForms, doc: "The values joined by a delimiter, which is a comma unless given."},
+	{name: "array_agg", resolve: arrayForms, doc: "An array of the values, with NULLs."},
+	{name: "json_agg", resolve: anyTo(1, changelog.JSON), doc: "A JSON array of the values, with NULLs."},
+	{name: "jsonb_agg", resolve: anyTo(1, changelog.JSONB), doc: "A jsonb array of the values, with NULLs."},
+	{name: "json_object_agg", resolve: anyTo(2, changelog.JSON), doc: "A JSON object of the keys and values."},
+	{name: "jsonb_object_agg", resolve: anyTo(2, changelog.JSONB), doc: "A jsonb object of the keys and values."},
+	{name: "stddev", resolve: spreadForms, doc: "The same as stddev_samp."},
+	{name: "stddev_samp", resolve: spreadForms, doc: "The standard deviation of a sample."},
+	{name: "stddev_pop", resolve: spreadForms, doc: "The standard deviation of a population."},
+	{name: "variance", resolve: spreadForms, doc: "The same as var_samp."},
+	{name: "var_samp", resolve: spreadForms, doc: "The variance of a sample."},
+	{name: "var_pop", resolve: spreadForms, doc: "The variance of a population."},
+	{name: "covar_samp", resolve: pairTo(changelog.Float8), doc: "The covariance of a sample of (y, x)."},
+	{name: "covar_pop", resolve: pairTo(changelog.Float8), doc: "The covariance of a population of (y, x)."},
+	{name: "corr", resolve: pairTo(changelog.Float8), doc: "The correlation coefficient of (y, x)."},
+	{name: "regr_count", resolve: pairTo(changelog.Int8), doc: "The number of rows in which neither y nor x is NULL."},
+	{name: "regr_avgx", resolve: pairTo(changelog.Float8), doc: "The mean of x."},
+	{name: "regr_avgy", resolve: pairTo(changelog.Float8), doc: "The mean of y."},
+	{name: "regr_sxx", resolve: pairTo(changelog.Float8), doc: "The sum of the squared deviations of x."},
+	{name: "regr_syy", resolve: pairTo(changelog.Float8), doc: "The sum of the squared deviations of y."},
+	{name: "regr_sxy", resolve: pairTo(changelog.Float8), doc: "The sum of the products of the deviations of y and x."},
+	{name: "regr_slope", resolve: pairTo(changelog.Float8), doc: "The slope of the least-squares line through (y, x)."},
+	{name: "regr_intercept", resolve: pairTo(changelog.Float8), doc: "Where the least-squares line crosses the y axis."},
+	{name: "regr_r2", resolve: pairTo(changelog.Float8), doc: "The square of the correlation coefficient."},
+	{name: "percentile_cont", resolve: continuousForms, orderedSet: true, doc: "The value at a fraction of the order, interpolated."},
+	{name: "percentile_disc", resolve: discreteForms, orderedSet: true, doc: "The first value at or past a fraction of the order."},
+	{name: "mode", resolve: pickForms, orderedSet: true, doc: "The most frequent value, and the first in order among equals."},
+	{name: "approx_count_distinct", resolve: anyTo(1, changelog.Int8), doc: "An estimate of the number of distinct values."},
+}
+
+func find(name string) *declaration {
+	if i := slices.IndexFunc(declarations, func(d declaration) bool { return d.name == name }); i >= 0 {
+		return &declarations[i]
+	}
+	return nil
+}
+
+// Exists reports whether name is an aggregate function.
+func Exists(name string) bool { return find(name) != nil }
+
+// IsOrderedSet reports whether name is an aggregate function that needs WITHIN GROUP.
+func IsOrderedSet(name string) bool {
+	d := find(name)
+	return d != nil && d.orderedSet
+}
+
+// Resolve picks the form of an aggregate function that takes the given arguments,
+// directly or by implicit casts. Only an ordered-set function has direct arguments.
+func Resolve(name string, args, direct []changelog.Type) (Signature, error) {
+	if d := find(name); d != nil {
+		if signature, ok := d.resolve(args, direct); ok && len(signature.Direct) == len(direct) {
+			return signature, nil
+		}
+	}
+	var names []string
+	for _, t := range slices.Concat(direct, args) {
+		names = append(names, t.Base().String())
+	}
+	call := name + "(" + strings.Join(names, ", ") + ")"
+	if len(args) == 1 && args[0].Kind == changelog.Unknown && takesAny(name, changelog.Int4) {
+		return Signature{}, sqlerr.New(sqlerr.AmbiguousFunction, "function %s is not unique", call).
+			WithHint("Could not choose a best candidate function. You might need to add explicit type casts.")
+	}
+	return Signature{}, sqlerr.New(sqlerr.UndefinedFunction, "function %s does not exist", call).
+		WithHint("No function matches the given name and argument types. You might need to add explicit type casts.")
+}
+
+// takesAny reports whether the function has a form whose one argument is of the kind.
+func takesAny(name string, kind changelog.Kind) bool {
+	d := find(name)
+	if d == nil {
+		return false
+	}
+	_, ok := d.resolve(types(kind), nil)
+	return ok
+}
+
+func types(kinds ...changelog.Kind) []changelog.Type {
+	list := make([]changelog.Type, len(kinds))
+	for i, k := range kinds {
+		list[i] = k.Type()
+	}
+	return list
+}
+
+// known gives an untyped literal the type text, and drops a modifier.
+func known(t changelog.Type) changelog.Type {
+	if t.Kind == changelog.Unknown {
+		return changelog.Text.Type()
+	}
+	return t.Base()
+}
+
+func textual(t changelog.Type) bool { return t.Kind.IsText() || t.Kind == changelog.Unknown }
+
+func numeric(t changelog.Type) bool { return t.Kind.IsNumber() || t.Kind == changelog.Unknown }
+
+// form is one argument kind of a function, the kind that it is cast to, and the result.
+type form struct{ given, taken, result changelog.Kind }
+
+// unary resolves a function of one argument from a list of its forms.
+func unary(forms ...form) resolver {
+	return func(args, _ []changelog.Type) (Signature, bool) {
+		for _, f := range forms {
+			if len(args) == 1 && args[0].Kind == f.given {
+				return Signature{Args: types(f.taken), Result: f.result.Type()}, true
+			}
+		}
+		return Signature{}, false
+	}
+}
+
+func gives(arg, result changelog.Kind) form { return form{arg, arg, result} }
+
+func keeps(arg changelog.Kind) form { return form{arg, arg, arg} }
+
+var (
+	timeAsInterval = form{changelog.Time, changelog.Interval, changelog.Interval}
+
+	sumForms = unary(
+		gives(changelog.Int2, changelog.Int8), gives(changelog.Int4, changelog.Int8), gives(changelog.Int8, changelog.Numeric),
+		keeps(changelog.Numeric), keeps(changelog.Float4), keeps(changelog.Float8), keeps(changelog.Interval), timeAsInterval)
+	meanForms = []form{
+		gives(changelog.Int2, changelog.Numeric), gives(changelog.Int4, changelog.Numeric), gives(changelog.Int8, changelog.Numeric),
+		keeps(changelog.Numeric), gives(changelog.Float4, changelog.Float8), keeps(changelog.Float8),
+	}
+	avgForms    = unary(slices.Concat(meanForms, []form{keeps(changelog.Interval), timeAsInterval})...)
+	spreadForms = unary(slices.Concat(meanForms, []form{{changelog.Unknown, changelog.Float8, changelog.Float8}})...)
+	boolForms   = unary(keeps(changelog.Bool), form{changelog.Unknown, changelog.Bool, changelog.Bool})
+	bitForms    = unary(keeps(changelog.Int2), keeps(changelog.Int4), keeps(changelog.Int8))
+)
+
+// anyTo resolves a function of n arguments of any types.
+func anyTo(n int, result changelog.Kind) resolver {
+	return func(args, _ []changelog.Type) (Signature, bool) {
+		signature := Signature{Result: result.Type()}
+		for _, t := range args {
+			signature.Args = append(signature.Args, known(t))
+		}
+		return signature, len(args) == n
+	}
+}
+
+// pairTo resolves a function of two numbers, which it takes as double precision.
+func pairTo(result changelog.Kind) resolver {
+	return func(args, _ []changelog.Type) (Signature, bool) {
+		return Signature{Args: types(changelog.Float8, changelog.Float8), Result: result.Type()},
+			len(args) == 2 && numeric(args[0]) && numeric(args[1])
+	}
+}
+
+func countForms(args, direct []changelog.Type) (Signature, bool) {
+	return anyTo(min(len(args), 1), changelog.Int8)(args, direct)
+}
+
+// pickForms resolves a function that returns one of its values.
+func pickForms(args, _ []changelog.Type) (Signature, bool) {
+	if len(args) != 1 {
+		return Signature{}, false
+	}
+	t := known(args[0])
+	return Signature{Args: []changelog.Type{t}, Result: t}, true
+}
+
+func extremeForms(args, direct []changelog.Type) (Signature, bool) {
+	if len(args) != 1 {
+		return Signature{}, false
+	}
+	switch args[0].Kind {
+	case changelog.Bool, changelog.UUID, changelog.JSON, changelog.JSONB, changelog.Map:
+		return Signature{}, false
+	case changelog.Varchar:
+		args = types(changelog.Text)
+	}
+	return pickForms(args, direct)
+}
+
+func arrayForms(args, _ []changelog.Type) (Signature, bool) {
+	if len(args) != 1 || args[0].Kind == changelog.Unknown {
+		return Signature{}, false
+	}
+	return Signature{Args: []changelog.Type{args[0].Base()}, Result: changelog.ArrayOf(args[0].Base())}, true
+}
+
+func stringForms(args, _ []changelog.Type) (Signature, bool) {
+	binary := func(t changelog.Type) bool { return t.Kind == changelog.Bytea || t.Kind == changelog.Unknown }
+	switch {
+	case len(args) != 2:
+		return Signature{}, false
+	case textual(args[0]) && textual(args[1]):
+		return Signature{Args: types(changelog.Text, changelog.Text), Result: changelog.Text.Type()}, true
+	}
+	return Signature{Args: types(changelog.Bytea, changelog.Bytea), Result: changelog.Bytea.Type()},
+		binary(args[0]) && binary(args[1])
+}
+
+func listForms(args, _ []changelog.Type) (Signature, bool) {
+	return Signature{Args: slices.Repeat(types(changelog.Text), len(args)), Result: changelog.Text.Type()},
+		(len(args) == 1 || len(args) == 2) && textual(args[0]) && textual(args[len(args)-1])
+}
+
+// percentile completes a signature with its direct argument: a fraction, or an
+// array of fractions, which makes the result an array.
+func percentile(signature Signature, direct []changelog.Type) (Signature, bool) {
+	if len(direct) != 1 {
+		return Signature{}, false
+	}
+	signature.Direct = types(changelog.Float8)
+	if direct[0].Kind != changelog.Array {
+		return signature, numeric(direct[0])
+	}
+	signature.Direct[0], signature.Result = changelog.ArrayOf(signature.Direct[0]), changelog.ArrayOf(signature.Result)
+	return signature, numeric(direct[0].Elem())
+}
+
+func continuousForms(args, direct []changelog.Type) (Signature, bool) {
+	kind := changelog.Float8
+	switch {
+	case len(args) != 1:
+		return Signature{}, false
+	case args[0].Kind == changelog.Interval || args[0].Kind == changelog.Time:
+		kind = changelog.Interval
+	case !numeric(args[0]):
+		return Signature{}, false
+	}
+	return percentile(Signature{Args: types(kind), Result: kind.Type()}, direct)
+}
+
+func discreteForms(args, direct []changelog.Type) (Signature, bool) {
+	signature, ok := pickForms(args, direct)
+	if !ok {
+		return Signature{}, false
+	}
+	return percentile(signature, direct)
+}
