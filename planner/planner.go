@@ -1,0 +1,121 @@
+// Package planner turns a bound query into the physical plan that the engine runs.
+//
+// Package bind makes a [logical.Query] of a statement, package rewrite reduces it to
+// a few kinds of node in a good order, and package physical chooses the operators
+// while it derives keys, changelog kinds and time columns. This package is the
+// front of the last two. It never changes a query that it is given.
+package planner
+
+import (
+	"encoding/json"
+
+	"streamsql/changelog"
+	"streamsql/connectors"
+	"streamsql/dyntable/expr"
+	"streamsql/dyntable/plan"
+	"streamsql/internal/catalog"
+	"streamsql/internal/sqlerr"
+	"streamsql/planner/logical"
+)
+
+// Context is what planning depends on besides the query.
+type Context struct {
+	// Relation returns a relation, system views included, or nil.
+	Relation func(catalog.ID) *catalog.Relation
+	// Describe returns the traits of an outside table.
+	Describe func(*catalog.Relation) (connectors.Traits, error)
+	// Env gives the zone, which is kept with the plan, and the parameters that a LIMIT
+	// or OFFSET reads. Other parameters stay in the plan.
+	Env expr.Env
+}
+
+// Result is a plan and what is known of it.
+type Result struct {
+	Plan *plan.Plan
+	// Shapes has an entry for each target of a continuous query.
+	Shapes []Shape
+	// Late is set if the query says LATE ROWS INTO.
+	Late *LateRows
+	// Bounded says that there are inputs, and that all are bounded outside tables.
+	// Unbounded says that some input is an outside table that does not end.
+	Bounded, Unbounded bool
+	// DependsOn is set for a continuous query. It does not list the targets.
+	DependsOn []catalog.Dependency
+	Notices   []string
+	// Reusable says that the plan holds for any values of the parameters.
+	Reusable bool
+}
+
+// Shape describes the rows that a target is given, in the terms of a materialized
+// view's [catalog.Relation].
+type Shape struct {
+	Keyed      bool
+	Key        []int
+	AppendOnly bool
+	Derived    json.RawMessage
+}
+
+// LateRows describes the table of LATE ROWS INTO, which is append-only and has no
+// key. The caller makes it, and puts its ID into Plan.Outputs[Output].Target.
+type LateRows struct {
+	Name    logical.Name
+	Columns []changelog.Column
+	Output  int
+}
+
+// TargetKind is what a continuous query feeds.
+type TargetKind uint8
+
+// The kinds.
+const (
+	MaterializedView TargetKind = iota
+	Sink
+	StoredTable
+	Subscriber
+)
+
+// Target is one query of a job, and where its rows go.
+type Target struct {
+	Kind TargetKind
+	// Query has a column, already cast, for each column of the target that is not
+	// computed, dropped or metadata.
+	Query *logical.Query
+	// ID becomes the output's Target; it is 0 for a subscriber. Name is for messages.
+	ID   catalog.ID
+	Name string
+	// Key is the declared primary key of a sink or stored table, as positions in Query.Columns.
+	Key []int
+	// Writes is a sink's [connectors.Traits.Writes].
+	Writes []changelog.Mode
+	// Changelog is the 'changelog' option of a sink or subscriber, or empty. For a
+	// stored table that is append-only it is Append.
+	Changelog changelog.Mode
+}
+
+// OneOff plans a query that runs once. The plan has one output, for the client.
+func OneOff(c *Context, q *logical.Query) (*Result, error) {
+	return nil, sqlerr.Unsupported("planning")
+}
+
+// Continuous plans one job. Its first outputs are those of targets, in order.
+func Continuous(c *Context, targets ...Target) (*Result, error) {
+	return nil, sqlerr.Unsupported("planning")
+}
+
+// Dependencies returns what a query depends on, as is recorded for a plain view.
+func Dependencies(q *logical.Query) []catalog.Dependency {
+	return q.DependsOn
+}
+
+// Inputs tells, without planning, what [Result] says in Bounded and Unbounded. They
+// decide whether an INSERT is a job.
+func Inputs(c *Context, q *logical.Query) (bounded, unbounded bool, err error) {
+	return false, false, nil
+}
+
+// Explain describes a plan, a line for each operator, with its keys, changelog kind
+// and state. Relation is as in [Context]. If note is not nil, what it returns for a
+// node is added to that node's line.
+func Explain(p *plan.Plan, relation func(catalog.ID) *catalog.Relation, note func(node int) string) []string {
+	return nil
+}
