@@ -1,0 +1,138 @@
+package ast
+
+// Statement is one SQL statement. Every implementation is a pointer to a struct
+// that embeds Source.
+type Statement interface {
+	Node
+	// Origin returns the statement's text, and what the parser noted about it.
+	Origin() *Source
+}
+
+// Source is where a statement came from. A statement within another has its own.
+type Source struct {
+	Pos
+	// Text runs from the statement's first token to its last, without a semicolon.
+	Text string
+	// Params is the highest n of any $n in the statement.
+	Params int
+	// Hints are the contents of its /*+ ... */ comments.
+	Hints []string
+}
+
+// Origin implements Statement.
+func (s *Source) Origin() *Source { return s }
+
+// QueryStatement runs a query. SELECT INTO arrives as a CreateTable.
+type QueryStatement struct {
+	Source
+	Query *Query
+}
+
+// Subscribe is SUBSCRIBE, or a query that ends with EMIT CHANGES.
+type Subscribe struct {
+	Source
+	// Query is always set: SUBSCRIBE name has SELECT * FROM name.
+	Query *Query
+	// Name is set too if a relation was named.
+	Name    *Name
+	Options []Option
+}
+
+// Insert is INSERT INTO.
+type Insert struct {
+	Source
+	With    *With
+	Table   Name
+	Alias   Ident
+	Columns []Ident
+	// Query is nil for DEFAULT VALUES. Its VALUES rows may hold *Default.
+	Query *Query
+	// Overriding is "system" or "user" after OVERRIDING ... VALUE.
+	Overriding string
+	OnConflict *OnConflict
+	Returning  []SelectItem
+}
+
+// OnConflict is ON CONFLICT. It is DO NOTHING if Set is empty.
+type OnConflict struct {
+	Pos
+	// Columns or Constraint, if either, is the conflict target.
+	Columns    []Ident
+	Constraint Ident
+	// TargetWhere is the index predicate after Columns.
+	TargetWhere Expr
+	Set         []Assignment
+	Where       Expr
+}
+
+// Assignment is one entry of SET. (a, b) = (1, 2) arrives as two entries, so
+// there are several Columns only when Value is a scalar *Subquery, to be read as
+// a row.
+type Assignment struct {
+	Columns []Ident
+	// Value may be a *Default.
+	Value Expr
+}
+
+// Update is UPDATE.
+type Update struct {
+	Source
+	With      *With
+	Table     Name
+	Alias     Ident
+	Set       []Assignment
+	From      []TableExpr
+	Where     Expr
+	Returning []SelectItem
+}
+
+// Delete is DELETE FROM.
+type Delete struct {
+	Source
+	With      *With
+	Table     Name
+	Alias     Ident
+	Using     []TableExpr
+	Where     Expr
+	Returning []SelectItem
+}
+
+// Truncate is TRUNCATE.
+type Truncate struct {
+	Source
+	Tables          []Name
+	RestartIdentity bool
+	Cascade         bool
+}
+
+// Copy is COPY. The old option syntax arrives as the new: CSV HEADER is the
+// options format = csv and header.
+type Copy struct {
+	Source
+	Table   Name
+	Columns []Ident
+	// Statement replaces Table in COPY (...) TO. It is a *QueryStatement, a
+	// *Subscribe, or an *Insert, *Update or *Delete.
+	Statement Statement
+	// From is set for COPY FROM, and clear for COPY TO.
+	From bool
+	// File is nil for STDIN and STDOUT.
+	File    *Literal
+	Options []Option
+	Where   Expr
+}
+
+// StatementSet is EXECUTE STATEMENT SET BEGIN ... END.
+type StatementSet struct {
+	Source
+	Inserts []*Insert
+}
+
+// Explain is EXPLAIN.
+type Explain struct {
+	Source
+	Analyze, Verbose bool
+	// Options are the rest, such as format and costs, and Flink's changelog_mode.
+	Options   []Option
+	Statement Statement
+}
