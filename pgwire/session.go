@@ -2,6 +2,7 @@ package pgwire
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"streamsql/changelog"
@@ -22,12 +23,18 @@ type Client interface {
 	// Parameter reports a setting, at the start and when it changes. The
 	// connection writes and reads times in the last reported TimeZone.
 	Parameter(name, value string)
-	// CopyIn starts COPY FROM STDIN and returns the client's bytes.
+	// CopyIn starts COPY FROM STDIN and returns the client's bytes. Read them to
+	// the end before committing: the client may still call the copy off.
 	CopyIn(columns int, binary bool) (io.Reader, error)
 	// CopyOut starts COPY TO STDOUT. The copy ends when the statement does.
 	CopyOut(columns int, binary bool) (CopyWriter, error)
 	// ProcessID is the number that cancel requests name.
 	ProcessID() uint32
+	// Deallocate drops a statement that the client prepared with a Parse message,
+	// as DEALLOCATE does, and reports whether there was one.
+	Deallocate(name string) bool
+	// DeallocateAll drops every such statement that has a name.
+	DeallocateAll()
 }
 
 // CopyWriter sends the output of COPY, a row at a time.
@@ -67,8 +74,8 @@ type Statement interface {
 	// vector of one value, of the described type. Last says that Sync follows at
 	// once, so an implicit transaction is committed before Run returns.
 	//
-	// A portal with a row limit suspends Run inside Results.Write, and other
-	// statements of the session may run before it goes on.
+	// A portal with a row limit suspends Run inside Results.Write or Flush, and
+	// other statements of the session, and Sync, may run before it goes on.
 	Run(ctx context.Context, parameters []*changelog.Vector, last bool, results Results) (tag string, err error)
 }
 
@@ -78,6 +85,11 @@ type Description struct {
 	// Columns is nil if the statement returns no rows.
 	Columns []changelog.Column
 }
+
+// ErrPortalClosed is what [Results] returns to a suspended Run when the client
+// wants no more rows. Run should return, but the statement has not failed: its
+// writes and its transaction stand.
+var ErrPortalClosed = errors.New("the portal was closed")
 
 // Results takes the rows of one statement, from one goroutine at a time.
 type Results interface {
