@@ -15,3 +15,9 @@ func Bytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) 
 func Words[To, From ~int64 | ~uint64 | ~float64](words []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(words))), len(words))
 }
+
+// Offset returns where s begins in data, if s is a view of part of it.
+func Offset(data []byte, s string) (offset int, ok bool) {
+	at := uintptr(unsafe.Pointer(unsafe.StringData(s))) - uintptr(unsafe.Pointer(unsafe.SliceData(data)))
+	return int(at), at <= uintptr(len(data)) && len(s) <= len(data)-int(at)
+}

@@ -1,0 +1,262 @@
+package expr
+
+import (
+	"slices"
+	"time"
+
+	"streamsql/changelog"
+	"streamsql/internal/sqlerr"
+)
+
+// CastContext says where a cast is applied. Each allows what those before it do.
+type CastContext string
+
+// The contexts. The names are stored.
+const (
+	Implicit   CastContext = "implicit"   // to fit a function or another operand
+	Assignment CastContext = "assignment" // to fit a column
+	Explicit   CastContext = "explicit"   // CAST and ::
+)
+
+// Cast converts e to a type. An untyped literal is read at once, unless its
+// value depends on the time zone, and an untyped parameter takes the type.
+func Cast(e *Expr, to changelog.Type, context CastContext) (*Expr, error) {
+	switch from := e.Type; {
+	case to.Kind == changelog.Unknown || from.Equal(to) && sameNames(from, to):
+		return e, nil
+	case e.IsNull() && CanCast(from, to, context):
+		return Null(to), nil
+	case from.Kind == changelog.Unknown && e.Op == OpParam:
+		return Cast(e.withType(unmodified(to)), to, context)
+	case from.Kind == changelog.Unknown && e.Op == OpConstant:
+		return castLiteral(e, to, context)
+	case from.Kind == to.Kind && (e.Op == OpArray || e.Op == OpMap || e.Op == OpRow && len(e.Args) == len(to.Fields)):
+		return castConstructor(e, to, context)
+	case !CanCast(from, to, context):
+		return nil, sqlerr.New(sqlerr.CannotCoerce, "cannot cast type %s to %s", from.Base(), to.Base())
+	case e.Op == OpConstant && Widens(from, to):
+		return e.withType(to), nil
+	}
+	return &Expr{Op: OpCast, Type: to, Name: string(context), Args: []*Expr{e}}, nil
+}
+
+func castLiteral(e *Expr, to changelog.Type, context CastContext) (*Expr, error) {
+	if to.Kind == changelog.Text {
+		return e.withType(to), nil
+	}
+	cast := &Expr{Op: OpCast, Type: to, Name: string(context), Args: []*Expr{e.withType(changelog.Text.Type())}}
+	v, err := Value(cast, &Env{Zone: time.UTC})
+	switch {
+	case err != nil:
+		return nil, err
+	case castUsesZone(e.Type, to):
+		return cast, nil
+	}
+	return Constant(v, 0), nil
+}
+
+// castConstructor casts each argument of ARRAY, ROW or MAP, so that literals get their types.
+func castConstructor(e *Expr, to changelog.Type, context CastContext) (*Expr, error) {
+	cast := &Expr{Op: e.Op, Type: to, Args: make([]*Expr, len(e.Args))}
+	for i, arg := range e.Args {
+		var err error
+		if cast.Args[i], err = Cast(arg, to.Fields[i%len(to.Fields)].Type, context); err != nil {
+			return nil, err
+		}
+	}
+	return cast, nil
+}
+
+func sameNames(a, b changelog.Type) bool {
+	return slices.EqualFunc(a.Fields, b.Fields, func(a, b changelog.Column) bool {
+		return a.Label() == b.Label() && sameNames(a.Type, b.Type)
+	})
+}
+
+// CanCast reports whether the context allows a cast between the types.
+func CanCast(from, to changelog.Type, context CastContext) bool {
+	f, t := from.Kind, to.Kind
+	switch {
+	case f == changelog.Unknown:
+		return true
+	case f == t:
+		return slices.EqualFunc(from.Fields, to.Fields, func(a, b changelog.Column) bool { return CanCast(a.Type, b.Type, context) })
+	}
+	needed := leastContext(f, t)
+	return needed == Implicit || needed == Assignment && context != Implicit || needed == context
+}
+
+// leastContext returns the first context that allows a cast between different kinds, or "".
+func leastContext(from, to changelog.Kind) CastContext {
+	switch {
+	case from.IsText() && to.IsText():
+		return Implicit
+	case to.IsText():
+		return Assignment
+	case from.IsText():
+		return Explicit
+	case from.IsNumber() && to.IsNumber():
+		if numberRank(from) < numberRank(to) {
+			return Implicit
+		}
+		return Assignment
+	case from == changelog.JSONB && (to.IsNumber() || to == changelog.Bool),
+		from.IsInteger() && to == changelog.Bytea, from == changelog.Bytea && to.IsInteger():
+		return Explicit
+	}
+	return otherCasts[kindPair{from, to}]
+}
+
+type kindPair struct{ from, to changelog.Kind }
+
+var otherCasts = map[kindPair]CastContext{
+	{changelog.Bool, changelog.Int4}:             Explicit,
+	{changelog.Int4, changelog.Bool}:             Explicit,
+	{changelog.Date, changelog.Timestamp}:        Implicit,
+	{changelog.Date, changelog.TimestampTZ}:      Implicit,
+	{changelog.Timestamp, changelog.TimestampTZ}: Implicit,
+	{changelog.Time, changelog.Interval}:         Implicit,
+	{changelog.Timestamp, changelog.Date}:        Assignment,
+	{changelog.Timestamp, changelog.Time}:        Assignment,
+	{changelog.TimestampTZ, changelog.Date}:      Assignment,
+	{changelog.TimestampTZ, changelog.Time}:      Assignment,
+	{changelog.TimestampTZ, changelog.Timestamp}: Assignment,
+	{changelog.Interval, changelog.Time}:         Assignment,
+	{changelog.JSON, changelog.JSONB}:            Assignment,
+	{changelog.JSONB, changelog.JSON}:            Assignment,
+}
+
+// numberRank orders the number kinds so that each casts implicitly to those after it.
+func numberRank(k changelog.Kind) changelog.Kind {
+	if k.IsFloat() {
+		return k + changelog.Numeric
+	}
+	return k
+}
+
+// Widens reports whether every value of one type is, bit for bit, the same value of the other.
+func Widens(from, to changelog.Type) bool {
+	f, t := from.Kind, to.Kind
+	switch {
+	case f != t:
+		return !to.Modified && (f < t && (f.IsInteger() && t.IsInteger() || f.IsFloat() && t.IsFloat()) ||
+			f.IsText() && t.IsText() && t != changelog.Char)
+	case to.Modified:
+		return from.Modified && from.Scale == to.Scale && from.Precision <= to.Precision
+	}
+	return slices.EqualFunc(from.Fields, to.Fields, func(a, b changelog.Column) bool { return Widens(a.Type, b.Type) })
+}
+
+func castCanFail(from, to changelog.Type) bool {
+	switch f, t := from.Kind, to.Kind; {
+	case Widens(from, to):
+		return false
+	case to.Modified:
+		return !t.IsTimestamp() || f != t
+	default:
+		return !t.IsText() && (!f.IsInteger() || !t.IsFloat() && t != changelog.Numeric)
+	}
+}
+
+func castUsesZone(from, to changelog.Type) bool {
+	return !Widens(from, to) && hasKind(from, changelog.TimestampTZ) != hasKind(to, changelog.TimestampTZ) ||
+		from.Kind == changelog.Row && !Widens(from, to) && hasKind(from, changelog.TimestampTZ)
+}
+
+func hasKind(t changelog.Type, kind changelog.Kind) bool {
+	return t.Kind == kind || slices.ContainsFunc(t.Fields, func(f changelog.Column) bool { return hasKind(f.Type, kind) })
+}
+
+func mapFields(t changelog.Type, change func(changelog.Type) changelog.Type) changelog.Type {
+	t.Fields = slices.Clone(t.Fields)
+	for i := range t.Fields {
+		t.Fields[i].Type = change(t.Fields[i].Type)
+	}
+	return t
+}
+
+func unmodified(t changelog.Type) changelog.Type { return mapFields(t.Base(), unmodified) }
+
+// Settled returns t with text wherever it is Unknown.
+func Settled(t changelog.Type) changelog.Type {
+	switch {
+	case t.Kind == changelog.Unknown:
+		return changelog.Text.Type()
+	case hasKind(t, changelog.Unknown):
+		return mapFields(t, Settled)
+	}
+	return t
+}
+
+// category groups the kinds that resolution may exchange for one another.
+type category uint8
+
+const (
+	numberCategory category = 100 + iota
+	stringCategory
+	datetimeCategory
+)
+
+func categoryOf(k changelog.Kind) category {
+	switch {
+	case k.IsNumber():
+		return numberCategory
+	case k.IsText():
+		return stringCategory
+	case k >= changelog.Date && k <= changelog.TimestampTZ:
+		return datetimeCategory
+	}
+	return category(k)
+}
+
+func preferred(k changelog.Kind) bool {
+	return k == changelog.Float8 || k == changelog.Text || k == changelog.TimestampTZ || k == changelog.Interval
+}
+
+// CommonType returns the type that the branches of the construct named what come to.
+func CommonType(what string, types ...changelog.Type) (changelog.Type, error) {
+	var common changelog.Type
+	for _, t := range types {
+		next, ok := commonType(common, t)
+		if !ok {
+			return t, sqlerr.New(sqlerr.DatatypeMismatch, "%s types %s and %s cannot be matched", what, common.Base(), t.Base())
+		}
+		common = next
+	}
+	if slices.ContainsFunc(types, func(t changelog.Type) bool { return t.Kind == changelog.Unknown }) {
+		common = unmodified(common)
+	}
+	return Settled(common), nil
+}
+
+func commonType(a, b changelog.Type) (common changelog.Type, ok bool) {
+	switch {
+	case a.Kind == changelog.Unknown:
+		return b, true
+	case b.Kind == changelog.Unknown || a.Equal(b):
+		return a, true
+	case categoryOf(a.Kind) != categoryOf(b.Kind) || len(a.Fields) != len(b.Fields):
+		return a, false
+	case len(a.Fields) > 0:
+		a.Fields = slices.Clone(a.Fields)
+		for i := range a.Fields {
+			if a.Fields[i].Type, ok = commonType(a.Fields[i].Type, b.Fields[i].Type); !ok {
+				return a, false
+			}
+		}
+		return a, true
+	case CanCast(b, a, Implicit):
+		return a.Base(), true
+	}
+	return b.Base(), CanCast(a, b, Implicit)
+}
+
+// Unify casts the branches of the construct named what to their common type.
+func Unify(what string, branches ...*Expr) ([]*Expr, changelog.Type, error) {
+	t, err := CommonType(what, typesOf(branches)...)
+	cast := make([]*Expr, len(branches))
+	for i := 0; i < len(cast) && err == nil; i++ {
+		cast[i], err = Cast(branches[i], t, Implicit)
+	}
+	return cast, t, err
+}

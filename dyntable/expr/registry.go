@@ -1,0 +1,179 @@
+package expr
+
+import (
+	"slices"
+	"sync"
+
+	"streamsql/changelog"
+	"streamsql/internal/sqlerr"
+)
+
+// The kinds of parameters that stand for many types. No value has them.
+const (
+	anyKind changelog.Kind = 200 + iota
+	elementKind
+	keyKind
+)
+
+// Polymorphic types for declarations. All uses of AnyElement in one call come to
+// the common type of their arguments, like PostgreSQL's anycompatible; so do those of AnyKey.
+var (
+	// AnyType takes each argument as it is. An untyped literal becomes text.
+	AnyType    = changelog.Type{Kind: anyKind}
+	AnyElement = changelog.Type{Kind: elementKind}
+	AnyKey     = changelog.Type{Kind: keyKind}
+	AnyArray   = changelog.ArrayOf(AnyElement)
+	AnyMap     = changelog.MapOf(AnyKey, AnyElement)
+)
+
+// Function is one overload of a function or operator. Exactly one of Kernel,
+// Generator and Inline is set.
+type Function struct {
+	Name string
+	// Doc is one sentence for the reference.
+	Doc    string
+	Family string
+	Params []changelog.Type
+	Result changelog.Type
+	// ResultFor, if set, refines Result for the arguments of one call.
+	ResultFor func(args []*Expr) changelog.Type
+	// Accepts, if set, narrows the argument types that Params allow.
+	Accepts func(args []changelog.Type) bool
+	// Variadic lets the last parameter be given one or more times.
+	Variadic bool
+	// Names lets arguments be passed by name.
+	Names []string
+	// Defaults are literals for the last parameters.
+	Defaults []string
+
+	Volatility Volatility
+	// TakesNulls says that a NULL argument need not give NULL.
+	TakesNulls bool
+	// Total says that no row can fail, and TotalFor that none can with the given arguments.
+	Total    bool
+	TotalFor func(args []*Expr) bool
+	// Cheap says that computing a row costs no more than setting it aside would.
+	Cheap bool
+
+	// Kernel prepares one call of a scalar function.
+	Kernel func(*Site) Kernel
+	// Generator prepares one call of a set-returning function.
+	Generator func(*Site) Generator
+	// Inline gives the expression that a call stands for.
+	Inline func(args []*Expr) (*Expr, error)
+}
+
+// Site is one call that is being compiled.
+type Site struct {
+	Env    *Env
+	Args   []changelog.Type
+	Result changelog.Type
+	// Constants has, for each argument, nil or a vector with the one value that all rows have.
+	Constants []*changelog.Vector
+}
+
+// Constant returns a vector whose value 0 is argument i, if that is the same for all rows and not NULL.
+func (s *Site) Constant(i int) (*changelog.Vector, bool) {
+	if i >= len(s.Constants) || s.Constants[i] == nil || s.Constants[i].IsNull(0) {
+		return nil, false
+	}
+	return s.Constants[i], true
+}
+
+// Kernel computes a call for a batch. It gives f.Out a value for each of f.Len
+// rows, by [Frame.Words] or by appending, and must not reset it.
+type Kernel func(f *Frame)
+
+// Frame is what a [Kernel] works on.
+type Frame struct {
+	Len  int
+	Args []*changelog.Vector
+	// Out has no values yet. Unless the function TakesNulls, its Nulls already hold
+	// the rows where an argument is NULL, and the kernel may put any valid word there.
+	Out *changelog.Vector
+
+	errs []RowError
+}
+
+// Words gives Out its words, which the kernel must all set.
+func (f *Frame) Words() []int64 {
+	f.Out.Words = slices.Grow(f.Out.Words[:0], f.Len)[:f.Len]
+	return f.Out.Words
+}
+
+// ErrNull is not an error: a row that fails with it is just NULL.
+var ErrNull = sqlerr.New(sqlerr.NullValueNotAllowed, "the result is NULL")
+
+// Fail reports that a row cannot be computed, unless it is NULL anyway. The row
+// still needs a word. Rows must fail in order.
+func (f *Frame) Fail(row int, err *sqlerr.Error) {
+	if !f.Out.IsNull(row) && err != ErrNull {
+		f.errs = append(f.errs, RowError{Row: int32(row), Err: err})
+	}
+	f.Out.Nulls.Set(row)
+}
+
+// Generator computes a set-returning call, one input row at a time.
+type Generator struct {
+	// Open starts on a row. Unless the function TakesNulls, no argument is NULL there.
+	Open func(args []*changelog.Vector, row int) *sqlerr.Error
+	// Next appends one value to each output column, or reports that there are no
+	// more. A result of Row type has a column for each field.
+	Next func(out []*changelog.Vector) bool
+}
+
+var families []func() []*Function
+
+// Register adds a family of functions. It is for init functions; declare runs
+// when a function is first looked up, so that start-up does not pay for it.
+func Register(declare func() []*Function) { families = append(families, declare) }
+
+var registry = sync.OnceValue(func() map[string][]*Function {
+	byName := make(map[string][]*Function)
+	for _, declare := range families {
+		for _, f := range declare() {
+			byName[f.Name] = append(byName[f.Name], f)
+		}
+	}
+	return byName
+})
+
+// Functions returns every overload, ordered by name.
+func Functions() []*Function {
+	var names []string
+	for name := range registry() {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	var all []*Function
+	for _, name := range names {
+		all = append(all, registry()[name]...)
+	}
+	return all
+}
+
+// Exists reports whether a function or operator has the name.
+func Exists(name string) bool { return len(registry()[name]) > 0 }
+
+// IsSet reports whether the named function returns a set.
+func IsSet(name string) bool {
+	return slices.ContainsFunc(registry()[name], func(f *Function) bool { return f.Generator != nil })
+}
+
+// TypeName spells a type, which may be polymorphic.
+func TypeName(t changelog.Type) string {
+	switch t.Kind {
+	case anyKind:
+		return "any"
+	case elementKind:
+		return "T"
+	case keyKind:
+		return "K"
+	case changelog.Array:
+		return TypeName(t.Elem()) + "[]"
+	case changelog.Map:
+		return "map<" + TypeName(t.Fields[0].Type) + ", " + TypeName(t.Elem()) + ">"
+	default:
+		return t.Kind.String()
+	}
+}
