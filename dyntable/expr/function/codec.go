@@ -31,6 +31,8 @@ var (
 	tTime        = wordCodec[int64](changelog.Time)
 	tTimestamp   = wordCodec[int64](changelog.Timestamp)
 	tTimestampTZ = wordCodec[int64](changelog.TimestampTZ)
+	tNumeric     = newCodec(changelog.Numeric.Type(), (*changelog.Vector).Decimal, (*changelog.Vector).AppendDecimal)
+	tInterval    = newCodec(changelog.Interval.Type(), (*changelog.Vector).Interval, (*changelog.Vector).AppendInterval)
 	tText        = spanCodec(changelog.Text.Type())
 	tBytea       = spanCodec(changelog.Bytea.Type())
 	tUUID        = spanCodec(changelog.UUID.Type())
