@@ -10,8 +10,9 @@ import (
 const intervalSize = 16
 
 // Interval returns interval value i, or the zero interval under a NULL.
-func (v *Vector) Interval(i int) datetime.Interval {
-	b := v.Bytes(i)
+func (v *Vector) Interval(i int) datetime.Interval { return readInterval(v.Bytes(i)) }
+
+func readInterval(b []byte) datetime.Interval {
 	if len(b) < intervalSize {
 		return datetime.Interval{}
 	}
