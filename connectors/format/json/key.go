@@ -1,0 +1,115 @@
+package json
+
+import (
+	"bytes"
+	"strings"
+
+	"streamsql/connectors/format/internal/swar"
+)
+
+// An object remembers this many spellings of keys, each of at most this size.
+// Others are looked up by name every time.
+const (
+	maxKeys     = 1024
+	maxKeyBytes = 128
+)
+
+// key is one spelling of an object's key: the bytes from just after the brace or
+// comma up to the value, spaces and colon included.
+type key struct {
+	// words are the first 16 bytes, of which masks cover those that there are.
+	words, masks [2]uint64
+	spelling     string
+	field        *field
+	// exact says that the name is in the case in which the field was declared.
+	exact bool
+	// next is the key that followed this one last time.
+	next *key
+}
+
+// noKey matches nothing, as no record has the byte 0xff.
+var noKey = key{words: [2]uint64{0xff}, masks: [2]uint64{0xff}}
+
+// matches reports whether the first 16 bytes of the spelling are at src[p:].
+func (k *key) matches(first, second uint64) bool {
+	return (first^k.words[0])&k.masks[0]|(second^k.words[1])&k.masks[1] == 0
+}
+
+// matchesTail reports whether the rest of the spelling is at src[p:].
+func (k *key) matchesTail(src []byte, p int) bool {
+	return len(k.spelling) <= 16 || p+len(k.spelling) <= len(src) && string(src[p+16:p+len(k.spelling)]) == k.spelling[16:]
+}
+
+// keys finds the fields of one type of object.
+type keys struct {
+	// start.next is the key that came first last time.
+	start key
+	// recent is a cache in front of spellings, by a hash of the bytes before the colon.
+	recent    [256]*key
+	spellings map[string]*key
+	// exact and folded hold the fields by name.
+	exact, folded map[string]*field
+	// unknown takes the values that no field does.
+	unknown field
+	// passing is a key that is not remembered.
+	passing key
+}
+
+func (ks *keys) init(fields []*field) {
+	ks.start.next = &noKey
+	ks.spellings, ks.exact, ks.folded = map[string]*key{}, map[string]*field{}, map[string]*field{}
+	for _, f := range fields {
+		ks.exact[f.name] = f
+		if folded := strings.ToLower(f.name); ks.folded[folded] == nil {
+			ks.folded[folded] = f
+		}
+	}
+}
+
+// findKey reads a key that was not the expected one, and returns the position after its spelling.
+func (d *decoder) findKey(ks *keys, p int) (*key, int) {
+	first, second := swar.Load(d.src, p), swar.Load(d.src, p+8)
+	n := swar.First(swar.Equal(first, swar.Repeat(':')))
+	hash := first & swar.Mask(n)
+	hash += second & swar.Mask(swar.First(swar.Equal(second, swar.Repeat(':')))*(n>>3)) * 31
+	slot := &ks.recent[hash*0x9e3779b97f4a7c15>>56]
+	if k := *slot; k != nil && k.matches(first, second) && k.matchesTail(d.src, p) {
+		return k, p + len(k.spelling)
+	}
+
+	quote := d.skipSpace(p)
+	end, value := d.skipKey(quote)
+	if value == failed {
+		return nil, failed
+	}
+	spelling := d.src[p:value]
+	k := ks.spellings[string(spelling)]
+	if k == nil {
+		k = &ks.passing
+		*k = noKey
+		// A spelling with a line break could match across the end of a record.
+		if len(ks.spellings) < maxKeys && len(spelling) <= maxKeyBytes && !bytes.ContainsAny(spelling, "\r\n") {
+			k = &key{spelling: string(spelling), words: [2]uint64{first, second}}
+			k.masks = [2]uint64{swar.Mask(len(spelling)), swar.Mask(max(0, len(spelling)-8))}
+			ks.spellings[k.spelling] = k
+		}
+		k.field, k.exact = ks.lookUp(d.src[quote+1 : end-1])
+		k.next = &noKey
+	}
+	*slot = k
+	return k, value
+}
+
+// lookUp returns the field for a name that is still escaped.
+func (ks *keys) lookUp(escaped []byte) (f *field, exact bool) {
+	var buffer [maxKeyBytes]byte
+	if name, err := unescape(buffer[:0], escaped); err == nil {
+		if f = ks.exact[string(name)]; f != nil {
+			return f, true
+		}
+		if f = ks.folded[strings.ToLower(string(name))]; f != nil {
+			return f, false
+		}
+	}
+	return &ks.unknown, false
+}
