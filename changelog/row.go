@@ -94,6 +94,9 @@ func ReadSpan(src []byte) (b, rest []byte) {
 // StartsWithNull reports whether the first value of src is NULL.
 func StartsWithNull(src []byte) bool { return src[0] == tagNull }
 
+// StartsWithWord reports whether [AppendWord] wrote the first value of src.
+func StartsWithWord(src []byte) bool { return src[0] >= tagWord && src[0] < tagShort }
+
 // SplitValue returns the stored form of the first value of src, and what follows it.
 func SplitValue(src []byte) (value, rest []byte) {
 	size := 1
