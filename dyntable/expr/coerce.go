@@ -2,6 +2,7 @@ package expr
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"streamsql/changelog"
@@ -44,6 +45,11 @@ func castLiteral(e *Expr, to changelog.Type, context CastContext) (*Expr, error)
 	if to.Kind == changelog.Text {
 		return e.withType(to), nil
 	}
+	if to.Kind.IsTimestamp() || to.Kind == changelog.Date || to.Kind == changelog.Time {
+		if moment, ok := namedMoment(strings.ToLower(strings.TrimSpace(e.Vector().Text(0)))); ok {
+			return Cast(moment, to, Explicit)
+		}
+	}
 	cast := &Expr{Op: OpCast, Type: to, Name: string(context), Args: []*Expr{e.withType(changelog.Text.Type())}}
 	v, err := Value(cast, &Env{Zone: time.UTC})
 	switch {
@@ -53,6 +59,17 @@ func castLiteral(e *Expr, to changelog.Type, context CastContext) (*Expr, error)
 		return cast, nil
 	}
 	return Constant(v, 0), nil
+}
+
+// namedMoment returns the expression for a literal such as 'now' or 'tomorrow'.
+func namedMoment(name string) (*Expr, bool) {
+	now := &Expr{Op: OpCall, Type: changelog.TimestampTZ.Type(), Name: "now"}
+	day := slices.Index([]string{"yesterday", "today", "tomorrow"}, name)
+	if day < 0 {
+		return now, name == "now"
+	}
+	today := &Expr{Op: OpCast, Type: changelog.Date.Type(), Name: string(Explicit), Args: []*Expr{now}}
+	return &Expr{Op: OpCall, Type: today.Type, Name: "+", Args: []*Expr{today, Int(changelog.Int4, int64(day-1))}}, true
 }
 
 // castConstructor casts each argument of ARRAY, ROW or MAP, so that literals get their types.

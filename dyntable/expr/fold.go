@@ -7,7 +7,7 @@ import (
 	"streamsql/changelog"
 )
 
-// orDefault lets a nil Env, or one with no Zone, mean UTC.
+// orDefault lets a nil Env mean UTC.
 func (env *Env) orDefault() *Env {
 	if env == nil {
 		return &Env{Zone: time.UTC}

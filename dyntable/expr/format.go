@@ -3,8 +3,10 @@ package expr
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"streamsql/changelog"
+	"streamsql/changelog/pgtext"
 )
 
 // Format spells e for people, much as SQL does. columnName may be nil.
@@ -125,10 +127,7 @@ func (p *printer) constant(e *Expr) {
 		fmt.Fprint(p, e.IsBool(true))
 		return
 	}
-	text := "?"
-	if v, err := Value(&Expr{Op: OpCast, Type: changelog.Text.Type(), Args: []*Expr{e}}, nil); err == nil {
-		text = v.Text(0)
-	}
+	text := string(pgtext.Formatter(Settled(e.Type), time.UTC)(nil, e.Vector(), 0))
 	if kind.IsNumber() {
 		p.WriteString(text)
 		return

@@ -21,3 +21,9 @@ func Offset(data []byte, s string) (offset int, ok bool) {
 	at := uintptr(unsafe.Pointer(unsafe.StringData(s))) - uintptr(unsafe.Pointer(unsafe.SliceData(data)))
 	return int(at), at <= uintptr(len(data)) && len(s) <= len(data)-int(at)
 }
+
+// Memory views the bytes of a slice whose elements hold no pointers.
+func Memory[T any](s []T) []byte {
+	var element T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(element))
+}
