@@ -1,0 +1,175 @@
+package pgtype
+
+import (
+	"time"
+
+	"streamsql/changelog"
+	"streamsql/internal/sqlerr"
+)
+
+// An array is its number of dimensions, whether it holds a NULL, the OID of its
+// elements, a length and a lower bound for each dimension, and a field for each
+// element. A record is its number of fields, and then an OID and a field for each.
+
+func arrayEncoder(elem changelog.Type, zone *time.Location) EncodeFunc {
+	encode, oid, elements := Encoder(elem, zone), OID(elem), changelog.NewVector(elem)
+	return func(dst []byte, v *changelog.Vector, i int) []byte {
+		elements.Reset()
+		var hasNull uint32
+		for stored := v.Bytes(i); len(stored) > 0; stored = elements.ReadValue(stored) {
+			if changelog.StartsWithNull(stored) {
+				hasNull = 1
+			}
+		}
+		if elements.Len() == 0 {
+			return appendUint32s(dst, 0, hasNull, oid)
+		}
+		dst = appendUint32s(dst, 1, hasNull, oid, uint32(elements.Len()), 1)
+		for e := range elements.Len() {
+			dst = AppendField(dst, encode, elements, e)
+		}
+		return dst
+	}
+}
+
+func rowEncoder(fields []changelog.Column, zone *time.Location) EncodeFunc {
+	row := changelog.NewBatch(changelog.TypesOf(fields))
+	encoders := make([]EncodeFunc, len(fields))
+	for f, field := range fields {
+		encoders[f] = Encoder(field.Type, zone)
+	}
+	return func(dst []byte, v *changelog.Vector, i int) []byte {
+		row.Reset()
+		changelog.ReadRow(row.Cols, v.Bytes(i))
+		dst = appendUint32s(dst, uint32(len(fields)))
+		for f, value := range row.Cols {
+			dst = AppendField(appendUint32s(dst, OID(value.Type)), encoders[f], value, 0)
+		}
+		return dst
+	}
+}
+
+func arrayDecoder(elem changelog.Type, zone *time.Location) DecodeFunc {
+	element, r := newMember(elem, zone), nestedReader{kind: changelog.Array}
+	return func(v *changelog.Vector, data []byte) *sqlerr.Error {
+		r.begin(data)
+		dimensions, hasNull := r.int32(), r.int32()
+		r.expectType(elem)
+		count, lowerBound := 0, 1
+		if dimensions == 1 {
+			count, lowerBound = r.int32(), r.int32()
+		}
+		switch {
+		case dimensions < 0 || hasNull&^1 != 0 || count < 0:
+			r.fail(malformed(r.kind))
+		case dimensions > 1:
+			r.fail(sqlerr.Unsupported("an array of %d dimensions", dimensions).WithHint("Send one dimension, or jsonb."))
+		case count > 0 && lowerBound != 1:
+			r.fail(sqlerr.Unsupported("an array that starts at %d", lowerBound).WithHint("Arrays are counted from 1."))
+		}
+		for e := 0; e < count && r.err == nil; e++ {
+			r.field(element)
+		}
+		return r.end(v)
+	}
+}
+
+func rowDecoder(fields []changelog.Column, zone *time.Location) DecodeFunc {
+	members, r := make([]member, len(fields)), nestedReader{kind: changelog.Row}
+	for f, field := range fields {
+		members[f] = newMember(field.Type, zone)
+	}
+	return func(v *changelog.Vector, data []byte) *sqlerr.Error {
+		r.begin(data)
+		if count := r.int32(); count != len(fields) {
+			r.fail(sqlerr.New(sqlerr.DatatypeMismatch, "wrong number of columns: %d, expected %d", count, len(fields)))
+		}
+		for _, m := range members {
+			r.expectType(m.value.Type)
+			r.field(m)
+		}
+		return r.end(v)
+	}
+}
+
+// member decodes an element or a field into a vector of its own.
+type member struct {
+	decode DecodeFunc
+	value  *changelog.Vector
+}
+
+func newMember(t changelog.Type, zone *time.Location) member {
+	return member{Decoder(t, zone), changelog.NewVector(t)}
+}
+
+// nestedReader turns the binary form of an array or a record into its stored
+// form. After the first error it reads only zeros.
+type nestedReader struct {
+	kind   changelog.Kind
+	rest   []byte
+	stored []byte
+	err    *sqlerr.Error
+}
+
+func (r *nestedReader) begin(data []byte) { r.rest, r.stored, r.err = data, r.stored[:0], nil }
+
+// end appends the value to v, if all of the data was read without error.
+func (r *nestedReader) end(v *changelog.Vector) *sqlerr.Error {
+	if len(r.rest) > 0 {
+		r.fail(malformed(r.kind))
+	}
+	if r.err == nil {
+		v.AppendBytes(r.stored)
+	}
+	return r.err
+}
+
+func (r *nestedReader) fail(err *sqlerr.Error) {
+	if r.err == nil {
+		r.rest, r.err = nil, err
+	}
+}
+
+func (r *nestedReader) take(n int) (b []byte, ok bool) {
+	if r.err != nil || n < 0 || n > len(r.rest) {
+		r.fail(malformed(r.kind))
+		return nil, false
+	}
+	b, r.rest = r.rest[:n], r.rest[n:]
+	return b, true
+}
+
+func (r *nestedReader) int32() int {
+	if b, ok := r.take(4); ok {
+		return int(signed(b))
+	}
+	return 0
+}
+
+// expectType reads an OID, which must be of a type with the binary form of want.
+func (r *nestedReader) expectType(want changelog.Type) {
+	oid := uint32(r.int32())
+	got, known := Lookup(oid)
+	bothText := got.Kind.IsText() && (want.Kind.IsText() || travelsAsText(want))
+	if !known || !bothText && OID(got) != OID(want) {
+		r.fail(sqlerr.New(sqlerr.DatatypeMismatch, "binary data has the type with OID %d where %s is expected", oid, want))
+	}
+}
+
+func (r *nestedReader) field(m member) {
+	length := r.int32()
+	if uint32(length) == nullLength {
+		r.stored = changelog.AppendNull(r.stored)
+		return
+	}
+	data, ok := r.take(length)
+	if !ok {
+		return
+	}
+	m.value.Reset()
+	if err := m.decode(m.value, data); err != nil {
+		r.fail(err)
+		return
+	}
+	r.stored = changelog.AppendValue(r.stored, m.value, 0)
+}

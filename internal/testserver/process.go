@@ -1,0 +1,120 @@
+package testserver
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+const (
+	// patience bounds a start, a stop or a login, on a machine that is busy with other tests.
+	patience = time.Minute
+	// shownOutput is how much of a server's output a failed test shows.
+	shownOutput = 8 << 10
+)
+
+// process is a server's process, with what it has printed.
+type process struct {
+	t       testing.TB
+	command *exec.Cmd
+	exited  chan struct{}
+	// printed is signalled when output grows.
+	printed chan struct{}
+
+	mu     sync.Mutex
+	output strings.Builder
+}
+
+// startProcess runs a command until it is ended, at the latest by the given signal when the test ends.
+func startProcess(t testing.TB, command *exec.Cmd, last syscall.Signal) *process {
+	t.Helper()
+	p := &process{t: t, command: command, exited: make(chan struct{}), printed: make(chan struct{}, 1)}
+	command.Stdout, command.Stderr = p, p
+	if command.SysProcAttr == nil {
+		command.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	signalWhenOrphaned(command.SysProcAttr, last)
+	if err := command.Start(); err != nil {
+		t.Fatal(err)
+	}
+	go func() {
+		defer close(p.exited)
+		_ = command.Wait() // The outcome is in ProcessState.
+	}()
+	t.Cleanup(func() {
+		p.end(last)
+		if output := p.String(); t.Failed() {
+			t.Logf("output of %s:\n%s", command, output[max(0, len(output)-shownOutput):])
+		}
+	})
+	return p
+}
+
+func (p *process) Write(b []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	select {
+	case p.printed <- struct{}{}:
+	default:
+	}
+	return p.output.Write(b)
+}
+
+func (p *process) String() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.String()
+}
+
+// await returns the first match in the output, with its groups, once there is one.
+// It returns nil if the process exits first, or patience runs out.
+func (p *process) await(pattern *regexp.Regexp) []string {
+	timeout := time.After(patience)
+	for {
+		if match := pattern.FindStringSubmatch(p.String()); match != nil {
+			return match
+		}
+		select {
+		case <-p.printed:
+		case <-p.exited:
+			return nil
+		case <-timeout:
+			return nil
+		}
+	}
+}
+
+// end sends a signal and waits for the process to exit.
+func (p *process) end(signal os.Signal) *os.ProcessState {
+	p.t.Helper()
+	_ = p.command.Process.Signal(signal) // It may have exited already.
+	select {
+	case <-p.exited:
+	case <-time.After(patience):
+		p.t.Errorf("the server was still running %s after the signal %q", patience, signal)
+		_ = p.command.Process.Kill()
+		<-p.exited
+	}
+	return p.command.ProcessState
+}
+
+// connect returns a connection that is closed when the test ends.
+func connect(t testing.TB, url string) *pgx.Conn {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	conn, err := pgx.Connect(ctx, url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = conn.Close(context.Background()) })
+	return conn
+}
