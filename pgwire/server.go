@@ -95,8 +95,12 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	for {
 		socket, err := listener.Accept()
 		switch {
-		case err == nil:
+		case err == nil && s.sockets.TryAcquire(1):
 			connections.Go(func() { s.serveSocket(ctx, socket) })
+		case err == nil:
+			// A new socket has room for the message, so this does not wait.
+			(&output{socket: socket}).sendFatal(errTooManyConnections)
+			_ = socket.Close()
 		case ctx.Err() != nil:
 			return nil
 		case errors.Is(err, net.ErrClosed):
@@ -110,10 +114,6 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 
 func (s *Server) serveSocket(shutdown context.Context, socket net.Conn) {
 	defer socket.Close()
-	if !s.sockets.TryAcquire(1) {
-		(&output{socket: socket}).sendFatal(errTooManyConnections)
-		return
-	}
 	defer s.sockets.Release(1)
 
 	c := newConn(s, socket)

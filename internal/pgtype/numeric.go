@@ -22,6 +22,9 @@ const (
 	signNaN         = 0xC000
 	signInfinity    = 0xD000
 	signNegInfinity = 0xF000
+
+	// infinityScale means nothing, but is what PostgreSQL sends.
+	infinityScale = 32
 )
 
 func numericEncoder() EncodeFunc {
@@ -29,8 +32,11 @@ func numericEncoder() EncodeFunc {
 	var groups []uint16
 	return func(dst []byte, v *changelog.Vector, i int) []byte {
 		d := v.Decimal(i)
-		if !d.IsFinite() {
-			return appendUint16s(dst, 0, 0, numericSign(d), 0)
+		switch {
+		case d.IsNaN():
+			return appendUint16s(dst, 0, 0, signNaN, 0)
+		case d.IsInf():
+			return appendUint16s(dst, 0, 0, numericSign(d), infinityScale)
 		}
 		text = d.Abs().Append(text[:0])
 		var weight int
@@ -42,8 +48,6 @@ func numericEncoder() EncodeFunc {
 
 func numericSign(d decimal.Decimal) uint16 {
 	switch {
-	case d.IsNaN():
-		return signNaN
 	case d.IsInf() && d.Sign() < 0:
 		return signNegInfinity
 	case d.IsInf():
