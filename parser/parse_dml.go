@@ -1,0 +1,267 @@
+package parser
+
+import (
+	"streamsql/internal/sqlerr"
+	"streamsql/parser/ast"
+)
+
+func (p *parser) insert(with *ast.With) ast.Statement {
+	at := p.pos()
+	p.expect("insert")
+	if p.is("overwrite") {
+		p.refuse(at, "INSERT OVERWRITE", "Empty the table, then use INSERT INTO.")
+	}
+	p.expect("into")
+	s := &ast.Insert{With: with, Table: p.name()}
+	if p.accept("as") {
+		s.Alias = p.ident()
+	}
+	if p.isSeq("partition", "(") {
+		p.refuse(p.pos(), "INSERT with a static PARTITION", "Select the partition's values as ordinary columns.")
+	}
+	if p.is("(") && !p.startsQuery(1) && !p.peek(1).is("(") {
+		s.Columns = parenList(p, (*parser).targetColumn)
+	}
+	if p.accept("overriding") {
+		s.Overriding = p.expectAny("system", "user")
+		p.expect("value")
+	}
+	if s.Columns != nil || !p.acceptSeq("default", "values") {
+		s.Query = p.continuousQuery()
+	}
+	if p.is("on") {
+		s.OnConflict = p.onConflict()
+	}
+	s.Returning = p.returning()
+	return s
+}
+
+// targetColumn reads a column that is to be written.
+func (p *parser) targetColumn() ast.Ident {
+	column := p.ident()
+	if p.is("[") || p.is(".") {
+		abort(sqlerr.Unsupported("assignment to a part of a column").
+			WithHint("Assign the whole column, and do not qualify it with the table's name.").At(int(column.Pos)))
+	}
+	return column
+}
+
+func (p *parser) onConflict() *ast.OnConflict {
+	c := &ast.OnConflict{Pos: p.pos()}
+	p.expect("on", "conflict")
+	switch {
+	case p.is("("):
+		c.Columns = parenList(p, (*parser).conflictColumn)
+		c.TargetWhere = p.exprAfter("where")
+	case p.accept("on"):
+		p.expect("constraint")
+		c.Constraint = p.ident()
+	}
+	p.expect("do")
+	if p.accept("nothing") {
+		return c
+	}
+	p.expect("update")
+	c.Set, c.Where = p.assignments(), p.exprAfter("where")
+	if c.Columns == nil && c.Constraint.Name == "" {
+		p.failAt(c.Pos, "ON CONFLICT DO UPDATE requires inference specification or constraint name")
+	}
+	return c
+}
+
+func (p *parser) conflictColumn() ast.Ident {
+	at := p.pos()
+	column, ok := p.expr().(*ast.ColumnRef)
+	if !ok || len(column.Parts) != 1 {
+		p.refuse(at, "an expression in ON CONFLICT", "Name the columns of a primary key or a unique constraint.")
+	}
+	return column.Parts[0]
+}
+
+func (p *parser) assignments() (set []ast.Assignment) {
+	p.expect("set")
+	for more := true; more; more = p.accept(",") {
+		if p.is("(") {
+			set = append(set, p.rowAssignment()...)
+			continue
+		}
+		column := p.targetColumn()
+		p.expect("=")
+		set = append(set, ast.Assignment{Columns: []ast.Ident{column}, Value: p.expr()})
+	}
+	return set
+}
+
+// rowAssignment reads (a, b) = row or subquery.
+func (p *parser) rowAssignment() (set []ast.Assignment) {
+	columns := parenList(p, (*parser).targetColumn)
+	p.expect("=")
+	at, value := p.pos(), p.expr()
+	if sub, ok := value.(*ast.Subquery); ok && sub.Kind == ast.ScalarSubquery {
+		return []ast.Assignment{{Columns: columns, Value: sub}}
+	}
+	row, ok := value.(*ast.Row)
+	if !ok {
+		abort(sqlerr.New(sqlerr.FeatureNotSupported,
+			"source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression").At(int(at)))
+	}
+	if len(row.Fields) != len(columns) {
+		p.failAt(at, "number of columns does not match number of values")
+	}
+	for i, field := range row.Fields {
+		set = append(set, ast.Assignment{Columns: columns[i : i+1 : i+1], Value: field})
+	}
+	return set
+}
+
+func (p *parser) returning() []ast.SelectItem {
+	if !p.accept("returning") {
+		return nil
+	}
+	if p.is("with") {
+		p.refuse(p.pos(), "RETURNING WITH", "Refer to the rows as old and new.")
+	}
+	return list(p, (*parser).selectItem)
+}
+
+func (p *parser) update(with *ast.With) ast.Statement {
+	p.next()
+	s := &ast.Update{With: with, Table: p.relation()}
+	if !p.is("set") {
+		s.Alias = p.aliasName()
+	}
+	s.Set = p.assignments()
+	if p.accept("from") {
+		s.From = p.fromList()
+	}
+	s.Where, s.Returning = p.writeFilter(), p.returning()
+	return s
+}
+
+func (p *parser) delete(with *ast.With) ast.Statement {
+	p.expect("delete", "from")
+	s := &ast.Delete{With: with, Table: p.relation(), Alias: p.aliasName()}
+	if p.accept("using") {
+		s.Using = p.fromList()
+	}
+	s.Where, s.Returning = p.writeFilter(), p.returning()
+	return s
+}
+
+func (p *parser) writeFilter() ast.Expr {
+	if p.isSeq("where", "current", "of") {
+		p.refuse(p.pos(), "WHERE CURRENT OF", "Find the row by its key.")
+	}
+	return p.exprAfter("where")
+}
+
+func (p *parser) truncate() ast.Statement {
+	p.next()
+	p.accept("table")
+	s := &ast.Truncate{Tables: list(p, (*parser).relation)}
+	if word := p.acceptAny("restart", "continue"); word != "" {
+		p.expect("identity")
+		s.RestartIdentity = word == "restart"
+	}
+	s.Cascade = p.cascade()
+	return s
+}
+
+// statementSet reads STATEMENT SET BEGIN ... END.
+func (p *parser) statementSet() ast.Statement {
+	p.expect("statement", "set", "begin")
+	return &ast.StatementSet{Inserts: p.insertsToEnd()}
+}
+
+// insertsToEnd reads the inserts of a statement set. The semicolons between them
+// are optional, because psql sends a statement at the first one that it sees.
+func (p *parser) insertsToEnd() (inserts []*ast.Insert) {
+	p.inStatementSet = true
+	for len(inserts) == 0 || !p.accept("end") {
+		if p.tok.kind == tokenEOF {
+			abort(sqlerr.New(sqlerr.SyntaxError, "statement set has no END").
+				WithHint(`In psql, leave out the semicolons between the inserts, or write them as \;.`).At(int(p.pos())))
+		}
+		inserts = append(inserts, p.jobInsert())
+		p.accept(";")
+	}
+	p.inStatementSet = false
+	return inserts
+}
+
+func (p *parser) jobInsert() *ast.Insert {
+	return p.nested(func(p *parser) ast.Statement { return p.insert(p.with()) }).(*ast.Insert)
+}
+
+func (p *parser) copyStatement() ast.Statement {
+	p.next()
+	c := &ast.Copy{}
+	if p.accept("(") {
+		c.Statement = p.nested((*parser).dataStatement)
+		if _, into := c.Statement.(*ast.CreateTable); into {
+			p.refuse(c.Statement.Origin().Pos, "COPY (SELECT INTO)", "Leave out INTO.")
+		}
+		p.expect(")", "to")
+	} else {
+		if p.is("binary") {
+			c.Options = append(c.Options, p.oldCopyOption())
+		}
+		c.Table, c.Columns = p.name(), p.optionalIdents()
+		c.From = p.expectAny("from", "to") == "from"
+	}
+	if p.is("program") {
+		p.refuse(p.pos(), "COPY with PROGRAM", `Run the program in the client, as with psql's \copy.`)
+	}
+	if p.acceptAny("stdin", "stdout") == "" {
+		c.File = p.stringLiteral()
+	}
+	if p.is("using") || p.is("delimiters") {
+		p.accept("using")
+		c.Options = append(c.Options, p.oldCopyOption())
+	}
+	p.accept("with")
+	if p.is("(") {
+		c.Options = append(c.Options, parenList(p, (*parser).utilityOption)...)
+	} else {
+		for !p.atEnd() && !p.is("where") {
+			c.Options = append(c.Options, p.oldCopyOption())
+		}
+	}
+	if p.is("where") && !c.From {
+		p.failAt(p.pos(), "WHERE clause not allowed with COPY TO")
+	}
+	c.Where = p.exprAfter("where")
+	return c
+}
+
+// oldCopyOption reads an option of the syntax without parentheses, and returns
+// its newer form.
+func (p *parser) oldCopyOption() ast.Option {
+	at := p.pos()
+	word := p.expectAny("binary", "csv", "header", "freeze", "force",
+		"delimiter", "delimiters", "null", "quote", "escape", "encoding")
+	option := ast.Option{Pos: at, Key: word}
+	switch word {
+	case "header", "freeze":
+	case "binary", "csv":
+		option.Key, option.Kind, option.Value, option.ValuePos = "format", ast.OptionWord, word, at
+	case "force":
+		if p.acceptSeq("not", "null") {
+			option.Key = "force_not_null"
+		} else {
+			option.Key = "force_" + p.expectAny("quote", "null")
+		}
+		if p.is("*") {
+			p.optionValue(&option)
+		} else {
+			option.Kind, option.ValuePos, option.List = ast.OptionList, p.pos(), list(p, (*parser).ident)
+		}
+	default:
+		if word == "delimiters" {
+			option.Key = "delimiter"
+		}
+		p.accept("as")
+		option.Kind, option.ValuePos, option.Value = ast.OptionString, p.pos(), p.str()
+	}
+	return option
+}
