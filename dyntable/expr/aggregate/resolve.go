@@ -15,79 +15,7 @@ type Signature struct {
 	Result       changelog.Type
 }
 
-// declaration is one aggregate function.
-type declaration struct {
-	name string
-	// resolve picks the form that takes the given arguments.
-	resolve resolver
-	// orderedSet functions take their Args in WITHIN GROUP.
-	orderedSet bool
-	doc        string
-}
-
 type resolver func(args, direct []changelog.Type) (Signature, bool)
-
-var declarations = []declaration{
-	{name: "count", resolve: countForms, doc: "The number of rows, or of values that are not NULL."},
-	{name: "sum", resolve: sumForms, doc: "The sum of the values."},
-	{name: "avg", resolve: avgForms, doc: "The mean of the values."},
-	{name: "min", resolve: extremeForms, doc: "The least value."},
-	{name: "max", resolve: extremeForms, doc: "The greatest value."},
-	{name: "bool_and", resolve: boolForms, doc: "Whether all of the values are true."},
-	{name: "every", resolve: boolForms, doc: "The same as bool_and."},
-	{name: "bool_or", resolve: boolForms, doc: "Whether any value is true."},
-	{name: "bit_and", resolve: bitForms, doc: "The bits that are set in every value."},
-	{name: "bit_or", resolve: bitForms, doc: "The bits that are set in any value."},
-	{name: "bit_xor", resolve: bitForms, doc: "The bits that are set in an odd number of values."},
-	{name: "any_value", resolve: pickForms, doc: "One of the values that are not NULL."},
-	{name: "first_value", resolve: pickForms, doc: "The first value that is not NULL."},
-	{name: "last_value", resolve: pickForms, doc: "The last value that is not NULL."},
-	{name: "string_agg", resolve: stringForms, doc: "The values joined, each but the first after its delimiter."},
-	{name: "listagg", resolve: listForms, doc: "The values joined by a delimiter, which is a comma unless given."},
-	{name: "array_agg", resolve: arrayForms, doc: "An array of the values, with NULLs."},
-	{name: "json_agg", resolve: anyTo(1, changelog.JSON), doc: "A JSON array of the values, with NULLs."},
-	{name: "jsonb_agg", resolve: anyTo(1, changelog.JSONB), doc: "A jsonb array of the values, with NULLs."},
-	{name: "json_object_agg", resolve: anyTo(2, changelog.JSON), doc: "A JSON object of the keys and values."},
-	{name: "jsonb_object_agg", resolve: anyTo(2, changelog.JSONB), doc: "A jsonb object of the keys and values."},
-	{name: "stddev", resolve: spreadForms, doc: "The same as stddev_samp."},
-	{name: "stddev_samp", resolve: spreadForms, doc: "The standard deviation of a sample."},
-	{name: "stddev_pop", resolve: spreadForms, doc: "The standard deviation of a population."},
-	{name: "variance", resolve: spreadForms, doc: "The same as var_samp."},
-	{name: "var_samp", resolve: spreadForms, doc: "The variance of a sample."},
-	{name: "var_pop", resolve: spreadForms, doc: "The variance of a population."},
-	{name: "covar_samp", resolve: pairTo(changelog.Float8), doc: "The covariance of a sample of (y, x)."},
-	{name: "covar_pop", resolve: pairTo(changelog.Float8), doc: "The covariance of a population of (y, x)."},
-	{name: "corr", resolve: pairTo(changelog.Float8), doc: "The correlation coefficient of (y, x)."},
-	{name: "regr_count", resolve: pairTo(changelog.Int8), doc: "The number of rows in which neither y nor x is NULL."},
-	{name: "regr_avgx", resolve: pairTo(changelog.Float8), doc: "The mean of x."},
-	{name: "regr_avgy", resolve: pairTo(changelog.Float8), doc: "The mean of y."},
-	{name: "regr_sxx", resolve: pairTo(changelog.Float8), doc: "The sum of the squared deviations of x."},
-	{name: "regr_syy", resolve: pairTo(changelog.Float8), doc: "The sum of the squared deviations of y."},
-	{name: "regr_sxy", resolve: pairTo(changelog.Float8), doc: "The sum of the products of the deviations of y and x."},
-	{name: "regr_slope", resolve: pairTo(changelog.Float8), doc: "The slope of the least-squares line through (y, x)."},
-	{name: "regr_intercept", resolve: pairTo(changelog.Float8), doc: "Where the least-squares line crosses the y axis."},
-	{name: "regr_r2", resolve: pairTo(changelog.Float8), doc: "The square of the correlation coefficient."},
-	{name: "percentile_cont", resolve: continuousForms, orderedSet: true, doc: "The value at a fraction of the order, interpolated."},
-	{name: "percentile_disc", resolve: discreteForms, orderedSet: true, doc: "The first value at or past a fraction of the order."},
-	{name: "mode", resolve: pickForms, orderedSet: true, doc: "The most frequent value, and the first in order among equals."},
-	{name: "approx_count_distinct", resolve: anyTo(1, changelog.Int8), doc: "An estimate of the number of distinct values."},
-}
-
-func find(name string) *declaration {
-	if i := slices.IndexFunc(declarations, func(d declaration) bool { return d.name == name }); i >= 0 {
-		return &declarations[i]
-	}
-	return nil
-}
-
-// Exists reports whether name is an aggregate function.
-func Exists(name string) bool { return find(name) != nil }
-
-// IsOrderedSet reports whether name is an aggregate function that needs WITHIN GROUP.
-func IsOrderedSet(name string) bool {
-	d := find(name)
-	return d != nil && d.orderedSet
-}
 
 // Resolve picks the form of an aggregate function that takes the given arguments,
 // directly or by implicit casts. Only an ordered-set function has direct arguments.

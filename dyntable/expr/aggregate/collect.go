@@ -1,0 +1,67 @@
+package aggregate
+
+import (
+	"streamsql/changelog"
+	"streamsql/internal/sqlerr"
+)
+
+// maxCollected is the most bytes that a string, array or JSON aggregate may make.
+const maxCollected = 256 << 20
+
+var errTooLarge = sqlerr.New(sqlerr.ProgramLimitExceeded, "the result of an aggregate exceeds %d bytes", maxCollected)
+
+// collector makes one value of all of the rows, by appending a piece for each.
+type collector struct {
+	ordering
+	// piece appends what a row adds, which may depend on whether it is the first.
+	piece func(dst, row []byte, first bool) ([]byte, *sqlerr.Error)
+	// finish, if it is set, appends the value that the joined pieces make.
+	finish func(dst, pieces []byte) ([]byte, *sqlerr.Error)
+	pieces []byte
+}
+
+func (c *collector) Result(rows Rows, out *changelog.Vector) (err *sqlerr.Error) {
+	first := true
+	c.pieces = c.pieces[:0]
+	rows.Each(func(row []byte, copies int64) bool {
+		for ; copies > 0 && err == nil; copies-- {
+			if c.pieces, err = c.piece(c.pieces, row, first); len(c.pieces) > maxCollected {
+				err = errTooLarge
+			}
+			first = false
+		}
+		return err == nil
+	})
+	if first || err != nil {
+		return fail(out, err)
+	}
+	if c.finish == nil {
+		out.AppendBytes(c.pieces)
+		return nil
+	}
+	start := len(out.Data)
+	data, err := c.finish(out.Data, c.pieces)
+	if err != nil {
+		return fail(out, err)
+	}
+	out.Data = data
+	out.EndSpan(start)
+	return nil
+}
+
+// stringPiece appends a value, after its delimiter. With no such argument that is a comma.
+func stringPiece(dst, row []byte, first bool) ([]byte, *sqlerr.Error) {
+	value, rest := changelog.ReadSpan(row)
+	switch {
+	case first:
+	case len(rest) == 0:
+		dst = append(dst, ',')
+	case !changelog.StartsWithNull(rest):
+		delimiter, _ := changelog.ReadSpan(rest)
+		dst = append(dst, delimiter...)
+	}
+	return append(dst, value...), nil
+}
+
+// elementPiece relies on an array being the stored forms of its elements.
+func elementPiece(dst, row []byte, _ bool) ([]byte, *sqlerr.Error) { return append(dst, row...), nil }
