@@ -13,7 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
-	"streamsql/internal/pgtype"
+	"streamsql/changelog/pgtext"
 	"streamsql/internal/sqlerr"
 	"streamsql/internal/unsafecast"
 )
@@ -192,7 +192,7 @@ func (c *conn) runQuery(text string) error {
 }
 
 func (c *conn) parse(text string) (statements []Statement, err error) {
-	if err := pgtype.CheckText(unsafecast.Bytes(text)); err != nil {
+	if err := pgtext.CheckText(unsafecast.Bytes(text)); err != nil {
 		return nil, err
 	}
 	err = c.guard(func() (err error) {

@@ -77,9 +77,6 @@ func (c *conn) readArgument(v *changelog.Vector, value []byte, format int16) *sq
 	case format == pgproto3.BinaryFormat:
 		return pgtype.Decoder(v.Type, c.zone.Load())(v, value)
 	}
-	if err := pgtype.CheckText(value); err != nil {
-		return err
-	}
 	return pgtext.Parser(v.Type, c.zone.Load())(v, value)
 }
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
-	"streamsql/internal/pgtype"
+	"streamsql/changelog/pgtext"
 	"streamsql/internal/sqlerr"
 	"streamsql/internal/unsafecast"
 )
@@ -131,7 +131,7 @@ func startupParameters(body []byte) (map[string]string, error) {
 	parameters := map[string]string{}
 	for pair := range slices.Chunk(fields[:end], 2) {
 		for _, field := range pair {
-			if err := pgtype.CheckText(unsafecast.Bytes(field)); err != nil {
+			if err := pgtext.CheckText(unsafecast.Bytes(field)); err != nil {
 				return nil, err
 			}
 		}

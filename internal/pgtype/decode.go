@@ -1,11 +1,9 @@
 package pgtype
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math"
 	"time"
-	"unicode/utf8"
 
 	"streamsql/changelog"
 	"streamsql/changelog/datetime"
@@ -20,13 +18,13 @@ type DecodeFunc = func(v *changelog.Vector, data []byte) *sqlerr.Error
 // form of t and applies its modifier. The zone is for values that travel as text.
 func Decoder(t changelog.Type, zone *time.Location) DecodeFunc {
 	if travelsAsText(t) {
-		return textDecoder(t, zone)
+		return pgtext.Parser(t, zone)
 	}
 	switch t.Kind {
 	case changelog.Text, changelog.Varchar, changelog.Char, changelog.JSON:
-		return textDecoder(t, zone)
+		return pgtext.Parser(t, zone)
 	case changelog.JSONB:
-		decodeText := textDecoder(t, zone)
+		decodeText := pgtext.Parser(t, zone)
 		return func(v *changelog.Vector, data []byte) *sqlerr.Error {
 			if len(data) == 0 || data[0] != jsonbVersion {
 				return malformed(t.Kind).WithDetail("It must begin with the version number %d.", jsonbVersion)
@@ -46,30 +44,6 @@ func Decoder(t changelog.Type, zone *time.Location) DecodeFunc {
 		return rowDecoder(t.Fields, zone)
 	default:
 		return fixedDecoder(t)
-	}
-}
-
-// CheckText refuses bytes from a client that are not UTF-8, or that hold a NUL.
-func CheckText(text []byte) *sqlerr.Error {
-	if utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 {
-		return nil
-	}
-	for {
-		r, size := utf8.DecodeRune(text)
-		if r == 0 || r == utf8.RuneError && size == 1 {
-			return sqlerr.New(sqlerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8": 0x%02x`, text[0])
-		}
-		text = text[size:]
-	}
-}
-
-func textDecoder(t changelog.Type, zone *time.Location) DecodeFunc {
-	parse := pgtext.Parser(t, zone)
-	return func(v *changelog.Vector, data []byte) *sqlerr.Error {
-		if err := CheckText(data); err != nil {
-			return err
-		}
-		return parse(v, data)
 	}
 }
 

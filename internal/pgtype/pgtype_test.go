@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -26,13 +27,11 @@ func named(t testing.TB, name string) changelog.Type {
 	case "record":
 		return changelog.RowOf([]changelog.Column{{Type: named(t, "int4")}, {Type: named(t, "text")}, {Type: named(t, "_int8")}}...)
 	}
-	for _, info := range Types {
-		if info.Name == name {
-			return info.Kind.Type()
-		}
+	i := slices.IndexFunc(Types, func(info Info) bool { return info.Name == name })
+	if i < 0 {
+		t.Fatalf("no type %q", name)
 	}
-	t.Fatalf("no type %q", name)
-	panic("unreachable")
+	return Types[i].Kind.Type()
 }
 
 func unhex(t testing.TB, s string) []byte {
@@ -183,7 +182,7 @@ func FuzzDecoder(f *testing.F) {
 			return
 		}
 		first, second := decodeToText(typ, data), decodeToText(typ, Encoder(typ, time.UTC)(nil, v, 0))
-		if first != second {
+		if first != second || pgtext.CheckText([]byte(first)) != nil {
 			t.Fatalf("%s: %s came back as %s", typ, first, second)
 		}
 	})
