@@ -1,0 +1,94 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"net"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"github.com/dustin/go-humanize"
+)
+
+const (
+	authSCRAM = "scram"
+	// passwordVariable has no flag, because any user can read a command line.
+	passwordVariable = "STREAMSQL_PASSWORD"
+)
+
+type flags struct {
+	DataDir            string          `placeholder:"DIR" default:"./streamsql-data" help:"Where tables, state and the password are kept (default ${default})."`
+	Listen             address         `placeholder:"HOST:PORT" default:"127.0.0.1:5455" help:"Where SQL clients connect (default ${default})."`
+	HTTP               optionalAddress `placeholder:"HOST:PORT|off" default:"127.0.0.1:5456" help:"Where /healthz, /readyz and, on loopback, /debug/pprof are served (default ${default})."`
+	Auth               string          `placeholder:"scram|trust" default:"scram" enum:"scram,trust" help:"Whether clients need the password. Trust is for loopback only (default ${default})."`
+	Memory             byteSize        `placeholder:"SIZE" help:"Memory for state, such as 4GiB (default: half of what the process may use)."`
+	Workers            int             `placeholder:"N" help:"Workers that run queries (default: one for each core)."`
+	CheckpointInterval time.Duration   `placeholder:"DURATION" default:"1s" help:"Time between checkpoints (default ${default})."`
+	Init               string          `placeholder:"FILE" help:"A .sql script to run at each start, before clients are served."`
+	Paused             bool            `help:"Start with every job paused."`
+	MaxConnections     int             `placeholder:"N" default:"${max_connections}" help:"Clients that may be connected at once (default ${default})."`
+	LogLevel           slog.Level      `placeholder:"LEVEL" default:"info" help:"The least severe level to log: debug, info, warn or error (default ${default})."`
+
+	Version kong.VersionFlag `env:"-" help:"Print the version and exit."`
+}
+
+// Validate is called by kong, once the flags are parsed.
+func (f *flags) Validate() error {
+	switch extension := strings.ToLower(filepath.Ext(f.Init)); {
+	case f.Auth != authSCRAM && !f.Listen.IP.IsLoopback():
+		return fmt.Errorf("--auth %s needs a loopback address, and %s is not one: use --auth scram", f.Auth, &f.Listen)
+	case f.Workers < 0:
+		return errors.New("--workers must be positive")
+	case f.CheckpointInterval <= 0:
+		return errors.New("--checkpoint-interval must be positive")
+	case f.MaxConnections <= 0:
+		return errors.New("--max-connections must be positive")
+	case extension == ".yaml" || extension == ".yml":
+		return errors.New("--init with a YAML file is not supported: give a .sql script")
+	case f.Init != "" && extension != ".sql":
+		return fmt.Errorf("--init takes a .sql script, and %q is not one", f.Init)
+	}
+	return nil
+}
+
+func (f *flags) workers() int { return cmp.Or(f.Workers, runtime.GOMAXPROCS(0)) }
+
+// address is resolved once, so that the address that is checked is the one that is bound.
+type address struct{ net.TCPAddr }
+
+func (a *address) UnmarshalText(text []byte) error {
+	resolved, err := net.ResolveTCPAddr("tcp", string(text))
+	if err == nil {
+		a.TCPAddr = *resolved
+	}
+	return err
+}
+
+type optionalAddress struct {
+	address
+	off bool
+}
+
+func (a *optionalAddress) UnmarshalText(text []byte) error {
+	if a.off = string(text) == "off"; a.off {
+		return nil
+	}
+	return a.address.UnmarshalText(text)
+}
+
+type byteSize int64
+
+func (s *byteSize) UnmarshalText(text []byte) error {
+	size, err := humanize.ParseBytes(string(text))
+	if err != nil || size == 0 || size > math.MaxInt64/2 {
+		return fmt.Errorf("%q is not a size, such as 512MiB or 4GB", text)
+	}
+	*s = byteSize(size)
+	return nil
+}

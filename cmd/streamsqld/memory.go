@@ -1,0 +1,40 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"runtime/debug"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+)
+
+const (
+	// assumedMemory stands in where the system does not say what it has.
+	assumedMemory = 2 << 30
+	// minHeadroom is the least room that batches in flight and garbage get, beside the state.
+	minHeadroom = 256 << 20
+)
+
+// budgetMemory returns the memory for state, which is requested unless that is 0.
+// It has the collector keep the process within twice that, and short of what it
+// may use, unless GOMEMLIMIT says otherwise.
+func budgetMemory(requested int64) int64 {
+	available := availableMemory()
+	state := cmp.Or(requested, available/2)
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(min(state+max(state, minHeadroom), available/10*9))
+	}
+	return state
+}
+
+// availableMemory is the machine's memory, or the cgroup's limit if that is lower.
+func availableMemory() int64 {
+	available, err := memlimit.FromSystem()
+	if err != nil {
+		available = assumedMemory
+	}
+	if limit, err := memlimit.FromCgroup(); err == nil {
+		available = min(available, limit)
+	}
+	return int64(available)
+}
