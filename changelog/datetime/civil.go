@@ -222,3 +222,11 @@ func RoundTimestamp(ts int64, precision int) int64 {
 	}
 	return RoundMicros(ts-year2000, precision) + year2000
 }
+
+// Ordinal returns the century or millennium of a year, given that span in years. There is no number 0.
+func Ordinal(year, span int) int {
+	if year > 0 {
+		return (year + span - 1) / span
+	}
+	return year/span - 1
+}

@@ -1,0 +1,117 @@
+package pgtext
+
+import (
+	"strconv"
+	"time"
+
+	"streamsql/changelog"
+	"streamsql/changelog/datetime"
+	"streamsql/changelog/jsonb"
+)
+
+// JSONFormatter returns what to_json does for a type. Unlike other output
+// functions it takes NULL, which it writes as null. To make jsonb of the text,
+// or of any that is built from it, use [jsonb.AppendCanonical].
+func JSONFormatter(t changelog.Type, zone *time.Location) FormatFunc {
+	format := jsonFormatter(t, zone)
+	return func(dst []byte, v *changelog.Vector, i int) []byte {
+		if v.IsNull(i) {
+			return append(dst, "null"...)
+		}
+		return format(dst, v, i)
+	}
+}
+
+// JSONKeyFormatter is like [JSONFormatter], but always writes a string.
+func JSONKeyFormatter(t changelog.Type, zone *time.Location) FormatFunc {
+	format := JSONFormatter(t, zone)
+	var text []byte
+	return func(dst []byte, v *changelog.Vector, i int) []byte {
+		if text = format(text[:0], v, i); text[0] == '"' {
+			return append(dst, text...)
+		}
+		return jsonb.AppendString(dst, text)
+	}
+}
+
+func jsonFormatter(t changelog.Type, zone *time.Location) FormatFunc {
+	plain := Formatter(t, zone)
+	switch t.Kind {
+	case changelog.Bool:
+		return func(dst []byte, v *changelog.Vector, i int) []byte { return strconv.AppendBool(dst, v.IsTrue(i)) }
+	case changelog.Int2, changelog.Int4, changelog.Int8, changelog.JSON, changelog.JSONB:
+		return plain
+	case changelog.Float4, changelog.Float8, changelog.Numeric:
+		special := quoting(plain)
+		return func(dst []byte, v *changelog.Vector, i int) []byte {
+			if out := plain(dst, v, i); out[len(out)-1] <= '9' { // not NaN or Infinity
+				return out
+			}
+			return special(dst, v, i)
+		}
+	case changelog.Timestamp:
+		return quoting(func(dst []byte, v *changelog.Vector, i int) []byte {
+			return datetime.AppendISOTimestamp(dst, v.Words[i])
+		})
+	case changelog.TimestampTZ:
+		return quoting(func(dst []byte, v *changelog.Vector, i int) []byte {
+			return datetime.AppendISOTimestampTZ(dst, v.Words[i], zone)
+		})
+	case changelog.Array:
+		return jsonContainer(t, "[]", JSONFormatter(t.Elem(), zone))
+	case changelog.Map:
+		return jsonContainer(t, "{}", JSONKeyFormatter(t.Fields[0].Type, zone), JSONFormatter(t.Elem(), zone))
+	case changelog.Row:
+		return jsonRow(t, zone)
+	}
+	return quoting(plain)
+}
+
+func quoting(format FormatFunc) FormatFunc {
+	var text []byte
+	return func(dst []byte, v *changelog.Vector, i int) []byte {
+		text = format(text[:0], v, i)
+		return jsonb.AppendString(dst, text)
+	}
+}
+
+// jsonContainer writes an array, or a map as an object.
+func jsonContainer(t changelog.Type, brackets string, formats ...FormatFunc) FormatFunc {
+	parts := changelog.NewParts(t)
+	return func(dst []byte, v *changelog.Vector, i int) []byte {
+		v.Unpack(i, parts)
+		dst = append(dst, brackets[0])
+		for n := range parts[0].Len() {
+			if n > 0 {
+				dst = append(dst, ',')
+			}
+			if dst = formats[0](dst, parts[0], n); len(parts) > 1 {
+				dst = formats[1](append(dst, ':'), parts[1], n)
+			}
+		}
+		return append(dst, brackets[1])
+	}
+}
+
+func jsonRow(t changelog.Type, zone *time.Location) FormatFunc {
+	parts := changelog.NewParts(t)
+	prefixes, formats := make([][]byte, len(parts)), make([]FormatFunc, len(parts))
+	for n, field := range t.Fields {
+		name := field.Name
+		if name == "" {
+			name = "f" + strconv.Itoa(n+1)
+		}
+		if n > 0 {
+			prefixes[n] = []byte{','}
+		}
+		prefixes[n], formats[n] = append(jsonb.AppendString(prefixes[n], []byte(name)), ':'), JSONFormatter(field.Type, zone)
+	}
+	return func(dst []byte, v *changelog.Vector, i int) []byte {
+		v.Unpack(i, parts)
+		dst = append(dst, '{')
+		for n, part := range parts {
+			dst = formats[n](append(dst, prefixes[n]...), part, 0)
+		}
+		return append(dst, '}')
+	}
+}

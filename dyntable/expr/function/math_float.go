@@ -1,0 +1,147 @@
+package function
+
+import (
+	"math"
+
+	"streamsql/changelog/decimal"
+	"streamsql/internal/precise"
+	"streamsql/internal/sqlerr"
+)
+
+func init() {
+	register(mathFamily, declarePowers)
+	register(mathFamily, declareTrigonometry)
+}
+
+var (
+	errMathOverflow  = sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range: overflow")
+	errMathUnderflow = sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range: underflow")
+	errMathDomain    = sqlerr.New(sqlerr.NumericValueOutOfRange, "input is out of range")
+)
+
+func declarePowers(f *family) {
+	const sqrtDoc = "The square root."
+	f.add("sqrt, |/", sqrtDoc, try1(tFloat8, tFloat8, func(x float64) (float64, *sqlerr.Error) {
+		if x < 0 {
+			return 0, decimal.ErrNegativeRoot
+		}
+		return math.Sqrt(x), nil
+	}))
+	f.add("sqrt", sqrtDoc, try1(tNumeric, tNumeric, decimal.Decimal.Sqrt))
+	f.add("cbrt, ||/", "The cube root.", func1(tFloat8, tFloat8, math.Cbrt))
+	f.add("power, pow, ^", "Raises a number to a power.",
+		try2(tFloat8, tFloat8, tFloat8, floatPower), try2(tNumeric, tNumeric, tNumeric, decimal.Decimal.Pow))
+	f.add("exp", "Raises e to a power.", try1(tNumeric, tNumeric, decimal.Decimal.Exp),
+		try1(tFloat8, tFloat8, func(x float64) (float64, *sqlerr.Error) { return checkMagnitude(precise.Exp(x), !math.IsInf(x, 0)) }))
+	f.add("ln", "The natural logarithm.", logarithm(precise.Log), try1(tNumeric, tNumeric, decimal.Decimal.Ln))
+	f.add("log, log10", "The logarithm to base 10.", logarithm(precise.Log10),
+		try1(tNumeric, tNumeric, func(d decimal.Decimal) (decimal.Decimal, *sqlerr.Error) { return d.Log(decimal.FromInt(10)) }))
+	f.add("log", "The logarithm of the second number to the base of the first.",
+		try2(tNumeric, tNumeric, tNumeric, func(base, d decimal.Decimal) (decimal.Decimal, *sqlerr.Error) { return d.Log(base) }))
+	f.add("log2", "The logarithm to base 2.", logarithm(precise.Log2))
+	f.add("e", "The base of the natural logarithm.", func0(tFloat8, func() float64 { return math.E }))
+	f.add("erf", "The error function.", func1(tFloat8, tFloat8, math.Erf))
+	f.add("erfc", "One minus the error function.", func1(tFloat8, tFloat8, math.Erfc))
+	f.add("gamma", "The gamma function.", bounded(math.Gamma))
+	f.add("lgamma", "The natural logarithm of the gamma function's magnitude.", bounded(func(x float64) float64 {
+		y, _ := math.Lgamma(math.Max(x, -math.MaxFloat64))
+		return y
+	}))
+}
+
+// checkMagnitude refuses an infinity or a zero where the true result is ordinary.
+func checkMagnitude(y float64, ordinary bool) (float64, *sqlerr.Error) {
+	switch {
+	case ordinary && math.IsInf(y, 0):
+		return 0, errMathOverflow
+	case ordinary && y == 0:
+		return 0, errMathUnderflow
+	}
+	return y, nil
+}
+
+func floatPower(x, power float64) (float64, *sqlerr.Error) {
+	switch {
+	case x == 0 && power < 0:
+		return 0, decimal.ErrZeroPower
+	case x < 0 && math.Floor(power) < power:
+		return 0, decimal.ErrComplexPower
+	}
+	return checkMagnitude(precise.Pow(x, power), x != 0 && !math.IsInf(x, 0) && !math.IsInf(power, 0))
+}
+
+func logarithm(log func(float64) float64) body {
+	return try1(tFloat8, tFloat8, func(x float64) (float64, *sqlerr.Error) {
+		switch {
+		case x == 0:
+			return 0, decimal.ErrLogOfZero
+		case x < 0:
+			return 0, decimal.ErrLogOfNegative
+		}
+		return log(x), nil
+	})
+}
+
+// partial lifts a function that gives NaN outside its domain.
+func partial(fn func(float64) float64) body {
+	return try1(tFloat8, tFloat8, func(x float64) (float64, *sqlerr.Error) {
+		if y := fn(x); !math.IsNaN(y) || math.IsNaN(x) {
+			return y, nil
+		}
+		return 0, errMathDomain
+	})
+}
+
+// bounded lifts a function that must give a finite result for a finite argument.
+func bounded(fn func(float64) float64) body {
+	return try1(tFloat8, tFloat8, func(x float64) (float64, *sqlerr.Error) {
+		if y := fn(x); math.Abs(y) <= math.MaxFloat64 || math.IsNaN(x) || math.IsInf(x, 0) {
+			return y, nil
+		}
+		return 0, errMathOverflow
+	})
+}
+
+const radiansPerDegree = math.Pi / 180
+
+func declareTrigonometry(f *family) {
+	f.add("pi", "The ratio of a circle's circumference to its diameter.", func0(tFloat8, func() float64 { return math.Pi }))
+	f.add("degrees", "Converts radians to degrees.", bounded(func(x float64) float64 { return x / radiansPerDegree }))
+	f.add("radians", "Converts degrees to radians.", func1(tFloat8, tFloat8, func(x float64) float64 { return x * radiansPerDegree }))
+	for _, c := range []struct {
+		name, what       string
+		radians, degrees func(float64) float64
+	}{
+		{"sin", "sine", precise.Sin, precise.SinDegrees},
+		{"cos", "cosine", precise.Cos, precise.CosDegrees},
+		{"tan", "tangent", precise.Tan, func(x float64) float64 { return precise.SinDegrees(x)/precise.CosDegrees(x) + 0 }},
+		{"cot", "cotangent", func(x float64) float64 { return 1 / precise.Tan(x) },
+			func(x float64) float64 { return precise.CosDegrees(x)/precise.SinDegrees(x) + 0 }},
+		{"asin", "inverse sine", precise.Asin, inDegrees(precise.Asin)},
+		{"acos", "inverse cosine", precise.Acos, inDegrees(precise.Acos)},
+		{"atan", "inverse tangent", precise.Atan, inDegrees(precise.Atan)},
+	} {
+		f.add(c.name, "The "+c.what+", with the angle in radians.", partial(c.radians))
+		f.add(c.name+"d", "The "+c.what+", with the angle in degrees.", partial(c.degrees))
+	}
+	f.add("atan2", "The inverse tangent of y/x, in radians.", func2(tFloat8, tFloat8, tFloat8, precise.Atan2))
+	f.add("atan2d", "The inverse tangent of y/x, in degrees.",
+		func2(tFloat8, tFloat8, tFloat8, func(y, x float64) float64 { return precise.Atan2(y, x) / radiansPerDegree }))
+	f.add("sinh", "The hyperbolic sine.", func1(tFloat8, tFloat8, math.Sinh))
+	f.add("cosh", "The hyperbolic cosine.", func1(tFloat8, tFloat8, math.Cosh))
+	f.add("tanh", "The hyperbolic tangent.", func1(tFloat8, tFloat8, math.Tanh))
+	f.add("asinh", "The inverse hyperbolic sine.", func1(tFloat8, tFloat8, math.Asinh))
+	f.add("acosh", "The inverse hyperbolic cosine.", partial(math.Acosh))
+	f.add("atanh", "The inverse hyperbolic tangent.", partial(math.Atanh))
+}
+
+// inDegrees converts an inverse function's result, and makes exact the multiples of 30 degrees.
+func inDegrees(inverse func(float64) float64) func(float64) float64 {
+	return func(x float64) float64 {
+		angle := inverse(x) / radiansPerDegree
+		if math.Abs(x) == 0.5 && math.Abs(angle-math.Round(angle)) < 1e-9 {
+			return math.Round(angle)
+		}
+		return angle
+	}
+}
