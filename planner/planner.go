@@ -7,7 +7,8 @@
 package planner
 
 import (
-	"encoding/json"
+	"fmt"
+	"slices"
 
 	"streamsql/changelog"
 	"streamsql/connectors"
@@ -15,7 +16,10 @@ import (
 	"streamsql/dyntable/plan"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
+	"streamsql/planner/explain"
 	"streamsql/planner/logical"
+	"streamsql/planner/physical"
+	"streamsql/planner/rewrite"
 )
 
 // Context is what planning depends on besides the query.
@@ -39,29 +43,21 @@ type Result struct {
 	// Bounded says that there are inputs, and that all are bounded outside tables.
 	// Unbounded says that some input is an outside table that does not end.
 	Bounded, Unbounded bool
-	// DependsOn is set for a continuous query. It does not list the targets.
+	// DependsOn is set for a continuous query: what its queries name, and the relations
+	// and columns that its plan reads. It does not list the targets.
 	DependsOn []catalog.Dependency
 	Notices   []string
 	// Reusable says that the plan holds for any values of the parameters.
 	Reusable bool
 }
 
-// Shape describes the rows that a target is given, in the terms of a materialized
-// view's [catalog.Relation].
-type Shape struct {
-	Keyed      bool
-	Key        []int
-	AppendOnly bool
-	Derived    json.RawMessage
-}
+// Shape describes the rows that a target is given. Its fields are those of a
+// materialized view's [catalog.Relation].
+type Shape = physical.Shape
 
 // LateRows describes the table of LATE ROWS INTO, which is append-only and has no
 // key. The caller makes it, and puts its ID into Plan.Outputs[Output].Target.
-type LateRows struct {
-	Name    logical.Name
-	Columns []changelog.Column
-	Output  int
-}
+type LateRows = physical.LateRows
 
 // TargetKind is what a continuous query feeds.
 type TargetKind uint8
@@ -94,28 +90,92 @@ type Target struct {
 
 // OneOff plans a query that runs once. The plan has one output, for the client.
 func OneOff(c *Context, q *logical.Query) (*Result, error) {
-	return nil, sqlerr.Unsupported("planning")
+	in, err := c.inputs(false, q)
+	if err != nil {
+		return nil, err
+	}
+	program, err := in.rewrite(q)
+	if err != nil {
+		return nil, err
+	}
+	b := physical.NewBuilder(in.Options, program)
+	if err := b.AddOneOff(program); err != nil {
+		return nil, err
+	}
+	result := in.result(b)
+	return result, in.checkEnds(result.Plan)
 }
 
 // Continuous plans one job. Its first outputs are those of targets, in order.
 func Continuous(c *Context, targets ...Target) (*Result, error) {
-	return nil, sqlerr.Unsupported("planning")
+	queries := make([]*logical.Query, len(targets))
+	for i, t := range targets {
+		queries[i] = t.Query
+	}
+	in, err := c.inputs(true, queries...)
+	if err != nil {
+		return nil, err
+	}
+	programs := make([]*rewrite.Program, len(targets))
+	for i, q := range queries {
+		if programs[i], err = in.rewrite(q); err != nil {
+			return nil, err
+		}
+	}
+	b := physical.NewBuilder(in.Options, programs...)
+	shapes := make([]Shape, len(targets))
+	for i, t := range targets {
+		d, err := t.destination()
+		if err != nil {
+			return nil, err
+		}
+		if shapes[i], err = b.AddContinuous(programs[i], d); err != nil {
+			return nil, err
+		}
+	}
+	result := in.result(b)
+	result.Shapes, result.DependsOn = shapes, dependencies(result.Plan, queries)
+	return result, nil
 }
 
-// Dependencies returns what a query depends on, as is recorded for a plain view.
-func Dependencies(q *logical.Query) []catalog.Dependency {
-	return q.DependsOn
+func (t Target) destination() (physical.Destination, error) {
+	d := physical.Destination{ID: t.ID, Key: t.Key}
+	switch t.Kind {
+	case MaterializedView:
+		return d, nil
+	case Sink:
+		d.Title, d.Modes = fmt.Sprintf("sink %q", t.Name), t.Writes
+	case StoredTable:
+		d.Title, d.Modes = fmt.Sprintf("table %q", t.Name), []changelog.Mode{changelog.Retract, changelog.Append}
+	case Subscriber:
+		d.Title, d.Modes = "the subscription", []changelog.Mode{changelog.Retract, changelog.Upsert, changelog.Append}
+	}
+	switch {
+	case len(d.Modes) == 0:
+		return d, sqlerr.New(sqlerr.WrongObjectType, "%s cannot be written", d.Title)
+	case t.Changelog == "":
+	case slices.Contains(d.Modes, t.Changelog):
+		d.Modes = []changelog.Mode{t.Changelog}
+	default:
+		return d, sqlerr.New(sqlerr.FeatureNotSupported, "%s cannot carry the changelog '%s'", d.Title, t.Changelog).
+			WithHint("Use %s.", physical.ModeNames(d.Modes))
+	}
+	return d, nil
 }
 
 // Inputs tells, without planning, what [Result] says in Bounded and Unbounded. They
 // decide whether an INSERT is a job.
 func Inputs(c *Context, q *logical.Query) (bounded, unbounded bool, err error) {
-	return false, false, nil
+	in, err := c.inputs(false, q)
+	if err != nil {
+		return false, false, err
+	}
+	return in.bounded(), in.unbounded(), nil
 }
 
 // Explain describes a plan, a line for each operator, with its keys, changelog kind
 // and state. Relation is as in [Context]. If note is not nil, what it returns for a
 // node is added to that node's line.
 func Explain(p *plan.Plan, relation func(catalog.ID) *catalog.Relation, note func(node int) string) []string {
-	return nil
+	return explain.Lines(p, relation, note)
 }

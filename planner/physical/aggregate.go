@@ -1,0 +1,291 @@
+package physical
+
+import (
+	"slices"
+	"strings"
+
+	"streamsql/changelog"
+	"streamsql/dyntable/expr"
+	"streamsql/dyntable/expr/aggregate"
+	"streamsql/dyntable/plan"
+	"streamsql/internal/sqlerr"
+	"streamsql/planner/logical"
+	"streamsql/planner/scalar"
+)
+
+func (b *Builder) aggregate(n *logical.Node) (stream, error) {
+	a, input := n.Aggregate, n.Inputs[0]
+	if input.Window != nil {
+		if s, done, err := b.fusedAggregate(n); done || err != nil {
+			return s, err
+		}
+	}
+	if w := windowBelow(input); b.Continuous && w != nil && w.Window.Kind == logical.Count {
+		if containsAll(a.Keys, w.Window.PartitionBy) && slices.Contains(a.Keys, w.Window.Columns[0].ID) {
+			return b.countAggregate(n, w)
+		}
+	}
+	s, err := b.lower(input)
+	if err != nil {
+		return stream{}, err
+	}
+	e := clauses(a.Emit)
+	end, closes := s.windowEnd(a.Keys)
+	if !closes || !b.Continuous {
+		if err := checkUnwindowed(e, windowBelow(input), s); err != nil {
+			return stream{}, err
+		}
+		return b.group(b.narrow(s), a, nil), nil
+	}
+	if w := windowBelow(input); w != nil && w.Window.Kind == logical.Session && early(e.Trigger) {
+		return stream{}, errSessionTrigger()
+	}
+	if s, err = b.withoutLate(input, s, end, e.Lateness); err != nil {
+		return stream{}, err
+	}
+	s = b.narrow(s)
+	return b.group(s, a, &plan.Close{End: s.position(end.ID), Clock: end.clock, Lateness: e.Lateness}), nil
+}
+
+func errSessionTrigger() error {
+	return sqlerr.Unsupported("this trigger on a SESSION window with a filter, other keys than its partition, or DISTINCT or ordered aggregates").
+		WithHint("Use EMIT ON UPDATE or EMIT ON WINDOW CLOSE.")
+}
+
+// checkUnwindowed refuses the clauses that need a window to close, for an aggregate that closes none.
+func checkUnwindowed(e logical.Emit, window *logical.Node, s stream) error {
+	if window != nil && window.Window.Kind == logical.Session && (e.Lateness > 0 || e.Trigger.OnUpdate) {
+		return nil // The session itself sees to them.
+	}
+	if e.OnClose || e.Lateness > 0 || e.LateRows != nil {
+		err := sqlerr.Unsupported("EMIT ON WINDOW CLOSE, ALLOW LATENESS or LATE ROWS INTO on groups that never close")
+		return err.WithHint("Group by window_end, of a window over a column that has a watermark.")
+	}
+	if (early(e.Trigger) && !e.Trigger.OnUpdate || e.Trigger.Discarding || evicts(e.Trigger)) && !s.appendOnly() {
+		return errUpdatingInput("a trigger or EVICT", s)
+	}
+	return nil
+}
+
+// early reports whether a trigger gives results before a window closes.
+func early(e plan.Emit) bool { return e.OnUpdate || e.Every > 0 || e.EveryRows > 0 || e.When != nil }
+
+func evicts(e plan.Emit) bool { return e.KeepRows > 0 || e.KeepTime > 0 }
+
+// placeCalls returns the calls and the trigger of an aggregate over the positions of s.
+func placeCalls(s stream, a *logical.Aggregate) ([]aggregate.Call, plan.Emit) {
+	var calls []aggregate.Call
+	for i, call := range a.Calls {
+		calls = append(calls, logical.CloneCall(call.Call))
+		s.placing().Call(&calls[i])
+	}
+	trigger := clauses(a.Emit).Trigger
+	for _, id := range []**int{&trigger.When, &trigger.KeepBy} {
+		if *id != nil {
+			*id = new(s.position(**id))
+		}
+	}
+	return calls, trigger
+}
+
+// groups returns the stream of an aggregate's results, given its key columns.
+func (b *Builder) groups(keys []column, a *logical.Aggregate) stream {
+	out := stream{columns: slices.Clone(keys)}
+	for _, call := range a.Calls {
+		out.columns = append(out.columns, b.newColumn(call.Column))
+	}
+	if !clauses(a.Emit).Trigger.Discarding {
+		out.keys = [][]class{classesOf(keys)}
+	}
+	return out
+}
+
+// triggerCause names the clause by which a window's result is revised, if there is one.
+func triggerCause(e logical.Emit) string {
+	switch {
+	case e.Trigger.Discarding:
+		return ""
+	case early(e.Trigger):
+		return "the early results of EMIT"
+	case e.Lateness > 0:
+		return "ALLOW LATENESS"
+	}
+	return ""
+}
+
+// group adds an Aggregate node over a narrow stream.
+func (b *Builder) group(s stream, a *logical.Aggregate, window *plan.Close) stream {
+	node := &plan.Aggregate{Keys: s.positions(a.Keys), Close: window}
+	node.Calls, node.Emit = placeCalls(s, a)
+	out, e := b.groups(s.pick(a.Keys), a), clauses(a.Emit)
+	switch {
+	case window != nil && !window.Count && !early(e.Trigger) && e.Lateness == 0:
+		out = out.windowed(s.columns[window.End].class)
+	case window != nil:
+		out = out.untimed().updating(triggerCause(e))
+	case !b.Continuous || e.Trigger.Discarding:
+		out = out.untimed()
+	case len(a.Calls) == 0:
+		out = out.untimed().updating(s.updatedBy)
+	case len(a.Keys) == 0:
+		out = out.updating("an aggregate over all rows")
+	default:
+		out = out.untimed().updating("the aggregate of GROUP BY " + names(s.pick(a.Keys)))
+	}
+	return b.emit(&plan.Node{Aggregate: node}, out, s)
+}
+
+// fusedAggregate builds an aggregate together with the window below it, if each row
+// can then be folded just once, and never be stored.
+func (b *Builder) fusedAggregate(n *logical.Node) (out stream, done bool, err error) {
+	a, w := n.Aggregate, n.Inputs[0].Window
+	if w.Kind == logical.Count || w.Kind == logical.Tumble || !slices.Contains(a.Keys, w.Columns[1].ID) || !b.Continuous {
+		return stream{}, false, nil
+	}
+	bounds := logical.SetOf(logical.IDsOf(w.Columns)...)
+	keyless := &logical.Node{Aggregate: &logical.Aggregate{Calls: a.Calls, Emit: a.Emit}}
+	if keyless.ReadSet().Meets(bounds) {
+		return stream{}, false, nil
+	}
+	s, err := b.windowInput(n.Inputs[0])
+	if err != nil || !s.appendOnly() || b.clock(s.column(w.Time)) == plan.NoClock {
+		return stream{}, false, err
+	}
+	calls, trigger := placeCalls(s, a)
+	types := changelog.TypesOf(b.plan.Nodes[s.node].Columns)
+	if evicts(trigger) || slices.ContainsFunc(calls, func(c aggregate.Call) bool { return !aggregate.Mergeable(c, types) }) {
+		return stream{}, false, nil
+	}
+	others := slices.DeleteFunc(slices.Clone(a.Keys), bounds.Has)
+	switch {
+	case w.Kind == logical.Session && containsAll(others, w.PartitionBy) && containsAll(w.PartitionBy, others):
+		out, err = b.foldedSession(s, a, w)
+	case w.Kind != logical.Session && w.Slide < w.Size && trigger == (plan.Emit{}) && clauses(a.Emit).Lateness == 0:
+		out, err = b.slicedAggregate(s, a, w, others)
+	default:
+		return stream{}, false, nil
+	}
+	return out, true, err
+}
+
+func (b *Builder) foldedSession(s stream, a *logical.Aggregate, w *logical.Window) (stream, error) {
+	session, e := b.sessionOf(s, w), clauses(a.Emit)
+	session.Fold = true
+	session.Calls, session.Emit = placeCalls(s, a)
+	partition, bounds := s.untimed().pick(w.PartitionBy), b.bounds(w, session.Time.Clock, punctualEnd)
+	out := b.groups(slices.Concat(partition, bounds), a).updating(triggerCause(e))
+	if !e.Trigger.Discarding {
+		out = out.withKeys(classesOf(append(partition, bounds[1])))
+	}
+	if early(e.Trigger) || e.Lateness > 0 {
+		out = out.untimed()
+	}
+	return b.emit(&plan.Node{Session: session}, out, s), b.lateSessionRows(s, w, session)
+}
+
+// slicedAggregate folds each row into its slice, and each slice into its windows.
+func (b *Builder) slicedAggregate(s stream, a *logical.Aggregate, w *logical.Window, others []logical.ID) (stream, error) {
+	spec := fixedWindow(w, b.time(s, w.Time))
+	s, err := b.removeLate(s, w, spec)
+	if err != nil {
+		return stream{}, err
+	}
+	slicing := spec
+	slicing.Slices = true
+	s = b.assign(s, w, slicing, punctualEnd)
+
+	keys := append(slices.Clone(others), w.Columns[1].ID)
+	partial := &plan.Aggregate{
+		Keys: s.positions(keys), Phase: plan.Partial, Close: &plan.Close{End: s.position(w.Columns[1].ID), Clock: spec.Time.Clock},
+	}
+	partial.Calls, _ = placeCalls(s, a)
+	sliceEnd, states := b.own("slice_end", w.Columns[1].Type), b.own("states", changelog.Bytea.Type())
+	folded := stream{columns: s.untimed().pick(others)}.with(b.newColumn(sliceEnd), b.newColumn(states))
+	folded = b.emit(&plan.Node{Aggregate: partial}, folded, s)
+
+	spec.Time.Column, spec.FromSlices = folded.position(sliceEnd.ID), true
+	folded = b.assign(folded, w, spec, punctualEnd)
+	final := &plan.Aggregate{
+		Keys: folded.positions(a.Keys), Calls: partial.Calls, Phase: plan.Final,
+		Close:  &plan.Close{End: folded.position(w.Columns[1].ID), Clock: spec.Time.Clock},
+		Inputs: changelog.TypesOf(b.plan.Nodes[s.node].Columns), States: folded.position(states.ID),
+	}
+	return b.emit(&plan.Node{Aggregate: final}, b.groups(folded.pick(a.Keys), a), folded), nil
+}
+
+// countAggregate builds an aggregate whose groups are the windows of a count window below
+// it. Each is closed by its last row, so that row must reach the aggregate.
+func (b *Builder) countAggregate(n, w *logical.Node) (stream, error) {
+	a := n.Aggregate
+	if e := clauses(a.Emit); e.Lateness > 0 || e.LateRows != nil {
+		return stream{}, sqlerr.Unsupported("ALLOW LATENESS or LATE ROWS INTO on a count window").WithHint("No row is late for a count window.")
+	}
+	if len(a.Keys) > len(w.Window.PartitionBy)+1 {
+		return stream{}, sqlerr.Unsupported("grouping a count window by more than its PARTITION BY columns and window_id").
+			WithHint("Add the other keys to PARTITION BY, or use aggregates with FILTER.")
+	}
+	s, err := b.windowInput(w)
+	if err != nil {
+		return stream{}, err
+	}
+	s = b.countWindow(s, w.Window)
+	full := s.columns[len(s.columns)-1].ID
+	var steps []*logical.Node
+	for step := n.Inputs[0]; step != w; step = step.Inputs[0] {
+		if steps = append(steps, step); step.TableFunction != nil {
+			return stream{}, sqlerr.Unsupported("a set-returning function between a count window and its GROUP BY").
+				WithHint("Call it in a view, and put the window on that.")
+		}
+	}
+	// A filter cannot remove rows, so it becomes a FILTER of each aggregate.
+	var passed *expr.Expr
+	for _, step := range slices.Backward(steps) {
+		if step.Filter != nil {
+			var ids []logical.ID
+			s, ids = b.withValues(s, "condition", scalar.And(passed, step.Filter.Condition))
+			passed = s.column(ids[0]).Expr()
+			continue
+		}
+		bindings := slices.Clone(step.Compute.Bindings)
+		for i, binding := range bindings {
+			if passed != nil && expr.CanFail(binding.Expr) {
+				bindings[i].Expr = scalar.Case(passed, binding.Expr, expr.Null(binding.Type))
+			}
+		}
+		s = b.compute(s, bindings, nil)
+	}
+	if passed != nil {
+		s, a = b.filterCalls(s, a, passed)
+	}
+	s = b.narrow(s)
+	s = b.group(s, a, &plan.Close{End: s.position(full), Count: true})
+	if passed == nil {
+		return s, nil
+	}
+	return b.keep(s, []*expr.Expr{scalar.Test(">", a.Calls[len(a.Calls)-1].Expr(), scalar.Bigint(0))}), nil
+}
+
+// filterCalls returns an aggregate whose calls see only the rows that have passed, with a last one that counts those.
+func (b *Builder) filterCalls(s stream, a *logical.Aggregate, passed *expr.Expr) (stream, *logical.Aggregate) {
+	count := b.own("count", changelog.Int8.Type())
+	filtered := &logical.Aggregate{Keys: a.Keys, Emit: a.Emit}
+	for _, call := range append(slices.Clone(a.Calls), logical.AggregateCall{Column: count, Call: aggregate.Call{Name: "count", Type: count.Type}}) {
+		condition := passed
+		if call.Call.Filter != nil {
+			condition = expr.And(passed, s.column(*call.Call.Filter).Expr())
+		}
+		var ids []logical.ID
+		s, ids = b.withValues(s, "condition", condition)
+		call.Call.Filter = &ids[0]
+		filtered.Calls = append(filtered.Calls, call)
+	}
+	return s, filtered
+}
+
+func names(columns []column) string {
+	list := make([]string, len(columns))
+	for i, c := range columns {
+		list[i] = c.Name
+	}
+	return strings.Join(list, ", ")
+}

@@ -1,0 +1,315 @@
+package physical
+
+import (
+	"slices"
+
+	"streamsql/changelog"
+	"streamsql/dyntable/expr"
+	"streamsql/dyntable/expr/aggregate"
+	"streamsql/dyntable/plan"
+	"streamsql/internal/sqlerr"
+	"streamsql/planner/logical"
+	"streamsql/planner/scalar"
+)
+
+// project adds a node that computes exactly the columns of s, in order.
+func (b *Builder) project(s stream) stream {
+	p := &plan.Project{Exprs: make([]*expr.Expr, len(s.columns))}
+	for i, c := range s.columns {
+		p.Exprs[i] = c.value
+		p.Remember = p.Remember || !s.appendOnly() && b.unrepeatable(c.value)
+	}
+	return b.emit(&plan.Node{Project: p}, s, s)
+}
+
+// unrepeatable reports whether e could have another value when a row is retracted.
+func (b *Builder) unrepeatable(e *expr.Expr) bool {
+	return scalar.IsVolatile(e) || b.Continuous && scalar.ReadsClock(e)
+}
+
+// exact returns s over a node that has just its columns, in order.
+func (b *Builder) exact(s stream) stream {
+	same := len(s.columns) == len(b.plan.Nodes[s.node].Columns)
+	for i, c := range s.columns {
+		same = same && !c.deferred() && c.value.Index == i
+	}
+	if same {
+		return s
+	}
+	return b.project(s)
+}
+
+// narrow returns s over a node that has just its columns, in some order. It is for
+// the input of an operator that stores or moves whole rows.
+func (b *Builder) narrow(s stream) stream {
+	if !slices.ContainsFunc(s.columns, column.deferred) {
+		s.columns = slices.SortedStableFunc(slices.Values(s.columns), func(a, b column) int { return a.value.Index - b.value.Index })
+	}
+	return b.exact(s)
+}
+
+// compute adds columns without computing them yet. Needed are the columns that will be read afterwards.
+func (b *Builder) compute(s stream, bindings []logical.Binding, needed logical.Set) stream {
+	if len(bindings) == 0 {
+		return s
+	}
+	if repeatsWork(s, bindings, needed) {
+		s = b.project(s)
+	}
+	added, unrepeatable := make([]column, len(bindings)), false
+	for i, binding := range bindings {
+		c, source := b.newColumn(binding.Column), binding.Expr
+		for scalar.Injective(source) {
+			source = source.Args[0]
+		}
+		if source.Op == expr.OpColumn {
+			from := s.column(source.Index)
+			if c.class = from.class; from.Type.Kind == c.Type.Kind {
+				c.timing = from.timing
+			}
+		}
+		if scalar.IsProcessingTime(source) && b.Continuous {
+			c.timing = timing{plan.ProcessingTime, timeColumn}
+		}
+		c.value, unrepeatable = s.place(binding.Expr), unrepeatable || b.unrepeatable(binding.Expr)
+		added[i] = c
+	}
+	if s = s.with(added...); unrepeatable {
+		return b.project(s)
+	}
+	return s
+}
+
+// repeatsWork reports whether a deferred column would be computed more than once.
+func repeatsWork(s stream, bindings []logical.Binding, needed logical.Set) bool {
+	uses := map[logical.ID]int{}
+	for _, binding := range bindings {
+		logical.EachColumn(binding.Expr, func(id logical.ID) { uses[id]++ })
+	}
+	return slices.ContainsFunc(s.columns, func(c column) bool {
+		kept := c.ID < 0 || needed == nil || needed.Has(c.ID)
+		return len(c.value.Args) > 0 && (uses[c.ID] > 1 || uses[c.ID] == 1 && kept)
+	})
+}
+
+// withValues returns s with a column for each expression, and their IDs.
+func (b *Builder) withValues(s stream, name string, exprs ...*expr.Expr) (stream, []logical.ID) {
+	ids := make([]logical.ID, len(exprs))
+	var bindings []logical.Binding
+	for i, e := range exprs {
+		if ids[i] = e.Index; e.Op != expr.OpColumn {
+			c := b.own(name, e.Type)
+			ids[i], bindings = c.ID, append(bindings, logical.Binding{Column: c, Expr: e})
+		}
+	}
+	return b.compute(s, bindings, nil), ids
+}
+
+func (b *Builder) filter(n *logical.Node) (stream, error) {
+	conditions, input := expr.Conjuncts(n.Filter.Condition), n.Inputs[0]
+	if input.Scan != nil && !b.Continuous {
+		return b.keep(b.scan(input, conditions).only(b.program.Needed[input]), conditions), nil
+	}
+	s, err := b.lower(input)
+	if err != nil {
+		return stream{}, err
+	}
+	if !b.Continuous {
+		return b.keep(s, conditions), nil
+	}
+	var span lifetime
+	conditions = slices.DeleteFunc(conditions, span.add)
+	return b.expire(b.keep(s, conditions), span), nil
+}
+
+// keep filters s.
+func (b *Builder) keep(s stream, conditions []*expr.Expr) stream {
+	condition := scalar.And(conditions...)
+	switch {
+	case condition == nil:
+		return s
+	case b.unrepeatable(condition):
+		if b.Continuous && !scalar.IsVolatile(condition) {
+			b.notice("a condition on the current time is tested once, when a row arrives; " +
+				"only a comparison of a row's time with now() plus or minus an interval follows the clock")
+		}
+		var ids []logical.ID
+		s, ids = b.withValues(s, "condition", condition)
+		condition = s.column(ids[0]).Expr()
+	case b.wastesFilter(s, condition):
+		s = b.project(s)
+	}
+	for _, e := range conditions {
+		if c, ok := scalar.AsColumnTest(e); ok && c.Op == "=" && !scalar.ReadsClock(c.Right) {
+			s = s.withConstant(s.column(c.Left.Index).class)
+		}
+	}
+	return b.extend(&plan.Node{Filter: &plan.Filter{Condition: s.place(condition)}}, s)
+}
+
+// wastesFilter reports whether a filter on s as it is would repeat the work of a deferred
+// column, or copy columns of a shared node that only its other readers need.
+func (b *Builder) wastesFilter(s stream, condition *expr.Expr) bool {
+	if !slices.ContainsFunc(s.columns, column.deferred) {
+		return len(b.plan.Nodes[s.node].Columns) > len(s.columns)+1
+	}
+	return expr.Contains(condition, func(e *expr.Expr) bool { return e.Op == expr.OpColumn && len(s.column(e.Index).value.Args) > 0 })
+}
+
+// withConstant adds the keys that follow from a class having one value.
+func (s stream) withConstant(constant class) stream {
+	for _, key := range s.keys {
+		if i := slices.Index(key, constant); i >= 0 {
+			s = s.withKeys(slices.Concat(key[:i], key[i+1:]))
+		}
+	}
+	return s
+}
+
+func (b *Builder) values(v *logical.Values) stream {
+	s := stream{columns: b.newColumns(v.Columns)}
+	if len(v.Rows) <= 1 {
+		s.keys = [][]class{{}}
+	}
+	return b.emit(&plan.Node{Values: &plan.Values{Rows: v.Rows}}, s)
+}
+
+func (b *Builder) tableFunction(s stream, n *logical.Node) stream {
+	f := n.TableFunction
+	calls := slices.Clone(f.Calls)
+	for i, call := range calls {
+		if b.unrepeatable(call) {
+			var ids []logical.ID
+			s, ids = b.withValues(s, "argument", call.Args...)
+			calls[i] = call.WithArgs(make([]*expr.Expr, len(ids))...)
+			for j, c := range s.pick(ids) {
+				calls[i].Args[j] = c.Expr()
+			}
+		}
+	}
+	s = b.narrow(s)
+	for i, call := range calls {
+		calls[i] = s.place(call)
+	}
+	added := b.newColumns(f.Columns)
+	if f.Ordinality {
+		s = s.extendKeys(added[len(added)-1].class)
+	} else {
+		s.keys = nil
+	}
+	return b.extend(&plan.Node{TableFunction: &plan.TableFunction{Calls: calls, Ordinality: f.Ordinality, Outer: f.Outer}}, s, added...)
+}
+
+func (b *Builder) repeat(s stream, r *logical.Repeat) stream {
+	out := stream{updatedBy: s.updatedBy}
+	out.columns = slices.DeleteFunc(slices.Clone(s.columns), func(c column) bool { return c.ID == r.Count })
+	s.columns = out.with(s.column(r.Count)).columns
+	return b.emit(&plan.Node{Repeat: &plan.Repeat{}}, out, b.exact(s))
+}
+
+// lowerAs returns the stream of some of n's columns, in order.
+func (b *Builder) lowerAs(n *logical.Node, ids []logical.ID) (stream, error) {
+	s, err := b.lower(n)
+	if err != nil {
+		return stream{}, err
+	}
+	s.columns = s.pick(ids)
+	return b.exact(s), nil
+}
+
+func (b *Builder) union(n *logical.Node) (stream, error) {
+	out := stream{columns: b.newColumns(n.SetOperation.Columns)}
+	inputs := make([]stream, len(n.Inputs))
+	for i, input := range n.Inputs {
+		s, err := b.lowerAs(input, n.SetOperation.From[i])
+		if err != nil {
+			return stream{}, err
+		}
+		inputs[i], out = s, out.updating(s.updatedBy)
+		for j, c := range s.columns {
+			switch merged := &out.columns[j].timing; {
+			case i == 0:
+				*merged = c.timing
+			case merged.isEnd() && c.isEnd() && merged.clock == c.clock:
+				merged.role = min(merged.role, c.role)
+			case *merged != c.timing:
+				*merged = timing{}
+			}
+		}
+	}
+	return b.emit(&plan.Node{Union: &plan.Union{}}, out, inputs...), nil
+}
+
+func (b *Builder) ref(n *logical.Node) (stream, error) {
+	shared := b.program.Shared[n.Ref.Name]
+	if shared == nil {
+		if n.Ref.Name != b.working {
+			return stream{}, sqlerr.Unsupported("a recursive query that reads the rows of an enclosing recursive query")
+		}
+		scan := &plan.Scan{Columns: make([]int, len(n.Ref.Columns))}
+		for i := range scan.Columns {
+			scan.Columns[i] = i
+		}
+		return b.emit(&plan.Node{Scan: scan}, stream{columns: b.newColumns(n.Ref.Columns)}), nil
+	}
+	source, err := b.lowerOnce(shared.Root)
+	if err != nil {
+		return stream{}, err
+	}
+	if slices.ContainsFunc(source.columns, column.deferred) {
+		source = b.project(source)
+		b.built[shared.Root] = source
+	}
+	s := source
+	s.columns = nil
+	for i, id := range shared.Columns {
+		if source.has(id) {
+			c := source.column(id)
+			c.Column = n.Ref.Columns[i]
+			s.columns = append(s.columns, c)
+		}
+	}
+	// Two readers may be joined, and then one's columns say nothing of the other's.
+	classes := map[class]class{}
+	return s.reclassed(func(old class) class {
+		if classes[old] == 0 {
+			classes[old] = b.newClass()
+		}
+		return classes[old]
+	}), nil
+}
+
+func (b *Builder) recursion(n *logical.Node) (stream, error) {
+	if b.Continuous {
+		return stream{}, sqlerr.Unsupported("WITH RECURSIVE in a continuous query").WithHint("Use it in a plain SELECT or a plain view.")
+	}
+	r := n.Recursion
+	base, err := b.lowerAs(n.Inputs[0], r.From[0])
+	if err != nil {
+		return stream{}, err
+	}
+	inner := NewBuilder(b.Options, b.program)
+	inner.program, inner.built, inner.working = b.program, map[*logical.Node]stream{}, r.Name
+	step, err := inner.lowerAs(n.Inputs[1], r.From[1])
+	if err != nil {
+		return stream{}, err
+	}
+	inner.plan.Outputs = []plan.Output{{Node: step.node, Visible: len(r.Columns)}}
+	b.UsedParams = b.UsedParams || inner.UsedParams
+	node := &plan.Node{Recursion: &plan.Recursion{Step: inner.Plan(), Distinct: !r.All}}
+	return b.emit(node, stream{columns: b.newColumns(r.Columns)}, b.settle(base)), nil
+}
+
+// settle makes a stream of a one-off query append-only, by adding up the weights of each row.
+func (b *Builder) settle(s stream) stream {
+	if s.appendOnly() {
+		return s
+	}
+	count := b.newColumn(b.own("count", changelog.Int8.Type()))
+	counted := stream{columns: s.columns}.with(count)
+	a := &plan.Aggregate{Calls: []aggregate.Call{{Name: "count", Type: count.Type}}}
+	for i := range s.columns {
+		a.Keys = append(a.Keys, i)
+	}
+	return b.repeat(b.emit(&plan.Node{Aggregate: a}, counted, s), &logical.Repeat{Count: count.ID})
+}

@@ -1,0 +1,118 @@
+package rewrite
+
+import (
+	"streamsql/dyntable/expr"
+	"streamsql/dyntable/plan"
+	"streamsql/internal/sqlerr"
+	"streamsql/planner/logical"
+	"streamsql/planner/scalar"
+)
+
+// domain removes any correlation, by the method of Neumann and Kemper's "Unnesting
+// Arbitrary Queries". The domain is the distinct values of the outer columns that a
+// tree reads. Joined in at the tree's leaves and carried up to its root, it makes the
+// tree compute its result for all of those values at once.
+type domain struct {
+	*rewriter
+	outer logical.Set
+	// values has the outer columns under their own IDs, and is only ever copied.
+	values *logical.Node
+}
+
+// domainColumns maps each outer column to the column that holds its value in some tree.
+type domainColumns = map[logical.ID]logical.ID
+
+// newDomain returns what to use in place of left, and the domain of its rows that meet guard.
+func (r *rewriter) newDomain(left *logical.Node, outer logical.Set, guard *expr.Expr) (*logical.Node, *domain) {
+	left = r.shareable(left)
+	values := r.shareable(group(filter(left.Clone(), guard), outer.IDs()))
+	return left, &domain{rewriter: r, outer: outer, values: values}
+}
+
+func (d *domain) instance() (*logical.Node, domainColumns) {
+	values, all := d.copy(d.values)
+	names := domainColumns{}
+	for _, id := range d.outer.IDs() {
+		names[id] = all[id]
+	}
+	return values, names
+}
+
+// same is the condition that two trees are at the same value of the domain. Nil stands for the outer query.
+func (d *domain) same(a, b domainColumns) *expr.Expr {
+	var conditions []*expr.Expr
+	for _, id := range d.outer.IDs() {
+		conditions = append(conditions, scalar.Equality{Left: logical.Rename(d.read(id), a), Right: d.read(b[id]), NullsMatch: true}.Expr())
+	}
+	return scalar.And(conditions...)
+}
+
+func (d *domain) correlated(n *logical.Node) bool { return n.Free().Meets(d.outer) }
+
+// push returns a tree that has n's rows for each value of the domain, with that value.
+func (d *domain) push(n *logical.Node) (*logical.Node, domainColumns) {
+	switch {
+	case !d.correlated(n):
+		values, names := d.instance()
+		return d.lateral(plan.Inner, values, n, nil, nil), names
+	case n.Join != nil:
+		return d.pushJoin(n)
+	case n.SetOperation != nil:
+		return n, d.pushUnion(n)
+	case n.Recursion != nil:
+		refuse(sqlerr.Unsupported("a recursive query that reads a column of an enclosing query").
+			WithHint("Start the recursion from all rows, carry that column along, and join on it afterwards."))
+	case n.Aggregate != nil && len(n.Aggregate.Keys) == 0:
+		values, names := d.instance()
+		return d.joinGroups(values, n, d.same(names, d.groupBy(n))), names
+	}
+	return n, d.groupBy(n)
+}
+
+// groupBy pushes the domain into the input of n, and makes n treat each value apart.
+func (d *domain) groupBy(n *logical.Node) domainColumns {
+	input, names := d.push(n.Inputs[0])
+	n.Inputs[0] = input
+	n.RenameReads(names)
+	partitionBy(n, renamed(d.outer.IDs(), names))
+	return names
+}
+
+func (d *domain) pushJoin(n *logical.Node) (*logical.Node, domainColumns) {
+	var names, others domainColumns
+	switch {
+	case n.Join.Kind != plan.Full && !d.correlated(n.Inputs[1]):
+		n.Inputs[0], names = d.push(n.Inputs[0])
+	case n.Join.Kind == plan.Inner && !d.correlated(n.Inputs[0]):
+		n.Inputs[1], names = d.push(n.Inputs[1])
+	default:
+		n.Inputs[0], names = d.push(n.Inputs[0])
+		n.Inputs[1], others = d.push(n.Inputs[1])
+		n.Join.Condition = scalar.And(d.same(names, others), n.Join.Condition)
+	}
+	n.RenameReads(names)
+	if n.Join.Kind != plan.Full {
+		return n, names
+	}
+	var merged []logical.Binding
+	for _, id := range d.outer.IDs() {
+		c := d.twin(id)
+		merged = append(merged, logical.Binding{Column: c, Expr: scalar.Coalesce(d.read(names[id]), d.read(others[id]))})
+		names[id] = c.ID
+	}
+	return logical.NewCompute(n, merged...), names
+}
+
+func (d *domain) pushUnion(n *logical.Node) domainColumns {
+	union := n.SetOperation
+	for i := range n.Inputs {
+		input, names := d.push(n.Inputs[i])
+		n.Inputs[i], union.From[i] = input, renamed(append(union.From[i], d.outer.IDs()...), names)
+	}
+	names := domainColumns{}
+	for _, id := range d.outer.IDs() {
+		c := d.twin(id)
+		union.Columns, names[id] = append(union.Columns, c), c.ID
+	}
+	return names
+}
