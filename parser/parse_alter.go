@@ -102,9 +102,14 @@ func (p *parser) dropAction() ast.AlterAction {
 }
 
 func (p *parser) alterColumn(at ast.Pos) ast.AlterAction {
+	if p.is("constraint") {
+		p.refuse(at, "ALTER CONSTRAINT", "Drop the constraint, and add it again.")
+	}
 	p.accept("column")
 	column := p.ident()
 	switch {
+	case p.isSeq("set", "("), p.is("reset"):
+		p.refuse(p.pos(), "an option of a column", automaticHint)
 	case p.acceptSeq("set", "default"):
 		return &ast.SetDefault{Pos: at, Column: column, Default: p.sourceExpr()}
 	case p.acceptSeq("drop", "default"):

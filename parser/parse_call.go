@@ -7,8 +7,8 @@ import (
 	"streamsql/parser/ast"
 )
 
-// functionCall reads the arguments and clauses that follow a function's name.
-func (p *parser) functionCall(name ast.Name) *ast.Call {
+// plainCall reads the parentheses that follow a function's name.
+func (p *parser) plainCall(name ast.Name) *ast.Call {
 	c := &ast.Call{Pos: name.Pos, Name: name}
 	p.expect("(")
 	switch {
@@ -21,6 +21,12 @@ func (p *parser) functionCall(name ast.Name) *ast.Call {
 		c.OrderBy = p.orderBy()
 	}
 	p.expect(")")
+	return c
+}
+
+// functionCall reads a plainCall, and the clauses of aggregates and window functions.
+func (p *parser) functionCall(name ast.Name) *ast.Call {
+	c := p.plainCall(name)
 	if at := p.pos(); p.acceptSeq("within", "group") {
 		if c.OrderBy != nil {
 			p.failAt(at, "cannot use multiple ORDER BY clauses with WITHIN GROUP")

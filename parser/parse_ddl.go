@@ -167,6 +167,9 @@ func (p *parser) createIndex(s *ast.CreateIndex) ast.Statement {
 	}
 	s.NullsNotDistinct = p.nullsNotDistinct()
 	s.Options = p.withOptions()
+	if p.is("tablespace") {
+		p.refuse(p.pos(), "CREATE INDEX ... TABLESPACE", automaticHint)
+	}
 	if p.accept("where") {
 		s.Where = p.sourceExpr()
 	}
@@ -176,7 +179,7 @@ func (p *parser) createIndex(s *ast.CreateIndex) ast.Statement {
 func (p *parser) indexKey() ast.IndexKey {
 	key := p.sourceExpr()
 	if p.tok.isName() && !p.is("nulls") {
-		p.refuse(p.pos(), "an operator class", "Leave it out: text is always ordered by its bytes.")
+		p.refuse(p.pos(), "an operator class", operatorClassHint)
 	}
 	return ast.IndexKey{OrderItem: p.ordering(key.Expr), Text: key.Text}
 }

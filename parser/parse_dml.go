@@ -75,6 +75,9 @@ func (p *parser) conflictColumn() ast.Ident {
 	if !ok || len(column.Parts) != 1 {
 		p.refuse(at, "an expression in ON CONFLICT", "Name the columns of a primary key or a unique constraint.")
 	}
+	if p.tok.isName() {
+		p.refuse(p.pos(), "an operator class", operatorClassHint)
+	}
 	return column.Parts[0]
 }
 

@@ -1,10 +1,6 @@
 package parser
 
-import (
-	"strings"
-
-	"streamsql/parser/ast"
-)
+import "streamsql/parser/ast"
 
 // precedence is how tightly an operator binds. The levels are PostgreSQL's.
 type precedence uint8
@@ -354,7 +350,7 @@ func (p *parser) predicate(left ast.Expr) ast.Expr {
 
 // likeOperator returns the symbol of [NOT] LIKE or ILIKE.
 func likeOperator(word string, not bool) string {
-	if strings.HasPrefix(word, "i") {
+	if word == "ilike" {
 		return negated("~~*", not)
 	}
 	return negated("~~", not)

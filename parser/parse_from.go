@@ -103,7 +103,7 @@ func (p *parser) tableSource() ast.TableExpr {
 	}
 	name := p.name()
 	if lateral || p.is("(") {
-		return p.functionTable(at, lateral, ast.TableFunction{Call: p.functionCall(name)})
+		return p.functionTable(at, lateral, ast.TableFunction{Call: p.plainCall(name)})
 	}
 	p.accept("*")
 	return p.namedTable(name)
@@ -162,7 +162,7 @@ func (p *parser) tableCall() ast.Expr {
 			}
 		}
 	}
-	return p.functionCall(p.functionName())
+	return p.plainCall(p.functionName())
 }
 
 func (p *parser) rowsFromItem() ast.TableFunction {

@@ -124,7 +124,7 @@ func (p *parser) jsonConstructor() ast.Expr {
 	object, aggregate := strings.HasPrefix(c.Name, "json_object"), strings.HasSuffix(c.Name, "agg")
 	p.expect("(")
 	switch {
-	case !aggregate && (p.is(")") || p.is("returning") || p.isSeq("null", "on", "null") && object || p.isSeq("absent", "on")):
+	case !aggregate && (p.is(")") || p.is("returning") || p.isSeq("null", "on") || p.isSeq("absent", "on")):
 	case object:
 		if legacy := p.jsonMembers(c, aggregate); legacy != nil {
 			return legacy
@@ -155,7 +155,7 @@ func (p *parser) jsonConstructor() ast.Expr {
 // the older json_object function instead, it returns that whole call.
 func (p *parser) jsonMembers(c *ast.JSONConstructor, single bool) (legacy *ast.Call) {
 	for {
-		if next := p.peek(1); p.is("key") && (next.kind == tokenString || next.is("cast") || next.isLabel() && !next.is("value") && next.class&reserved == 0) {
+		if p.startsKeyMarker() {
 			p.next()
 		}
 		key := p.expr()
@@ -170,6 +170,12 @@ func (p *parser) jsonMembers(c *ast.JSONConstructor, single bool) (legacy *ast.C
 			return nil
 		}
 	}
+}
+
+// startsKeyMarker tells the word KEY before a member from a column named key.
+func (p *parser) startsKeyMarker() bool {
+	next := p.peek(1)
+	return p.is("key") && (next.kind == tokenString || next.is("cast") || next.isName() && !next.is("value"))
 }
 
 // jsonConversion reads JSON(), JSON_SCALAR() or JSON_SERIALIZE() as the cast or

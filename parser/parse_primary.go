@@ -251,19 +251,38 @@ func (p *parser) caseExpr() ast.Expr {
 	if !p.is("when") {
 		c.Operand = p.expr()
 	}
+	searched := false
 	for len(c.Whens) == 0 || p.is("when") {
 		at := p.pos()
 		p.expect("when")
 		condition := p.expr()
 		if c.Operand != nil && p.is(",") {
-			p.refuse(p.pos(), "WHEN with several values", "Write CASE WHEN x IN (...) THEN.")
+			if _, ok := c.Operand.(*ast.ColumnRef); !ok {
+				p.refuse(p.pos(), "WHEN with several values for a computed operand", "Write CASE WHEN x IN (...) THEN.")
+			}
+			condition, searched = &ast.In{Pos: at, Expr: c.Operand, List: p.exprListFrom(condition)}, true
 		}
 		p.expect("then")
 		c.Whens = append(c.Whens, ast.When{Pos: at, Condition: condition, Result: p.expr()})
 	}
 	c.Else = p.exprAfter("else")
 	p.expect("end")
+	if searched {
+		p.makeSearched(c)
+	}
 	return c
+}
+
+// makeSearched moves the operand of a CASE into its arms. Those of Flink's form
+// WHEN 1, 2 have it already.
+func (p *parser) makeSearched(c *ast.Case) {
+	for i, when := range c.Whens {
+		if in, ok := when.Condition.(*ast.In); !ok || in.Expr != c.Operand {
+			c.Whens[i].Condition = p.operator(when.Pos, "=", c.Operand, when.Condition)
+		}
+	}
+	c.Operand = nil
+	p.deepen()
 }
 
 // parenthesized reads (expr), (a, b) or (query).

@@ -6,8 +6,6 @@ import (
 	"streamsql/parser/ast"
 )
 
-const twoPhaseHint = "Use COMMIT or ROLLBACK."
-
 func (p *parser) begin() ast.Statement {
 	if p.acceptSeq("begin", "statement", "set") { // the form of Flink's SQL client
 		p.accept(";")

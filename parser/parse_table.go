@@ -22,6 +22,8 @@ func (p *parser) createTable(c creation) ast.Statement {
 	for p.tableClause(s) {
 	}
 	switch {
+	case p.isSeq("as", "execute"):
+		p.refuse(p.pos(), "CREATE TABLE AS EXECUTE", "Write the query in place of EXECUTE.")
 	case p.accept("as"):
 		s.As, s.NoData = new(p.sourceQuery()), p.withNoData()
 	case c.kind == ast.ObjectSink && p.accept("from"):
@@ -243,6 +245,9 @@ func (p *parser) tableConstraint() ast.Constraint {
 func (p *parser) constraint(at ast.Pos, name ast.Ident, columns []ast.Ident) ast.Constraint {
 	c := ast.Constraint{Pos: at, Name: name, Columns: columns}
 	keyColumns := func() {
+		if p.isSeq("using", "index") {
+			p.refuse(p.pos(), "a key USING INDEX", "List the key's columns.")
+		}
 		if columns == nil {
 			c.Columns = p.identList()
 		}
@@ -280,6 +285,8 @@ func (p *parser) constraintAttributes(c *ast.Constraint) {
 			p.acceptSeq("no", "inherit"):
 		case p.is("deferrable"), p.isSeq("initially", "deferred"):
 			p.refuse(at, "a deferrable constraint", "Constraints are always checked at once.")
+		case p.isSeq("include", "("):
+			p.refuse(at, "a key with INCLUDE", "Leave it out.")
 		case p.isSeq("not", "valid"):
 			p.refuse(at, "NOT VALID", "Correct the existing rows first.")
 		case c.Kind != ast.ForeignKey:

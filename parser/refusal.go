@@ -11,6 +11,9 @@ const (
 	automaticHint     = "The server looks after this by itself."
 	oneCatalogHint    = "There is one database. Group objects with CREATE SCHEMA."
 	typesHint         = "Use a built-in type, with a CHECK constraint or as ROW<...>."
+	twoPhaseHint      = "Use COMMIT or ROLLBACK."
+	unionHint         = "Combine tables with UNION ALL."
+	operatorClassHint = "Leave it out: text is always ordered by its bytes."
 	replaceColumnHint = "Add a new column, and drop the old one."
 )
 
@@ -95,11 +98,16 @@ var refusedActions = []refusal{
 	{[]string{"enable"}, builtInHint},
 	{[]string{"disable"}, builtInHint},
 	{[]string{"force"}, rolesHint},
+	{[]string{"no", "force"}, rolesHint},
+	{[]string{"no", "inherit"}, unionHint},
+	{[]string{"of"}, typesHint},
+	{[]string{"not", "of"}, typesHint},
+	{[]string{"set", "access", "method"}, builtInHint},
 	{[]string{"validate", "constraint"}, "A constraint is validated when it is added."},
 	{[]string{"replica", "identity"}, "A change always carries the whole row."},
-	{[]string{"inherit"}, "Combine tables with UNION ALL."},
-	{[]string{"attach", "partition"}, "Combine tables with UNION ALL."},
-	{[]string{"detach", "partition"}, "Combine tables with UNION ALL."},
+	{[]string{"inherit"}, unionHint},
+	{[]string{"attach", "partition"}, unionHint},
+	{[]string{"detach", "partition"}, unionHint},
 	{[]string{"cluster"}, automaticHint},
 	{[]string{"set", "tablespace"}, automaticHint},
 	{[]string{"set", "logged"}, automaticHint},
