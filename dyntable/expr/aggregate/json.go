@@ -18,9 +18,7 @@ type jsonWriter struct {
 // appendFirst appends the first value of row, and returns the rest of row too.
 func (w jsonWriter) appendFirst(dst, row []byte) (text, rest []byte) {
 	w.value.Reset()
-	if rest = w.value.ReadValue(row); w.value.IsNull(0) {
-		return append(dst, "null"...), rest
-	}
+	rest = w.value.ReadValue(row)
 	return w.format(dst, w.value, 0), rest
 }
 
