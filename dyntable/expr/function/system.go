@@ -1,0 +1,51 @@
+package function
+
+import (
+	"fmt"
+	"runtime"
+
+	"streamsql/changelog"
+	"streamsql/dyntable/expr"
+	"streamsql/internal/sqlerr"
+)
+
+// PostgresVersion is the release of PostgreSQL whose behaviour the functions follow.
+const PostgresVersion = "18.0"
+
+func init() {
+	register("System information", func(f *family) {
+		f.add("version", "The PostgreSQL release that the server follows, and its platform.", func0(tText, func() string {
+			return fmt.Sprintf("PostgreSQL %s (streamsqld) on %s-%s, compiled by %s, 64-bit", PostgresVersion, runtime.GOARCH, runtime.GOOS, runtime.Version())
+		}))
+		f.add("pg_typeof, typeof", "The name of a value's type.", inlined(types{expr.AnyType}, tText.Type, func(args []*expr.Expr) (*expr.Expr, error) {
+			return expr.Text(expr.TypeName(args[0].Type)), nil
+		}))
+		f.add("current_setting", "A setting of the session. With true, one that does not exist is NULL.", perSite(func(s *expr.Site) body {
+			return try2(tText, tBool, tText, func(name string, missingOK bool) (string, *sqlerr.Error) { return setting(s.Env, name, missingOK) })
+		}).defaults("false").stable())
+		f.add("current_schema", "The first schema of the search path that exists.", sessionFact("current_schema"))
+		f.add("current_database, current_catalog", "The name of the database.", sessionFact("current_database"))
+		f.add("current_user, current_role, session_user, user", "The name of the user.", sessionFact("current_user"))
+	})
+}
+
+func setting(env *expr.Env, name string, missingOK bool) (string, *sqlerr.Error) {
+	if env.Setting == nil {
+		return "", sqlerr.Unsupported(`reading "%s" in a continuous query`, name).WithHint("Write its value as a literal.")
+	}
+	value, ok := env.Setting(name)
+	if !ok && !missingOK {
+		return "", sqlerr.New(sqlerr.UndefinedObject, `unrecognized configuration parameter "%s"`, name)
+	}
+	return orNull(value, ok)
+}
+
+func sessionFact(name string) body {
+	return rowwise(nil, tText.Type, func(s *expr.Site) rowFunc {
+		return func(out *changelog.Vector, _ []*changelog.Vector, _ int) *sqlerr.Error {
+			value, err := setting(s.Env, name, true)
+			out.AppendText(value)
+			return err
+		}
+	}).stable()
+}
