@@ -36,6 +36,8 @@ func Int(key, doc string, least, most int64) *Option[int64] {
 		switch {
 		case err == nil && least <= n && n <= most:
 			return n, nil
+		case least == math.MinInt64 && most == math.MaxInt64:
+			return 0, errors.New("expected a whole number")
 		case most == math.MaxInt64:
 			return 0, fmt.Errorf("expected a whole number of at least %d", least)
 		}
@@ -56,6 +58,16 @@ func Enum[T ~string](key, doc string, choices ...T) *Option[T] {
 			}
 		}
 		return "", fmt.Errorf("expected one of '%s'", strings.Join(names, "', '"))
+	})
+}
+
+// Pattern declares an option that takes a regular expression, which must match the whole of a text.
+func Pattern(key, doc string) *Option[*regexp.Regexp] {
+	return New(key, "regular expression", doc, func(text string) (*regexp.Regexp, error) {
+		if _, err := regexp.Compile(text); err != nil {
+			return nil, err
+		}
+		return regexp.Compile("^(?:" + text + ")$")
 	})
 }
 

@@ -7,9 +7,6 @@
 package json
 
 import (
-	"fmt"
-	"regexp"
-
 	"streamsql/changelog"
 	"streamsql/connectors/format"
 	"streamsql/connectors/format/internal/scalar"
@@ -32,18 +29,9 @@ var (
 	failOnMissing = option.Bool("json.fail-on-missing-field", "Make a missing key an error, and not NULL.").Default("false")
 	schemaInclude = option.Bool("debezium-json.schema-include",
 		"Records are wrapped as `{\"schema\": …, \"payload\": …}`. Both forms are always read; only the bare one is written.").Default("false")
-	databaseInclude = pattern("canal-json.database.include", "Read only the changes whose whole `database` matches.")
-	tableInclude    = pattern("canal-json.table.include", "Read only the changes whose whole `table` matches.")
+	databaseInclude = option.Pattern("canal-json.database.include", "Read only the changes whose whole `database` matches.")
+	tableInclude    = option.Pattern("canal-json.table.include", "Read only the changes whose whole `table` matches.")
 )
-
-func pattern(key, doc string) *option.Option[*regexp.Regexp] {
-	return option.New(key, "regular expression", doc, func(text string) (*regexp.Regexp, error) {
-		if _, err := regexp.Compile(text); err != nil {
-			return nil, err
-		}
-		return regexp.Compile(fmt.Sprintf("^(?:%s)$", text))
-	})
-}
 
 // dialect is one of the formats.
 type dialect struct {

@@ -1,9 +1,8 @@
 package json
 
 import (
-	"slices"
-
 	"streamsql/changelog"
+	"streamsql/connectors/format"
 	"streamsql/connectors/format/internal/scalar"
 	"streamsql/internal/sqlerr"
 )
@@ -53,8 +52,9 @@ type field struct {
 	hook func(p int) int
 	name string
 	// parts collect a nested value, in vectors of their own, until it is whole.
-	parts *object
-	order []int32
+	parts   *object
+	vectors []*changelog.Vector
+	order   []int32
 }
 
 func newField(c changelog.Column, dialect *scalar.Dialect) *field {
@@ -64,7 +64,8 @@ func newField(c changelog.Column, dialect *scalar.Dialect) *field {
 		return f
 	}
 	f.parts = newObject(c.Type.Fields, dialect)
-	f.parts.bind(changelog.NewBatch(changelog.TypesOf(c.Type.Fields)).Cols)
+	f.vectors = changelog.NewBatch(changelog.TypesOf(c.Type.Fields)).Cols
+	f.parts.bind(f.vectors)
 	return f
 }
 
@@ -138,13 +139,11 @@ func (d *decoder) readNested(f *field, p int) int {
 	for _, part := range parts {
 		part.vector.Reset()
 	}
-	count := 1
 	switch {
 	case f.class == classRow:
 		p = d.readObject(f.parts, p, 0)
 	case f.class == classArray && d.src[p] == '[':
 		p = d.eachElement(p, func(p int) int { return d.readValue(parts[0], p) })
-		count = parts[0].vector.Len()
 	case f.class == classArray:
 		p = d.mismatch(p, "an array")
 	default:
@@ -154,18 +153,7 @@ func (d *decoder) readNested(f *field, p int) int {
 		return failed
 	}
 	f.parts.share(d.text)
-	if f.class == classMap {
-		f.order = distinctInOrder(f.order, parts[0].vector)
-	} else {
-		f.order = changelog.Sequence(f.order, count)
-	}
-	v, start := f.vector, len(f.vector.Data)
-	for _, i := range f.order {
-		for _, part := range parts {
-			v.Data = changelog.AppendValue(v.Data, part.vector, int(i))
-		}
-	}
-	v.EndSpan(start)
+	f.order = format.AppendNested(f.vector, f.vectors, f.order)
 	return p
 }
 
@@ -186,16 +174,4 @@ func (d *decoder) readEntries(keys, values *field, p int) int {
 		p, more = d.advance(d.readValue(values, value), '}')
 	}
 	return p
-}
-
-// distinctInOrder returns the last position of each distinct key, in key order.
-func distinctInOrder(order []int32, keys *changelog.Vector) []int32 {
-	order = changelog.Sequence(order, keys.Len())
-	slices.SortFunc(order, func(a, b int32) int {
-		if c := changelog.Compare(keys, int(a), keys, int(b)); c != 0 {
-			return c
-		}
-		return int(b - a)
-	})
-	return slices.CompactFunc(order, func(a, b int32) bool { return changelog.Compare(keys, int(a), keys, int(b)) == 0 })
 }

@@ -1,0 +1,34 @@
+// Package all lists the connectors and formats that the server is built with.
+package all
+
+import (
+	"os"
+
+	"streamsql/connectors"
+	"streamsql/connectors/blackhole"
+	"streamsql/connectors/datagen"
+	"streamsql/connectors/filesystem"
+	"streamsql/connectors/format"
+	"streamsql/connectors/format/csv"
+	"streamsql/connectors/format/json"
+	"streamsql/connectors/format/raw"
+	"streamsql/connectors/print"
+)
+
+// Connectors returns every connector, by the name that the option 'connector' gives it.
+func Connectors() map[string]connectors.Connector {
+	return map[string]connectors.Connector{
+		"blackhole":  blackhole.Connector{},
+		"datagen":    datagen.Connector{},
+		"filesystem": filesystem.Connector{Formats: Formats()},
+		"print":      &print.Connector{Stdout: os.Stdout, Stderr: os.Stderr},
+	}
+}
+
+// Formats returns every format, by the name that the option 'format' gives it.
+func Formats() format.Registry {
+	return format.Registry{
+		"csv": csv.Format, "raw": raw.Format,
+		"json": json.Plain, "debezium-json": json.Debezium, "canal-json": json.Canal, "maxwell-json": json.Maxwell,
+	}
+}

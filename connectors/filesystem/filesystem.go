@@ -1,0 +1,158 @@
+// Package filesystem is the connector for local files.
+//
+// As a source, each file is a partition, which is read by offset and never held
+// open, so that any number of files cost no descriptors. As a sink, it writes
+// hidden files and renames them once the checkpoint that holds them is durable.
+package filesystem
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"streamsql/connectors"
+	"streamsql/connectors/format"
+	"streamsql/internal/option"
+	"streamsql/internal/sqlerr"
+)
+
+const noPartitionCommit = "Files become visible at each checkpoint; there is no step that commits a partition."
+
+var (
+	pathOption      = option.New("path", "text", "A file, a folder or a glob to read; a folder to write.", parsePath).Required()
+	formatOption    = option.String("format", "How records are spelled.").Required()
+	monitorInterval = option.Duration("source.monitor-interval", "Keep looking, this often, for new files and new lines. Without it, reading ends.")
+	pathPattern     = option.Pattern("source.path.regex-pattern", "Read only the files whose whole absolute path matches.")
+	defaultName     = option.String("partition.default-name", "What stands for NULL in the name of a partition's folder.").Default("__DEFAULT_PARTITION__")
+	fileSize        = option.Size("sink.rolling-policy.file-size", "Finish a file once it is this large.").Default("128 MB")
+	rollover        = option.Duration("sink.rolling-policy.rollover-interval", "Keep a file open across checkpoints until it is this old.")
+	inactivity      = option.Duration("sink.rolling-policy.inactivity-interval", "Keep a file open across checkpoints until it has had no row for this long.")
+
+	// Options are the connector's own options.
+	Options = option.Set{
+		pathOption, formatOption, monitorInterval, pathPattern, defaultName, fileSize, rollover, inactivity,
+		option.NoEffect("sink.rolling-policy.check-interval"), option.NoEffect("sink.parallelism"),
+		option.NoEffect("sink.shuffle-by-partition.enable"), option.NoEffect("source.report-statistics"),
+		option.NoEffect("auto-compaction"), option.NoEffect("compaction.#"),
+		option.Refused("sink.partition-commit.#", noPartitionCommit), option.Refused("partition.time-extractor.#", noPartitionCommit),
+	}
+)
+
+var scheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*://`)
+
+func parsePath(text string) (string, error) {
+	switch {
+	case text == "" || strings.ContainsRune(text, 0):
+		return "", errors.New("expected a path")
+	case strings.HasPrefix(text, "file:/"):
+		return filepath.Clean(strings.TrimPrefix(text, "file:")), nil
+	case scheme.MatchString(text):
+		return "", errors.New("only local files are supported")
+	}
+	return filepath.Clean(text), nil
+}
+
+// Connector reads and writes files in any of its formats.
+type Connector struct {
+	Formats format.Registry
+}
+
+// table is a table whose options have been checked.
+type table struct {
+	connectors.Table
+	// path is as the user wrote it.
+	path  string
+	codec format.Codec
+	// carried are the positions in Columns of those that records carry: all but PartitionedBy.
+	carried []int
+	notices []string
+}
+
+func (c Connector) check(t connectors.Table) (*table, error) {
+	all := slices.Clone(Options)
+	var f format.Format
+	if formatOption.IsSet(t.Options) {
+		var err error
+		if f, err = c.Formats.Find(formatOption.Get(t.Options)); err != nil {
+			return nil, err
+		}
+		all = append(all, f.Options()...)
+	} else {
+		for _, f := range c.Formats {
+			all = append(all, f.Options()...)
+		}
+	}
+	notices, err := all.Check(t.Options)
+	if err != nil {
+		return nil, err
+	}
+	if monitorInterval.IsSet(t.Options) && monitorInterval.Get(t.Options) == 0 {
+		return nil, monitorInterval.Invalid("it must be more than 0")
+	}
+	if name := defaultName.Get(t.Options); name == "" || escapeName(name) != name {
+		return nil, defaultName.Invalid("it cannot be part of a folder's name")
+	}
+	if err := checkMetadata(t.Metadata); err != nil {
+		return nil, err
+	}
+
+	t.Zone = cmp.Or(t.Zone, time.UTC)
+	checked := &table{Table: t, path: pathOption.Get(t.Options), notices: notices}
+	schema := format.Schema{Keyed: len(t.PrimaryKey) > 0, Options: t.Options, Zone: t.Zone}
+	for i, column := range t.Columns {
+		if !slices.Contains(t.PartitionedBy, i) {
+			checked.carried, schema.Columns = append(checked.carried, i), append(schema.Columns, column)
+		} else if len(column.Type.Fields) > 0 {
+			return nil, sqlerr.Unsupported("partitioning by column %q of type %s", column.Name, column.Type)
+		}
+	}
+	if len(schema.Columns) == 0 {
+		return nil, sqlerr.New(sqlerr.InvalidTableDefinition, "table %q has no column for its files to hold", t.Name)
+	}
+	checked.codec, err = f.Codec(schema)
+	return checked, err
+}
+
+// Describe checks the table's options and columns.
+func (c Connector) Describe(t connectors.Table) (connectors.Traits, error) {
+	checked, err := c.check(t)
+	if err != nil {
+		return connectors.Traits{}, err
+	}
+	records := checked.codec.Traits()
+	return connectors.Traits{
+		Readable: true, Bounded: !monitorInterval.IsSet(t.Options), HasNow: true, Updating: records.Updating,
+		SkipsBadRecords: records.SkipsBadRecords, Writes: records.Writes, Notices: checked.notices,
+	}, nil
+}
+
+// resolve returns the absolute form of a path that starts at the table's folder.
+func (t *table) resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(t.Dir, path)
+}
+
+// fileError says that something could not be done to a file or folder.
+func fileError(action, name string, err error) error {
+	if inPath, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inPath.Err
+	}
+	code := sqlerr.IOError
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		code = sqlerr.UndefinedFile
+	case errors.Is(err, fs.ErrPermission):
+		code = sqlerr.InsufficientPrivilege
+	case errors.Is(err, syscall.ENOSPC):
+		code = sqlerr.DiskFull
+	}
+	return sqlerr.New(code, "could not %s %q: %w", action, name, err)
+}

@@ -1,0 +1,39 @@
+// Package direct is the common part of sinks whose writes take effect at once,
+// and that therefore have nothing to prepare, commit or recover.
+package direct
+
+import (
+	"context"
+
+	"streamsql/changelog"
+	"streamsql/connectors"
+	"streamsql/internal/option"
+	"streamsql/internal/sqlerr"
+)
+
+// Phases has the methods of a sink and of its writers that have nothing to do.
+type Phases struct{}
+
+func (Phases) Recover(context.Context, [][]byte) error { return nil }
+
+func (Phases) Commit(context.Context, [][]byte) error { return nil }
+
+func (Phases) Prepare(uint64, bool) (connectors.Prepared, error) { return connectors.Prepared{}, nil }
+
+func (Phases) Close() error { return nil }
+
+// WriteOnly has the Source method of a connector that cannot be read.
+type WriteOnly struct{}
+
+func (WriteOnly) Source(_ context.Context, t connectors.Table, _ connectors.Scan) (connectors.Source, error) {
+	return nil, sqlerr.New(sqlerr.WrongObjectType, "table %q can only be written", t.Name)
+}
+
+// Describe checks a table that can only be written, and takes changes in any mode.
+func Describe(t connectors.Table, options option.Set) (connectors.Traits, error) {
+	if len(t.Metadata) > 0 {
+		return connectors.Traits{}, sqlerr.New(sqlerr.UndefinedObject, "table %q has no metadata %q", t.Name, t.Metadata[0].Key)
+	}
+	notices, err := options.Check(t.Options)
+	return connectors.Traits{Writes: []changelog.Mode{changelog.Retract, changelog.Upsert, changelog.Append}, Notices: notices}, err
+}
