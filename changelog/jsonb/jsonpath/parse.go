@@ -1,0 +1,322 @@
+// Package jsonpath evaluates SQL/JSON path expressions as PostgreSQL does.
+//
+// It has lax and strict mode, all accessors, filters, arithmetic, variables, and
+// the item methods other than keyvalue, decimal and those for dates and times.
+// Flink's ['key'] is accepted for ."key".
+package jsonpath
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+
+	"streamsql/changelog/decimal"
+	"streamsql/changelog/jsonb"
+	"streamsql/internal/sqlerr"
+)
+
+// Path is a compiled path. It is never changed, and can be shared.
+type Path struct {
+	root   *node
+	strict bool
+}
+
+type op uint8
+
+// The operations. Those from opAnd on are predicates.
+const (
+	opRoot op = iota
+	opCurrent
+	opLast
+	opVariable
+	opLiteral
+	opArithmetic
+	opSign
+	// The accessors, which apply to each item of left.
+	opMember
+	opAnyMember
+	opDescendants
+	opElements
+	opAnyElement
+	opFilter
+	opMethod
+
+	opAnd
+	opOr
+	opNot
+	opIsUnknown
+	opExists
+	opCompare
+	opStartsWith
+	opLikeRegex
+)
+
+type node struct {
+	op op
+	// name is a key, a variable, a method or an operator.
+	name        string
+	value       jsonb.Value
+	left, right *node
+	// ranges has the first and last index of each subscript.
+	ranges  [][2]*node
+	pattern *regexp.Regexp
+}
+
+func (n *node) isPredicate() bool { return n.op >= opAnd }
+
+// maxTokens bounds a path's length, and so the depth of parsing and evaluating it.
+const maxTokens = 2000
+
+// Parse compiles a path.
+func Parse(text string) (*Path, *sqlerr.Error) {
+	p := parser{rest: text}
+	p.advance()
+	path := Path{strict: !p.accept("lax") && p.accept("strict")}
+	if path.root = p.or(); p.token != "" {
+		p.unexpected()
+	}
+	if p.err != nil {
+		return nil, p.err
+	}
+	return &path, nil
+}
+
+// parser keeps its first error, after which the input seems to have ended.
+type parser struct {
+	token, rest         string
+	tokens              int
+	filters, subscripts int
+	err                 *sqlerr.Error
+}
+
+func (p *parser) fail(err *sqlerr.Error) {
+	if p.err == nil {
+		p.err, p.token, p.rest = err, "", ""
+	}
+}
+
+func (p *parser) unexpected() {
+	if p.token == "" {
+		p.fail(sqlerr.New(sqlerr.SyntaxError, "syntax error at end of jsonpath input"))
+	}
+	p.fail(sqlerr.New(sqlerr.SyntaxError, `syntax error at or near "%.40s" of jsonpath input`, p.token))
+}
+
+var tokenPattern = regexp.MustCompile(`^(?s:` +
+	`\$?"(?:[^"\\]|\\.)*"|'[^']*'|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?|\$?[\pL\pN_]+|[=!<>]=|<>|&&|\|\||\*\*|.|)`)
+
+// advance moves on, and returns the token that it passed.
+func (p *parser) advance() string {
+	passed := p.token
+	p.rest = strings.TrimLeftFunc(p.rest, unicode.IsSpace)
+	p.token = tokenPattern.FindString(p.rest)
+	p.rest = p.rest[len(p.token):]
+	if p.tokens++; p.tokens > maxTokens {
+		p.fail(sqlerr.New(sqlerr.StatementTooComplex, "jsonpath has more than %d tokens", maxTokens))
+	}
+	return passed
+}
+
+func (p *parser) accept(token string) bool {
+	found := strings.EqualFold(p.token, token)
+	if found {
+		p.advance()
+	}
+	return found
+}
+
+func (p *parser) expect(token string) {
+	if !p.accept(token) {
+		p.unexpected()
+	}
+}
+
+// operands checks that the nodes are all predicates, or all values.
+func (p *parser) operands(predicates bool, nodes ...*node) {
+	for _, n := range nodes {
+		if n.isPredicate() != predicates {
+			p.unexpected()
+		}
+	}
+}
+
+// binary parses a run of left-associative operators.
+func (p *parser) binary(kind op, operand func() *node, operators ...string) *node {
+	left := operand()
+	for i := 0; i < len(operators); i++ {
+		if p.accept(operators[i]) {
+			left, i = &node{op: kind, name: operators[i], left: left, right: operand()}, -1
+			p.operands(kind != opArithmetic, left.left, left.right)
+		}
+	}
+	return left
+}
+
+func (p *parser) or() *node      { return p.binary(opOr, p.and, "||") }
+func (p *parser) and() *node     { return p.binary(opAnd, p.comparison, "&&") }
+func (p *parser) sum() *node     { return p.binary(opArithmetic, p.product, "+", "-") }
+func (p *parser) product() *node { return p.binary(opArithmetic, p.signed, "*", "/", "%") }
+
+func (p *parser) comparison() *node {
+	if p.accept("!") {
+		n := &node{op: opNot, left: p.comparison()}
+		p.operands(true, n.left)
+		return n
+	}
+	left := p.sum()
+	switch strings.ToLower(p.token) {
+	case "==", "!=", "<>", "<", "<=", ">", ">=":
+		return &node{op: opCompare, name: p.advance(), left: left, right: p.sum()}
+	case "starts":
+		p.advance()
+		p.expect("with")
+		return &node{op: opStartsWith, left: left, right: p.primary()}
+	case "like_regex":
+		p.advance()
+		return &node{op: opLikeRegex, left: left, pattern: p.regex()}
+	case "is":
+		p.operands(true, left)
+		p.advance()
+		p.expect("unknown")
+		return &node{op: opIsUnknown, left: left}
+	}
+	return left
+}
+
+func (p *parser) regex() *regexp.Regexp {
+	pattern, flags := p.quoted(), ""
+	if p.accept("flag") {
+		flags = p.quoted()
+	}
+	if strings.Contains(flags, "q") {
+		pattern, flags = regexp.QuoteMeta(pattern), strings.ReplaceAll(flags, "q", "")
+	}
+	if strings.Trim(flags, "ism") != "" {
+		p.fail(sqlerr.Unsupported(`the like_regex flag "%s"`, strings.Trim(flags, "ism")).WithHint("The flags are i, s, m and q."))
+	}
+	compiled, err := regexp.Compile("(?" + flags + ":" + pattern + ")")
+	if err != nil {
+		p.fail(sqlerr.New(sqlerr.InvalidRegularExpression, "invalid regular expression: %w", err))
+	}
+	return compiled
+}
+
+// quoted reads a string literal.
+func (p *parser) quoted() string {
+	text := []byte(strings.TrimPrefix(p.token, "$"))
+	if jsonb.Value(text).Kind() != jsonb.String || jsonb.Validate(text) != nil {
+		p.unexpected()
+		return ""
+	}
+	p.advance()
+	return string(jsonb.Value(text).Text())
+}
+
+func (p *parser) signed() *node {
+	if p.token == "+" || p.token == "-" {
+		return &node{op: opSign, name: p.advance(), left: p.signed()}
+	}
+	n := p.primary()
+	for {
+		switch {
+		case p.accept("."):
+			n = p.member(n)
+		case p.accept("["):
+			n = p.subscript(n)
+		case p.accept("?"):
+			p.filters++
+			n = &node{op: opFilter, left: n, right: p.parenthesized()}
+			p.operands(true, n.right)
+			p.filters--
+		default:
+			return n
+		}
+	}
+}
+
+func (p *parser) parenthesized() *node {
+	p.expect("(")
+	n := p.or()
+	p.expect(")")
+	return n
+}
+
+func (p *parser) primary() *node {
+	switch token := p.token; {
+	case token == "":
+	case token == "(":
+		return p.parenthesized()
+	case p.accept("$"):
+		return &node{op: opRoot}
+	case p.filters > 0 && p.accept("@"):
+		return &node{op: opCurrent}
+	case p.subscripts > 0 && p.accept("last"):
+		return &node{op: opLast}
+	case p.accept("exists"):
+		return &node{op: opExists, left: p.parenthesized()}
+	case token == "true" || token == "false" || token == "null":
+		return &node{op: opLiteral, value: jsonb.Value(p.advance())}
+	case token[0] == '"':
+		return &node{op: opLiteral, value: jsonb.AppendString(nil, []byte(p.quoted()))}
+	case strings.HasPrefix(token, `$"`):
+		return &node{op: opVariable, name: p.quoted()}
+	case token[0] == '$':
+		return &node{op: opVariable, name: p.advance()[1:]}
+	case token[0]-'0' <= 9:
+		d, err := decimal.ParseString(p.advance())
+		if err != nil {
+			p.fail(err)
+		}
+		return &node{op: opLiteral, value: d.Append(nil)}
+	}
+	p.unexpected()
+	return &node{}
+}
+
+// member parses what follows a dot.
+func (p *parser) member(left *node) *node {
+	switch {
+	case p.accept("*"):
+		return &node{op: opAnyMember, left: left}
+	case p.accept("**"):
+		if p.token == "{" {
+			p.fail(sqlerr.Unsupported("a level after .** in a jsonpath").WithHint("Repeat .* for a fixed level."))
+		}
+		return &node{op: opDescendants, left: left}
+	case strings.HasPrefix(p.token, `"`):
+		return &node{op: opMember, name: p.quoted(), left: left}
+	case strings.IndexFunc(p.token, func(r rune) bool { return unicode.IsLetter(r) || r == '_' }) != 0:
+		p.unexpected()
+	}
+	name := p.advance()
+	if !p.accept("(") {
+		return &node{op: opMember, name: name, left: left}
+	}
+	if name = strings.ToLower(name); name != "type" && name != "size" && scalarMethods[name] == nil {
+		p.fail(sqlerr.Unsupported("the jsonpath method .%s()", name).WithHint("Take the value out and convert it in SQL."))
+	}
+	p.expect(")")
+	return &node{op: opMethod, name: name, left: left}
+}
+
+// subscript parses what follows an opening bracket.
+func (p *parser) subscript(left *node) *node {
+	defer p.expect("]")
+	if p.accept("*") {
+		return &node{op: opAnyElement, left: left}
+	}
+	if len(p.token) >= 2 && p.token[0] == '\'' {
+		return &node{op: opMember, name: strings.Trim(p.advance(), "'"), left: left}
+	}
+	n := &node{op: opElements, left: left}
+	p.subscripts++
+	for more := true; more; more = p.accept(",") {
+		bounds := [2]*node{p.sum()}
+		if p.accept("to") {
+			bounds[1] = p.sum()
+		}
+		n.ranges = append(n.ranges, bounds)
+	}
+	p.subscripts--
+	return n
+}
