@@ -53,8 +53,12 @@ func (t *timeOrder) Push(_ int, b *changelog.Batch) error {
 	t.keys.Encode(b)
 	times := b.Cols[t.time.Column]
 	for i, h := range t.keys.Hashes {
-		time := times.Words[i]
-		if mark := t.c.Mark(t.time.Clock, b, i); times.IsNull(i) || time <= mark && mark != changelog.NoWatermark {
+		// With no clock the column may be of any type, and all rows wait for the end.
+		time := state.Never
+		if t.time.Clock != plan.NoClock && !times.IsNull(i) {
+			time = times.Words[i]
+		}
+		if mark := t.c.Mark(t.time.Clock, b, i); time <= mark && mark != changelog.NoWatermark {
 			t.c.Out.Late(b, i)
 			continue
 		}

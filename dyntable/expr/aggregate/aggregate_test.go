@@ -141,6 +141,13 @@ func TestFlinkFunctionsFollowArrival(t *testing.T) {
 	}
 }
 
+func TestCollectCountsCopies(t *testing.T) {
+	input := types(changelog.Text)
+	if got := evaluate(t, callOf(t, "collect", input), parseRows(t, input, []string{"b", "NULL", "a", "b"}), false); got != "{a=1, b=2}" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestNormalize(t *testing.T) {
 	if got := Normalize(Call{Name: "approx_count_distinct"}, false); got.Name != "count" || !got.Distinct {
 		t.Errorf("a sketch over an updating input became %+v", got)

@@ -154,6 +154,10 @@ func interpolating(u use) (Function, error) { return newPercentiler(u, true) }
 
 func locating(u use) (Function, error) { return newPercentiler(u, false) }
 
-func mostFrequent(u use) (Function, error) {
-	return Function{Ordered: &moder{ordering: u.withinGroup(), value: changelog.NewVector(u.args[0])}}, nil
+func mostFrequent(u use) (Function, error) { return Function{Ordered: &moder{runs: newRuns(u)}}, nil }
+
+// tallying wants its rows in the order of a map's keys, whatever the call says.
+func tallying(u use) (Function, error) {
+	u.OrderBy = nil
+	return Function{Ordered: &tallier{newRuns(u)}}, nil
 }

@@ -26,6 +26,7 @@ const (
 	ofValue  = "(value)"
 	inGroup  = " WITHIN GROUP (ORDER BY value)"
 	fraction = "(fraction | fractions[])" + inGroup
+	supposed = "(constant)" + inGroup
 )
 
 // exact declares a function of one value that retracts by arithmetic.
@@ -102,6 +103,7 @@ var declarations = []declaration{
 	listed("string_agg", "(value, delimiter)", stringForms, joining, "The values joined, each but the first after its delimiter."),
 	listed("listagg", "(value [, delimiter])", listForms, listing, "The values joined by a delimiter, which is a comma unless given."),
 	listed("array_agg", ofValue, arrayForms, arraying, "An array of the values, with NULLs."),
+	listed("collect", ofValue, multisetForms, tallying, "A map from each value that is not NULL to the number of its copies."),
 	listed("json_agg", ofValue, anyTo(1, changelog.JSON), jsonArray, "A JSON array of the values, with NULLs."),
 	listed("jsonb_agg", ofValue, anyTo(1, changelog.JSONB), jsonArray, "A jsonb array of the values, with NULLs."),
 	listed("json_object_agg", "(key, value)", anyTo(2, changelog.JSON), jsonObject, "A JSON object of the keys and values."),
@@ -110,6 +112,10 @@ var declarations = []declaration{
 	listed("percentile_cont", fraction, continuousForms, interpolating, "The value at a fraction of the order, interpolated."),
 	listed("percentile_disc", fraction, discreteForms, locating, "The first value at or past a fraction of the order."),
 	listed("mode", "()"+inGroup, pickForms, mostFrequent, "The most frequent value, and the first in order among equals."),
+	listed("rank", supposed, hypotheticalTo(changelog.Int8), supposing(rankOf), "The rank that a further row would have."),
+	listed("dense_rank", supposed, hypotheticalTo(changelog.Int8), supposing(denseRankOf), "The dense_rank that a further row would have."),
+	listed("percent_rank", supposed, hypotheticalTo(changelog.Float8), supposing(percentRankOf), "The percent_rank that a further row would have."),
+	listed("cume_dist", supposed, hypotheticalTo(changelog.Float8), supposing(cumeDistOf), "The cume_dist that a further row would have."),
 
 	{
 		name: "approx_count_distinct", usage: ofValue, resolve: anyTo(1, changelog.Int8), implement: sketching,

@@ -155,6 +155,12 @@ func arrayForms(args, _ []changelog.Type) (Signature, bool) {
 	return Signature{Args: []changelog.Type{args[0].Base()}, Result: changelog.ArrayOf(args[0].Base())}, true
 }
 
+func multisetForms(args, direct []changelog.Type) (Signature, bool) {
+	signature, ok := pickForms(args, direct)
+	signature.Result = changelog.MapOf(signature.Result, changelog.Int4.Type())
+	return signature, ok
+}
+
 func stringForms(args, _ []changelog.Type) (Signature, bool) {
 	binary := func(t changelog.Type) bool { return t.Kind == changelog.Bytea || t.Kind == changelog.Unknown }
 	switch {
