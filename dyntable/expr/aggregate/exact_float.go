@@ -133,7 +133,7 @@ func (s *floatSum) add(x float64, weight int64) {
 	switch {
 	case weight == 0:
 	case !isFinite(x):
-		s.spill().nonFinite.add(x, weight)
+		s.spill().add(x, weight)
 	case weight == 1 || weight == -1:
 		s.addFinite(float64(weight) * x)
 	default:
