@@ -1,0 +1,161 @@
+package function
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"streamsql/changelog"
+	"streamsql/changelog/pgtext"
+	"streamsql/dyntable/expr"
+)
+
+// awkward has the text of values that are likely to upset a function.
+var awkward = map[changelog.Kind][]string{
+	changelog.Bool:    {"t", "f"},
+	changelog.Int2:    {"0", "1", "-1", "32767", "-32768"},
+	changelog.Int4:    {"0", "1", "-1", "2", "7", "2147483647", "-2147483648"},
+	changelog.Int8:    {"0", "1", "-1", "3", "9223372036854775807", "-9223372036854775808"},
+	changelog.Float4:  {"0", "-1.5", "NaN", "Infinity", "3e38"},
+	changelog.Float8:  {"0", "-1.5", "2", "NaN", "-Infinity", "1e308", "5e-324"},
+	changelog.Numeric: {"0", "-1.50", "2", "NaN", "Infinity", "1e40", "36028797018963967"},
+	changelog.Text: {
+		"", "ab", "é,é,x", "%s %1$L %", `\`, "(a|b)*", "hex", "base64", "UTF8", "day", "g", "YYYY-MM-DD", "$.a", "UTC", "http://u@h:1/p?a=b#c", "QUERY",
+	},
+	changelog.Char:        {"", "ab"},
+	changelog.Bytea:       {"", `\x00ff80`, "abc"},
+	changelog.Date:        {"2024-02-29", "infinity", "4714-11-24 BC", "5874897-12-31"},
+	changelog.Time:        {"00:00", "24:00"},
+	changelog.Timestamp:   {"2024-03-10 02:30", "-infinity", "294000-01-01"},
+	changelog.TimestampTZ: {"2024-03-10 02:30", "infinity", "4700-01-01 BC"},
+	changelog.Interval:    {"0", "1 month -1 day", "178000000 years", "infinity", "1 second"},
+	changelog.UUID:        {"019535d9-3df7-79fb-b466-fa907fa17f9e", "00000000-0000-0000-0000-000000000000"},
+	changelog.JSON:        {"null", `{"a": [1, {"b": 2}]}`, "[]", `"x"`},
+	changelog.JSONB:       {"null", `{"a": [1, {"b": 2}]}`, "[1, 2]", "1.5"},
+	changelog.Array:       {"{}", "{1,NULL,1}", "{2}", "{0,-1}"},
+}
+
+// concrete picks a type for a polymorphic one.
+func concrete(t changelog.Type) changelog.Type {
+	switch {
+	case t.Kind == changelog.Array:
+		return changelog.ArrayOf(concrete(t.Elem()))
+	case t.Kind == changelog.Map:
+		return changelog.MapOf(tText.Type, tText.Type)
+	case t.Kind > changelog.Map:
+		return tText.Type
+	}
+	return t
+}
+
+func awkwardColumn(t *testing.T, rng *rand.Rand, v *changelog.Vector, rows int) {
+	parse, texts := pgtext.Parser(v.Type, time.UTC), awkward[v.Type.Kind]
+	for range rows {
+		switch {
+		case rng.IntN(8) == 0:
+			v.AppendNull()
+		case v.Type.Kind == changelog.Map:
+			v.AppendBytes(appendElement(appendElement(nil, "ab"), "x"))
+		default:
+			if err := parse(v, []byte(texts[rng.IntN(len(texts))])); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}
+
+// Every overload can be called, survives awkward arguments, keeps its promise not to
+// fail, and gives a row the same answer alone as in a batch.
+func TestEveryOverload(t *testing.T) {
+	const rows = 24
+	for n, f := range expr.Functions() {
+		t.Run(f.Name, func(t *testing.T) {
+			params, args := make(types, len(f.Params)), make([]*expr.Expr, len(f.Params))
+			for i, param := range f.Params {
+				params[i] = concrete(param)
+				args[i] = expr.Column(i, params[i])
+			}
+			if f.Doc == "" {
+				t.Error("no description")
+			}
+			if f.Inline != nil || f.Accepts != nil && !f.Accepts(params) {
+				return
+			}
+			call, err := expr.Call(f.Name, args...)
+			if err != nil {
+				t.Fatal(err)
+			}
+			rng, b := rand.New(rand.NewPCG(uint64(n), 0)), changelog.NewBatch(params)
+			for _, column := range b.Cols {
+				awkwardColumn(t, rng, column, rows)
+			}
+			if b.Weights = slices.Repeat([]int64{1}, rows); f.Generator != nil {
+				checkSet(t, call, b)
+			} else {
+				checkScalar(t, call, b)
+			}
+		})
+	}
+}
+
+func checkSet(t *testing.T, call *expr.Expr, b *changelog.Batch) {
+	set, err := expr.CompileSet(call, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	set.Begin(b)
+	for row := range b.Len() {
+		out := changelog.NewBatch(set.Types())
+		failed := set.Open(row) != nil
+		if n := set.Next(out.Cols, 5); out.Cols[len(out.Cols)-1].Len() != n || failed && n > 0 {
+			t.Errorf("%s gave a wrong count", pgtext.Row(b.Cols, row, time.UTC))
+		}
+	}
+}
+
+func checkScalar(t *testing.T, call *expr.Expr, b *changelog.Batch) {
+	evaluator, err := expr.Compile([]*expr.Expr{call}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	values, errs := evaluator.Eval(b)
+	if values[0].Len() != b.Len() || len(errs) > 0 && !expr.CanFail(call) {
+		t.Fatalf("%d values, and the errors %v", values[0].Len(), errs)
+	}
+	for row := range b.Len() {
+		alone := expr.Rewrite(call, func(e *expr.Expr) *expr.Expr {
+			if e.Op == expr.OpColumn {
+				return expr.Constant(b.Cols[e.Index], row)
+			}
+			return e
+		})
+		v, err := expr.Value(alone, nil)
+		failed := slices.ContainsFunc(errs, func(e expr.RowError) bool { return int(e.Row) == row })
+		switch {
+		case failed != (err != nil):
+			t.Errorf("%s: failed is %v in a batch, and the error alone is %v", alone, failed, err)
+		case !failed && expr.VolatilityOf(call) < expr.Clock && !expr.Equal(expr.Constant(v, 0), expr.Constant(values[0], row)):
+			t.Errorf("%s: %s alone, %s in a batch", alone, expr.Constant(v, 0), expr.Constant(values[0], row))
+		}
+	}
+}
+
+func TestTextScans(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for range 3000 {
+		runes := make([]rune, rng.IntN(40))
+		for i := range runes {
+			runes[i] = []rune("ab/.é€😀")[rng.IntN(7)]
+		}
+		s, n := string(runes), rng.IntN(45)
+		if characterCount(s) != len(runes) || s[:skipCharacters(s, n)] != string(runes[:min(n, len(runes))]) {
+			t.Fatalf("miscounted %d of %q", n, s)
+		}
+		parts := strings.Split(s, "/")
+		if part, ok := nthPart(s, "/", n%8); ok != (n%8 < len(parts)) || ok && part != parts[n%8] {
+			t.Fatalf("part %d of %q is not %q", n%8, s, part)
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package function
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"streamsql/dyntable/expr"
+)
+
+var update = flag.Bool("update", false, "rewrite docs/functions.md")
+
+const referenceIntroduction = `# Functions and operators
+
+<!-- Generated from the declarations: go test ./dyntable/expr/function -run Reference -update -->
+
+Functions give PostgreSQL's answers. Flink's are here under their own names; where both use a name, PostgreSQL's
+meaning wins. A NULL argument gives NULL unless the entry says otherwise. ` + "`T` and `K`" + ` stand for any one type,
+and ` + "`= x`" + ` gives the default of an argument that may be left out.
+
+- Text compares by its bytes. A function may build a value of up to 256 MB.
+- Arrays count from 1. An array of arrays is an array like any other: its elements are the inner arrays.
+- Regular expressions may be 64 kB long, and one search takes time in proportion to the text. They have no back
+  references, lookahead or lookbehind. ` + "`\\m` and `\\M` both mean `\\y`" + `, a boundary of an ASCII word.
+`
+
+var shortTypeNames = strings.NewReplacer("timestamp without time zone", "timestamp", "timestamp with time zone", "timestamptz",
+	"time without time zone", "time", "double precision", "double", "character", "char")
+
+func signature(f *expr.Function) string {
+	params := make([]string, len(f.Params))
+	for i, t := range f.Params {
+		if params[i] = expr.TypeName(t); f.Names != nil {
+			params[i] = f.Names[i] + " " + params[i]
+		}
+		if d := i - len(params) + len(f.Defaults); d >= 0 {
+			params[i] += " = '" + f.Defaults[d] + "'"
+		}
+	}
+	if f.Variadic {
+		params = append(params, "…")
+	}
+	result := expr.TypeName(f.Result)
+	if f.Generator != nil {
+		result = "set of " + result
+	}
+	return shortTypeNames.Replace("(" + strings.Join(params, ", ") + ") → " + result)
+}
+
+// entry is the overloads that share a description.
+type entry struct {
+	doc               string
+	names, signatures []string
+}
+
+func addOnce(list []string, item string) []string {
+	if item = "`" + item + "`"; slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+func reference() string {
+	families := make(map[string][]*entry)
+	for _, f := range expr.Functions() {
+		entries := families[f.Family]
+		at := slices.IndexFunc(entries, func(e *entry) bool { return e.doc == f.Doc })
+		if at < 0 {
+			at, entries = len(entries), append(entries, &entry{doc: f.Doc})
+		}
+		e := entries[at]
+		e.names, e.signatures, families[f.Family] = addOnce(e.names, f.Name), addOnce(e.signatures, signature(f)), entries
+	}
+	var page strings.Builder
+	page.WriteString(referenceIntroduction)
+	cell := strings.NewReplacer("|", `\|`).Replace
+	for _, title := range slices.Sorted(maps.Keys(families)) {
+		fmt.Fprintf(&page, "\n## %s\n\n| Name | Arguments and result | Meaning |\n|---|---|---|\n", title)
+		for _, e := range families[title] {
+			if title == "Comparisons" && len(e.signatures) > 1 {
+				e.signatures = addOnce(nil, "(T, T) → boolean")
+			}
+			fmt.Fprintf(&page, "| %s | %s | %s |\n", cell(strings.Join(e.names, ", ")), cell(strings.Join(e.signatures, "<br>")), cell(e.doc))
+		}
+	}
+	return page.String()
+}
+
+func TestReferenceIsCurrent(t *testing.T) {
+	const path = "../../../docs/functions.md"
+	want := reference()
+	if *update {
+		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, err := os.ReadFile(path); err != nil || string(got) != want {
+		t.Errorf("%s is stale; run this test with -update (%v)", path, err)
+	}
+}
