@@ -65,7 +65,7 @@ func (d *decoder) Decode(block format.Block, out *format.Rows) {
 			}
 			if column, err := d.readRecord(l, record, out); err != nil {
 				raw := s.src[record.Start:record.End]
-				if err.Hint == "" && string(raw[:min(len(raw), maxRemembered)]) == l.first {
+				if err.Hint == "" && d.skip == 0 && string(raw[:min(len(raw), maxRemembered)]) == l.first {
 					err = err.WithHint("If this line is a header with other names than the columns', set '%s' = 'true'.", ignoreFirstLine.Key())
 				}
 				out.Reject(out.Len(), format.Fault{Record: record, Column: column, Err: err})
@@ -121,7 +121,7 @@ func (d *decoder) readRecord(l *layout, record format.Span, out *format.Rows) (c
 				continue
 			}
 		}
-		if err := d.readCell(in, v, s.contents(c), c.bare); err != nil {
+		if err := d.readCell(in, v, s.contents(c)); err != nil {
 			return d.schema.Columns[i].Label(), err
 		}
 	}
@@ -129,8 +129,8 @@ func (d *decoder) readRecord(l *layout, record format.Span, out *format.Rows) (c
 	return "", nil
 }
 
-func (d *decoder) readCell(in *input, v *changelog.Vector, text []byte, bare bool) *sqlerr.Error {
-	canBeEmpty := in.kind.IsText() || !bare && (in.kind == changelog.Bytea || in.kind == changelog.Array)
+func (d *decoder) readCell(in *input, v *changelog.Vector, text []byte) *sqlerr.Error {
+	canBeEmpty := in.kind.IsText() || in.kind == changelog.Bytea || in.kind == changelog.Array
 	switch {
 	case len(text) == 0 && !canBeEmpty:
 		v.AppendNull()
@@ -166,7 +166,7 @@ func (d *decoder) readNested(in *input, v *changelog.Vector, text []byte) *sqler
 		part := &in.parts[i%len(in.parts)]
 		if part.vector.Reset(); s.isNull(c) {
 			part.vector.AppendNull()
-		} else if err := d.readCell(part, part.vector, s.contents(c), c.bare); err != nil {
+		} else if err := d.readCell(part, part.vector, s.contents(c)); err != nil {
 			return err
 		}
 		v.Data = changelog.AppendValue(v.Data, part.vector, 0)

@@ -93,15 +93,16 @@ func (e *encoder) Encode(dst []byte, run format.Run) ([]byte, error) {
 				dst, ok = s.appendCell(dst, e.spellNested(o, v.Bytes(i)))
 			}
 			if !ok {
-				return dst[:start], sqlerr.New(sqlerr.DataException, "a value of column %q would not read back without quotes", e.schema.Columns[c].Name).
-					WithHint("Remove '%s', or set '%s' and '%s'.", disableQuote.Key(), escape.Key(), nullLiteral.Key())
+				return dst[:start], e.needsQuotes(c)
 			}
 			dst = append(dst, s.delimiter)
 		}
 		switch size := len(dst) - start; {
 		case size > format.MaxRecordBytes:
 			return dst[:start], format.TooLong()
-		case size == len(e.columns) && s.null == "" && !e.keepsEmptyRows:
+		case size == len(e.columns) && s.null != "":
+			return dst[:start], e.needsQuotes(0)
+		case size == len(e.columns) && !e.keepsEmptyRows:
 			dst = append(dst[:start], nullRow+string(dst[start:])...)
 		}
 		if dst[len(dst)-1] = '\n'; e.schema.Messages {
@@ -109,6 +110,11 @@ func (e *encoder) Encode(dst []byte, run format.Run) ([]byte, error) {
 		}
 	}
 	return dst, nil
+}
+
+func (e *encoder) needsQuotes(column int) error {
+	return sqlerr.New(sqlerr.DataException, "a value of column %q would not read back without quotes", e.schema.Columns[column].Name).
+		WithHint("Remove '%s', or set '%s' and '%s'.", disableQuote.Key(), escape.Key(), nullLiteral.Key())
 }
 
 // spellNested returns the text of an array or row, which is a record of its own.

@@ -39,7 +39,7 @@ var (
 		"Whether a file has a row of column names. `auto` reads one if it is there; `true` demands and writes one.", "auto", "true", "false").Default("auto")
 	ignoreFirstLine = option.Bool("csv.ignore-first-line", "Pass over the first line of each file, whatever it says.").Default("false")
 	skipLines       = option.Int("csv.skip-lines", "Pass over this many more lines at the start of each file.", 0, math.MaxInt16).Default("0")
-	decimalMark     = option.Enum("csv.decimal-separator", "What comes before the fraction of a number.", ".", ",").Default(".")
+	decimalMark     = option.Enum("csv.decimal-separator", "What comes before the fraction of a number. A comma makes `;` the default delimiter.", ".", ",").Default(".")
 	scalars         = scalar.NewOptions("csv")
 
 	options = slices.Concat(
@@ -88,6 +88,10 @@ func (csvFormat) Codec(s format.Schema) (format.Codec, error) {
 		delimiter: delimiter.Get(o), quote: quote.Get(o), escape: escape.Get(o), null: nullLiteral.Get(o),
 		trim: trimSpaces.Get(o), comments: allowComments.Get(o),
 	}
+	decimalComma := decimalMark.Get(o) == ","
+	if decimalComma && !delimiter.IsSet(o) {
+		cells.delimiter = ';'
+	}
 	if disableQuote.Get(o) {
 		if quote.IsSet(o) {
 			return nil, quote.Invalid("%q is also set", disableQuote.Key())
@@ -109,7 +113,7 @@ func (csvFormat) Codec(s format.Schema) (format.Codec, error) {
 		return nil, nullLiteral.Invalid("it begins or ends with a space, which %q drops", trimSpaces.Key())
 	}
 	c := &codec{schema: s, values: scalars.Dialect(s), cells: cells, parts: parts, skip: int(skipLines.Get(o))}
-	c.values.DecimalComma = decimalMark.Get(o) == ","
+	c.values.DecimalComma = decimalComma
 	if ignoreFirstLine.Get(o) {
 		c.skip++
 	}

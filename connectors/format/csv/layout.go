@@ -14,7 +14,7 @@ import (
 const maxTitleRows = 10
 
 // otherDelimiters are tried when the default does not fit a file.
-const otherDelimiters = ";\t|"
+const otherDelimiters = ",;\t|"
 
 // layout is how the records of one file are arranged.
 type layout struct {
@@ -49,7 +49,7 @@ func (c *codec) Begin(head []byte, whole bool) (format.Layout, int, *sqlerr.Erro
 
 	delimiters := []byte{c.cells.delimiter}
 	if !delimiter.IsSet(c.schema.Options) && len(c.schema.Columns) > 1 {
-		delimiters = append(delimiters, otherDelimiters...)
+		delimiters = append(delimiters, strings.ReplaceAll(otherDelimiters, string(delimiters), "")...)
 	}
 	// Excel's way to name the delimiter.
 	if line, _, found := bytes.Cut(head[start:], []byte{'\n'}); found && len(c.schema.Columns) > 1 {
