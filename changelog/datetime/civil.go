@@ -37,7 +37,7 @@ const (
 	MinTimestamp       = MinDate * Day
 	MaxTimestamp       = maxTimestampDate*Day + Day - 1
 
-	maxTimestampDate int64 = 106734814 // 294199-12-31
+	maxTimestampDate int64 = 106734815 // 294199-12-31
 	// julianEpoch is the Julian day of 1970-01-01.
 	julianEpoch = 2440588
 )

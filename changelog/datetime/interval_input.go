@@ -38,12 +38,12 @@ func ParseQualifiedInterval(text string, first, last Unit) (Interval, *sqlerr.Er
 	}
 	v, err := MakeInterval(sum.months, sum.days, sum.micros)
 	switch {
-	case sum.overflow || err != nil:
+	case sum.overflow || int64(int32(sum.days)) != sum.days:
 		return v, sqlerr.New(sqlerr.IntervalFieldOverflow, `interval field value out of range: "%s"`, text)
 	case !ok:
 		return v, syntaxError("interval", text)
 	}
-	return v.Restrict(last), nil
+	return v.Restrict(last), err
 }
 
 // intervalSum adds up the fields of an interval.

@@ -1,9 +1,6 @@
 package datetime
 
-import (
-	"math"
-	"strings"
-)
+import "strings"
 
 const (
 	digits  = "0123456789"
@@ -58,10 +55,11 @@ func parseClock(s string, minutesFirst bool) (int64, fault) {
 	if n == 2 && (hasFraction || minutesFirst) {
 		parts = [3]int{0, parts[0], parts[1]}
 	}
-	if int64(parts[0]) >= math.MaxInt64/Hour || parts[1] > 59 || parts[2] > 60 {
+	clock, fits := mulAdd(int64(parts[0]), Hour, int64(parts[1])*Minute+int64(parts[2])*Second+micros)
+	if !fits || parts[1] > 59 || parts[2] > 60 {
 		return 0, badField
 	}
-	return int64(parts[0])*Hour + int64(parts[1])*Minute + int64(parts[2])*Second + micros, noFault
+	return clock, noFault
 }
 
 // MonthName returns the English name of a month, from 1.

@@ -79,7 +79,6 @@ func (p *nestedParser) readBraced() *sqlerr.Error {
 		return nil
 	}
 	for more := true; more; more = p.accept(',') {
-		stops := `{},"`
 		if p.kind == changelog.Map {
 			if err := p.readItem(0, `{},"=`); err != nil {
 				return err
@@ -88,7 +87,7 @@ func (p *nestedParser) readBraced() *sqlerr.Error {
 				return p.malformed(`Expected "=" after a key.`)
 			}
 		}
-		if err := p.readItem(len(p.parts)-1, stops); err != nil {
+		if err := p.readItem(len(p.parts)-1, `{},"`); err != nil {
 			return err
 		}
 	}

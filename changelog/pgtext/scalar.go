@@ -41,7 +41,11 @@ func ParseInt(text []byte, kind changelog.Kind) (int64, *sqlerr.Error) {
 	if err == nil {
 		return n, nil
 	}
-	n, err = strconv.ParseInt(withoutOctalZeros(string(trim(text))), 0, bitSize)
+	if s := string(trim(text)); isPrefixed(s) {
+		n, err = strconv.ParseInt(s, 0, bitSize)
+	} else if !strings.Contains(s, "__") && !strings.HasPrefix(strings.TrimLeft(s, "+-"), "_") && !strings.HasSuffix(s, "_") {
+		n, err = strconv.ParseInt(strings.ReplaceAll(s, "_", ""), 10, bitSize)
+	}
 	switch {
 	case err == nil:
 		return n, nil
@@ -51,21 +55,10 @@ func ParseInt(text []byte, kind changelog.Kind) (int64, *sqlerr.Error) {
 	return 0, syntaxError(kind, text)
 }
 
-// withoutOctalZeros drops the leading zeros that Go, unlike SQL, takes as a prefix.
-func withoutOctalZeros(s string) string {
-	digits := strings.TrimLeft(s, "+-")
-	sign := s[:len(s)-len(digits)]
-	if len(digits) > 1 && strings.IndexByte("xXoObB", digits[1]) >= 0 {
-		return s
-	}
-	for len(digits) > 1 && digits[0] == '0' {
-		rest := strings.TrimPrefix(digits[1:], "_")
-		if rest == "" || rest[0]-'0' > 9 {
-			return "invalid"
-		}
-		digits = rest
-	}
-	return sign + digits
+// isPrefixed reports whether an integer names its base, as 0x does.
+func isPrefixed(s string) bool {
+	s = strings.TrimLeft(s, "+-")
+	return len(s) > 1 && s[0] == '0' && strings.IndexByte("xXoObB", s[1]) >= 0
 }
 
 // ParseFloat reads a real or a double precision.

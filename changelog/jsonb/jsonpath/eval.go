@@ -28,7 +28,7 @@ const (
 	baseBudget    = 64 << 20
 	budgetPerByte = 4 * jsonb.MaxDepth
 	itemCost      = 32
-	maxItems      = 1 << 23
+	baseItems     = 1 << 17
 )
 
 var errTooCostly = sqlerr.New(sqlerr.ProgramLimitExceeded, "jsonpath visits too many items").
@@ -38,7 +38,7 @@ var errTooCostly = sqlerr.New(sqlerr.ProgramLimitExceeded, "jsonpath visits too 
 // The path's variables are the keys of vars, which may be nil. On an error it
 // returns the items found before.
 func (p *Path) Query(items []jsonb.Value, doc, vars jsonb.Value) ([]jsonb.Value, *sqlerr.Error) {
-	e := evaluation{root: doc, vars: vars, strict: p.strict, budget: baseBudget + budgetPerByte*len(doc)}
+	e := evaluation{root: doc, vars: vars, strict: p.strict, budget: baseBudget + budgetPerByte*len(doc), maxItems: baseItems + len(doc)}
 	return e.eval(items, p.root, scope{})
 }
 
@@ -46,6 +46,8 @@ type evaluation struct {
 	root, vars jsonb.Value
 	strict     bool
 	budget     int
+	// maxItems bounds the length of any list of items.
+	maxItems int
 }
 
 // scope is what @ and last refer to.
@@ -86,7 +88,7 @@ func (e *evaluation) eval(out []jsonb.Value, n *node, s scope) ([]jsonb.Value, *
 	end := len(out)
 	var err *sqlerr.Error
 	for i := start; i < end && err == nil; i++ {
-		if e.budget -= itemCost + len(out[i]); e.budget < 0 || len(out) > maxItems {
+		if e.budget -= itemCost + len(out[i]); e.budget < 0 || len(out) > e.maxItems {
 			return out[:start], errTooCostly
 		}
 		out, err = e.apply(out, n, out[i], s)
@@ -112,7 +114,7 @@ func (e *evaluation) operand(out []jsonb.Value, n *node, s scope, unwrap bool) (
 	}
 	end := len(out)
 	for _, item := range out[start:end] {
-		if e.budget -= len(item); e.budget < 0 || len(out) > maxItems {
+		if e.budget -= len(item); e.budget < 0 || len(out) > e.maxItems {
 			return out[:start], errTooCostly
 		}
 		out = appendElements(out, item)
@@ -205,7 +207,7 @@ func (e *evaluation) subscripts(out []jsonb.Value, n *node, elements []jsonb.Val
 		if err == nil && (first < 0 || first > last || last > s.last) {
 			err = e.misfit(n, codeSubscript, "jsonpath array subscript is out of bounds")
 		}
-		if err == nil && len(out) > maxItems {
+		if err == nil && len(out) > e.maxItems {
 			err = errTooCostly
 		}
 		if err != nil {

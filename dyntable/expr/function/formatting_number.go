@@ -1,0 +1,32 @@
+package function
+
+import (
+	"streamsql/changelog/decimal"
+	"streamsql/dyntable/expr/template"
+	"streamsql/internal/sqlerr"
+)
+
+type numberTemplateArg = prepared[*template.Number]
+
+func init() {
+	register(formattingFamily, func(f *family) {
+		const doc = "Writes a number by one of PostgreSQL's templates."
+		templates := preparedText(template.ForNumbers)
+		f.add("to_char", doc, append2(tNumeric, templates, tText, func(dst []byte, d decimal.Decimal, t numberTemplateArg) ([]byte, *sqlerr.Error) {
+			if t.err != nil {
+				return dst, t.err
+			}
+			return t.value.Append(dst, d), nil
+		}))
+		for _, t := range (types{tInt4.Type, tInt8.Type, tFloat4.Type, tFloat8.Type}) {
+			f.add("to_char", doc, castingArgs("to_char", types{t, tText.Type}, types{tNumeric.Type}, tText.Type))
+		}
+		f.add("to_number", "Reads a number by a template.",
+			try2(tText, templates, tNumeric, func(text string, t numberTemplateArg) (decimal.Decimal, *sqlerr.Error) {
+				if t.err != nil {
+					return decimal.Decimal{}, t.err
+				}
+				return t.value.Parse(text)
+			}))
+	})
+}
