@@ -152,7 +152,12 @@ func (c *chooser) place(b *branch, rows, at []int32) {
 		}
 	default:
 		for k, row := range rows {
-			words[row] = adoptWord(out, v, v.Words[at[k]])
+			if len(out.Data) <= maxBatchBytes {
+				words[row] = adoptWord(out, v, v.Words[at[k]])
+			} else if !out.IsNull(int(row)) {
+				out.Nulls.Set(int(row))
+				c.errs = append(c.errs, RowError{Row: row, Err: errBatchTooLarge})
+			}
 		}
 	}
 }

@@ -66,16 +66,10 @@ func mapWords(convert func(out, in *changelog.Vector, i int) (int64, *sqlerr.Err
 
 // appendValues makes a kernel of a function that appends each row's value, or fails and appends none.
 func appendValues(convert func(out, in *changelog.Vector, i int) *sqlerr.Error) Kernel {
-	return func(f *Frame) {
-		for i := range f.Len {
-			if f.Out.IsNull(i) {
-				f.Out.AppendNull()
-			} else if err := convert(f.Out, f.Args[0], i); err != nil {
-				f.Fail(i, err)
-				f.Out.AppendNull()
-			}
-		}
+	fn := func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
+		return convert(out, args[0], i)
 	}
+	return func(f *Frame) { f.AppendEach(fn) }
 }
 
 func castVia(from, via, to changelog.Type, context CastContext, zone *time.Location) Kernel {

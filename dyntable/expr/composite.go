@@ -7,12 +7,14 @@ import (
 
 // concatenateValues builds arrays and rows, which are stored alike.
 func concatenateValues(f *Frame) {
-	out := f.Out
-	for i := range f.Len {
+	f.AppendEach(func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
 		start := len(out.Data)
-		out.Data = changelog.AppendRow(out.Data, f.Args, i)
+		for a := 0; a < len(args) && len(out.Data)-start <= MaxValueBytes; a++ {
+			out.Data = changelog.AppendValue(out.Data, args[a], i)
+		}
 		out.EndSpan(start)
-	}
+		return nil
+	})
 }
 
 // fieldKernel takes a field out of rows, without copying its bytes.
@@ -57,17 +59,13 @@ func AppendMap(out, keys, values *changelog.Vector) *sqlerr.Error {
 
 func mapKernel(t changelog.Type) Kernel {
 	parts := changelog.NewParts(t)
-	return func(f *Frame) {
-		for i := range f.Len {
-			parts[0].Reset()
-			parts[1].Reset()
-			for a, arg := range f.Args {
-				parts[a%2].AppendFrom(arg, i)
-			}
-			if err := AppendMap(f.Out, parts[0], parts[1]); err != nil {
-				f.Fail(i, err)
-				f.Out.AppendNull()
-			}
+	build := func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
+		parts[0].Reset()
+		parts[1].Reset()
+		for a, arg := range args {
+			parts[a%2].AppendFrom(arg, i)
 		}
+		return AppendMap(out, parts[0], parts[1])
 	}
+	return func(f *Frame) { f.AppendEach(build) }
 }

@@ -41,6 +41,9 @@ func Value(e *Expr, env *Env) (*changelog.Vector, error) {
 	return values[0], nil
 }
 
+// maxFoldedBytes keeps what a short call such as repeat builds out of stored plans.
+const maxFoldedBytes = 1 << 16
+
 // Fold computes the parts of e that are the same for every row and at every
 // time, and drops the branches that they rule out. A part that fails stays as
 // it is, to fail only for rows that need it. With a nil env, Stable parts stay
@@ -72,7 +75,7 @@ func Fold(e *Expr, env *Env) *Expr {
 			return e
 		}
 		if ownVolatility(e) <= limit {
-			if v, err := Value(e, env); err == nil {
+			if v, err := Value(e, env); err == nil && (e.Op != OpCall || len(v.Data) <= maxFoldedBytes) {
 				return Constant(v, 0)
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"streamsql/changelog"
-	"streamsql/internal/sqlerr"
 )
 
 // The kinds of parameters that stand for many types. No value has them.
@@ -61,65 +60,6 @@ type Function struct {
 	Generator func(*Site) Generator
 	// Inline gives the expression that a call stands for.
 	Inline func(args []*Expr) (*Expr, error)
-}
-
-// Site is one call that is being compiled.
-type Site struct {
-	Env    *Env
-	Args   []changelog.Type
-	Result changelog.Type
-	// Constants has, for each argument, nil or a vector with the one value that all rows have.
-	Constants []*changelog.Vector
-}
-
-// Constant returns a vector whose value 0 is argument i, if that is the same for all rows and not NULL.
-func (s *Site) Constant(i int) (*changelog.Vector, bool) {
-	if i >= len(s.Constants) || s.Constants[i] == nil || s.Constants[i].IsNull(0) {
-		return nil, false
-	}
-	return s.Constants[i], true
-}
-
-// Kernel computes a call for a batch. It gives f.Out a value for each of f.Len
-// rows, by [Frame.Words] or by appending, and must not reset it.
-type Kernel func(f *Frame)
-
-// Frame is what a [Kernel] works on.
-type Frame struct {
-	Len  int
-	Args []*changelog.Vector
-	// Out has no values yet. Unless the function TakesNulls, its Nulls already hold
-	// the rows where an argument is NULL, and the kernel may put any valid word there.
-	Out *changelog.Vector
-
-	errs []RowError
-}
-
-// Words gives Out its words, which the kernel must all set.
-func (f *Frame) Words() []int64 {
-	f.Out.Words = slices.Grow(f.Out.Words[:0], f.Len)[:f.Len]
-	return f.Out.Words
-}
-
-// ErrNull is not an error: a row that fails with it is just NULL.
-var ErrNull = sqlerr.New(sqlerr.NullValueNotAllowed, "the result is NULL")
-
-// Fail reports that a row cannot be computed, unless it is NULL anyway. The row
-// still needs a word. Rows must fail in order.
-func (f *Frame) Fail(row int, err *sqlerr.Error) {
-	if !f.Out.IsNull(row) && err != ErrNull {
-		f.errs = append(f.errs, RowError{Row: int32(row), Err: err})
-	}
-	f.Out.Nulls.Set(row)
-}
-
-// Generator computes a set-returning call, one input row at a time.
-type Generator struct {
-	// Open starts on a row. Unless the function TakesNulls, no argument is NULL there.
-	Open func(args []*changelog.Vector, row int) *sqlerr.Error
-	// Next appends one value to each output column, or reports that there are no
-	// more. A result of Row type has a column for each field.
-	Next func(out []*changelog.Vector) bool
 }
 
 var families []func() []*Function

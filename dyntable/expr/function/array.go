@@ -132,7 +132,9 @@ func declareArrayJoins(f *family) {
 	f.add("||, array_prepend", "Adds an element at the start.", joinElements(elem, array))
 	swapped := func(args []*expr.Expr) (*expr.Expr, error) { return expr.Call("array_prepend", args[1], args[0]) }
 	f.add("array_prepend", "Adds an element at the start (Flink's order).", inlined(types{array, elem}, array, swapped).
-		accepting(func(args types) bool { return args[0].Kind == changelog.Array && !isComposite(args[1]) && args[1].Kind != changelog.Unknown }))
+		accepting(func(args types) bool {
+			return args[0].Kind == changelog.Array && !isComposite(args[1]) && args[1].Kind != changelog.Unknown
+		}))
 	concatenated := joinElements(array).variadic()
 	concatenated.TakesNulls = false
 	f.add("array_concat", "Joins arrays, or is NULL if one is (Flink).", concatenated)

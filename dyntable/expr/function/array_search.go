@@ -52,7 +52,9 @@ func sortElements(v *changelog.Vector, order []int32) {
 }
 
 // isWanted reports whether an element is not distinct from the second argument.
-func (c *arrayCall) isWanted(k int32) bool { return compareElements(c.elements, k, c.args[1], int32(c.row)) == 0 }
+func (c *arrayCall) isWanted(k int32) bool {
+	return compareElements(c.elements, k, c.args[1], int32(c.row)) == 0
+}
 
 func (c *arrayCall) isNull(k int32) bool { return c.elements.IsNull(int(k)) }
 

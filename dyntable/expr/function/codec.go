@@ -99,8 +99,8 @@ func writeSpans(f *expr.Frame, values []string) {
 	}
 	data := f.Out.Data
 	for i, s := range values {
-		if len(s) > maxValueBytes || len(data) > maxBatchBytes {
-			f.Fail(i, errTooLarge)
+		if err := expr.CheckSize(len(s), len(data)+len(s)); err != nil {
+			f.Fail(i, err)
 			s = ""
 		}
 		words[i] = changelog.SpanWord(len(data), len(s))

@@ -153,6 +153,10 @@ func TestTextScans(t *testing.T) {
 		if characterCount(s) != len(runes) || s[:skipCharacters(s, n)] != string(runes[:min(n, len(runes))]) {
 			t.Fatalf("miscounted %d of %q", n, s)
 		}
+		ascii := strings.Map(func(r rune) rune { return '@' + (r+rune(n*7))%64 }, s)
+		if got, _ := appendLower(nil, ascii); string(got) != strings.ToLower(ascii) {
+			t.Fatalf("the lower case of %q is not %q", ascii, got)
+		}
 		parts := strings.Split(s, "/")
 		if part, ok := nthPart(s, "/", n%8); ok != (n%8 < len(parts)) || ok && part != parts[n%8] {
 			t.Fatalf("part %d of %q is not %q", n%8, s, part)

@@ -12,14 +12,9 @@ import (
 //	tryN     one that can, or that returns expr.ErrNull for NULL
 //	appendN  the same, but it appends its result, of any Span type, to dst
 
-// The limits on what a function may build: for one value, and for a batch's values together.
-const (
-	maxValueBytes = 256 << 20
-	maxBatchBytes = 1 << 30
-)
+const maxValueBytes = expr.MaxValueBytes
 
-var errTooLarge = sqlerr.New(sqlerr.ProgramLimitExceeded, "requested length too large").
-	WithDetail("A value may have %d bytes.", maxValueBytes)
+var errTooLarge = expr.ErrTooLarge
 
 // results collects the values of a lifted function for a batch.
 type results[R any] struct{ values []R }
@@ -41,8 +36,8 @@ func (r *results[R]) fail(f *expr.Frame, row int, err *sqlerr.Error) {
 // endSpan takes what an append function added to f.Out.Data as a row's value.
 func endSpan(f *expr.Frame, row int, data []byte, err *sqlerr.Error) int64 {
 	start := len(f.Out.Data)
-	if err == nil && (len(data)-start > maxValueBytes || len(data) > maxBatchBytes) {
-		err = errTooLarge
+	if err == nil {
+		err = expr.CheckSize(len(data)-start, len(data))
 	}
 	if err != nil {
 		f.Fail(row, err)
@@ -268,24 +263,8 @@ func append4[A, B, C, D any](a codec[A], b codec[B], c codec[C], d codec[D], r c
 func rowwise(params types, result changelog.Type, prepare func(s *expr.Site) rowFunc) body {
 	return vectorized(params, result, func(s *expr.Site) expr.Kernel {
 		fn := prepare(s)
-		return func(f *expr.Frame) {
-			for i := range f.Len {
-				if f.Out.IsNull(i) {
-					f.Out.AppendNull()
-					continue
-				}
-				start := len(f.Out.Data)
-				err := fn(f.Out, f.Args, i)
-				if size := len(f.Out.Data); err == nil && (size-start > maxValueBytes || size > maxBatchBytes) {
-					err = errTooLarge
-				}
-				if err != nil {
-					f.Out.Words, f.Out.Data = append(f.Out.Words[:i], 0), f.Out.Data[:start]
-					f.Fail(i, err)
-				}
-			}
-		}
+		return func(f *expr.Frame) { f.AppendEach(fn) }
 	})
 }
 
-type rowFunc func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error
+type rowFunc = expr.RowFunc

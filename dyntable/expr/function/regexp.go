@@ -178,4 +178,6 @@ func appendGroup(dst []byte, m pattern.Match, s string, group int) []byte {
 	return changelog.AppendNull(dst)
 }
 
-func appendElement(dst []byte, s string) []byte { return changelog.AppendSpan(dst, unsafecast.Bytes(s)) }
+func appendElement(dst []byte, s string) []byte {
+	return changelog.AppendSpan(dst, unsafecast.Bytes(s))
+}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"streamsql/changelog"
+	"streamsql/changelog/decimal"
 	"streamsql/dyntable/expr"
 	"streamsql/internal/sqlerr"
 )
@@ -47,6 +48,10 @@ func declareMeasures(f *family) {
 		return 0
 	}))
 	f.add("is_alpha", "Whether a string is one or more letters (Flink).", consistsOf(unicode.IsLetter))
+	f.add("is_decimal", "Whether a string is a number (Flink).", func1(tText, tBool, func(s string) bool {
+		d, err := decimal.ParseString(s)
+		return err == nil && d.IsFinite()
+	}).takesNulls())
 	f.add("is_digit", "Whether a string is one or more digits (Flink).", consistsOf(unicode.IsDigit))
 }
 
@@ -125,8 +130,8 @@ func overlays(t codec[string], skip func(s string, n int) int, length func(strin
 }
 
 func declareRewrites(f *family) {
-	f.add("lower, casefold", "In lower case.", append1(tText, tText, appendLower).total())
-	f.add("upper", "In upper case.", append1(tText, tText, appendUpper).total())
+	f.add("lower, casefold", "In lower case.", recasing('A', appendLower))
+	f.add("upper", "In upper case.", recasing('a', appendUpper))
 	f.add("initcap", "With the first letter of each word in upper case, and the rest in lower.", append1(tText, tText, appendInitcap).total())
 	f.add("reverse", "The characters in reverse order.", append1(tText, tText, appendReversed).total())
 	f.add("replace", "Replaces each occurrence of the second string by the third.", append3(tText, tText, tText, tText, appendReplaced))
@@ -147,6 +152,27 @@ func declareRewrites(f *family) {
 	}).defaults("NFC"))
 }
 
+// recasing changes the case of a whole batch in one pass, if it is all ASCII.
+func recasing(first byte, appendOne func([]byte, string) ([]byte, *sqlerr.Error)) body {
+	b := append1(tText, tText, appendOne).total()
+	byRow := b.Kernel
+	b.Kernel = func(s *expr.Site) expr.Kernel {
+		general := byRow(s)
+		return func(f *expr.Frame) {
+			words, data := f.Words(), f.Out.Data
+			for i := 0; i < len(words) && len(data) <= maxValueBytes; i++ {
+				text := f.Args[0].Bytes(i)
+				words[i], data = changelog.SpanWord(len(data), len(text)), append(data, text...)
+			}
+			if f.Out.Data = slices.Grow(data, 8); len(data) > maxValueBytes || !flipCase(f.Out.Data, first) {
+				f.Out.Data = f.Out.Data[:0]
+				general(f)
+			}
+		}
+	}
+	return b
+}
+
 func appendLower(dst []byte, s string) ([]byte, *sqlerr.Error) {
 	return appendRecased(dst, s, 'A', unicode.ToLower), nil
 }
@@ -157,17 +183,9 @@ func appendUpper(dst []byte, s string) ([]byte, *sqlerr.Error) {
 
 // appendRecased flips the case of the 26 letters from first on, and leaves what is not ASCII to recase.
 func appendRecased(dst []byte, s string, first byte, recase func(rune) rune) []byte {
-	start := len(dst)
-	dst = append(dst, s...)
-	var seen byte
-	for i, c := range dst[start:] {
-		seen |= c
-		dst[start+i] = c ^ byte(bit(c-first < 26))<<5
+	if ascii := append(slices.Grow(dst, len(s)+8), s...); flipCase(ascii[len(dst):], first) {
+		return ascii
 	}
-	if seen < utf8.RuneSelf {
-		return dst
-	}
-	dst = dst[:start]
 	for _, r := range s {
 		dst = utf8.AppendRune(dst, recase(r))
 	}
@@ -226,8 +244,8 @@ func appendTranslated(dst []byte, s, from, to string) ([]byte, *sqlerr.Error) {
 
 func appendRepeated(dst []byte, s string, n int64) ([]byte, *sqlerr.Error) {
 	size := len(s) * int(max(n, 0))
-	if size > maxValueBytes || len(dst)+size > maxBatchBytes {
-		return nil, errTooLarge
+	if err := expr.CheckSize(size, len(dst)+size); err != nil {
+		return nil, err
 	}
 	if size == 0 {
 		return dst, nil

@@ -35,12 +35,17 @@ func declareFormatting(f *family) {
 		}
 		return expr.Coalesce(quoted, expr.Text("NULL"))
 	}))
+	f.add("parse_ident", "The parts of a qualified name. With false, what follows the name is ignored.",
+		append2(tText, tBool, tTextArray, appendNameParts).defaults("true"))
+	f.add("unistr", "With escapes such as `\\0061` and `\\U0001F600` made characters.", append1(tText, tText, appendUnescaped))
 	f.add("to_hex", "An integer's bits in base 16.", inBase(16)...)
 	f.add("to_oct", "An integer's bits in base 8.", inBase(8)...)
 	f.add("to_bin, bin", "An integer's bits in base 2.", inBase(2)...)
 }
 
-func appendBoth(dst []byte, a, b string) ([]byte, *sqlerr.Error) { return append(append(dst, a...), b...), nil }
+func appendBoth(dst []byte, a, b string) ([]byte, *sqlerr.Error) {
+	return append(append(dst, a...), b...), nil
+}
 
 // asText declares an overload that casts its arguments to text, and calls the overload for that.
 func asText(name string, params ...changelog.Type) body {
@@ -102,7 +107,9 @@ func inBase(base int) []body {
 		append1(tInt4, tText, func(dst []byte, n int64) ([]byte, *sqlerr.Error) {
 			return strconv.AppendUint(dst, uint64(uint32(n)), base), nil
 		}).total(),
-		append1(tInt8, tText, func(dst []byte, n int64) ([]byte, *sqlerr.Error) { return strconv.AppendUint(dst, uint64(n), base), nil }).total(),
+		append1(tInt8, tText, func(dst []byte, n int64) ([]byte, *sqlerr.Error) {
+			return strconv.AppendUint(dst, uint64(n), base), nil
+		}).total(),
 	}
 }
 

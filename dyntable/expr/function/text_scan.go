@@ -19,13 +19,55 @@ func eightBytes(s string) uint64 { return binary.LittleEndian.Uint64(unsafecast.
 // continuations counts the bytes of the form 10xxxxxx.
 func continuations(chunk uint64) int { return bits.OnesCount64(chunk &^ (chunk << 1) & eachHighBit) }
 
+// isASCII reads the end of s in one piece, which may overlap the one before. That spares it a loop over the remainder.
+func isASCII(s string) bool {
+	var seen uint64
+	switch n := len(s); {
+	case n >= 32:
+		for seen = thirtyTwoBytes(s[n-32:]); len(s) > 32; s = s[32:] {
+			seen |= thirtyTwoBytes(s)
+		}
+	case n >= 8:
+		for seen = eightBytes(s[n-8:]); len(s) > 8; s = s[8:] {
+			seen |= eightBytes(s)
+		}
+	default:
+		for i := range n {
+			seen |= uint64(s[i])
+		}
+	}
+	return seen&eachHighBit == 0
+}
+
+func thirtyTwoBytes(s string) uint64 {
+	b, load := (*[32]byte)(unsafecast.Bytes(s)), binary.LittleEndian
+	return load.Uint64(b[:]) | load.Uint64(b[8:]) | load.Uint64(b[16:]) | load.Uint64(b[24:])
+}
+
+// flipCase flips the case of the 26 letters from first on, and reports whether all bytes were ASCII.
+// If not, it leaves nonsense. It may change up to 7 bytes past the end of b, which needs the capacity.
+func flipCase(b []byte, first byte) bool {
+	n := len(b)
+	b = b[:(n+7)&^7]
+	clear(b[n:])
+	var seen uint64
+	for ; len(b) >= 8; b = b[8:] {
+		chunk := binary.LittleEndian.Uint64(b)
+		fromFirst, pastLast := chunk+eachByte*uint64(0x80-first), chunk+eachByte*uint64(0x80-first-26)
+		binary.LittleEndian.PutUint64(b, chunk^fromFirst&^pastLast&eachHighBit>>2)
+		seen |= chunk
+	}
+	return seen&eachHighBit == 0
+}
+
 // characterCount counts the characters of valid UTF-8.
 func characterCount(s string) int {
 	count := len(s)
+	if isASCII(s) {
+		return count
+	}
 	for ; len(s) >= 8; s = s[8:] {
-		if chunk := eightBytes(s); chunk&eachHighBit != 0 {
-			count -= continuations(chunk)
-		}
+		count -= continuations(eightBytes(s))
 	}
 	for i := range len(s) {
 		count -= int(bit(!utf8.RuneStart(s[i])))
@@ -52,13 +94,17 @@ func skipCharacters(s string, n int) int {
 
 func skipBytes(s string, n int) int { return max(min(n, len(s)), 0) }
 
+// equalBytes sets the high bit of each byte of chunk that is c, and no other bit.
+func equalBytes(chunk uint64, c byte) uint64 {
+	x := chunk ^ eachByte*uint64(c)
+	return ^((x&^eachHighBit + (eachHighBit - eachByte)) | x) & eachHighBit
+}
+
 // nthByte returns where c occurs for the nth time in s, counted from 1, or -1.
 func nthByte(s string, c byte, n int) int {
 	at := 0
 	for ; at+8 <= len(s); at += 8 {
-		x := eightBytes(s[at:]) ^ eachByte*uint64(c)
-		hits := ^((x&^eachHighBit + (eachHighBit - eachByte)) | x) & eachHighBit
-		for ; hits != 0; hits &= hits - 1 {
+		for hits := equalBytes(eightBytes(s[at:]), c); hits != 0; hits &= hits - 1 {
 			if n--; n == 0 {
 				return at + bits.TrailingZeros64(hits)/8
 			}

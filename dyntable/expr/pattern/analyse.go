@@ -3,7 +3,6 @@ package pattern
 import (
 	"regexp/syntax"
 	"slices"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -88,7 +87,7 @@ type starts struct {
 	// bytes has those that can be first.
 	bytes [256]bool
 	// literal is in every match, from least to most bytes after its start.
-	literal     string
+	literal     needle
 	least, most int
 }
 
@@ -99,8 +98,10 @@ func analyse(re *syntax.Regexp) (s starts) {
 	least, most := 0, 0
 	for i, part := range sequence(nil, re) {
 		s.anchored = s.anchored || i == 0 && part.Op == syntax.OpBeginText
-		if literal, ok := plainLiteral(part); ok && len(literal) > len(s.literal) && (most < unbounded || s.literal == "" || s.most >= unbounded) {
-			s.literal, s.least, s.most = literal, least, most
+		literal, _ := plainLiteral(part)
+		losesPlace := most >= unbounded && s.literal.text != "" && s.most < unbounded
+		if len(literal) > len(s.literal.text) && !losesPlace {
+			s.literal, s.least, s.most = newNeedle(literal), least, most
 		}
 		low, high := width(part)
 		least, most = least+low, most+high
@@ -161,10 +162,10 @@ func (s *starts) next(text string, at int) (first, last int) {
 		return 0, 0
 	case s.anchored || at+s.least > len(text):
 		return first, last
-	case s.literal == "":
+	case s.literal.text == "":
 		return at, last
 	}
-	ahead := strings.Index(text[at+s.least:], s.literal)
+	ahead := s.literal.index(text[at+s.least:])
 	switch {
 	case ahead < 0:
 		return first, last

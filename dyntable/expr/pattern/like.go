@@ -18,6 +18,7 @@ type segment struct {
 	// literals are what the underscores separate.
 	literals   []string
 	characters int
+	first      needle
 }
 
 // CompileLike reads a pattern whose escape character is the backslash.
@@ -38,6 +39,7 @@ func CompileLike(source string) (*Like, *sqlerr.Error) {
 			current.characters++
 		default:
 			current.literals, literal = append(current.literals, string(literal)), literal[:0]
+			current.first = newNeedle(current.literals[0])
 			l.segments, current = append(l.segments, current), segment{}
 		}
 	}
@@ -80,7 +82,7 @@ func (g *segment) cutPrefix(s string) (rest string, ok bool) {
 // cutThrough returns what follows the segment's first match.
 func (g *segment) cutThrough(s string) (rest string, ok bool) {
 	for len(s) >= g.characters {
-		at := strings.Index(s, g.literals[0])
+		at := g.first.index(s)
 		if at < 0 {
 			break
 		}
