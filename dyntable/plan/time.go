@@ -185,3 +185,6 @@ type MatchRead struct {
 	Aggregate *aggregate.Call `json:",omitempty"`
 	Type      changelog.Type
 }
+
+// Lag is how far a joined row's times may lie behind the watermark.
+func (i *Interval) Lag() int64 { return max(i.High, -i.Low, 0) }

@@ -1,0 +1,364 @@
+package operator
+
+import (
+	"bytes"
+
+	"streamsql/changelog"
+	"streamsql/dyntable/expr/aggregate"
+	"streamsql/dyntable/plan"
+	"streamsql/dyntable/state"
+)
+
+// aggregator is GROUP BY, with or without windows. Under each group's key it keeps
+//
+//	rows, rows since the last result, window end (words) | key values, if the key
+//	cannot be read back | the last result (spans) | the accumulators' states
+//
+// and beside that the values of DISTINCT and ordered calls. A group goes when it has
+// no rows, when its window has closed for good, or when its TTL is over.
+//
+// The groups that a step touches are loaded once into the folder's columns, where
+// whole batches are folded, and are written back when the step ends.
+type aggregator struct {
+	ctx     *Context
+	spec    *plan.Aggregate
+	trigger trigger
+	keys    *state.Keys
+	groups  *state.Map
+	fold    *folder
+	values  *groupValues
+	out     emitter
+
+	// closing has a timer for each group of a time window, and ticks one for each group
+	// that waits for EMIT EVERY. open lists the groups that only the end of the input closes.
+	closing, ticks *state.Timers
+	open           *state.Roster
+	ttl            *keyTTL
+	slices         *lateSlices
+
+	work []workGroup
+	// groupOf and weights are for the rows being folded.
+	groupOf        []int32
+	weights        []int64
+	onTime         subset
+	segment        segment
+	result, stored []byte
+	rowsOf         func(call int) aggregate.Rows
+	settling       *workGroup
+}
+
+// workGroup is a group that is loaded.
+type workGroup struct {
+	id            state.ID
+	due, closed   bool
+	rows, pending int64
+	end           int64
+}
+
+// maxWorkGroups bounds the loaded groups, so that their columns stay in cache.
+const maxWorkGroups = 1 << 14
+
+func newAggregator(c *Context) (Operator, error) {
+	spec, input := c.Node.Aggregate, c.Inputs[0]
+	a := &aggregator{
+		ctx: c, spec: spec, trigger: newTrigger(spec.Emit, spec.Close != nil), keys: state.NewKeys(input.Columns, spec.Keys),
+		groups: c.State.Map(), closing: c.State.Timers(), ticks: c.State.Timers(), open: c.State.Roster(), ttl: newKeyTTL(c),
+		out: newEmitter(c), onTime: subset{kept: changelog.NewBatch(typesOf(input))},
+	}
+	types := typesOf(input)
+	if spec.Phase == plan.Final {
+		types = spec.Inputs
+	}
+	appendOnly := input.AppendOnly && spec.Emit.KeepRows == 0 && spec.Emit.KeepTime == 0
+	var err error
+	if a.fold, err = newFolder(spec.Calls, types, appendOnly, c.Env); err != nil {
+		return nil, err
+	}
+	a.values = newGroupValues(a, appendOnly)
+	a.rowsOf = func(call int) aggregate.Rows { return a.values.rows(call, a.settling.id) }
+	if spec.Phase == plan.Partial && a.timed() {
+		a.slices, err = newLateSlices(c)
+	}
+	return a, err
+}
+
+func (a *aggregator) timed() bool { return a.spec.Close != nil && !a.spec.Close.Count }
+
+func (a *aggregator) Push(_ int, b *changelog.Batch) error {
+	if a.timed() {
+		if a.onTime.rows = a.ctx.openRows(a.onTime.rows, *a.spec.Close, b); len(a.onTime.rows) < b.Len() {
+			if err := a.slices.passOn(b, a.onTime.rows); err != nil {
+				return err
+			}
+			a.onTime.kept.Gather(b, a.onTime.rows)
+			b = a.onTime.kept
+		}
+	}
+	a.keys.Encode(b)
+	a.groups.Warm(a.keys.Hashes)
+	if a.spec.Close == nil {
+		a.ttl.touch(a.keys)
+	}
+	for from := 0; from < b.Len(); {
+		to, fired := a.assign(b, from)
+		a.foldRows(a.segment.of(b, from, to))
+		if from = to; fired || len(a.work) >= maxWorkGroups && !a.ctx.OneOff {
+			if err := a.settle(); err != nil {
+				return err
+			}
+		}
+	}
+	return a.out.flush()
+}
+
+// assign finds the groups of the rows from from on, up to the first that fires a trigger.
+func (a *aggregator) assign(b *changelog.Batch, from int) (to int, fired bool) {
+	a.groupOf, a.weights = a.groupOf[:0], a.weights[:0]
+	counted := a.spec.Close != nil && a.spec.Close.Count
+	byRow := counted || a.trigger.byRow() || a.trigger.Every > 0
+	for i := from; i < b.Len(); i++ {
+		id, added := a.groups.Add(a.keys.Hashes[i], a.keys.Key(i), 24+8*len(a.fold.calls))
+		g := *a.groups.Tag(id)
+		if added {
+			g = a.create(id, b, i)
+		} else if int(g) >= len(a.work) || a.work[g].id != id {
+			g = a.load(id)
+		}
+		group := &a.work[g]
+		// A retraction of a row that is not there, having expired, is ignored.
+		weight := max(b.Weights[i], -group.rows)
+		group.rows += weight
+		group.pending += max(weight, -weight)
+		a.groupOf, a.weights = append(a.groupOf, g), append(a.weights, weight)
+		if !byRow {
+			continue
+		}
+		if a.trigger.Every > 0 && group.pending == max(weight, -weight) {
+			a.ticks.Set(a.trigger.nextTick(a.ctx.Env.Now), a.keys.Hashes[i], a.keys.Key(i))
+		}
+		group.closed = counted && b.Cols[a.spec.Close.End].IsTrue(i)
+		if group.closed || a.trigger.fires(b, i, group.pending) {
+			group.due = true
+			return i + 1, true
+		}
+	}
+	return b.Len(), false
+}
+
+func (a *aggregator) begin(group workGroup) int32 {
+	g := int32(len(a.work))
+	*a.groups.Tag(group.id) = g
+	a.work = append(a.work, group)
+	a.fold.reserve(g)
+	return g
+}
+
+// create begins the group of row i.
+func (a *aggregator) create(id state.ID, b *changelog.Batch, i int) int32 {
+	group := workGroup{id: id}
+	switch {
+	case a.timed():
+		group.end = b.Cols[a.spec.Close.End].Words[i]
+		a.closing.Set(plus(group.end, -millisecond), a.keys.Hashes[i], a.keys.Key(i))
+	case !a.trigger.OnUpdate:
+		a.open.Add(a.keys.Hashes[i], a.keys.Key(i))
+	}
+	if !a.keys.Readable() {
+		a.result = changelog.AppendRow(a.result[:0], a.keys.Vectors(), i)
+		a.groups.Set(id, a.appendHead(a.stored[:0], &group, a.result, nil))
+	}
+	return a.begin(group)
+}
+
+func (a *aggregator) appendHead(dst []byte, group *workGroup, shown, result []byte) []byte {
+	dst = changelog.AppendWord(changelog.AppendWord(changelog.AppendWord(dst, group.rows), group.pending), group.end)
+	return changelog.AppendSpan(changelog.AppendSpan(dst, shown), result)
+}
+
+// read splits a group's stored value.
+func (a *aggregator) read(id state.ID) (group workGroup, shown, result, states []byte) {
+	value := a.groups.Value(id)
+	if group.id = id; len(value) == 0 {
+		return group, nil, nil, nil
+	}
+	group.rows, value = changelog.ReadWord(value)
+	group.pending, value = changelog.ReadWord(value)
+	group.end, value = changelog.ReadWord(value)
+	shown, value = changelog.ReadSpan(value)
+	result, states = changelog.ReadSpan(value)
+	return group, shown, result, states
+}
+
+func (a *aggregator) load(id state.ID) int32 {
+	group, _, _, states := a.read(id)
+	group.due = a.timed() && plus(group.end, -millisecond) <= a.ctx.Reached(a.spec.Close.Clock)
+	g := a.begin(group)
+	a.fold.merge(g, states)
+	return g
+}
+
+// find returns a group, loaded, or nil if there is none.
+func (a *aggregator) find(h state.Hash, key []byte) *workGroup {
+	id := a.groups.Find(h, key)
+	if id == state.None {
+		return nil
+	}
+	g := *a.groups.Tag(id)
+	if int(g) >= len(a.work) || a.work[g].id != id {
+		g = a.load(id)
+	}
+	return &a.work[g]
+}
+
+func (a *aggregator) foldRows(b *changelog.Batch) {
+	if a.spec.Phase == plan.Final {
+		states := b.Cols[a.spec.States]
+		for i, g := range a.groupOf {
+			a.fold.merge(g, states.Bytes(i))
+		}
+		return
+	}
+	a.values.fold(a.groupOf, b, a.weights)
+	a.values.evict(a.groupOf, b, a.weights)
+}
+
+func (a *aggregator) Advance() error {
+	// fire marks a group, and keeps the loaded groups few when many are due at once.
+	fire := func(group *workGroup, closed bool) error {
+		if group == nil {
+			return nil
+		}
+		if group.due, group.closed = true, closed; len(a.work) < maxWorkGroups || a.ctx.OneOff {
+			return nil
+		}
+		return a.settle()
+	}
+	fired := a.ticks.Earliest() <= a.ctx.Env.Now
+	err := a.ticks.Fire(a.ctx.Env.Now, func(_ int64, h state.Hash, key []byte) error { return fire(a.find(h, key), false) })
+	a.ctx.wakeFor(a.ticks)
+	if err == nil && a.timed() {
+		window := a.spec.Close
+		reached := a.ctx.Reached(window.Clock)
+		fired = fired || a.closing.Earliest() <= reached
+		err = a.ctx.Fire(window.Clock, a.closing, func(_ int64, h state.Hash, key []byte) error {
+			group := a.find(h, key)
+			if group == nil {
+				return nil
+			}
+			gone := plus(group.end, window.Lateness-millisecond)
+			if gone > reached {
+				a.closing.Set(gone, h, key)
+			}
+			return fire(group, gone <= reached)
+		})
+	} else if err == nil && a.ctx.Ended() && !a.trigger.OnUpdate {
+		fired = true
+		err = a.open.Drain(func(h state.Hash, key []byte) error { return fire(a.find(h, key), true) })
+	}
+	if err == nil && fired {
+		err = a.settle()
+	}
+	if err != nil {
+		return err
+	}
+	return a.out.flush()
+}
+
+func (a *aggregator) Flush() error {
+	if len(a.spec.Keys) == 0 && a.spec.Close == nil && a.trigger.OnUpdate && a.ctx.State.Owns(0) {
+		if id, added := a.groups.Add(0, nil, 0); added {
+			a.begin(workGroup{id: id})
+		}
+	}
+	if err := a.settle(); err != nil {
+		return err
+	}
+	err := a.ttl.expire(func(h state.Hash, key []byte) error {
+		if id := a.groups.Find(h, key); id != state.None && len(key) > 0 {
+			a.drop(id)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return a.out.flush()
+}
+
+// settle emits the results that are due, and writes the loaded groups back.
+func (a *aggregator) settle() error {
+	for g := range a.work {
+		if err := a.settleGroup(int32(g)); err != nil {
+			return err
+		}
+	}
+	a.work = a.work[:0]
+	a.fold.resize(0)
+	return nil
+}
+
+func (a *aggregator) settleGroup(g int32) error {
+	group := &a.work[g]
+	_, shown, result, _ := a.read(group.id)
+	empty := group.rows == 0 && len(a.spec.Keys) > 0
+	discard := a.trigger.Discarding && (group.due || a.trigger.OnUpdate)
+	if group.due || a.trigger.OnUpdate || empty {
+		a.result = a.result[:0]
+		if !empty && (!discard || group.pending > 0) {
+			a.result = a.appendResult(a.result, g)
+		}
+		if err := a.replace(group.id, shown, result, a.result); err != nil {
+			return err
+		}
+		result, group.pending = a.result, 0
+	}
+	switch {
+	case group.closed || a.ctx.OneOff || (empty || discard) && !a.timed():
+		a.drop(group.id)
+	case discard:
+		// The group stays for the sake of its timer, which must not be set twice.
+		a.values.clear(group.id)
+		group.rows = 0
+		a.stored = a.appendHead(a.stored[:0], group, shown, nil)
+		a.groups.Set(group.id, a.stored)
+	default:
+		a.stored = a.fold.appendStates(a.appendHead(a.stored[:0], group, shown, result), g)
+		a.groups.Set(group.id, a.stored)
+	}
+	return nil
+}
+
+func (a *aggregator) appendResult(dst []byte, g int32) []byte {
+	dst = append(dst, resultRow)
+	if a.spec.Phase == plan.Partial {
+		a.stored = a.fold.appendStates(a.stored[:0], g)
+		return changelog.AppendSpan(dst, a.stored)
+	}
+	a.settling = &a.work[g]
+	return a.fold.appendValues(dst, 0, g, a.rowsOf)
+}
+
+// replace emits the change from one result of a group to the next.
+func (a *aggregator) replace(id state.ID, shown, before, after []byte) error {
+	if bytes.Equal(before, after) {
+		return nil
+	}
+	if len(shown) == 0 {
+		shown = a.groups.Key(id)
+	}
+	if err := a.out.result(shown, before, -1); err != nil {
+		return err
+	}
+	return a.out.result(shown, after, 1)
+}
+
+func (a *aggregator) drop(id state.ID) {
+	if a.ctx.OneOff {
+		return
+	}
+	a.values.clear(id)
+	if !a.timed() && !a.trigger.OnUpdate {
+		a.open.Remove(a.groups.Hash(id), a.groups.Key(id))
+	}
+	a.groups.Delete(id)
+}

@@ -1,0 +1,156 @@
+package operator
+
+import (
+	"streamsql/changelog"
+	"streamsql/dyntable/plan"
+	"streamsql/dyntable/state"
+)
+
+// intervalJoin keeps, under each key, each side's rows by time, until the watermark
+// has passed the last time that could match them. A row of a lonely side that never
+// matched is emitted then.
+type intervalJoin struct {
+	*pairer
+	bounds *plan.Interval
+	stores [2]intervalStore
+
+	hasMatch  []bool
+	time, row []byte
+}
+
+type intervalStore struct {
+	// A row at time t matches the other side's from t+low to t+high.
+	low, high int64
+	rows      *state.Sorted
+	// matched has an entry, under its key and itself, for each row of a lonely side that has had a match.
+	matched *state.Map
+	// timers has one for the earliest row of each key.
+	timers *state.Timers
+}
+
+func newIntervalJoin(c *Context) (Operator, error) {
+	spec := c.Node.Join
+	p, err := newPairer(c, spec, spec.Interval.Times[:]...)
+	if err != nil {
+		return nil, err
+	}
+	j := &intervalJoin{pairer: p, bounds: spec.Interval}
+	p.keepMarks, p.lag = true, spec.Interval.Lag()
+	for s := range j.stores {
+		j.stores[s] = intervalStore{rows: c.State.Sorted(), matched: c.State.Map(), timers: c.State.Timers()}
+	}
+	j.stores[0].low, j.stores[0].high = spec.Interval.Low, spec.Interval.High
+	j.stores[1].low, j.stores[1].high = -spec.Interval.High, -spec.Interval.Low
+	if p.sides[0].lonely || p.sides[1].lonely {
+		p.matched = j.noteMatch
+	}
+	return j, nil
+}
+
+func (j *intervalJoin) Push(input int, b *changelog.Batch) error {
+	keys, times := j.begin(input, b), b.Cols[j.bounds.Times[input]]
+	own, other := &j.stores[input], &j.stores[1-input]
+	j.hasMatch = append(j.hasMatch[:0], make([]bool, b.Len())...)
+	for i, time := range times.Words {
+		if j.unmatchable(i) || times.IsNull(i) {
+			continue
+		}
+		// Rows that the mark has expired may still be stored; they do not count.
+		from := max(plus(time, own.low), plus(j.ctx.Mark(j.bounds.Clock, b, i), -other.high))
+		j.time = state.AppendTime(j.time[:0], from)
+		if err := j.pairSet(i, b.Weights[i], other.rows.Open(keys.Hashes[i], keys.Key(i)), j.time, plus(time, own.high)); err != nil {
+			return err
+		}
+	}
+	if err := j.testPairs(); err != nil {
+		return err
+	}
+	for i := range b.Len() {
+		if err := j.keep(keys, times, i); err != nil {
+			return err
+		}
+	}
+	return j.alone.flush()
+}
+
+// keep stores row i, unless nothing more can match it.
+func (j *intervalJoin) keep(keys *state.Keys, times *changelog.Vector, i int) error {
+	own, h, key, weight := &j.stores[j.input], keys.Hashes[i], keys.Key(i), j.probe.Weights[i]
+	time, mark := times.Words[i], j.ctx.Mark(j.bounds.Clock, j.probe, i)
+	j.row = j.appendStored(j.row[:0], i)
+	if expired := plus(time, own.high) < mark; expired || j.unmatchable(i) || times.IsNull(i) {
+		if expired && time < mark && !times.IsNull(i) {
+			j.ctx.Out.Late(j.probe, i)
+		}
+		return j.finish(j.input, j.row, weight, j.hasMatch[i])
+	}
+	rows := own.rows.Open(h, key)
+	if first, ok := rows.First(); !ok || time < state.ReadTime(first.Key) {
+		own.timers.Set(plus(time, own.high+1), h, key)
+	}
+	j.time = state.AppendTime(j.time[:0], time)
+	rows.Add(j.time, j.row, weight)
+	if j.hasMatch[i] && j.sides[j.input].lonely {
+		j.markMatched(j.input, h, key, j.row)
+	}
+	return nil
+}
+
+func (j *intervalJoin) markMatched(input int, h state.Hash, key, row []byte) {
+	h, key = j.rowKey(h, key, row)
+	j.stores[input].matched.Add(h, key, 0)
+}
+
+func (j *intervalJoin) noteMatch(i int32, other []byte, _ int64) error {
+	j.hasMatch[i] = true
+	if side, keys := 1-j.input, j.sides[j.input].keys; j.sides[side].lonely {
+		j.markMatched(side, keys.Hashes[i], keys.Key(int(i)), other)
+	}
+	return nil
+}
+
+// finish emits a row that will have no more matches, if it stands alone.
+func (j *intervalJoin) finish(input int, row []byte, copies int64, matched bool) error {
+	if !j.sides[input].lonely || matched != (j.spec.Kind == plan.Semi) {
+		return nil
+	}
+	return j.emitAlone(input, row, copies)
+}
+
+func (j *intervalJoin) Advance() error {
+	for s := range j.stores {
+		err := j.ctx.Fire(j.bounds.Clock, j.stores[s].timers, func(_ int64, h state.Hash, key []byte) error { return j.expire(s, h, key) })
+		if err != nil {
+			return err
+		}
+	}
+	return j.alone.flush()
+}
+
+func (j *intervalJoin) expire(input int, h state.Hash, key []byte) error {
+	store, reached := &j.stores[input], j.ctx.Reached(j.bounds.Clock)
+	rows := store.rows.Open(h, key)
+	for expired := 0; ; expired++ {
+		first, ok := rows.First()
+		if !ok {
+			return nil
+		}
+		if due := plus(state.ReadTime(first.Key), store.high+1); due > reached {
+			// A timer that expired nothing was overtaken by another, which has been set again.
+			if expired > 0 {
+				store.timers.Set(due, h, key)
+			}
+			return nil
+		}
+		if j.sides[input].lonely {
+			id := store.matched.Find(j.rowKey(h, key, first.Value))
+			if id != state.None {
+				store.matched.Delete(id)
+			}
+			if err := j.finish(input, first.Value, first.Count, id != state.None); err != nil {
+				return err
+			}
+		}
+		rows.Add(first.Key, first.Value, -first.Count)
+	}
+}

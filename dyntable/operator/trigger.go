@@ -1,0 +1,59 @@
+package operator
+
+import (
+	"streamsql/changelog"
+	"streamsql/dyntable/plan"
+)
+
+// trigger decides when a group's result is emitted before its window closes.
+type trigger struct {
+	plan.Emit
+}
+
+func newTrigger(emit plan.Emit, windowed bool) trigger {
+	if !windowed && emit.Every == 0 && emit.EveryRows == 0 && emit.When == nil {
+		emit.OnUpdate = true
+	}
+	return trigger{Emit: emit}
+}
+
+// byRow reports whether a single row can fire the trigger.
+func (t *trigger) byRow() bool { return t.EveryRows > 0 || t.When != nil }
+
+// fires reports whether row i, which makes pending rows since the last result, fires the trigger.
+func (t *trigger) fires(b *changelog.Batch, i int, pending int64) bool {
+	return t.EveryRows > 0 && pending >= t.EveryRows || t.When != nil && b.Cols[*t.When].IsTrue(i)
+}
+
+// nextTick returns the next multiple of the trigger's period after now.
+func (t *trigger) nextTick(now int64) int64 { return floorTo(now, t.Every) + t.Every }
+
+// floorTo rounds x down to a multiple of a positive step.
+func floorTo(x, step int64) int64 {
+	rest := x % step
+	if rest < 0 {
+		rest += step
+	}
+	return x - rest
+}
+
+// segment lends runs of a batch's rows.
+type segment struct {
+	part *changelog.Batch
+	rows []int32
+}
+
+func (s *segment) of(b *changelog.Batch, from, to int) *changelog.Batch {
+	if from == 0 && to == b.Len() {
+		return b
+	}
+	if s.part == nil {
+		s.part = changelog.NewBatch(b.Types())
+	}
+	s.rows = s.rows[:0]
+	for i := from; i < to; i++ {
+		s.rows = append(s.rows, int32(i))
+	}
+	s.part.Gather(b, s.rows)
+	return s.part
+}

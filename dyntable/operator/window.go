@@ -1,0 +1,143 @@
+package operator
+
+import (
+	"slices"
+
+	"streamsql/changelog"
+	"streamsql/dyntable/plan"
+	"streamsql/internal/sqlerr"
+)
+
+// window adds the bounds of tumbling, hopping or cumulating windows, and keeps no state.
+type window struct {
+	extender
+	spec *plan.Window
+	grid *windowGrid
+	// whole is the output when each row has exactly one window.
+	whole changelog.Batch
+}
+
+var errWindowRange = sqlerr.New(sqlerr.DatetimeFieldOverflow, "timestamp out of range for a window")
+
+func newWindow(c *Context) Operator {
+	return &window{extender: newExtender(c), spec: c.Node.Window, grid: newWindowGrid(c, c.Node.Window)}
+}
+
+func (w *window) Push(_ int, b *changelog.Batch) error {
+	times := b.Cols[w.spec.Time.Column]
+	if (w.spec.Slices || w.spec.Size == w.spec.Slide) && !w.spec.FromSlices && w.assignOne(times) {
+		w.whole = changelog.Batch{Cols: append(append(w.whole.Cols[:0], b.Cols...), w.added...), Weights: b.Weights, Marks: b.Marks}
+		defer w.result.Reset()
+		return w.out.Emit(&w.whole)
+	}
+	for i, time := range times.Words {
+		if err := w.assign(b, i, time, times.IsNull(i)); err != nil {
+			return err
+		}
+	}
+	return w.flush(b)
+}
+
+// assignOne fills the bounds of each row's slice, unless some time has none.
+func (w *window) assignOne(times *changelog.Vector) bool {
+	if len(times.Nulls) > 0 || !inWindowRange(slices.Min(times.Words)) || !inWindowRange(slices.Max(times.Words)) {
+		return false
+	}
+	n := times.Len()
+	starts, ends, lasts := w.added[0].Resize(n), w.added[1].Resize(n), w.added[2].Resize(n)
+	for i, time := range times.Words {
+		slice := w.grid.sliceOf(time)
+		starts[i], ends[i], lasts[i] = slice.start, slice.end, slice.end-millisecond
+	}
+	return true
+}
+
+func (w *window) assign(b *changelog.Batch, i int, time int64, null bool) error {
+	switch {
+	case null:
+		for _, col := range w.added {
+			col.AppendNull()
+		}
+		return w.add(b, i)
+	case !inWindowRange(time):
+		w.out.Fail(errWindowRange, b.Weights[i], b.Cols, i)
+		return nil
+	case w.spec.FromSlices:
+		time--
+	case w.spec.Slices:
+		return w.addWindow(b, i, w.grid.sliceOf(time))
+	}
+	for n := range w.grid.windowsAt(time) {
+		if bounds := w.grid.window(n); bounds.start <= time && time < bounds.end {
+			if err := w.addWindow(b, i, bounds); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *window) addWindow(b *changelog.Batch, i int, bounds period) error {
+	w.added[0].AppendInt(bounds.start)
+	w.added[1].AppendInt(bounds.end)
+	w.added[2].AppendInt(bounds.end - millisecond)
+	return w.add(b, i)
+}
+
+// late judges each row by its mark, and keeps no state.
+type late struct {
+	subset
+	ctx  *Context
+	spec *plan.Late
+	grid *windowGrid
+}
+
+func newLate(c *Context) Operator {
+	l := &late{subset: newSubset(c), ctx: c, spec: c.Node.Late}
+	if l.spec.Window != nil {
+		l.grid = newWindowGrid(c, l.spec.Window)
+	}
+	return l
+}
+
+func (l *late) Push(_ int, b *changelog.Batch) error {
+	times := b.Cols[l.spec.End]
+	if l.grid != nil {
+		times = b.Cols[l.spec.Window.Time.Column]
+	}
+	l.rows = l.rows[:0]
+	for i, time := range times.Words {
+		var some, all bool
+		// A window that ends after this is not yet gone; and every window ends after its rows.
+		if gone := plus(l.ctx.Mark(plan.EventTime, b, i), millisecond-l.spec.Lateness); time <= gone && !times.IsNull(i) {
+			some, all = l.judge(time, gone)
+		}
+		if some && !l.spec.Invert {
+			l.out.Late(b, i)
+		}
+		if l.spec.Invert && some || !l.spec.Invert && !all {
+			l.rows = append(l.rows, int32(i))
+		}
+	}
+	return l.emit(b)
+}
+
+// judge reports whether some and whether all of a row's windows end by gone.
+func (l *late) judge(time, gone int64) (some, all bool) {
+	if l.grid == nil || !inWindowRange(time) {
+		return true, true
+	}
+	n := l.grid.windowsAt(time)
+	return n > 0 && l.grid.window(0).end <= gone, n > 0 && l.grid.window(n-1).end <= gone
+}
+
+// openRows returns the rows whose window has not closed for good.
+func (c *Context) openRows(dst []int32, window plan.Close, b *changelog.Batch) []int32 {
+	dst = dst[:0]
+	for i, end := range b.Cols[window.End].Words {
+		if end > plus(c.Mark(window.Clock, b, i), millisecond-window.Lateness) {
+			dst = append(dst, int32(i))
+		}
+	}
+	return dst
+}

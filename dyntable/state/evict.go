@@ -1,0 +1,137 @@
+package state
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+)
+
+// ColdStore keeps evicted entries, one by one, for all shards of a job or table.
+type ColdStore interface {
+	// Get appends the key's value to dst.
+	Get(dst, key []byte) (value []byte, found bool, err error)
+	// Write durably applies the changes that fill makes, in ascending key order.
+	Write(fill func(w ColdWriter) error) error
+}
+
+// ColdWriter takes changes to a [ColdStore]. Keys and values are lent.
+type ColdWriter interface {
+	Set(key, value []byte) error
+	Delete(key []byte) error
+}
+
+// Fault is the panic for evicted state that cannot be read back.
+type Fault struct{ Err error }
+
+// appendColdKey orders entries by hash before key, which makes sorting them cheap
+// and keeps the shards' ranges apart.
+func (m *Map) appendColdKey(dst []byte, h Hash, key []byte) []byte {
+	return append(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(dst, m.name), uint32(h)), key...)
+}
+
+func (m *Map) fetch(h Hash, key []byte) ID {
+	value, found, err := m.shard.cold.Get(nil, m.appendColdKey(nil, h, key))
+	if err != nil {
+		panic(Fault{err})
+	}
+	if !found {
+		return None
+	}
+	id, e := m.install(h, key, value)
+	e.flags |= onDisk
+	return id
+}
+
+// MarkCold readies the shard for [Shard.Evict]. A checkpoint must follow first,
+// since its summary is what tells a later load to look for evicted entries.
+func (s *Shard) MarkCold() {
+	for _, m := range s.maps {
+		if m.memory() >= minEvictable {
+			m.cold = true
+		}
+	}
+}
+
+// minEvictable spares small maps the cost of looking on disk for absent keys.
+const minEvictable = 256 << 10
+
+// Evict moves about the given share of the shard to the cold store, least recently
+// used entries first. It takes only entries that are as the last checkpoint has
+// them, and that checkpoint must be durable; so the cold store never runs ahead of
+// a checkpoint, and need not be written together with one.
+func (s *Shard) Evict(share float64) error {
+	for _, m := range s.inOrder() {
+		if !m.cold {
+			continue
+		}
+		victims := m.victims(int64(share * float64(m.live+entrySize*int64(m.count))))
+		if err := s.cold.Write(func(w ColdWriter) error { return m.writeCold(w, victims) }); err != nil {
+			return err
+		}
+		for _, v := range victims {
+			m.entry(ID(uint32(v))).flags &^= inUse
+		}
+		m.rebuild()
+		if s.log.sweepMap == m.name {
+			s.log.sweepID = 0
+		}
+	}
+	return nil
+}
+
+// victims returns hash<<32 | ID for entries that add up to size, in cold key order.
+func (m *Map) victims(size int64) []uint64 {
+	var victims []uint64
+	for _, use := range []flags{0, recent} {
+		for id := ID(0); id < m.next && size > 0; id++ {
+			if e := m.entry(id); e.flags&(inUse|changed|recent) == inUse|use {
+				victims = append(victims, uint64(e.hash)<<32|uint64(id))
+				size -= int64(e.keyLen + e.valueLen + entrySize)
+			}
+		}
+	}
+	slices.Sort(victims)
+	for start, end := 0, 0; start < len(victims); start = end {
+		for end < len(victims) && victims[end]>>32 == victims[start]>>32 {
+			end++
+		}
+		slices.SortFunc(victims[start:end], func(a, b uint64) int {
+			return bytes.Compare(m.Key(ID(uint32(a))), m.Key(ID(uint32(b))))
+		})
+	}
+	return victims
+}
+
+func (m *Map) writeCold(w ColdWriter, victims []uint64) error {
+	var key []byte
+	for _, v := range victims {
+		id := ID(uint32(v))
+		e := m.entry(id)
+		key = m.appendColdKey(key[:0], e.hash, m.Key(id))
+		var err error
+		switch {
+		case e.flags&ghost != 0:
+			err = w.Delete(key)
+		case e.flags&logged != 0: // Any other was read from the cold store, and has not changed.
+			err = w.Set(key, m.value(e))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rebuild copies the entries in use to new memory, which frees the rest.
+func (m *Map) rebuild() {
+	old := *m
+	*m = Map{shard: old.shard, name: old.name, removed: old.removed, cold: old.cold}
+	for from := range old.All {
+		was := old.entry(from)
+		id, e := m.install(was.hash, old.Key(from), old.value(was))
+		e.flags = was.flags &^ (listed | recent)
+		if e.flags&changed != 0 {
+			m.touch(id, e)
+		}
+	}
+}
