@@ -160,14 +160,16 @@ func (s *syntax) appendCell(dst, text []byte) ([]byte, bool) {
 }
 
 func (s *syntax) needsQuotes(text []byte) bool {
-	if len(text) == 0 || text[0] == ' ' || text[len(text)-1] == ' ' || text[0] == '#' && s.comments {
-		return true
-	}
-	// The first byte of a byte order mark.
-	if text[0] == 0xef || string(text) == s.null || string(text) == nullRow {
+	if len(text) == 0 || text[0] == ' ' || text[len(text)-1] == ' ' || s.startsOddly(text) || string(text) == s.null || string(text) == nullRow {
 		return true
 	}
 	return swar.HasAny(text, swar.Repeat(s.delimiter), swar.Repeat(s.quote)) || s.escape != none && s.nextMark(text, 0) < len(text)
+}
+
+// startsOddly reports whether text, which is not empty, begins like a comment or with a byte order mark.
+func (s *syntax) startsOddly(text []byte) bool {
+	const mark = "\ufeff"
+	return text[0] == '#' && s.comments || len(text) >= len(mark) && string(text[:len(mark)]) == mark
 }
 
 // appendEscaped is appendCell for a syntax without quotes.
@@ -175,7 +177,7 @@ func (s *syntax) appendEscaped(dst, text []byte) ([]byte, bool) {
 	start, isNull := len(dst), string(text) == s.null || s.null == "" && string(text) == nullRow
 	for i, c := range text {
 		atEdge := i == 0 || i == len(text)-1
-		if c == s.delimiter || c == s.escape || c == '\n' || c == '\r' || atEdge && s.isPadding(c) || i == 0 && c == '#' && s.comments {
+		if c == s.delimiter || c == s.escape || c == '\n' || c == '\r' || atEdge && s.isPadding(c) || i == 0 && s.startsOddly(text) {
 			if s.escape == none {
 				return dst, false
 			}

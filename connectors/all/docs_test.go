@@ -1,0 +1,44 @@
+package all
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"testing"
+
+	"streamsql/connectors/blackhole"
+	"streamsql/connectors/connectortest"
+	"streamsql/connectors/datagen"
+	"streamsql/connectors/filesystem"
+	"streamsql/connectors/print"
+	"streamsql/internal/option"
+)
+
+// TestDocs checks that the page has a current option table for each connector and format.
+func TestDocs(t *testing.T) {
+	const path = "../../docs/connectors.md"
+	page, err := os.ReadFile(path)
+	connectortest.Check(t, err)
+	sets := map[string]option.Set{"blackhole": blackhole.Options, "datagen": datagen.Options, "filesystem": filesystem.Options, "print": print.Options}
+	for name := range Connectors() {
+		if sets[name] == nil {
+			t.Errorf("connector %s is not listed here", name)
+		}
+	}
+	for name, f := range Formats() {
+		sets[name] = f.Options()
+	}
+	fresh := page
+	for name, set := range sets {
+		table := regexp.MustCompile(`(?s)<!-- options: ` + name + ` -->\n.*?<!-- end -->`)
+		if !table.Match(page) {
+			t.Errorf("the page has no table for %s", name)
+		}
+		fresh = table.ReplaceAllLiteral(fresh, []byte("<!-- options: "+name+" -->\n"+set.Markdown()+"<!-- end -->"))
+	}
+	if *update {
+		connectortest.Check(t, os.WriteFile(path, fresh, 0o666))
+	} else if !slices.Equal(fresh, page) {
+		t.Error("the option tables are stale; run go test ./connectors/all -update")
+	}
+}
