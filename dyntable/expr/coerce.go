@@ -93,10 +93,10 @@ func sameNames(a, b changelog.Type) bool {
 // CanCast reports whether the context allows a cast between the types.
 func CanCast(from, to changelog.Type, context CastContext) bool {
 	f, t := from.Kind, to.Kind
-	switch {
-	case f == changelog.Unknown:
+	if f == changelog.Unknown {
 		return true
-	case f == t:
+	}
+	if f == t {
 		return slices.EqualFunc(from.Fields, to.Fields, func(a, b changelog.Column) bool { return CanCast(a.Type, b.Type, context) })
 	}
 	needed := leastContext(f, t)

@@ -145,12 +145,3 @@ func (r *reader[T]) values(f *expr.Frame) []T {
 	}
 	return r.buf[:f.Len]
 }
-
-// constantText returns argument i if it is the same string for all rows.
-func constantText(s *expr.Site, i int) (string, bool) {
-	v, ok := s.Constant(i)
-	if !ok {
-		return "", false
-	}
-	return v.Text(0), true
-}

@@ -215,10 +215,6 @@ func append3[A, B, C any](a codec[A], b codec[B], c codec[C], r codec[string],
 	})
 }
 
-func func4[A, B, C, D, R any](a codec[A], b codec[B], c codec[C], d codec[D], r codec[R], fn func(A, B, C, D) R) body {
-	return try4(a, b, c, d, r, func(a A, b B, c C, d D) (R, *sqlerr.Error) { return fn(a, b, c, d), nil }).total()
-}
-
 func try4[A, B, C, D, R any](a codec[A], b codec[B], c codec[C], d codec[D], r codec[R], fn func(A, B, C, D) (R, *sqlerr.Error)) body {
 	return vectorized(types{a.Type, b.Type, c.Type, d.Type}, r.Type, func(s *expr.Site) expr.Kernel {
 		readA, readB, readC, readD := a.reader(s, 0), b.reader(s, 1), c.reader(s, 2), d.reader(s, 3)
