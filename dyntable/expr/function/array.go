@@ -130,8 +130,7 @@ func declareArrayJoins(f *family) {
 	f.add("||, array_cat", "Joins two arrays. NULL counts as empty.", joinElements(array, array))
 	f.add("||, array_append", "Adds an element at the end.", joinElements(array, elem))
 	f.add("||, array_prepend", "Adds an element at the start.", joinElements(elem, array))
-	swapped := func(args []*expr.Expr) (*expr.Expr, error) { return expr.Call("array_prepend", args[1], args[0]) }
-	f.add("array_prepend", "Adds an element at the start (Flink's order).", inlined(types{array, elem}, array, swapped).
+	f.add("array_prepend", "Adds an element at the start, unless the array is NULL (Flink).", inlined(types{array, elem}, array, prependToFirst).
 		accepting(func(args types) bool {
 			return args[0].Kind == changelog.Array && !isComposite(args[1]) && args[1].Kind != changelog.Unknown
 		}))
@@ -143,6 +142,14 @@ func declareArrayJoins(f *family) {
 	f.add("array_to_string, array_join", "The elements' text with a delimiter between. NULLs are left out, or shown as the third argument.",
 		rowwise(types{array, text}, text, arrayToString).takesNulls().stable(),
 		rowwise(types{array, text, text}, text, arrayToString).takesNulls().stable())
+}
+
+func prependToFirst(args []*expr.Expr) (*expr.Expr, error) {
+	element, err := expr.Array(args[1])
+	if err != nil {
+		return nil, err
+	}
+	return expr.Call("array_concat", element, args[0])
 }
 
 // joinElements concatenates arrays and single elements.
