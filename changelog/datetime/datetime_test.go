@@ -76,16 +76,6 @@ func TestQualifiedInterval(t *testing.T) {
 	}
 }
 
-func TestRelativeWords(t *testing.T) {
-	r := Reader{Zone: FixedZone(3600), Now: Day - Minute}
-	if now, _ := r.TimestampTZ([]byte("now")); now != r.Now {
-		t.Errorf("now is %d", now)
-	}
-	if date, _ := r.Date([]byte("tomorrow")); date != 2 {
-		t.Errorf("tomorrow is day %d", date)
-	}
-}
-
 // FuzzParseISO checks the fast path against the general one.
 func FuzzParseISO(f *testing.F) {
 	for _, seed := range []string{"2024-02-29", "2024-05-06T07:08:09.123456789Z", "1969-12-31 23:59:59-03:30", "2024-05-06 07:08:09+0530"} {

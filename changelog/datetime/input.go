@@ -7,13 +7,11 @@ import (
 )
 
 // Reader reads dates and times in the spellings that PostgreSQL takes, with
-// month before day where the order is in doubt.
+// month before day where the order is in doubt. It refuses "now" and "today",
+// so that a result depends only on the text and the zone.
 type Reader struct {
 	// Zone is that of an instant whose text names none.
 	Zone *time.Location
-	// Now is the instant to which "now", "today", "tomorrow" and "yesterday"
-	// refer. If it is 0 they are refused, and the result depends only on the text.
-	Now int64
 }
 
 // Date reads a date. A time and a zone may follow, and are dropped.
@@ -74,7 +72,7 @@ func (r Reader) readTimestamp(text, typeName string) (local int64, zone *time.Lo
 const maxInput = 256
 
 func (r Reader) read(text, typeName string, needed fieldSet) (moment, *sqlerr.Error) {
-	m := moment{now: r.Now, zone: r.Zone, clockOnly: needed == hasClock}
+	m := moment{zone: r.Zone, clockOnly: needed == hasClock}
 	fault := badSyntax
 	if len(text) <= maxInput {
 		fault = m.decode(text, needed)
@@ -88,7 +86,7 @@ func (r Reader) read(text, typeName string, needed fieldSet) (moment, *sqlerr.Er
 		return m, sqlerr.New(sqlerr.InvalidTimeZoneDisplacement, `time zone displacement out of range: "%s"`, text)
 	case badZone:
 		return m, sqlerr.New(sqlerr.InvalidParameterValue, `time zone "%s" not recognized`, m.zoneName)
-	case noClock:
+	case needsClock:
 		return m, sqlerr.Unsupported(`converting the text "%s" to a %s outside a literal`, text, typeName).
 			WithHint("Use now() or current_date.")
 	}
@@ -108,5 +106,5 @@ const (
 	badField
 	badOffset
 	badZone
-	noClock
+	needsClock
 )

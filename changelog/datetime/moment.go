@@ -23,7 +23,6 @@ const (
 
 // moment gathers the fields of a date and time, which may come in many orders.
 type moment struct {
-	now       int64
 	clockOnly bool
 
 	seen             fieldSet
@@ -282,29 +281,11 @@ func (m *moment) readWord(s string) (string, fault) {
 		}
 		return rest, noFault
 	case "now", "today", "tomorrow", "yesterday":
-		return rest, m.relative(word)
+		return rest, needsClock
 	default:
 		return m.readZone(s)
 	}
 	return rest, noFault
-}
-
-func (m *moment) relative(word string) fault {
-	if m.now == 0 {
-		return noClock
-	}
-	date, clock := Split(ToLocal(m.now, m.zone))
-	switch word {
-	case "now":
-		m.setClock(clock)
-		m.setZone(time.FixedZone("", Offset(m.now, m.zone)))
-	case "tomorrow":
-		date++
-	case "yesterday":
-		date--
-	}
-	m.settle(date)
-	return noFault
 }
 
 func (m *moment) readZone(s string) (string, fault) {

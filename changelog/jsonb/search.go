@@ -36,7 +36,7 @@ func (v Value) Has(text string) bool {
 			return true
 		}
 	}
-	return v.Get(text) != nil || v.Kind() == String && string(v.Text()) == text
+	return v.GetUnique(text) != nil || v.Kind() == String && v.is(text)
 }
 
 // HasUniqueKeys reports whether no object in v repeats a key.

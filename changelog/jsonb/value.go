@@ -127,12 +127,25 @@ func (v Value) Len() int {
 // Get returns the value of an object's key, the last if it is repeated, or nil.
 func (v Value) Get(key string) (found Value) {
 	for k, value := range v.Members() {
-		if len(k) >= len(key)+2 && string(k.Text()) == key {
+		if k.is(key) {
 			found = value
 		}
 	}
 	return found
 }
+
+// GetUnique is [Value.Get] for a canonical value, where the search can stop at the first match.
+func (v Value) GetUnique(key string) Value {
+	for k, value := range v.Members() {
+		if k.is(key) {
+			return value
+		}
+	}
+	return nil
+}
+
+// is reports whether the string v has the given characters.
+func (v Value) is(text string) bool { return len(v) >= len(text)+len(`""`) && string(v.Text()) == text }
 
 // Index returns an array's element, or nil. It counts from 0, or from the end if i is negative.
 func (v Value) Index(i int) Value {

@@ -3,9 +3,9 @@ package pgtext
 import (
 	"bytes"
 	"strings"
+	"time"
 
 	"streamsql/changelog"
-	"streamsql/changelog/datetime"
 	"streamsql/internal/sqlerr"
 )
 
@@ -20,10 +20,10 @@ type nestedParser struct {
 	item       []byte
 }
 
-func newNestedParser(t changelog.Type, reader datetime.Reader) *nestedParser {
+func newNestedParser(t changelog.Type, zone *time.Location) *nestedParser {
 	p := &nestedParser{kind: t.Kind, parts: changelog.NewParts(t)}
 	for _, field := range t.Fields {
-		p.parsers = append(p.parsers, ParserWith(field.Type, reader))
+		p.parsers = append(p.parsers, Parser(field.Type, zone))
 	}
 	return p
 }

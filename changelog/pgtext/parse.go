@@ -18,11 +18,7 @@ type ParseFunc = func(v *changelog.Vector, text []byte) *sqlerr.Error
 
 // Parser returns the input function of a type. An instant that names no zone is in zone.
 func Parser(t changelog.Type, zone *time.Location) ParseFunc {
-	return ParserWith(t, datetime.Reader{Zone: zone})
-}
-
-// ParserWith is [Parser] with control over how dates and times are read.
-func ParserWith(t changelog.Type, reader datetime.Reader) ParseFunc {
+	reader := datetime.Reader{Zone: zone}
 	switch t.Kind {
 	case changelog.Bool:
 		return parseBool
@@ -51,7 +47,7 @@ func ParserWith(t changelog.Type, reader datetime.Reader) ParseFunc {
 	case changelog.JSONB:
 		return parseJSONB
 	case changelog.Array, changelog.Row, changelog.Map:
-		return newNestedParser(t, reader).parse
+		return newNestedParser(t, zone).parse
 	}
 	return textParser(t)
 }

@@ -13,10 +13,10 @@ import (
 func init() {
 	register(datetimeFamily, func(f *family) {
 		f.add("extract", "A field of a date, time, timestamp or interval.",
-			append(extractors(tNumeric, func(d decimal.Decimal) decimal.Decimal { return d }),
+			append(extractors(tNumeric, func(d decimal.Decimal, _ datetime.Unit) decimal.Decimal { return d }),
 				try2(tUnit, tDate, tNumeric, extractFromDate))...)
 		f.add("date_part", "Like extract, but the result is a float.",
-			append(extractors(tFloat8, decimal.Decimal.Float64),
+			append(extractors(tFloat8, floatField),
 				castingArgs("date_part", types{tText.Type, tDate.Type}, types{tText.Type, tTimestamp.Type}, tFloat8.Type))...)
 		f.add("date_trunc", "The start of the unit in which a timestamp falls, or an interval cut to a unit.",
 			append(forTimestamps(func(t codec[int64], zone *time.Location) body {
@@ -33,16 +33,32 @@ func init() {
 	})
 }
 
-func extractors[R any](r codec[R], convert func(decimal.Decimal) R) []body {
-	result := func(d decimal.Decimal, err *sqlerr.Error) (R, *sqlerr.Error) { return convert(d), err }
+func extractors[R any](r codec[R], convert func(decimal.Decimal, datetime.Unit) R) []body {
 	return append(
 		forTimestamps(func(t codec[int64], zone *time.Location) body {
-			return try2(tUnit, t, r, func(u unitArg, ts int64) (R, *sqlerr.Error) { return result(extractFromTimestamp(u.value, ts, zone)) })
+			return extractor(t, r, convert, func(u timeUnit, ts int64) (decimal.Decimal, *sqlerr.Error) {
+				return extractFromTimestamp(u, ts, zone)
+			})
 		}),
-		try2(tUnit, tTime, r, func(u unitArg, clock int64) (R, *sqlerr.Error) { return result(extractFromTime(u.value, clock)) }),
-		try2(tUnit, tInterval, r, func(u unitArg, v datetime.Interval) (R, *sqlerr.Error) {
-			return result(extractFromInterval(u.value, v))
-		}))
+		extractor(tTime, r, convert, extractFromTime), extractor(tInterval, r, convert, extractFromInterval))
+}
+
+func extractor[T, R any](t codec[T], r codec[R], convert func(decimal.Decimal, datetime.Unit) R,
+	extract func(timeUnit, T) (decimal.Decimal, *sqlerr.Error),
+) body {
+	return try2(tUnit, t, r, func(u unitArg, x T) (R, *sqlerr.Error) {
+		d, err := extract(u.value, x)
+		return convert(d, u.value.Unit), err
+	})
+}
+
+// floatField converts a field. Seconds are the sum of two floats, to agree with PostgreSQL in the last digit.
+func floatField(d decimal.Decimal, unit datetime.Unit) float64 {
+	if micros, ok := d.Small(); ok && (unit == datetime.UnitSecond || unit == datetime.UnitMillisecond) {
+		fraction, size := micros%datetime.Second, unit.Micros()
+		return float64((micros-fraction)/size) + float64(fraction)/float64(size)
+	}
+	return d.Float64()
 }
 
 func timestampKind(zone *time.Location) changelog.Kind {

@@ -105,7 +105,7 @@ func declareUnitArithmetic(f *family) {
 		try2(tInt8, tInt4, tTimestampTZ, epochToInstant).defaults("3"),
 		try2(tNumeric, tInt4, tTimestampTZ, fractionalEpochToInstant).defaults("3"),
 		castingArgs("to_timestamp_ltz", types{tFloat8.Type, tInt4.Type}, types{tNumeric.Type}, tTimestampTZ.Type).defaults("3"),
-		castingArgs("to_timestamp_ltz", types{tInt4.Type, tInt4.Type}, types{tNumeric.Type}, tTimestampTZ.Type).defaults("3"))
+		castingArgs("to_timestamp_ltz", types{tInt4.Type, tInt4.Type}, types{tInt8.Type}, tTimestampTZ.Type).defaults("3"))
 }
 
 func ceilTimestamp(u timeUnit, ts int64, zone *time.Location) (int64, *sqlerr.Error) {
@@ -168,7 +168,7 @@ func countUnits(u timeUnit, from, to int64, zone *time.Location) (int64, *sqlerr
 	if u.Months() > 0 {
 		return wholeMonths(from, to) / u.Months(), nil
 	}
-	return narrowInteger((to-from)/u.Micros(), changelog.Int4)
+	return expr.RangeOf(changelog.Int4).Check((to - from) / u.Micros())
 }
 
 // wholeMonths returns the most months that can be added to the earlier time without passing the later.

@@ -16,17 +16,18 @@ const jsonFamily = "JSON"
 type jsonType struct {
 	codec[jsonb.Value]
 	name string
+	get  func(jsonb.Value, string) jsonb.Value
 }
 
 var (
-	jsonText   = newJSONType(changelog.JSON)
-	jsonBinary = newJSONType(changelog.JSONB)
+	jsonText   = newJSONType(changelog.JSON, jsonb.Value.Get)
+	jsonBinary = newJSONType(changelog.JSONB, jsonb.Value.GetUnique)
 	jsonTypes  = []jsonType{jsonText, jsonBinary}
 )
 
-func newJSONType(kind changelog.Kind) jsonType {
-	get := func(v *changelog.Vector, i int) jsonb.Value { return jsonb.Of(v.Bytes(i)) }
-	return jsonType{codec: newCodec(kind.Type(), get, nil), name: kind.String()}
+func newJSONType(kind changelog.Kind, get func(jsonb.Value, string) jsonb.Value) jsonType {
+	read := func(v *changelog.Vector, i int) jsonb.Value { return jsonb.Of(v.Bytes(i)) }
+	return jsonType{codec: newCodec(kind.Type(), read, nil), name: kind.String(), get: get}
 }
 
 // span is the codec for a result of the type.
@@ -95,7 +96,7 @@ func declareJSONAccess(f *family) {
 			found                   func(jsonb.Value) (string, *sqlerr.Error)
 		}{{"->", "#>", "", ".", t.span(), foundJSON}, {"->>", "#>>", "_text", ", as text.", tText, foundText}} {
 			f.add(form.step, "An object's value for a key, or an array's element counted from 0"+form.doc,
-				try2(t.codec, tText, form.result, func(v jsonb.Value, key string) (string, *sqlerr.Error) { return form.found(v.Get(key)) }).total(),
+				try2(t.codec, tText, form.result, func(v jsonb.Value, key string) (string, *sqlerr.Error) { return form.found(t.get(v, key)) }).total(),
 				try2(t.codec, tInt4, form.result, func(v jsonb.Value, i int64) (string, *sqlerr.Error) { return form.found(v.Index(int(i))) }).total())
 			pathDoc := "The value at a path of keys and indexes" + form.doc
 			f.add(form.path, pathDoc, try2(t.codec, tSteps, form.result, func(v jsonb.Value, path jsonSteps) (string, *sqlerr.Error) {

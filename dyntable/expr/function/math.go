@@ -84,9 +84,9 @@ func declareIntegerMath(f *family) {
 		f.add("lcm", lcmDoc, try2(t, t, t, func(a, b int64) (int64, *sqlerr.Error) {
 			multiple, _ := numericLCM(decimal.FromInt(a), decimal.FromInt(b))
 			if n, fits := multiple.Int64(); fits {
-				return narrowInteger(n, t.Kind)
+				return expr.RangeOf(t.Kind).Check(n)
 			}
-			return 0, errIntegerRange(t.Kind)
+			return 0, expr.RangeOf(t.Kind).Err
 		}))
 	}
 	f.add("gcd", gcdDoc, func2(tNumeric, tNumeric, tNumeric, decimal.Decimal.GCD))
@@ -95,24 +95,12 @@ func declareIntegerMath(f *family) {
 	f.add("factorial", "The product of the integers from 1 to n.", try1(tInt8, tNumeric, decimal.Factorial))
 }
 
-func errIntegerRange(kind changelog.Kind) *sqlerr.Error {
-	return sqlerr.New(sqlerr.NumericValueOutOfRange, "%s out of range", kind)
-}
-
-// narrowInteger returns n if an integer of the kind can hold it.
-func narrowInteger(n int64, kind changelog.Kind) (int64, *sqlerr.Error) {
-	if kind == changelog.Int2 && n != int64(int16(n)) || kind == changelog.Int4 && n != int64(int32(n)) {
-		return 0, errIntegerRange(kind)
-	}
-	return n, nil
-}
-
-// fitMagnitude is narrowInteger for a value that is negative only if negating it overflowed.
+// fitMagnitude checks the range of a value that is negative only if negating it overflowed.
 func fitMagnitude(n int64, kind changelog.Kind) (int64, *sqlerr.Error) {
 	if n < 0 {
-		return 0, errIntegerRange(kind)
+		return 0, expr.RangeOf(kind).Err
 	}
-	return narrowInteger(n, kind)
+	return expr.RangeOf(kind).Check(n)
 }
 
 func integerGCD(a, b int64) int64 {
@@ -164,7 +152,7 @@ func floatBucket(x, low, high float64, count int64) (int64, *sqlerr.Error) {
 	case x < low:
 		return 0, nil
 	case x >= high:
-		return narrowInteger(count+1, changelog.Int4)
+		return expr.RangeOf(changelog.Int4).Check(count + 1)
 	case math.IsInf(high-low, 0):
 		x, low, high = x/2, low/2, high/2
 	}
@@ -182,7 +170,7 @@ func numericBucket(x, low, high decimal.Decimal, count int64) (int64, *sqlerr.Er
 	case x.Cmp(low) < 0:
 		return 0, nil
 	case x.Cmp(high) >= 0:
-		return narrowInteger(count+1, changelog.Int4)
+		return expr.RangeOf(changelog.Int4).Check(count + 1)
 	}
 	scaled, err := x.Sub(low).Mul(decimal.FromInt(count))
 	if err == nil {

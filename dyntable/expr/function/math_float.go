@@ -37,7 +37,8 @@ func declarePowers(f *family) {
 	f.add("log, log10", "The logarithm to base 10.", logarithm(precise.Log10),
 		try1(tNumeric, tNumeric, func(d decimal.Decimal) (decimal.Decimal, *sqlerr.Error) { return d.Log(decimal.FromInt(10)) }))
 	f.add("log", "The logarithm of the second number to the base of the first.",
-		try2(tNumeric, tNumeric, tNumeric, func(base, d decimal.Decimal) (decimal.Decimal, *sqlerr.Error) { return d.Log(base) }))
+		try2(tNumeric, tNumeric, tNumeric, func(base, d decimal.Decimal) (decimal.Decimal, *sqlerr.Error) { return d.Log(base) }),
+		try2(tFloat8, tFloat8, tFloat8, floatLog).accepting(func(args types) bool { return args[0].Kind.IsFloat() || args[1].Kind.IsFloat() }))
 	f.add("log2", "The logarithm to base 2.", logarithm(precise.Log2))
 	f.add("e", "The base of the natural logarithm.", func0(tFloat8, func() float64 { return math.E }))
 	f.add("erf", "The error function.", func1(tFloat8, tFloat8, math.Erf))
@@ -70,16 +71,25 @@ func floatPower(x, power float64) (float64, *sqlerr.Error) {
 	return checkMagnitude(precise.Pow(x, power), x != 0 && !math.IsInf(x, 0) && !math.IsInf(power, 0))
 }
 
+func checkLogarithm(x float64) *sqlerr.Error {
+	switch {
+	case x == 0:
+		return decimal.ErrLogOfZero
+	case x < 0:
+		return decimal.ErrLogOfNegative
+	}
+	return nil
+}
+
 func logarithm(log func(float64) float64) body {
-	return try1(tFloat8, tFloat8, func(x float64) (float64, *sqlerr.Error) {
-		switch {
-		case x == 0:
-			return 0, decimal.ErrLogOfZero
-		case x < 0:
-			return 0, decimal.ErrLogOfNegative
-		}
-		return log(x), nil
-	})
+	return try1(tFloat8, tFloat8, func(x float64) (float64, *sqlerr.Error) { return log(x), checkLogarithm(x) })
+}
+
+func floatLog(base, x float64) (float64, *sqlerr.Error) {
+	if base == 1 {
+		return 0, decimal.ErrDivisionByZero
+	}
+	return precise.Log(x) / precise.Log(base), checkLogarithm(min(base, x))
 }
 
 // partial lifts a function that gives NaN outside its domain.
