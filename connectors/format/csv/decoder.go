@@ -9,6 +9,8 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
+const digits = "0123456789"
+
 type decoder struct {
 	*codec
 	columns        []input
@@ -65,7 +67,7 @@ func (d *decoder) Decode(block format.Block, out *format.Rows) {
 			}
 			if column, err := d.readRecord(l, record, out); err != nil {
 				raw := s.src[record.Start:record.End]
-				if err.Hint == "" && d.skip == 0 && string(raw[:min(len(raw), maxRemembered)]) == l.first {
+				if err.Hint == "" && d.skip == 0 && string(raw[:min(len(raw), maxRemembered)]) == l.first && !bytes.ContainsAny(raw, digits) {
 					err = err.WithHint("If this line is a header with other names than the columns', set '%s' = 'true'.", ignoreFirstLine.Key())
 				}
 				out.Reject(out.Len(), format.Fault{Record: record, Column: column, Err: err})
@@ -139,7 +141,7 @@ func (d *decoder) readCell(in *input, v *changelog.Vector, text []byte) *sqlerr.
 		return d.readNested(in, v, text)
 	}
 	err := in.parser.Append(v, text)
-	if err != nil && err.Hint == "" && in.kind.IsNumber() && bytes.ContainsAny(text, ", ") {
+	if err != nil && err.Hint == "" && in.kind.IsNumber() && bytes.ContainsAny(text, ", ") && bytes.ContainsAny(text, digits) {
 		return err.WithHint("Digits must not be grouped. For a decimal comma, set '%s' = ','.", decimalMark.Key())
 	}
 	return err

@@ -134,12 +134,13 @@ func (s *splitter) split(p, limit int) (end, next int) {
 			c, p = s.quoted(p, limit)
 		} else {
 			for {
-				w := swar.Load(src, p)
-				if marks := swar.Equal(w, delimiters) | swar.Equal(w, escapes) | swar.Below(w, '\r'+1); marks != 0 {
-					p += swar.First(marks)
+				text := src[p : p+16]
+				low, high := swar.Special(swar.Load(text, 0), '\r'+1, delimiters, escapes), swar.Special(swar.Load(text, 8), '\r'+1, delimiters, escapes)
+				if low|high != 0 {
+					p += swar.FirstOfTwo(low, high)
 					break
 				}
-				p += 8
+				p += 16
 			}
 			if c.to = p; !s.endsCell(p) || p > c.from && s.isPadding(src[p-1]) {
 				c, p = s.unquoted(c.from, limit)

@@ -5,7 +5,6 @@ import (
 	"unicode/utf8"
 
 	"streamsql/connectors/format"
-	"streamsql/connectors/format/internal/swar"
 	"streamsql/internal/sqlerr"
 )
 
@@ -24,11 +23,13 @@ type decoder struct {
 	out *format.Rows
 	// src is the padded block, and text is src followed by the strings that were unescaped.
 	src, text []byte
-	// record is always followed by a carriage return or newline, at which every scan stops.
+	// record's End is found by reading it. A newline follows it, at which every scan stops.
 	record format.Span
-	// plainUntil is the first byte of the record that may be a backslash or control character.
-	plainUntil int
-	fault      format.Fault
+	// messageEnd is the end of a record that is a message, within which a newline is space; else it is 0.
+	messageEnd int
+	// backslash is the position of the first one from the start of the record on.
+	backslash int
+	fault     format.Fault
 }
 
 func (c *codec) NewDecoder() format.Decoder {
@@ -42,30 +43,28 @@ func (c *codec) NewDecoder() format.Decoder {
 func (d *decoder) Decode(block format.Block, out *format.Rows) {
 	d.row.bind(out.Cols)
 	d.out, d.src = out, block.Padded()
-	d.text = d.src
-	src, backslash := d.src, -1
+	d.text, d.messageEnd, d.backslash = d.src, 0, -1
 	for start, n := 0, 0; start < len(block.Data); n++ {
-		special := swar.SkipPrintable(src, start)
-		newline := special
 		if block.Layout == nil {
-			newline = block.Ends[n]
-		} else if src[special] != '\n' {
-			newline += bytes.IndexByte(src[special:], '\n')
+			d.messageEnd = block.Ends[n]
 		}
-		if backslash < start {
-			if backslash = start + bytes.IndexByte(src[start:], '\\'); backslash < start {
-				backslash = len(src)
+		if d.backslash < start {
+			if d.backslash = start + bytes.IndexByte(d.src[start:], '\\'); d.backslash < start {
+				d.backslash = len(d.src)
 			}
 		}
-		d.record, d.plainUntil = format.Span{Start: start, End: newline}, min(special, backslash)
-		if newline > start && src[newline-1] == '\r' {
-			d.record.End--
-		}
+		d.record.Start = start
 		first := out.Len()
-		if special < d.record.End && !utf8.Valid(src[special:d.record.End]) {
-			out.Reject(first, format.Fault{Record: d.record, Err: format.CheckText(src[start:d.record.End])})
-		} else if d.readRecord(start) == failed {
+		newline := d.readRecord(start)
+		if newline == failed {
+			newline = d.findEnd()
+			d.fault.Record = d.record
 			out.Reject(first, d.fault)
+		} else {
+			d.endAt(newline)
+			for i := first; i < len(out.Records); i++ {
+				out.Records[i].End = d.record.End
+			}
 		}
 		start = newline + 1
 	}
@@ -73,8 +72,23 @@ func (d *decoder) Decode(block format.Block, out *format.Rows) {
 	d.out, d.src, d.text = nil, nil, nil
 }
 
+// findEnd ends a record that was not read to its end, and returns the newline after it.
+func (d *decoder) findEnd() int {
+	from := max(d.record.Start, d.messageEnd)
+	newline := from + bytes.IndexByte(d.src[from:], '\n')
+	d.endAt(newline)
+	return newline
+}
+
+func (d *decoder) endAt(newline int) {
+	if d.record.End = newline; newline > d.record.Start && d.src[newline-1] == '\r' {
+		d.record.End--
+	}
+}
+
+// readRecord returns the position of the newline after the record.
 func (d *decoder) readRecord(p int) int {
-	if p = d.skipSpace(p); p == d.record.End {
+	if p = d.skipSpace(p); d.src[p] == '\n' {
 		return p
 	}
 	switch {
@@ -86,7 +100,7 @@ func (d *decoder) readRecord(p int) int {
 		p = d.readRow(p, 1)
 	}
 	if p != failed {
-		if p = d.skipSpace(p); p != d.record.End {
+		if p = d.skipSpace(p); d.src[p] != '\n' {
 			return d.malformed(p, "the end of the record")
 		}
 	}
@@ -102,7 +116,7 @@ func (d *decoder) readRow(p int, weight int64) int {
 }
 
 func (d *decoder) fail(err *sqlerr.Error) int {
-	d.fault = format.Fault{Record: d.record, Err: err}
+	d.fault = format.Fault{Err: err}
 	return failed
 }
 
@@ -116,15 +130,19 @@ func (d *decoder) failIn(name string) int {
 }
 
 func (d *decoder) malformed(p int, expected string) int {
-	record := d.src[d.record.Start:d.record.End]
-	if err := format.CheckText(record); err != nil {
+	d.findEnd()
+	if err := format.CheckText(d.src[d.record.Start:d.record.End]); err != nil {
 		return d.fail(err)
 	}
 	if p >= d.record.End {
 		return d.fail(sqlerr.New(sqlerr.InvalidTextRepresentation, "malformed JSON: expected %s, but the record ends", expected).
 			WithHint("Each record must be whole on one line. `jq -c` rewrites a file in that way."))
 	}
+	if d.src[p-min(p, 1)] == '\r' && d.messageEnd == 0 {
+		return d.fail(sqlerr.New(sqlerr.InvalidTextRepresentation, "malformed JSON: a carriage return stands alone").
+			WithHint("Lines must end in LF or CRLF. Save the file with one of those."))
+	}
 	found, _ := utf8.DecodeRune(d.src[p:])
 	return d.fail(sqlerr.New(sqlerr.InvalidTextRepresentation, "malformed JSON at character %d: expected %s, found %q",
-		utf8.RuneCount(record[:p-d.record.Start])+1, expected, found))
+		utf8.RuneCount(d.src[d.record.Start:p])+1, expected, found))
 }

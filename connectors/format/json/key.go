@@ -27,12 +27,12 @@ type key struct {
 	next *key
 }
 
-// noKey matches nothing, as no record has the byte 0xff.
-var noKey = key{words: [2]uint64{0xff}, masks: [2]uint64{0xff}}
+// noKey matches nothing.
+var noKey = key{words: [2]uint64{1}}
 
-// matches reports whether the first 16 bytes of the spelling are at src[p:].
+// matches reports whether the first 16 bytes of the spelling are in two words.
 func (k *key) matches(first, second uint64) bool {
-	return (first^k.words[0])&k.masks[0]|(second^k.words[1])&k.masks[1] == 0
+	return first&k.masks[0] == k.words[0] && second&k.masks[1] == k.words[1]
 }
 
 // matchesTail reports whether the rest of the spelling is at src[p:].
@@ -88,9 +88,9 @@ func (d *decoder) findKey(ks *keys, p int) (*key, int) {
 		k = &ks.passing
 		*k = noKey
 		// A spelling with a line break could match across the end of a record.
-		if len(ks.spellings) < maxKeys && len(spelling) <= maxKeyBytes && !bytes.ContainsAny(spelling, "\r\n") {
-			k = &key{spelling: string(spelling), words: [2]uint64{first, second}}
-			k.masks = [2]uint64{swar.Mask(len(spelling)), swar.Mask(max(0, len(spelling)-8))}
+		if len(ks.spellings) < maxKeys && len(spelling) <= maxKeyBytes && !bytes.ContainsRune(spelling, '\n') {
+			k = &key{spelling: string(spelling), masks: [2]uint64{swar.Mask(len(spelling)), swar.Mask(max(0, len(spelling)-8))}}
+			k.words = [2]uint64{first & k.masks[0], second & k.masks[1]}
 			ks.spellings[k.spelling] = k
 		}
 		k.field, k.exact = ks.lookUp(d.src[quote+1 : end-1])

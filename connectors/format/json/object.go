@@ -1,8 +1,6 @@
 package json
 
 import (
-	"bytes"
-
 	"streamsql/changelog"
 	"streamsql/connectors/format/internal/scalar"
 	"streamsql/connectors/format/internal/swar"
@@ -71,8 +69,10 @@ func (d *decoder) readMembers(o *object, p, row int) (end, added int) {
 	if src[p] != '{' {
 		return d.mismatch(p, "an object"), 0
 	}
-	if end, more := d.enter(p, '}'); !more {
-		return end, 0
+	if src[p+1] != '"' {
+		if end, more := d.enter(p, '}'); !more {
+			return end, 0
+		}
 	}
 	for last := &o.start; ; {
 		p++
@@ -93,11 +93,18 @@ func (d *decoder) readMembers(o *object, p, row int) (end, added int) {
 		case v != nil && len(v.Words) != row:
 			end = d.readAgain(k, p, row)
 		case byte(w) == '"' && (f.class == classText || v == nil && f.hook == nil):
-			if p < d.plainUntil {
-				if n := bytes.IndexByte(src[p+1:d.plainUntil], '"'); n >= 0 {
-					if end = p + n + 2; v != nil {
-						v.Words, f.exact, added = append(v.Words, changelog.SpanWord(p+1, n)), k.exact, added+1
-					}
+			quote := p + 1
+			for {
+				text := src[quote : quote+16]
+				if low, high := swar.NotPlain(swar.Load(text, 0)), swar.NotPlain(swar.Load(text, 8)); low|high != 0 {
+					quote += swar.FirstOfTwo(low, high)
+					break
+				}
+				quote += 16
+			}
+			if src[quote] == '"' && quote < d.backslash {
+				if end = quote + 1; v != nil {
+					v.Words, f.exact, added = append(v.Words, changelog.SpanWord(p+1, quote-p-1)), k.exact, added+1
 				}
 			}
 		case f.class == classInteger:

@@ -16,13 +16,13 @@ const (
 )
 
 func (d *decoder) skipSpace(p int) int {
-	for p < d.record.End && isSpace(d.src[p]) {
+	for {
+		if c := d.src[p]; c > ' ' || c != ' ' && c != '\t' && c != '\r' && (c != '\n' || p >= d.messageEnd) {
+			return p
+		}
 		p++
 	}
-	return p
 }
-
-func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\t' || c == '\r' || c == '\n') }
 
 func (d *decoder) isNull(p int) bool { return string(d.src[p:p+4]) == "null" }
 
@@ -141,22 +141,20 @@ func (d *decoder) skipDigits(p int, expected string) int {
 
 // skipString checks the string at p, and reports whether it has escapes.
 func (d *decoder) skipString(p int) (end int, escaped bool) {
-	src := d.src
-	if p++; p < d.plainUntil {
-		if n := bytes.IndexByte(src[p:d.plainUntil], '"'); n >= 0 {
-			return p + n + 1, false
-		}
-		p = d.plainUntil
-	}
-	for {
+	src, start := d.src, p
+	var seen uint64
+	for p++; ; {
 		w := swar.Load(src, p)
-		marks := swar.Equal(w, swar.Repeat('"')) | swar.Equal(w, swar.Repeat('\\')) | swar.Below(w, ' ')
-		if marks == 0 {
+		marks := swar.Special(w, ' ', swar.Repeat('"'), swar.Repeat('\\'))
+		if seen |= w; marks == 0 {
 			p += 8
 			continue
 		}
 		switch p += swar.First(marks); {
 		case src[p] == '"':
+			if seen&swar.Repeat(utf8.RuneSelf) != 0 && !utf8.Valid(src[start:p]) {
+				return d.malformed(start, "UTF-8"), false
+			}
 			return p + 1, escaped
 		case src[p] != '\\':
 			return d.malformed(p, `'"'`), false

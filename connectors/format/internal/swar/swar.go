@@ -21,10 +21,7 @@ func Load(b []byte, i int) uint64 { return binary.LittleEndian.Uint64(b[i : i+8]
 func Repeat(c byte) uint64 { return ones * uint64(c) }
 
 // Equal marks the bytes that are the same in both words.
-func Equal(w, repeated uint64) uint64 { return Below(w^repeated, 1) }
-
-// Below marks the bytes that are less than limit, which is at most 128.
-func Below(w uint64, limit byte) uint64 { return (w - ones*uint64(limit)) &^ w & highs }
+func Equal(w, repeated uint64) uint64 { return ((w ^ repeated) - ones) &^ (w ^ repeated) & highs }
 
 // First returns the index of the lowest marked byte, or 8.
 func First(marks uint64) int { return bits.TrailingZeros64(marks) >> 3 }
@@ -32,25 +29,21 @@ func First(marks uint64) int { return bits.TrailingZeros64(marks) >> 3 }
 // Mask returns a word whose lowest n bytes are all ones.
 func Mask(n int) uint64 { return 1<<(8*uint(n)) - 1 }
 
-// SkipPrintable returns the index of the first byte from i on that is a control
-// character or not ASCII. There must be one, and 31 more bytes after it.
-func SkipPrintable(b []byte, i int) int {
-	const spaces = ones * ' '
-	for ; ; i += 32 {
-		block := (*[32]byte)(b[i : i+32])
-		w0, w1 := binary.LittleEndian.Uint64(block[0:]), binary.LittleEndian.Uint64(block[8:])
-		w2, w3 := binary.LittleEndian.Uint64(block[16:]), binary.LittleEndian.Uint64(block[24:])
-		w0, w1, w2, w3 = (w0-spaces)|w0, (w1-spaces)|w1, (w2-spaces)|w2, (w3-spaces)|w3
-		if (w0|w1|w2|w3)&highs != 0 {
-			// Lines differ in length, so a branch on which word it is would be mispredicted.
-			marks := gather(w0) | gather(w1)<<8 | gather(w2)<<16 | gather(w3)<<24
-			return i + bits.TrailingZeros64(marks)
-		}
-	}
+// NotPlain marks double quotes, control characters and bytes that are not ASCII.
+// Flipping one bit moves the quote below the space, so that one subtraction finds all three.
+func NotPlain(w uint64) uint64 { return (((w ^ ones*2) - ones*'!') | w) & highs }
+
+// FirstOfTwo returns the index of the lowest marked byte in two words, or 16. It
+// does not branch, since which word a text ends in cannot be predicted.
+func FirstOfTwo(low, high uint64) int {
+	n := First(low)
+	return n + First(high)&-(n>>3)
 }
 
-// gather packs the high bits of a word's bytes into one byte.
-func gather(w uint64) uint64 { return w & highs * 0x0002040810204081 >> 56 }
+// Special marks the bytes that are below limit, or repeated in a or b, which are ASCII.
+func Special(w uint64, limit byte, a, b uint64) uint64 {
+	return ((w - ones*uint64(limit)) | ((w ^ a) - ones) | ((w ^ b) - ones)) &^ w & highs
+}
 
 // HasAny reports whether text holds a control character, or a byte that is repeated in a or b.
 func HasAny(text []byte, a, b uint64) bool {
@@ -62,11 +55,12 @@ func HasAny(text []byte, a, b uint64) bool {
 		}
 		return false
 	}
-	w := Load(text, len(text)-8)
-	marks := Below(w, ' ') | Equal(w, a) | Equal(w, b)
-	for ; len(text) > 8; text = text[8:] {
-		w = binary.LittleEndian.Uint64(text)
-		marks |= Below(w, ' ') | Equal(w, a) | Equal(w, b)
+	marks := Special(Load(text, len(text)-8), ' ', a, b)
+	for ; len(text) > 16; text = text[16:] {
+		marks |= Special(Load(text, 0), ' ', a, b) | Special(Load(text, 8), ' ', a, b)
+	}
+	if len(text) > 8 {
+		marks |= Special(Load(text, 0), ' ', a, b)
 	}
 	return marks != 0
 }
