@@ -35,6 +35,9 @@ func (b *Builder) aggregate(n *logical.Node) (stream, error) {
 		if err := checkUnwindowed(e, windowBelow(input), s); err != nil {
 			return stream{}, err
 		}
+		if len(a.Calls) == 0 && a.Emit == nil && s.uniqueOn(s.pick(a.Keys)) {
+			return s, nil
+		}
 		return b.group(b.narrow(s), a, nil), nil
 	}
 	if w := windowBelow(input); w != nil && w.Window.Kind == logical.Session && early(e.Trigger) {

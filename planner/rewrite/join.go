@@ -5,6 +5,7 @@ import (
 
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/plan"
+	"streamsql/internal/catalog"
 	"streamsql/planner/logical"
 	"streamsql/planner/scalar"
 )
@@ -231,9 +232,9 @@ func (r *rewriter) keyOf(n *logical.Node) logical.Set {
 		n = n.Inputs[0]
 	}
 	switch {
-	case n.Aggregate != nil:
+	case n.Aggregate != nil && n.Aggregate.Emit == nil:
 		return logical.SetOf(n.Aggregate.Keys...)
-	case n.Scan != nil:
+	case n.Scan != nil && r.Relations[n.Scan.Relation].Kind != catalog.OutsideTable:
 		var key logical.Set
 		for i, position := range n.Scan.Positions {
 			if slices.Contains(r.Relations[n.Scan.Relation].Key, position) {

@@ -83,20 +83,22 @@ func (r *rewriter) lateralTotal(left, total *logical.Node, outer logical.Set, gu
 	return r.joinGroups(left, total, d.same(nil, names))
 }
 
-// counts are the aggregates that are 0 over no rows. All others are NULL.
-var counts = []string{"count", "regr_count", "approx_count_distinct"}
+// overNoRows has the value of each aggregate that is not NULL over no rows.
+var overNoRows = map[string]int64{
+	"count": 0, "regr_count": 0, "approx_count_distinct": 0, "rank": 1, "dense_rank": 1, "percent_rank": 0, "cume_dist": 1,
+}
 
 // joinGroups joins each left row to its group, or to the aggregates' values over no rows.
 func (r *rewriter) joinGroups(left, groups *logical.Node, condition *expr.Expr) *logical.Node {
-	var zeros []logical.Binding
+	var defaults []logical.Binding
 	for i, call := range groups.Aggregate.Calls {
-		if slices.Contains(counts, call.Call.Name) {
-			padded := r.twin(call.ID)
+		if value, ok := overNoRows[call.Call.Name]; ok {
+			padded, empty := r.twin(call.ID), must(expr.Cast(scalar.Bigint(value), call.Type, expr.Explicit))
 			groups.Aggregate.Calls[i].Column = padded
-			zeros = append(zeros, logical.Binding{Column: call.Column, Expr: scalar.Coalesce(padded.Expr(), expr.Int(call.Type.Kind, 0))})
+			defaults = append(defaults, logical.Binding{Column: call.Column, Expr: scalar.Coalesce(padded.Expr(), empty)})
 		}
 	}
-	return logical.NewCompute(logical.NewJoin(plan.Left, left, groups, condition), zeros...)
+	return logical.NewCompute(logical.NewJoin(plan.Left, left, groups, condition), defaults...)
 }
 
 // pull returns n without the conditions that read the outer columns, and those

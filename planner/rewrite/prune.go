@@ -3,6 +3,8 @@ package rewrite
 import (
 	"slices"
 
+	"streamsql/dyntable/expr"
+	"streamsql/dyntable/plan"
 	"streamsql/planner/logical"
 	"streamsql/planner/scalar"
 )
@@ -43,7 +45,7 @@ func (p *pruner) prune(n *logical.Node, needed logical.Set, versioned bool) *log
 		p.wanted[shared] = wanted
 	case n.Compute != nil:
 		n.Compute.Bindings = slices.DeleteFunc(n.Compute.Bindings, func(b logical.Binding) bool { return !needed.Has(b.ID) })
-		if moved := lowerCompute(n); moved != n {
+		if moved := p.lowerCompute(n); moved != n {
 			return p.prune(moved, needed, versioned)
 		}
 	case n.Aggregate != nil:
@@ -56,6 +58,8 @@ func (p *pruner) prune(n *logical.Node, needed logical.Set, versioned bool) *log
 		if len(n.Over.Calls) == 0 {
 			return p.prune(n.Inputs[0], needed, versioned)
 		}
+	case n.Join != nil && p.addsNothing(n, needed):
+		return p.prune(n.Inputs[0], needed, versioned)
 	case n.TopN != nil && n.TopN.Rank != nil && !needed.Has(n.TopN.Rank.ID):
 		n.TopN.Rank = nil
 	}
@@ -68,6 +72,27 @@ func (p *pruner) prune(n *logical.Node, needed logical.Set, versioned bool) *log
 		n.Inputs[i] = p.prune(input, below, versioned && n.Compute != nil || i == 1 && n.Join != nil && n.Join.AsOf != nil)
 	}
 	return n
+}
+
+// addsNothing reports whether a join emits each left row once, and nothing of the right
+// is needed. That is what remains of a subquery in a view's unread column.
+func (p *pruner) addsNothing(n *logical.Node, needed logical.Set) bool {
+	j, right := n.Join, n.Inputs[1]
+	if j.AsOf != nil || j.Kind != plan.Left && j.Kind != plan.Inner || needed.Meets(right.OutputSet()) {
+		return false
+	}
+	if j.Kind == plan.Inner {
+		return j.Condition == nil && oneRow(right)
+	}
+	var equated logical.Set
+	left, own := n.Inputs[0].OutputSet(), right.OutputSet()
+	for _, e := range expr.Conjuncts(j.Condition) {
+		if q, ok := scalar.AsEquality(e, left, own); ok && q.Right.Op == expr.OpColumn {
+			equated.Add(q.Right.Index)
+		}
+	}
+	key := p.keyOf(right)
+	return key != nil && key.Within(equated)
 }
 
 func (p *pruner) pruneScan(s *logical.Scan, needed logical.Set, versioned bool) {
@@ -109,7 +134,7 @@ func pruneColumns[T any](columns *[]logical.Column, lists [][]T, needed logical.
 }
 
 // lowerCompute moves bindings below the node under n, where that saves work. It returns n if none moves.
-func lowerCompute(n *logical.Node) *logical.Node {
+func (p *pruner) lowerCompute(n *logical.Node) *logical.Node {
 	input := n.Inputs[0]
 	var lowered, kept []logical.Binding
 	switch {
@@ -121,8 +146,8 @@ func lowerCompute(n *logical.Node) *logical.Node {
 		kept, lowered = partition(n.Compute.Bindings, func(b logical.Binding) bool {
 			return bounds(b.Expr) || scalar.IsVolatile(b.Expr) || scalar.ReadsClock(b.Expr)
 		})
-	case input.Filter != nil:
-		// The filter computes it for every row anyway.
+	case input.Filter != nil && (p.Continuous || input.Inputs[0].Scan == nil):
+		// The filter computes it for every row anyway. One next to a one-off scan stays there, to narrow it by key.
 		lowered, kept = partition(n.Compute.Bindings, func(b logical.Binding) bool {
 			return scalar.AlwaysComputes(input.Filter.Condition, b.Expr)
 		})

@@ -250,14 +250,39 @@ func (r *rewriter) joinAny(input *logical.Node, s logical.Subquery, guard *expr.
 
 // joinUnknown returns input joined to a copy of an Any's tree, and whether its test is NULL for some row.
 func (r *rewriter) joinUnknown(input *logical.Node, s logical.Subquery, guard *expr.Expr) (*logical.Node, *expr.Expr) {
+	s = r.copySubquery(s)
+	if test, ok := compareWithSubquery(s); ok {
+		input, someNull := r.joinSome(input, s.Root, expr.IsNull(test.Right), guard)
+		return input, unknownComparison(test.Left, someNull)
+	}
+	if _, _, ok := nullOperands(s); !ok {
+		return r.joinExists(input, filter(s.Root, expr.IsNull(s.Test)), guard)
+	}
+	// A row comparison is NULL only if one of the rows has a NULL, so only those are paired with all others.
+	again := r.copySubquery(s)
+	outerNull, _, _ := nullOperands(s)
+	_, innerNull, _ := nullOperands(again)
+	input, byOuter := r.joinExists(input, filter(s.Root, outerNull, expr.IsNull(s.Test)), guard)
+	input, byInner := r.joinExists(input, filter(again.Root, innerNull, expr.IsNull(again.Test)), guard)
+	return input, expr.Or(byOuter, byInner)
+}
+
+func (r *rewriter) copySubquery(s logical.Subquery) logical.Subquery {
 	root, names := r.copy(s.Root)
 	s.Root, s.Test = root, logical.Rename(s.Test, names)
-	test, ok := compareWithSubquery(s)
-	if !ok {
-		return r.joinExists(input, filter(root, expr.IsNull(s.Test)), guard)
+	return s
+}
+
+// nullOperands returns, for an Any that compares rows field by field, whether the outer and the inner row have a NULL.
+func nullOperands(s logical.Subquery) (outer, inner *expr.Expr, ok bool) {
+	for _, s.Test = range expr.Conjuncts(s.Test) {
+		test, ok := compareWithSubquery(s)
+		if !ok {
+			return nil, nil, false
+		}
+		outer, inner = expr.Or(outer, expr.IsNull(test.Left)), expr.Or(inner, expr.IsNull(test.Right))
 	}
-	input, someNull := r.joinSome(input, root, expr.IsNull(test.Right), guard)
-	return input, unknownComparison(test.Left, someNull)
+	return outer, inner, true
 }
 
 // unknownComparison is whether comparing outer with a set gives a NULL. SomeNull is
