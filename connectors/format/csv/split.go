@@ -134,8 +134,8 @@ func (s *splitter) split(p, limit int) (end, next int) {
 			c, p = s.quoted(p, limit)
 		} else {
 			for {
-				text := src[p : p+16]
-				low, high := swar.Special(swar.Load(text, 0), '\r'+1, delimiters, escapes), swar.Special(swar.Load(text, 8), '\r'+1, delimiters, escapes)
+				low, high := swar.LoadTwo(src, p)
+				low, high = swar.Special(low, '\r'+1, delimiters, escapes), swar.Special(high, '\r'+1, delimiters, escapes)
 				if low|high != 0 {
 					p += swar.FirstOfTwo(low, high)
 					break

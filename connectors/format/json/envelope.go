@@ -27,7 +27,7 @@ const absent = 0
 func newMembers(d *decoder, names ...string) *members {
 	m := &members{d: d, at: make([]int, len(names))}
 	for i, name := range names {
-		m.fields = append(m.fields, &field{name: name, hook: func(p int) int {
+		m.fields = append(m.fields, &field{name: name, maxInt: -1, hook: func(p int) int {
 			if !d.isNull(p) {
 				m.at[i] = p
 			}

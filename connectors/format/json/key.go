@@ -2,9 +2,11 @@ package json
 
 import (
 	"bytes"
+	"math"
 	"strings"
 
 	"streamsql/connectors/format/internal/swar"
+	"streamsql/internal/unsafecast"
 )
 
 // An object remembers this many spellings of keys, each of at most this size.
@@ -14,8 +16,8 @@ const (
 	maxKeyBytes = 128
 )
 
-// key is one spelling of an object's key: the bytes from just after the brace or
-// comma up to the value, spaces and colon included.
+// key is one spelling of an object's key: the bytes from the brace or comma before
+// it up to the value, spaces and colon included.
 type key struct {
 	// words are the first 16 bytes, of which masks cover those that there are.
 	words, masks [2]uint64
@@ -35,9 +37,9 @@ func (k *key) matches(first, second uint64) bool {
 	return first&k.masks[0] == k.words[0] && second&k.masks[1] == k.words[1]
 }
 
-// matchesTail reports whether the rest of the spelling is at src[p:].
-func (k *key) matchesTail(src []byte, p int) bool {
-	return len(k.spelling) <= 16 || p+len(k.spelling) <= len(src) && string(src[p+16:p+len(k.spelling)]) == k.spelling[16:]
+// isAt reports whether the whole spelling is at src[p:].
+func (k *key) isAt(src []byte, p int) bool {
+	return k.matches(swar.LoadTwo(src, p)) && (len(k.spelling) <= 16 || bytes.HasPrefix(src[p:], unsafecast.Bytes(k.spelling)))
 }
 
 // keys finds the fields of one type of object.
@@ -56,7 +58,7 @@ type keys struct {
 }
 
 func (ks *keys) init(fields []*field) {
-	ks.start.next = &noKey
+	ks.start.next, ks.unknown = &noKey, field{takesString: true, maxInt: math.MaxInt64}
 	ks.spellings, ks.exact, ks.folded = map[string]*key{}, map[string]*field{}, map[string]*field{}
 	for _, f := range fields {
 		ks.exact[f.name] = f
@@ -68,16 +70,16 @@ func (ks *keys) init(fields []*field) {
 
 // findKey reads a key that was not the expected one, and returns the position after its spelling.
 func (d *decoder) findKey(ks *keys, p int) (*key, int) {
-	first, second := swar.Load(d.src, p), swar.Load(d.src, p+8)
+	first, second := swar.LoadTwo(d.src, p)
 	n := swar.First(swar.Equal(first, swar.Repeat(':')))
 	hash := first & swar.Mask(n)
 	hash += second & swar.Mask(swar.First(swar.Equal(second, swar.Repeat(':')))*(n>>3)) * 31
 	slot := &ks.recent[hash*0x9e3779b97f4a7c15>>56]
-	if k := *slot; k != nil && k.matches(first, second) && k.matchesTail(d.src, p) {
+	if k := *slot; k != nil && k.isAt(d.src, p) {
 		return k, p + len(k.spelling)
 	}
 
-	quote := d.skipSpace(p)
+	quote := d.skipSpace(p + 1)
 	end, value := d.skipKey(quote)
 	if value == failed {
 		return nil, failed
@@ -96,7 +98,9 @@ func (d *decoder) findKey(ks *keys, p int) (*key, int) {
 		k.field, k.exact = ks.lookUp(d.src[quote+1 : end-1])
 		k.next = &noKey
 	}
-	*slot = k
+	if k != &ks.passing {
+		*slot = k
+	}
 	return k, value
 }
 

@@ -1,6 +1,8 @@
 package json
 
 import (
+	"math"
+
 	"streamsql/changelog"
 	"streamsql/connectors/format/internal/scalar"
 	"streamsql/connectors/format/internal/swar"
@@ -30,6 +32,12 @@ func (o *object) bind(vectors []*changelog.Vector) {
 	for i, f := range o.fields {
 		if f.vector = vectors[i]; f.vector != nil {
 			o.wanted++
+		}
+		f.takesString, f.maxInt = f.vector == nil || f.class == classText, -1
+		if f.vector == nil {
+			f.maxInt = math.MaxInt64
+		} else if f.class == classInteger {
+			f.maxInt = f.parser.MaxInt
 		}
 	}
 }
@@ -62,8 +70,7 @@ func (d *decoder) readObject(o *object, p, row int) int {
 }
 
 // readMembers sets value number row of the fields that the object at p has, and
-// counts those that had none yet. This loop is where a JSON source spends its
-// time, so it handles the usual spellings of the usual types without a call.
+// counts those that had none yet.
 func (d *decoder) readMembers(o *object, p, row int) (end, added int) {
 	src := d.src
 	if src[p] != '{' {
@@ -74,62 +81,11 @@ func (d *decoder) readMembers(o *object, p, row int) (end, added int) {
 			return end, 0
 		}
 	}
+	// At the top of the loop, p is at the brace or after the value of last.
 	for last := &o.start; ; {
-		p++
-		k := last.next
-		if head := src[p : p+16]; k.matches(swar.Load(head, 0), swar.Load(head, 8)) && k.matchesTail(src, p) {
-			p += len(k.spelling)
-		} else {
-			if k, p = d.findKey(&o.keys, p); p == failed {
-				return failed, 0
-			}
-			last.next = k
-		}
-		last = k
-
-		f, w, end := k.field, swar.Load(src, p), p
-		v := f.vector
-		switch {
-		case v != nil && len(v.Words) != row:
-			end = d.readAgain(k, p, row)
-		case byte(w) == '"' && (f.class == classText || v == nil && f.hook == nil):
-			quote := p + 1
-			for {
-				text := src[quote : quote+16]
-				if low, high := swar.NotPlain(swar.Load(text, 0)), swar.NotPlain(swar.Load(text, 8)); low|high != 0 {
-					quote += swar.FirstOfTwo(low, high)
-					break
-				}
-				quote += 16
-			}
-			if src[quote] == '"' && quote < d.backslash {
-				if end = quote + 1; v != nil {
-					v.Words, f.exact, added = append(v.Words, changelog.SpanWord(p+1, quote-p-1)), k.exact, added+1
-				}
-			}
-		case f.class == classInteger:
-			if n := swar.CountDigits(w); n > 0 && endsValue(src[p+n]) && (byte(w) != '0' || n == 1) {
-				if v == nil {
-					end = p + n
-				} else if value := int64(swar.Digits(w, n)); value <= f.parser.MaxInt {
-					v.Words, f.exact, added, end = append(v.Words, value), k.exact, added+1, p+n
-				}
-			}
-		case f.class == classTimestamp && byte(w) == '"':
-			if micros, quote := f.parser.Timestamp(src, p+1); quote > p+1 && src[quote] == '"' {
-				v.Words, f.exact, added, end = append(v.Words, micros), k.exact, added+1, quote+1
-			}
-		}
-		if end == p {
-			if end = d.readMember(o, k, p); v != nil {
-				added++
-			}
-		}
-		if end == failed {
-			return failed, 0
-		}
-
-		if p = end; src[p] != ',' {
+		var n int
+		last, p, n = d.readExpected(last, p, row)
+		if added += n; last != &o.start && src[p] != ',' {
 			if p = d.skipSpace(p); src[p] == '}' {
 				return p + 1, added
 			}
@@ -137,6 +93,77 @@ func (d *decoder) readMembers(o *object, p, row int) (end, added int) {
 				return d.malformed(p, "',' or '}'"), 0
 			}
 		}
+		k, value := last.next, p+len(last.next.spelling)
+		if !k.isAt(src, p) {
+			if k, value = d.findKey(&o.keys, p); value == failed {
+				return failed, 0
+			}
+			if last.next = k; k != &o.passing {
+				continue
+			}
+		}
+		if v := k.field.vector; v != nil && v.Len() != row {
+			p = d.readAgain(k, value, row)
+		} else if p = d.readMember(o, k, value); v != nil {
+			added++
+		}
+		if last = k; p == failed {
+			return failed, 0
+		}
+	}
+}
+
+// readExpected reads members for as long as each key is the one that followed last
+// time, and its value is plain text, a small whole number or an ISO timestamp. It
+// returns the last key that it read, and the end of its value. This is where a JSON
+// source spends its time, so the loop is kept small enough to stay in registers.
+func (d *decoder) readExpected(last *key, p, row int) (_ *key, end, added int) {
+	for src := d.src; ; {
+		k := last.next
+		if first, second := swar.LoadTwo(src, p); !k.matches(first, second) {
+			return last, p, added
+		}
+		if len(k.spelling) > 16 && !k.isAt(src, p) {
+			return last, p, added
+		}
+		f, start := k.field, p+len(k.spelling)
+		var word int64
+		switch w := swar.Load(src, start); {
+		case byte(w) != '"':
+			n := swar.CountDigits(w)
+			end, word = start+n, int64(swar.Digits(w, n))
+			if n == 0 || word > f.maxInt || !endsValue(src[end]) || byte(w) == '0' && n > 1 {
+				return last, p, added
+			}
+		case f.takesString:
+			for end = start + 1; ; end += 16 {
+				low, high := swar.LoadTwo(src, end)
+				if low, high = swar.NotPlain(low), swar.NotPlain(high); low|high != 0 {
+					end += swar.FirstOfTwo(low, high)
+					break
+				}
+			}
+			if src[end] != '"' || end > d.backslash {
+				return last, p, added
+			}
+			word, end = changelog.SpanWord(start+1, end-start-1), end+1
+		case f.class == classTimestamp:
+			if word, end = f.parser.Timestamp(src, start+1); end == start+1 || src[end] != '"' {
+				return last, p, added
+			}
+			end++
+		default:
+			return last, p, added
+		}
+		if v := f.vector; v != nil {
+			if len(v.Words) != row || cap(v.Words) == row {
+				return last, p, added
+			}
+			v.Words = v.Words[:row+1]
+			v.Words[row], f.exact = word, k.exact
+			added++
+		}
+		last, p = k, end
 	}
 }
 

@@ -45,9 +45,13 @@ func classOf(t changelog.Type) class {
 type field struct {
 	class class
 	// exact says that the latest value came from an exact key.
-	exact  bool
-	vector *changelog.Vector
-	parser *scalar.Parser
+	exact bool
+	// takesString says that a string needs no conversion, and maxInt is the greatest
+	// whole number that needs none, or -1. Any value will do for a field that is skipped.
+	takesString bool
+	maxInt      int64
+	vector      *changelog.Vector
+	parser      *scalar.Parser
 	// hook, for a member of an envelope, reads the value instead.
 	hook func(p int) int
 	name string

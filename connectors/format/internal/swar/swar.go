@@ -17,6 +17,12 @@ const (
 // Load returns the eight bytes at b[i:].
 func Load(b []byte, i int) uint64 { return binary.LittleEndian.Uint64(b[i : i+8]) }
 
+// LoadTwo returns the sixteen bytes at b[i:].
+func LoadTwo(b []byte, i int) (low, high uint64) {
+	both := (*[16]byte)(b[i : i+16])
+	return binary.LittleEndian.Uint64(both[:8]), binary.LittleEndian.Uint64(both[8:])
+}
+
 // Repeat returns a word with c in every byte.
 func Repeat(c byte) uint64 { return ones * uint64(c) }
 
