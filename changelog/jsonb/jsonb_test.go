@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"testing"
 	"unicode/utf8"
+
+	"streamsql/internal/sqlerr"
 )
 
 // FuzzCanonical checks validity and meaning against encoding/json.
@@ -40,10 +42,20 @@ func FuzzCanonical(f *testing.F) {
 }
 
 func TestSortKeys(t *testing.T) {
-	ordered := []string{`[]`, `null`, `""`, `"a"`, `-1`, `2`, `10.0`, `false`, `true`, `[null]`, `[9]`, `[[]]`, `[1, 1]`, `{}`, `{"a": 2}`, `{"b": 1}`}
+	ordered := []string{
+		`[]`, `null`, `""`, `"a"`, `-1`, `2`, `10.0`, `false`, `true`,
+		`[null]`, `[9]`, `[[]]`, `[1, 1]`, `{}`, `{"a": 2}`, `{"b": 1}`,
+	}
 	for i, text := range ordered[1:] {
 		if bytes.Compare(Value(ordered[i]).AppendSortKey(nil), Value(text).AppendSortKey(nil)) >= 0 {
 			t.Errorf("%s is not before %s", ordered[i], text)
 		}
+	}
+}
+
+func TestGrowthIsBounded(t *testing.T) {
+	text := append(append([]byte("["), bytes.Repeat([]byte("1e99999,"), 1000)...), "0]"...)
+	if _, err := AppendCanonical(nil, text); err == nil || err.Code != sqlerr.ProgramLimitExceeded {
+		t.Errorf("got %v", err)
 	}
 }

@@ -13,8 +13,11 @@ import (
 const (
 	// MaxDepth is how deeply arrays and objects may nest.
 	MaxDepth = 256
-	// MaxSize bounds the canonical text, in which a number such as 1e9999 is written out.
+	// MaxSize bounds the canonical text.
 	MaxSize = 256 << 20
+	// That text has numbers such as 1e9999 written out. It may be maxGrowth times as long as its source, plus freeGrowth.
+	maxGrowth  = 64
+	freeGrowth = 1 << 20
 )
 
 // ErrTooDeep is the error for nesting beyond MaxDepth.
@@ -28,7 +31,7 @@ func Validate(text []byte) *sqlerr.Error {
 
 // AppendCanonical appends the jsonb form of JSON text, which is UTF-8. On an error it returns dst as it was.
 func AppendCanonical(dst, text []byte) ([]byte, *sqlerr.Error) {
-	p := parser{text: text, out: dst, writes: true, limit: len(dst) + MaxSize}
+	p := parser{text: text, out: dst, writes: true, limit: len(dst) + min(MaxSize, maxGrowth*len(text)+freeGrowth)}
 	if err := p.document(); err != nil {
 		return dst, err
 	}
@@ -97,7 +100,8 @@ func (p *parser) document() *sqlerr.Error {
 func (p *parser) value(depth int) *sqlerr.Error {
 	switch c := p.peek(); {
 	case len(p.out) > p.limit:
-		return sqlerr.New(sqlerr.ProgramLimitExceeded, "jsonb value is larger than %d MB", MaxSize>>20)
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "jsonb value is too large").
+			WithDetail("With its numbers written out, it may have %d MB, and be %d times as long as its input.", MaxSize>>20, maxGrowth)
 	case c == '"':
 		return p.string()
 	case c != '[' && c != '{':

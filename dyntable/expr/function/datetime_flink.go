@@ -99,8 +99,11 @@ func declareUnitArithmetic(f *family) {
 	f.add("timestampdiff", "The whole units from the first time to the second.",
 		append(forTimestamps(func(t codec[int64], zone *time.Location) body {
 			return try3(tUnit, t, t, tInt4, func(u unitArg, from, to int64) (int64, *sqlerr.Error) { return countUnits(u.value, from, to, zone) })
-		}), try3(tUnit, tTime, tTime, tInt4, func(u unitArg, from, to int64) (int64, *sqlerr.Error) { return countUnits(u.value, from, to, nil) }),
-			castingArgs("timestampdiff", types{tText.Type, tDate.Type, tDate.Type}, types{tText.Type, tTimestamp.Type, tTimestamp.Type}, tInt4.Type))...)
+		}), try3(tUnit, tTime, tTime, tInt4, func(u unitArg, from, to int64) (int64, *sqlerr.Error) {
+			return countUnits(u.value, from, to, nil)
+		}),
+			castingArgs("timestampdiff", types{tText.Type, tDate.Type, tDate.Type},
+				types{tText.Type, tTimestamp.Type, tTimestamp.Type}, tInt4.Type))...)
 	f.add("to_timestamp_ltz", "The instant that is some seconds (precision 0), milliseconds (3) or microseconds (6) after 1970 began.",
 		try2(tInt8, tInt4, tTimestampTZ, epochToInstant).defaults("3"),
 		try2(tNumeric, tInt4, tTimestampTZ, fractionalEpochToInstant).defaults("3"),

@@ -12,12 +12,13 @@ func init() {
 	register(formattingFamily, func(f *family) {
 		const doc = "Writes a number by one of PostgreSQL's templates."
 		templates := preparedText(template.ForNumbers)
-		f.add("to_char", doc, append2(tNumeric, templates, tText, func(dst []byte, d decimal.Decimal, t numberTemplateArg) ([]byte, *sqlerr.Error) {
-			if t.err != nil {
-				return dst, t.err
-			}
-			return t.value.Append(dst, d), nil
-		}))
+		f.add("to_char", doc,
+			append2(tNumeric, templates, tText, func(dst []byte, d decimal.Decimal, t numberTemplateArg) ([]byte, *sqlerr.Error) {
+				if t.err != nil {
+					return dst, t.err
+				}
+				return t.value.Append(dst, d), nil
+			}))
 		for _, t := range (types{tInt4.Type, tInt8.Type, tFloat4.Type, tFloat8.Type}) {
 			f.add("to_char", doc, castingArgs("to_char", types{t, tText.Type}, types{tNumeric.Type}, tText.Type))
 		}

@@ -208,12 +208,13 @@ func declareJSONEdits(f *family) {
 // jsonEdit declares an edit whose last argument chooses between two actions.
 func jsonEdit(ifFalse, ifTrue jsonb.Action) body {
 	doc := jsonBinary.codec
-	return append4(doc, tSteps, doc, tBool, tJSONB, func(dst []byte, v jsonb.Value, path jsonSteps, value jsonb.Value, flag bool) ([]byte, *sqlerr.Error) {
+	edit := func(dst []byte, v jsonb.Value, path jsonSteps, value jsonb.Value, flag bool) ([]byte, *sqlerr.Error) {
 		if flag {
 			return editJSON(dst, v, path, ifTrue, value)
 		}
 		return editJSON(dst, v, path, ifFalse, value)
-	})
+	}
+	return append4(doc, tSteps, doc, tBool, tJSONB, edit)
 }
 
 func editJSON(dst []byte, v jsonb.Value, path jsonSteps, action jsonb.Action, value jsonb.Value) ([]byte, *sqlerr.Error) {

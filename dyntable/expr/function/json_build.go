@@ -42,7 +42,8 @@ func declareJSONConversions(f *family) {
 	f.add("json", "Reads text as JSON.", inlined(types{tText.Type}, tJSON.Type, func(args []*expr.Expr) (*expr.Expr, error) {
 		return expr.Cast(args[0], tJSON.Type, expr.Explicit)
 	}))
-	f.add("json_serialize", "JSON as text.", func1(tJSON, tText, func(s string) string { return s }), func1(tJSONB, tText, func(s string) string { return s }))
+	same := func(s string) string { return s }
+	f.add("json_serialize", "JSON as text.", func1(tJSON, tText, same), func1(tJSONB, tText, same))
 	f.add("json_quote", "Text as a JSON string.", append1(tText, tText, func(dst []byte, s string) ([]byte, *sqlerr.Error) {
 		return jsonb.AppendString(dst, unsafecast.Bytes(s)), nil
 	}))

@@ -77,7 +77,8 @@ func declareIntegerMath(f *family) {
 		f.add("abs, @", absDoc, try1(t, t, func(n int64) (int64, *sqlerr.Error) { return fitMagnitude(max(n, -n), t.Kind) }))
 		f.add("mod", modDoc, castingArgs("%", types{t.Type, t.Type}, nil, t.Type))
 	}
-	f.add("abs, @", absDoc, func1(tFloat4, tFloat4, math.Abs), func1(tFloat8, tFloat8, math.Abs), func1(tNumeric, tNumeric, decimal.Decimal.Abs))
+	f.add("abs, @", absDoc, func1(tFloat4, tFloat4, math.Abs), func1(tFloat8, tFloat8, math.Abs),
+		func1(tNumeric, tNumeric, decimal.Decimal.Abs))
 	f.add("mod", modDoc, castingArgs("%", types{tNumeric.Type, tNumeric.Type}, nil, tNumeric.Type))
 	for _, t := range []codec[int64]{tInt4, tInt8} {
 		f.add("gcd", gcdDoc, try2(t, t, t, func(a, b int64) (int64, *sqlerr.Error) { return fitMagnitude(integerGCD(a, b), t.Kind) }))

@@ -144,7 +144,9 @@ func (it *item) words() []string {
 // read reads one field. If digits follow at once, a number must have exactly the item's width.
 func (s *scanner) read(it *item, digitsFollow, java bool) *sqlerr.Error {
 	s.rest = strings.TrimLeft(s.rest, " \t\n\r")
-	f, n, ok := it.field, 0, false
+	var n int
+	var ok bool
+	f := it.field
 	switch words := it.words(); {
 	case words != nil:
 		n, ok = s.word(words)
