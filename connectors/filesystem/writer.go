@@ -18,6 +18,8 @@ import (
 const (
 	// flushBytes of one file's records are written out together.
 	flushBytes = 256 << 10
+	// writebackBytes of a file are sent to disk together, so that a checkpoint's sync has little left to wait for.
+	writebackBytes = 8 << 20
 	// maxBufferedBytes bounds the records that a writer holds for all its files.
 	maxBufferedBytes = 32 << 20
 	// maxRunRows bounds how far a file overshoots its size.
@@ -143,6 +145,9 @@ func (w *writer) flush(f *openFile) error {
 	file, err := os.OpenFile(path, flags, 0o666)
 	if err == nil {
 		_, err = file.Write(f.buffer)
+		if f.Size/writebackBytes != (f.Size+int64(len(f.buffer)))/writebackBytes {
+			startWriteback(file)
+		}
 		err = errors.Join(err, file.Close())
 	}
 	if err != nil {

@@ -159,7 +159,7 @@ func (a *aggregator) create(id state.ID, b *changelog.Batch, i int) int32 {
 	switch {
 	case a.timed():
 		group.end = b.Cols[a.spec.Close.End].Words[i]
-		a.closing.Set(plus(group.end, -millisecond), a.keys.Hashes[i], a.keys.Key(i))
+		a.closing.Set(Shift(group.end, -millisecond), a.keys.Hashes[i], a.keys.Key(i))
 	case !a.trigger.OnUpdate:
 		a.open.Add(a.keys.Hashes[i], a.keys.Key(i))
 	}
@@ -191,7 +191,7 @@ func (a *aggregator) read(id state.ID) (group workGroup, shown, result, states [
 
 func (a *aggregator) load(id state.ID) int32 {
 	group, _, _, states := a.read(id)
-	group.due = a.timed() && plus(group.end, -millisecond) <= a.ctx.Reached(a.spec.Close.Clock)
+	group.due = a.timed() && Shift(group.end, -millisecond) <= a.ctx.Reached(a.spec.Close.Clock)
 	g := a.begin(group)
 	a.fold.merge(g, states)
 	return g
@@ -245,7 +245,7 @@ func (a *aggregator) Advance() error {
 			if group == nil {
 				return nil
 			}
-			gone := plus(group.end, window.Lateness-millisecond)
+			gone := Shift(group.end, window.Lateness-millisecond)
 			if gone > reached {
 				a.closing.Set(gone, h, key)
 			}

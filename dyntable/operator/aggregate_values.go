@@ -175,7 +175,7 @@ func (v *groupValues) evict(groups []int32, b *changelog.Batch, weights []int64)
 		for {
 			oldest, _ := rows.First()
 			newest, ok := rows.Last()
-			tooOld := ok && emit.KeepTime > 0 && state.ReadTime(oldest.Key) <= plus(state.ReadTime(newest.Key), -emit.KeepTime)
+			tooOld := ok && emit.KeepTime > 0 && state.ReadTime(oldest.Key) <= Shift(state.ReadTime(newest.Key), -emit.KeepTime)
 			if !tooOld && (emit.KeepRows == 0 || rows.Len() <= emit.KeepRows) {
 				break
 			}

@@ -56,9 +56,9 @@ func (j *intervalJoin) Push(input int, b *changelog.Batch) error {
 			continue
 		}
 		// Rows that the mark has expired may still be stored; they do not count.
-		from := max(plus(time, own.low), plus(j.ctx.Mark(j.bounds.Clock, b, i), -other.high))
+		from := max(Shift(time, own.low), Shift(j.ctx.Mark(j.bounds.Clock, b, i), -other.high))
 		j.time = state.AppendTime(j.time[:0], from)
-		if err := j.pairSet(i, b.Weights[i], other.rows.Open(keys.Hashes[i], keys.Key(i)), j.time, plus(time, own.high)); err != nil {
+		if err := j.pairSet(i, b.Weights[i], other.rows.Open(keys.Hashes[i], keys.Key(i)), j.time, Shift(time, own.high)); err != nil {
 			return err
 		}
 	}
@@ -78,7 +78,7 @@ func (j *intervalJoin) keep(keys *state.Keys, times *changelog.Vector, i int) er
 	own, h, key, weight := &j.stores[j.input], keys.Hashes[i], keys.Key(i), j.probe.Weights[i]
 	time, mark := times.Words[i], j.ctx.Mark(j.bounds.Clock, j.probe, i)
 	j.row = j.appendStored(j.row[:0], i)
-	if expired := plus(time, own.high) < mark; expired || j.unmatchable(i) || times.IsNull(i) {
+	if expired := Shift(time, own.high) < mark; expired || j.unmatchable(i) || times.IsNull(i) {
 		if expired && time < mark && !times.IsNull(i) {
 			j.ctx.Out.Late(j.probe, i)
 		}
@@ -86,7 +86,7 @@ func (j *intervalJoin) keep(keys *state.Keys, times *changelog.Vector, i int) er
 	}
 	rows := own.rows.Open(h, key)
 	if first, ok := rows.First(); !ok || time < state.ReadTime(first.Key) {
-		own.timers.Set(plus(time, own.high+1), h, key)
+		own.timers.Set(Shift(time, own.high+1), h, key)
 	}
 	j.time = state.AppendTime(j.time[:0], time)
 	rows.Add(j.time, j.row, weight)
@@ -135,7 +135,7 @@ func (j *intervalJoin) expire(input int, h state.Hash, key []byte) error {
 		if !ok {
 			return nil
 		}
-		if due := plus(state.ReadTime(first.Key), store.high+1); due > reached {
+		if due := Shift(state.ReadTime(first.Key), store.high+1); due > reached {
 			// A timer that expired nothing was overtaken by another, which has been set again.
 			if expired > 0 {
 				store.timers.Set(due, h, key)

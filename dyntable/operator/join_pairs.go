@@ -150,7 +150,7 @@ func (p *pairer) testPairs() error {
 	}
 	if p.keepMarks && len(p.probe.Marks) > 0 {
 		for _, row := range p.rows {
-			p.both.Marks = append(p.both.Marks, plus(p.probe.Marks[row], -p.lag))
+			p.both.Marks = append(p.both.Marks, Shift(p.probe.Marks[row], -p.lag))
 		}
 	}
 	if p.condition == nil {

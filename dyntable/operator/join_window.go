@@ -41,7 +41,7 @@ func (j *windowJoin) Push(input int, b *changelog.Batch) error {
 	j.open = j.ctx.openRows(j.open, j.windows[input], b)
 	for _, i := range j.open {
 		j.payload = changelog.AppendRow(changelog.AppendWord(j.payload[:0], b.Weights[i]), b.Cols, int(i))
-		j.waiting[input].Set(plus(ends[i], -millisecond), keys.Hashes[i], j.payload)
+		j.waiting[input].Set(Shift(ends[i], -millisecond), keys.Hashes[i], j.payload)
 	}
 	return nil
 }

@@ -122,7 +122,7 @@ func (c *Context) Mark(clock plan.Clock, b *changelog.Batch, row int) int64 {
 func (c *Context) Fire(clock plan.Clock, timers *state.Timers, fire func(time int64, h state.Hash, payload []byte) error) error {
 	err := timers.Fire(c.Reached(clock), fire)
 	if clock == plan.ProcessingTime && timers.Earliest() != state.Never {
-		c.Out.WakeAt(plus(timers.Earliest(), millisecond))
+		c.Out.WakeAt(Shift(timers.Earliest(), millisecond))
 	}
 	return err
 }
@@ -134,8 +134,8 @@ func (c *Context) wakeFor(timers *state.Timers) {
 	}
 }
 
-// plus adds a duration to a time. It saturates, and leaves the infinities as they are.
-func plus(time, duration int64) int64 {
+// Shift adds a duration to a time. It saturates, and leaves the infinities as they are.
+func Shift(time, duration int64) int64 {
 	sum := time + duration
 	switch {
 	case time == changelog.NoWatermark || time == changelog.EndWatermark:

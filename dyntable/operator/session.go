@@ -139,7 +139,7 @@ func (s *session) assign(b *changelog.Batch, from int) (to int, fired bool) {
 	for i := from; i < b.Len(); i++ {
 		slot := int32(-1)
 		if !times.IsNull(i) && inWindowRange(times.Words[i]) {
-			gone := plus(s.ctx.Mark(s.spec.Time.Clock, b, i), millisecond-s.spec.Lateness)
+			gone := Shift(s.ctx.Mark(s.spec.Time.Clock, b, i), millisecond-s.spec.Lateness)
 			slot = s.place(s.keys.Hashes[i], s.keys.Key(i), times.Words[i], gone)
 		}
 		if s.slots = append(s.slots, slot); slot < 0 {
@@ -285,7 +285,7 @@ func (s *session) Advance() error {
 // close marks a partition's sessions that the watermark has reached, and sets its next timer.
 func (s *session) close(id state.ID, reached int64) {
 	list := sessionList(s.bounds.Edit(id))
-	closed, gone := list.endingAfter(plus(reached, millisecond)), list.endingAfter(plus(reached, millisecond-s.spec.Lateness))
+	closed, gone := list.endingAfter(Shift(reached, millisecond)), list.endingAfter(Shift(reached, millisecond-s.spec.Lateness))
 	for i := range closed {
 		if i >= gone && list.get(i, fieldEmitted) != 0 {
 			continue

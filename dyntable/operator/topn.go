@@ -86,7 +86,7 @@ func (t *topN) apply(b *changelog.Batch, i int) {
 			t.changed.Set(id, t.shown)
 		}
 	} else if held == 0 {
-		t.closing.Set(plus(b.Cols[window.End].Words[i], -millisecond), h, key)
+		t.closing.Set(Shift(b.Cols[window.End].Words[i], -millisecond), h, key)
 	}
 	t.row = changelog.AppendRow(t.row[:0], b.Cols, i)
 	rows.Add(t.order, t.row, b.Weights[i])

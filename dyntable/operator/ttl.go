@@ -32,7 +32,7 @@ func (t *keyTTL) touchKey(h state.Hash, key []byte) {
 	t.now = state.AppendTime(t.now[:0], t.ctx.Env.Now)
 	id, added := t.touched.Add(h, key, len(t.now))
 	if t.touched.Set(id, t.now); added {
-		t.timers.Set(plus(t.ctx.Env.Now, t.ctx.TTL), h, key)
+		t.timers.Set(Shift(t.ctx.Env.Now, t.ctx.TTL), h, key)
 	}
 }
 
@@ -41,7 +41,7 @@ func (t *keyTTL) expire(drop func(h state.Hash, key []byte) error) error {
 	now, ttl := t.ctx.Env.Now, t.ctx.TTL
 	err := t.timers.Fire(now, func(_ int64, h state.Hash, key []byte) error {
 		id := t.touched.Find(h, key)
-		if deadline := plus(state.ReadTime(t.touched.Value(id)), ttl); ttl > 0 && deadline > now {
+		if deadline := Shift(state.ReadTime(t.touched.Value(id)), ttl); ttl > 0 && deadline > now {
 			t.timers.Set(deadline, h, key)
 			return nil
 		}

@@ -109,7 +109,7 @@ func (l *late) Push(_ int, b *changelog.Batch) error {
 	for i, time := range times.Words {
 		var some, all bool
 		// A window that ends after this is not yet gone; and every window ends after its rows.
-		if gone := plus(l.ctx.Mark(plan.EventTime, b, i), millisecond-l.spec.Lateness); time <= gone && !times.IsNull(i) {
+		if gone := Shift(l.ctx.Mark(plan.EventTime, b, i), millisecond-l.spec.Lateness); time <= gone && !times.IsNull(i) {
 			some, all = l.judge(time, gone)
 		}
 		if some && !l.spec.Invert {
@@ -135,7 +135,7 @@ func (l *late) judge(time, gone int64) (some, all bool) {
 func (c *Context) openRows(dst []int32, window plan.Close, b *changelog.Batch) []int32 {
 	dst = dst[:0]
 	for i, end := range b.Cols[window.End].Words {
-		if end > plus(c.Mark(window.Clock, b, i), millisecond-window.Lateness) {
+		if end > Shift(c.Mark(window.Clock, b, i), millisecond-window.Lateness) {
 			dst = append(dst, int32(i))
 		}
 	}

@@ -11,5 +11,5 @@
 //
 // A shard and its maps belong to one goroutine at a time. Bytes that they return
 // are lent until the next call that changes the same key. A failure to read
-// evicted state panics with a [Fault], which the caller's runtime recovers.
+// evicted state panics with a guard.Abort, which the caller's runtime recovers.
 package state

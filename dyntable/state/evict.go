@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+
+	"streamsql/internal/guard"
 )
 
 // ColdStore keeps evicted entries, one by one, for all shards of a job or table.
@@ -20,9 +22,6 @@ type ColdWriter interface {
 	Delete(key []byte) error
 }
 
-// Fault is the panic for evicted state that cannot be read back.
-type Fault struct{ Err error }
-
 // appendColdKey orders entries by hash before key, which makes sorting them cheap
 // and keeps the shards' ranges apart.
 func (m *Map) appendColdKey(dst []byte, h Hash, key []byte) []byte {
@@ -32,7 +31,7 @@ func (m *Map) appendColdKey(dst []byte, h Hash, key []byte) []byte {
 func (m *Map) fetch(h Hash, key []byte) ID {
 	value, found, err := m.shard.cold.Get(nil, m.appendColdKey(nil, h, key))
 	if err != nil {
-		panic(Fault{err})
+		panic(guard.Abort{Err: err})
 	}
 	if !found {
 		return None

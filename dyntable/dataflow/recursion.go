@@ -1,0 +1,57 @@
+package dataflow
+
+import (
+	"streamsql/changelog"
+	"streamsql/dyntable/operator"
+	"streamsql/dyntable/state"
+)
+
+// recursion is WITH RECURSIVE. It keeps the rows of the last iteration and, for UNION,
+// the keys of all rows so far.
+type recursion struct {
+	flow *Flow
+	ctx  *operator.Context
+	keys *state.Keys
+	seen *state.Map
+	last []*changelog.Batch
+}
+
+func newRecursion(f *Flow, c *operator.Context) *recursion {
+	columns := make([]int, len(c.Node.Columns))
+	for i := range columns {
+		columns[i] = i
+	}
+	return &recursion{flow: f, ctx: c, keys: state.NewKeys(c.Node.Columns, columns), seen: state.NewScratchMap()}
+}
+
+func (r *recursion) Push(_ int, b *changelog.Batch) error {
+	var fresh *changelog.Batch
+	if r.ctx.Node.Recursion.Distinct {
+		fresh = changelog.NewBatch(changelog.TypesOf(r.ctx.Node.Columns))
+		r.keys.Encode(b)
+		for i, h := range r.keys.Hashes {
+			if _, added := r.seen.Add(h, r.keys.Key(i), 0); added {
+				fresh.AppendFrom(b, i, 1)
+			}
+		}
+	} else {
+		fresh = b.Clone()
+	}
+	if fresh.Len() == 0 {
+		return nil
+	}
+	r.last = append(r.last, fresh)
+	return r.ctx.Out.Emit(fresh)
+}
+
+func (r *recursion) Flush() error {
+	for len(r.last) > 0 {
+		rows := r.last
+		r.last = nil
+		err := r.flow.config.Recurse(r.flow.ctx, r.ctx.Node.Recursion.Step, rows, func(b *changelog.Batch) error { return r.Push(0, b) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

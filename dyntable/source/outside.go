@@ -1,0 +1,367 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"streamsql/changelog"
+	"streamsql/connectors"
+	"streamsql/dyntable/expr"
+	"streamsql/internal/guard"
+	"streamsql/internal/sqlerr"
+)
+
+// Outside describes an open outside table.
+type Outside struct {
+	Source connectors.Source
+	// Types are those of the columns that the source decodes. Ingested are the places,
+	// among the scan's columns, of those that it does not: they get the time of arrival.
+	Types    []changelog.Type
+	Ingested []int
+	// Bounded says that the source ends, and Updating that its partitions must be read one after the other.
+	Bounded, Updating bool
+	// TimeColumn names the event time, for errors.
+	TimeColumn string
+}
+
+type outside struct {
+	Outside
+	// aligned says that partitions are read in order of their watermarks.
+	aligned bool
+	known   map[string]bool
+	// pollAt is when to look again for partitions and records.
+	pollAt time.Time
+	// ahead counts the chunks that are asked for and not yet taken.
+	ahead   int
+	batches []*changelog.Batch
+	running sync.WaitGroup
+}
+
+// reading is the part of a partition that does not last.
+type reading struct {
+	stream *stream
+	queue  []*chunk
+	// dry says that the last read found nothing, and recheck that the next may well find the same.
+	dry, recheck bool
+}
+
+// stream is an open partition. Reads take turns, so its fields need no lock.
+type stream struct {
+	name     string
+	position []byte
+	reader   connectors.Reader
+	err      error
+}
+
+// chunk is a read that is under way or done.
+type chunk struct {
+	// read is closed when the partition is free for the next read, and decoded when all is done.
+	read, decoded chan struct{}
+	// raw is nil if there was nothing to read, or err is set.
+	raw   connectors.Chunk
+	batch *changelog.Batch
+	bad   []connectors.BadRecord
+	err   error
+}
+
+// Attach makes the input that of an outside table.
+func (in *Input) Attach(o Outside) {
+	in.outside = &outside{Outside: o, aligned: in.times != nil && !o.Updating && (o.Bounded || in.marks), known: map[string]bool{}}
+	for _, p := range in.Partitions {
+		in.outside.known[p.Name] = true
+		// Time spent stopped is not idleness.
+		p.Waiting = 0
+	}
+	if in.LastRow != 0 {
+		in.LastRow = time.Now().UnixMicro()
+	}
+}
+
+// discover looks for new partitions, and for new records in the old.
+func (in *Input) discover(ctx context.Context) error {
+	o := in.outside
+	first := o.pollAt.IsZero()
+	if in.Ended || !first && (o.Bounded || time.Now().Before(o.pollAt)) {
+		return nil
+	}
+	o.pollAt = time.Now().Add(o.Source.Poll())
+	// A bounded table is the partitions that it had at the start.
+	if !o.Bounded || len(in.Partitions) == 0 {
+		names, err := o.Source.Partitions(ctx)
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			if !o.known[name] {
+				o.known[name] = true
+				in.addPartition(name)
+			}
+		}
+	}
+	for _, p := range in.live {
+		if p.dry {
+			p.dry, p.recheck = false, true
+		}
+	}
+	if o.aligned {
+		slices.SortStableFunc(in.live, func(a, b *Partition) int { return cmp.Compare(a.Watermark, b.Watermark) })
+	}
+	return nil
+}
+
+// next returns the partition to read, or nil if none has anything.
+func (in *Input) next() *Partition {
+	for _, p := range in.live {
+		if !p.dry {
+			return p
+		}
+	}
+	return nil
+}
+
+// readAhead keeps about budget chunks on their way, for the partitions that come next.
+func (in *Input) readAhead(ctx context.Context, budget int) {
+	const most = 4
+	share, asked := max(budget/min(max(len(in.live), 1), most), 1), 0
+	for _, p := range in.live {
+		if p.dry {
+			continue
+		}
+		depth := share
+		if !in.outside.aligned && asked == 0 {
+			depth = budget
+		}
+		if p.recheck || !in.outside.aligned && asked > 0 {
+			depth = 1
+		}
+		for len(p.queue) < depth && (asked == 0 || in.outside.ahead < 2*budget) {
+			in.ask(ctx, p)
+		}
+		if asked++; asked == most {
+			return
+		}
+	}
+}
+
+// ask starts reading and decoding a partition's next chunk.
+func (in *Input) ask(ctx context.Context, p *Partition) {
+	o := in.outside
+	if p.stream == nil {
+		p.stream = &stream{name: p.Name, position: p.Position}
+	}
+	c, s := &chunk{read: make(chan struct{}), decoded: make(chan struct{})}, p.stream
+	if n := len(o.batches); n > 0 {
+		c.batch, o.batches = o.batches[n-1], o.batches[:n-1]
+	} else {
+		c.batch = changelog.NewBatch(o.Types)
+	}
+	var turn chan struct{}
+	if n := len(p.queue); n > 0 {
+		turn = p.queue[n-1].read
+	}
+	p.queue = append(p.queue, c)
+	o.ahead++
+	o.running.Go(func() {
+		defer close(c.decoded)
+		if turn != nil {
+			<-turn
+		}
+		if s.err == nil {
+			s.err = guard.Run(func() (err error) {
+				c.raw, err = s.read(ctx, o.Source)
+				return err
+			})
+		}
+		c.err = s.err
+		close(c.read)
+		if c.err == nil && c.raw != nil {
+			c.err = guard.Run(func() error {
+				c.bad = c.raw.Decode(c.batch)
+				return nil
+			})
+		}
+	})
+}
+
+func (s *stream) read(ctx context.Context, source connectors.Source) (_ connectors.Chunk, err error) {
+	if s.reader == nil {
+		if s.reader, err = source.Open(ctx, s.name, s.position); err != nil {
+			s.reader = nil
+			return nil, err
+		}
+	}
+	return s.reader.Read(ctx)
+}
+
+// peek waits for a partition's next chunk. If there is none, it marks the partition dry and returns nil.
+func (in *Input) peek(ctx context.Context, p *Partition, budget int) (*chunk, error) {
+	for {
+		in.readAhead(ctx, budget)
+		if len(p.queue) == 0 {
+			in.ask(ctx, p)
+		}
+		c := p.queue[0]
+		select {
+		case <-c.decoded:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		if c.raw != nil || c.err != nil {
+			p.recheck = false
+			return c, nil
+		}
+		// Reads that were asked for after this one may have found more.
+		if in.release(in.pop(p)); len(p.queue) == 0 {
+			p.dry, p.recheck = true, false
+			return nil, nil
+		}
+		p.recheck = true
+	}
+}
+
+func (in *Input) pop(p *Partition) *chunk {
+	c := p.queue[0]
+	p.queue = slices.Delete(p.queue, 0, 1)
+	in.outside.ahead--
+	return c
+}
+
+func (in *Input) release(c *chunk) {
+	if c.raw != nil {
+		c.raw.Release()
+	}
+	c.batch.Reset()
+	in.outside.batches = append(in.outside.batches, c.batch)
+}
+
+// finish ends a partition that has been read to its end.
+func (in *Input) finish(p *Partition) error {
+	p.Done, p.Position = true, nil
+	in.live = slices.DeleteFunc(in.live, func(other *Partition) bool { return other == p })
+	return in.stop(p)
+}
+
+// stop gives up a partition's reads and its reader.
+func (in *Input) stop(p *Partition) error {
+	for len(p.queue) > 0 {
+		<-p.queue[0].decoded
+		in.release(in.pop(p))
+	}
+	s := p.stream
+	if p.stream = nil; s == nil || s.reader == nil {
+		return nil
+	}
+	return s.reader.Close()
+}
+
+// take consumes a partition's next chunk, and returns its rows with their marks. Bad records
+// go to skip; if that is nil, the first is returned as an error, and nothing is consumed.
+func (in *Input) take(p *Partition, c *chunk, now int64, skip func(connectors.BadRecord)) (*changelog.Batch, error) {
+	if errors.Is(c.err, io.EOF) {
+		return nil, in.finish(p)
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	b, bad := in.withIngestionTime(c.batch, now), c.bad
+	var values []*changelog.Vector
+	if in.times != nil {
+		var failed []expr.RowError
+		if values, failed = in.times.Eval(b); len(failed) > 0 || len(values[0].Nulls) > 0 {
+			b, bad = in.withoutTimeless(c, b, values[0], failed, skip == nil)
+			values, _ = in.times.Eval(b)
+		}
+	}
+	for _, record := range bad {
+		if skip == nil {
+			return nil, &BadRecordError{record}
+		}
+		skip(record)
+	}
+	in.pop(p)
+	p.Position, p.moved = c.raw.Position(), true
+	if in.times != nil {
+		in.stamp(p, b, values, nil, now, in.marks)
+	}
+	in.requeue(p)
+	in.Watermark = max(in.Watermark, min(p.Watermark, in.leastBut(p)))
+	return b, nil
+}
+
+// BadRecordError stops reading at a record that cannot be read.
+type BadRecordError struct{ Record connectors.BadRecord }
+
+func (e *BadRecordError) Error() string { return e.Record.Err.Error() }
+
+// Unwrap returns the error for a client.
+func (e *BadRecordError) Unwrap() error { return e.Record.Err }
+
+// requeue moves a partition that was just read to its new place in the order of reading.
+func (in *Input) requeue(p *Partition) {
+	o := in.outside
+	if !o.aligned && (o.Bounded || o.Updating) {
+		return
+	}
+	after := in.live[slices.Index(in.live, p):]
+	to := len(after) - 1
+	if o.aligned {
+		to, _ = slices.BinarySearchFunc(after[1:], p.Watermark, func(other *Partition, w int64) int { return cmp.Compare(other.Watermark, w) })
+	}
+	copy(after, after[1:to+1])
+	after[to] = p
+}
+
+func (in *Input) withIngestionTime(b *changelog.Batch, now int64) *changelog.Batch {
+	if len(in.outside.Ingested) == 0 {
+		return b
+	}
+	times := changelog.NewVector(changelog.TimestampTZ.Type())
+	times.Words = slices.Repeat([]int64{now}, b.Len())
+	whole := &changelog.Batch{Cols: slices.Clone(b.Cols), Weights: b.Weights}
+	for _, place := range in.outside.Ingested {
+		whole.Cols = slices.Insert(whole.Cols, place, times)
+	}
+	return whole
+}
+
+// withoutTimeless returns the rows that have an event time, and the chunk's bad records
+// with the others added; only one of those, if that is enough.
+func (in *Input) withoutTimeless(c *chunk, b *changelog.Batch, times *changelog.Vector, failed []expr.RowError, one bool) (*changelog.Batch, []connectors.BadRecord) {
+	bad, rows := slices.Clone(c.bad), []int32(nil)
+	for i := range b.Len() {
+		var cause *sqlerr.Error
+		if len(failed) > 0 && int(failed[0].Row) == i {
+			cause, failed = failed[0].Err, failed[1:]
+		} else if times.IsNull(i) {
+			cause = sqlerr.New(sqlerr.NullValueNotAllowed, "the event time is NULL")
+		}
+		if cause == nil {
+			rows = append(rows, int32(i))
+		} else if !one || len(bad) == 0 {
+			record := c.raw.Locate(i)
+			record.Err = sqlerr.New(cause.Code, "%s, column %q: %s", record.Place, in.outside.TimeColumn, cause.Message)
+			bad = append(bad, record)
+		}
+	}
+	kept := changelog.NewBatch(b.Types())
+	kept.Gather(b, rows)
+	return kept, bad
+}
+
+// Close stops reading. The context that reads were given must have ended, or they must end by themselves.
+func (in *Input) Close() error {
+	if in.outside == nil {
+		return nil
+	}
+	var err error
+	for _, p := range in.live {
+		err = errors.Join(err, in.stop(p))
+	}
+	in.outside.running.Wait()
+	return errors.Join(err, in.outside.Source.Close())
+}

@@ -1,0 +1,62 @@
+package storage
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"streamsql/internal/catalog"
+)
+
+// The keys. Numbers are big-endian. Everything that belongs to a relation or a job
+// lies under its ID, so that one range deletion drops it.
+//
+//	c                                          the catalog
+//	f                                          the format version
+//	o ID b sequence                            a bad row
+//	o ID d space map hash key                  an evicted entry
+//	o ID k                                     the last checkpoint's description
+//	o ID l epoch part                          the log of a relation's changes
+//	o ID m output                              how far a job has written to a stored table
+//	o ID p                                     a job's plan
+//	o ID s space generation shard sequence n   a block of state
+var (
+	// CatalogKey is the key of the catalog.
+	CatalogKey = Key("c")
+	formatKey  = Key("f")
+)
+
+// Key is a key, or the prefix of some.
+type Key []byte
+
+// The parts of an object.
+const (
+	BadRows    = 'b'
+	cold       = 'd'
+	Checkpoint = 'k'
+	Log        = 'l'
+	Mark       = 'm'
+	Plan       = 'p'
+	blocks     = 's'
+)
+
+// Object returns the prefix of all that belongs to a relation or job.
+func Object(id catalog.ID) Key { return Key("o").Uint32(uint32(id)) }
+
+// Of returns the prefix of one part of an object.
+func Of(id catalog.ID, part byte) Key { return append(Object(id), part) }
+
+// Uint32 returns the key extended by a number.
+func (k Key) Uint32(n uint32) Key { return binary.BigEndian.AppendUint32(slices.Clip(k), n) }
+
+// Uint64 returns the key extended by a number.
+func (k Key) Uint64(n uint64) Key { return binary.BigEndian.AppendUint64(slices.Clip(k), n) }
+
+// End returns the least key above all that begin with k.
+func (k Key) End() Key {
+	end := slices.Clone(k)
+	for end[len(end)-1] == 0xff {
+		end = end[:len(end)-1]
+	}
+	end[len(end)-1]++
+	return end
+}

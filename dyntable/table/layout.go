@@ -1,0 +1,206 @@
+package table
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+	"strings"
+	"time"
+
+	"streamsql/changelog"
+	"streamsql/changelog/pgtext"
+	"streamsql/dyntable/state"
+	"streamsql/internal/catalog"
+	"streamsql/internal/sqlerr"
+)
+
+// Layout is one definition of a table. A stored row has a value for each column that the
+// table had when it was written; those of computed columns are NULL.
+type Layout struct {
+	Relation *catalog.Relation
+	Types    []changelog.Type
+	// Key is what the rows are ordered by, if that is a key.
+	Key []int
+
+	order  order
+	stored bool
+	// shape says which columns there are; dropped says that some are gone.
+	shape   []byte
+	dropped bool
+}
+
+type order uint8
+
+const (
+	byKey order = iota
+	byArrival
+	byValue
+)
+
+// RetentionOption is the option that makes a table drop its old rows.
+const RetentionOption = "retention"
+
+func newLayout(r *catalog.Relation) *Layout {
+	l := &Layout{Relation: r, stored: r.Kind == catalog.StoredTable, order: byValue}
+	_, retained := r.Options[RetentionOption]
+	switch {
+	case r.Keyed && !retained:
+		l.order, l.Key = byKey, r.Key
+	case r.AppendOnly || l.stored:
+		l.order = byArrival
+	}
+	for _, c := range r.Columns {
+		l.Types = append(l.Types, c.Type)
+		if l.shape = append(l.shape, 1); c.Dropped {
+			l.shape[len(l.shape)-1], l.dropped = 0, true
+		}
+	}
+	return l
+}
+
+// InArrivalOrder reports whether a scan gives the rows in the order they came.
+func (l *Layout) InArrivalOrder() bool { return l.order == byArrival }
+
+var null = changelog.AppendNull(nil)
+
+// missing returns the stored value of a column in rows from before it was added.
+func (l *Layout) missing(column int) []byte {
+	if c := &l.Relation.Columns[column]; c.Missing != nil && !c.Dropped {
+		return c.Missing
+	}
+	return null
+}
+
+// Current returns a stored row as it would be written now. That is mostly the row itself.
+func (l *Layout) Current(row []byte) []byte {
+	columns := 0
+	for rest := row; len(rest) > 0; columns++ {
+		_, rest = changelog.SplitValue(rest)
+	}
+	if columns == len(l.Types) && !l.dropped {
+		return row
+	}
+	var current []byte
+	for c, column := range l.Relation.Columns {
+		value := l.missing(c)
+		if len(row) > 0 {
+			if value, row = changelog.SplitValue(row); column.Dropped {
+				value = null
+			}
+		}
+		current = append(current, value...)
+	}
+	return current
+}
+
+func (l *Layout) decodeOne(stored []byte) *changelog.Batch {
+	b := changelog.NewBatch(l.Types)
+	changelog.ReadRow(b.Cols, l.Current(stored))
+	b.EndRow(1)
+	return b
+}
+
+// Select returns some columns of a batch of changes, which may be from before some were added.
+// The result shares b's memory.
+func (l *Layout) Select(b *changelog.Batch, columns []int) *changelog.Batch {
+	selected := &changelog.Batch{Weights: b.Weights, Marks: b.Marks}
+	vectors := make([]changelog.Vector, len(columns))
+	for i, c := range columns {
+		v := &vectors[i]
+		v.Type, selected.Cols = l.Types[c], append(selected.Cols, v)
+		if c < len(b.Cols) {
+			v.Words, v.Nulls = b.Cols[c].Words, b.Cols[c].Nulls
+			v.Share(b.Cols[c].Data)
+			continue
+		}
+		for range b.Weights {
+			v.ReadValue(l.missing(c))
+		}
+	}
+	return selected
+}
+
+// DuplicateKey returns the error for row i of b, which repeats the key that some columns make.
+func (l *Layout) DuplicateKey(constraint string, columns []int, b *changelog.Batch, i int, zone *time.Location) *sqlerr.Error {
+	var names []string
+	var values []*changelog.Vector
+	for _, c := range columns {
+		names, values = append(names, l.Relation.Columns[c].Name), append(values, b.Cols[c])
+	}
+	return sqlerr.New(sqlerr.UniqueViolation, "duplicate key value violates unique constraint %q", constraint).
+		WithDetail("Key (%s)=%s already exists.", strings.Join(names, ", "), pgtext.Row(values, i, zone))
+}
+
+// HasNull reports whether row i has a NULL in any of some columns. Such a key repeats no other.
+func HasNull(b *changelog.Batch, columns []int, i int) bool {
+	return slices.ContainsFunc(columns, func(c int) bool { return b.Cols[c].IsNull(i) })
+}
+
+// Redefine takes on a new definition, building and dropping indexes to match. If a
+// unique index cannot be built, the table is left as it was.
+func (t *Table) Redefine(relation *catalog.Relation) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	before, notes := t.layout, t.set(notesSet)
+	t.layout = newLayout(relation)
+	if before != nil && before.order != t.layout.order {
+		t.layout = before
+		return sqlerr.Unsupported("changing the key or the order of the rows of %q", relation.Name).
+			WithHint("Create a new table with the definition that you want, and copy the rows.")
+	}
+	for _, index := range relation.Indexes {
+		if _, built := notes.Get(indexSet(index.ID)); built {
+			continue
+		}
+		if err := t.build(index); err != nil {
+			t.set(indexSet(index.ID)).Clear()
+			if t.layout = before; before != nil {
+				t.dropIndexesBut(before.Relation.Indexes)
+			}
+			return err
+		}
+		notes.Put(indexSet(index.ID), nil)
+	}
+	t.dropIndexesBut(relation.Indexes)
+	shape, located := notes.Get(locatorSet)
+	if t.located = located && bytes.Equal(shape, t.layout.shape); located && !t.located {
+		notes.Delete(locatorSet)
+		t.set(locatorSet).Clear()
+	}
+	return nil
+}
+
+func (t *Table) build(index catalog.Index) (err error) {
+	t.eachStored(func(item state.Item) {
+		if err != nil {
+			return
+		}
+		b := t.layout.decodeOne(item.Value)
+		if index.Unique && !HasNull(b, index.Columns, 0) {
+			if _, taken := t.set(indexSet(index.ID)).Get(AppendKey(nil, b, index.Columns, 0)); taken || item.Count > 1 {
+				err = t.layout.DuplicateKey(index.Name, index.Columns, b, 0, time.UTC)
+			}
+		}
+		t.addToIndex(index, b, 0, item.Value, item.Count)
+	})
+	return err
+}
+
+func (t *Table) dropIndexesBut(keep []catalog.Index) {
+	var stale [][]byte
+	t.set(notesSet).Ascend([]byte("i"), func(item state.Item) bool {
+		if item.Key[0] != 'i' {
+			return false
+		}
+		id := catalog.ID(binary.BigEndian.Uint32(item.Key[1:]))
+		if !slices.ContainsFunc(keep, func(index catalog.Index) bool { return index.ID == id }) {
+			stale = append(stale, indexSet(id))
+		}
+		return true
+	})
+	for _, name := range stale {
+		t.set(notesSet).Delete(name)
+		t.set(name).Clear()
+	}
+	t.indexes = keep
+}

@@ -1,0 +1,129 @@
+package settings
+
+import (
+	"slices"
+	"strings"
+
+	"streamsql/dyntable/expr/function"
+)
+
+// The settings that their users name.
+const (
+	DefaultIsolation = "default_transaction_isolation"
+	DefaultReadOnly  = "default_transaction_read_only"
+	// Isolation and ReadOnly belong to a transaction. They are declared here so that
+	// they are listed and checked, but the session keeps their values.
+	Isolation = "transaction_isolation"
+	ReadOnly  = "transaction_read_only"
+	// JobName names the next job that has no name of its own.
+	JobName = "pipeline.name"
+	// StateTTL is the state_ttl of the jobs that set none.
+	StateTTL = "table.exec.state.ttl"
+
+	clientMinMessages    = "client_min_messages"
+	searchPath           = "search_path"
+	sessionAuthorization = "session_authorization"
+	statementTimeout     = "statement_timeout"
+	timeZone             = "timezone"
+)
+
+// definition declares a setting.
+type definition struct {
+	name string
+	// value is the default.
+	value string
+	// check is nil for a setting that cannot be changed.
+	check checker
+	// reported settings are sent to the client whenever they change.
+	reported bool
+	// inert settings tune another system. They are accepted, with a notice.
+	inert bool
+}
+
+var (
+	messageLevels = []string{"debug5", "debug4", "debug3", "debug2", "debug1", "debug", "log", "notice", "warning", "error"}
+	isolations    = []string{"read uncommitted", "read committed", "repeatable read", "serializable"}
+)
+
+var definitions = []definition{
+	{name: "application_name", check: anyText, reported: true},
+	{name: "array_nulls", value: "on", check: always("on")},
+	{name: "bytea_output", value: "hex", check: only("hex")},
+	{name: "client_encoding", value: "UTF8", check: encoding, reported: true},
+	{name: clientMinMessages, value: "notice", check: oneOf(messageLevels)},
+	{name: "DateStyle", value: "ISO, MDY", check: dateStyle, reported: true},
+	{name: "default_table_access_method", value: "heap", check: only("heap")},
+	{name: "default_tablespace", check: only("")},
+	{name: "default_transaction_deferrable", value: "off", check: boolean, inert: true},
+	{name: DefaultIsolation, value: "read committed", check: oneOf(isolations)},
+	{name: DefaultReadOnly, value: "off", check: boolean, reported: true},
+	{name: "extra_float_digits", value: "1", check: only("1", "2", "3")},
+	{name: "idle_in_transaction_session_timeout", value: "0", check: duration, inert: true},
+	{name: "idle_session_timeout", value: "0", check: duration, inert: true},
+	{name: "in_hot_standby", value: "off", reported: true},
+	{name: "integer_datetimes", value: "on", reported: true},
+	{name: "IntervalStyle", value: "postgres", check: only("postgres"), reported: true},
+	{name: "is_superuser", value: "on", reported: true},
+	{name: "lc_messages", value: "C", check: anyText, inert: true},
+	{name: "lc_monetary", value: "C", check: anyText, inert: true},
+	{name: "lc_numeric", value: "C", check: anyText, inert: true},
+	{name: "lc_time", value: "C", check: anyText, inert: true},
+	{name: "lock_timeout", value: "0", check: duration, inert: true},
+	{name: "max_identifier_length", value: "63"},
+	{name: "max_index_keys", value: "32"},
+	{name: JobName, check: anyText},
+	{name: "role", value: "none", check: sameUser},
+	{name: searchPath, value: "public", check: nameList, reported: true},
+	{name: "server_encoding", value: "UTF8", reported: true},
+	{name: "server_version", value: function.PostgresVersion, reported: true},
+	{name: "server_version_num", value: "180000"},
+	{name: sessionAuthorization, check: sameUser, reported: true},
+	{name: "standard_conforming_strings", value: "on", check: always("on"), reported: true},
+	{name: statementTimeout, value: "0", check: duration},
+	{name: StateTTL, value: "0", check: duration},
+	{name: "synchronous_commit", value: "on", check: anyText, inert: true},
+	{name: "TimeZone", value: "UTC", check: zone, reported: true},
+	{name: Isolation, value: "read committed", check: oneOf(isolations)},
+	{name: ReadOnly, value: "off", check: boolean},
+	{name: "transaction_timeout", value: "0", check: duration, inert: true},
+}
+
+// tuningPrefixes begin the names of the keys that tune PostgreSQL or Flink.
+var tuningPrefixes = []string{
+	"enable_", "jit", "geqo", "work_mem", "maintenance_work_mem", "temp_buffers", "effective_", "max_parallel_",
+	"parallel_", "cpu_", "random_page_cost", "seq_page_cost", "join_collapse_limit", "from_collapse_limit",
+	"plan_cache_mode", "cursor_tuple_fraction", "synchronize_seqscans", "check_function_bodies", "row_security",
+	"xmloption", "escape_string_warning", "log_",
+
+	"table.", "execution.", "pipeline.", "parallelism.", "state.", "sql-client.", "sql-gateway.", "taskmanager.",
+	"jobmanager.", "restart-strategy", "cluster.", "metrics.", "rest.", "env.", "heartbeat.", "python.",
+}
+
+var byName = func() map[string]definition {
+	index := make(map[string]definition, len(definitions))
+	for _, d := range definitions {
+		index[strings.ToLower(d.name)] = d
+	}
+	return index
+}()
+
+// canonical returns the name under which a setting is kept.
+func canonical(name string) string {
+	name = strings.ToLower(name)
+	if name == "table.local-time-zone" {
+		return timeZone
+	}
+	return name
+}
+
+func lookup(name string) (definition, error) {
+	if d, ok := byName[name]; ok {
+		return d, nil
+	}
+	tuning := slices.ContainsFunc(tuningPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	if !tuning && !strings.Contains(name, ".") {
+		return definition{}, Unrecognized(name)
+	}
+	// As in PostgreSQL, any other name with a dot is the user's own variable.
+	return definition{name: name, check: anyText, inert: tuning}, nil
+}

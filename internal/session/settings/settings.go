@@ -1,0 +1,177 @@
+// Package settings holds what SET changes and SHOW prints.
+//
+// A [State] is a small value whose copies are independent, so a transaction or a
+// savepoint remembers the settings by keeping one.
+package settings
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"streamsql/changelog/datetime"
+	"streamsql/internal/option"
+	"streamsql/internal/sqlerr"
+)
+
+// Values is one version of every setting. It is never changed.
+type Values struct {
+	// text has the settings that were given a value, by lower-case name.
+	text map[string]string
+
+	// Zone, SearchPath and StatementTimeout are those settings, parsed.
+	Zone             *time.Location
+	SearchPath       []string
+	StatementTimeout time.Duration
+}
+
+// State is a session's settings.
+type State struct {
+	// Values are those in force.
+	*Values
+	// lasting leaves out SET LOCAL. initial is what RESET goes back to.
+	lasting, initial *Values
+}
+
+// New returns the settings of a session of the given user, whose client asked
+// for the given values when it connected.
+func New(user string, startup map[string]string) (State, error) {
+	defaults := &Values{
+		text:       map[string]string{sessionAuthorization: user},
+		Zone:       time.UTC,
+		SearchPath: []string{"public"},
+	}
+	s := State{Values: defaults, lasting: defaults, initial: defaults}
+	for _, name := range slices.Sorted(maps.Keys(startup)) {
+		if _, err := s.Set(name, startup[name], false); err != nil {
+			return State{}, err
+		}
+	}
+	s.initial = s.Values
+	return s, nil
+}
+
+// Set changes a setting, if local then only until [State.Commit]. It reports
+// whether the setting has any effect here.
+func (s *State) Set(name, value string, local bool) (effective bool, err error) {
+	name = canonical(name)
+	d, err := lookup(name)
+	if err != nil {
+		return false, err
+	}
+	if d.check == nil {
+		return false, sqlerr.New(sqlerr.CantChangeRuntimeParameter, "parameter %q cannot be changed", d.name)
+	}
+	if value, err = d.check(s.Values, d.name, value); err != nil {
+		return false, err
+	}
+	s.assign(name, value, local)
+	return !d.inert || value == d.value && value != "", nil
+}
+
+// Reset gives a setting the value that it had when the session began.
+func (s *State) Reset(name string, local bool) error {
+	name = canonical(name)
+	if _, err := lookup(name); err != nil {
+		return err
+	}
+	value, _ := s.initial.Get(name)
+	s.assign(name, value, local)
+	return nil
+}
+
+// ResetAll resets every setting.
+func (s *State) ResetAll() { s.Values, s.lasting = s.initial, s.initial }
+
+// Commit ends the effect of SET LOCAL.
+func (s *State) Commit() { s.Values = s.lasting }
+
+func (s *State) assign(name, value string, local bool) {
+	s.Values = s.with(name, value)
+	if !local {
+		s.lasting = s.lasting.with(name, value)
+	}
+}
+
+// with returns a copy of v with one checked value changed.
+func (v *Values) with(name, value string) *Values {
+	next := *v
+	next.text = maps.Clone(v.text)
+	next.text[name] = value
+	switch name {
+	case timeZone:
+		next.Zone, _ = datetime.Zone(value)
+	case searchPath:
+		next.SearchPath, _ = splitNames(value)
+	case statementTimeout:
+		next.StatementTimeout, _ = option.ParseDuration(value)
+	}
+	return &next
+}
+
+// Get returns a setting as SHOW prints it.
+func (v *Values) Get(name string) (value string, ok bool) {
+	name = canonical(name)
+	if value, ok = v.text[name]; ok {
+		return value, true
+	}
+	d, ok := byName[name]
+	return d.value, ok
+}
+
+// PlansAs reports whether a statement means the same under both versions.
+func (v *Values) PlansAs(o *Values) bool {
+	return v == o || v.Zone == o.Zone && slices.Equal(v.SearchPath, o.SearchPath)
+}
+
+// Shows reports whether client_min_messages lets a message of the severity through.
+func (v *Values) Shows(severity string) bool {
+	least, _ := v.Get(clientMinMessages)
+	return slices.Index(messageLevels, strings.ToLower(severity)) >= slices.Index(messageLevels, least)
+}
+
+// Report calls report for each setting that clients are told of and whose value
+// is not that in before, which may be nil.
+func (v *Values) Report(before *Values, report func(name, value string)) {
+	for _, d := range definitions {
+		if !d.reported {
+			continue
+		}
+		value, _ := v.Get(d.name)
+		if before != nil {
+			if old, _ := before.Get(d.name); old == value {
+				continue
+			}
+		}
+		report(d.name, value)
+	}
+}
+
+// Names returns the name of every setting that has a value, in order.
+func (v *Values) Names() []string {
+	names := slices.Concat(slices.Collect(maps.Keys(byName)), slices.Collect(maps.Keys(v.text)))
+	slices.Sort(names)
+	names = slices.Compact(names)
+	for i, name := range names {
+		names[i] = Spelling(name)
+	}
+	return names
+}
+
+// Spelling returns a setting's name as SHOW heads its column.
+func Spelling(name string) string {
+	if d, ok := byName[name]; ok {
+		return d.name
+	}
+	return name
+}
+
+// Unrecognized is the error for a name that is no setting.
+func Unrecognized(name string) error {
+	err := sqlerr.New(sqlerr.UndefinedObject, "unrecognized configuration parameter %q", name)
+	if nearest, near := option.Nearest(name, slices.Sorted(maps.Keys(byName))); near {
+		return err.WithHint("Did you mean %q?", nearest)
+	}
+	return err
+}

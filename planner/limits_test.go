@@ -1,0 +1,123 @@
+package planner_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"streamsql/changelog"
+	"streamsql/dyntable/expr"
+	"streamsql/internal/sqlerr"
+	"streamsql/parser"
+	"streamsql/parser/ast"
+	"streamsql/planner"
+	"streamsql/planner/logical"
+)
+
+// bound returns a database with one table, t (k, v), and a query or an insert's rows on it.
+func bound(t testing.TB, sql string, params ...int64) (*database, *logical.Query) {
+	db := newDatabase(t)
+	if _, err := db.run("CREATE TABLE t (k bigint PRIMARY KEY, v bigint)"); err != nil {
+		t.Fatal(err)
+	}
+	for _, value := range params {
+		db.binder.Params = append(db.binder.Params, changelog.Int8.Type())
+		db.planner.Env.Params = append(db.planner.Env.Params, expr.Int(changelog.Int8, value).Vector())
+	}
+	statements, err := parser.Parse(sql)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if s, ok := statements[0].(*ast.Insert); ok {
+		insert, err := db.binder.Insert(s)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return db, insert.Rows
+	}
+	q, err := db.binder.Query(statements[0].(*ast.QueryStatement).Query)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return db, q.Tree
+}
+
+func TestPlanIsReusableUnlessItReadAParameter(t *testing.T) {
+	for sql, want := range map[string]bool{
+		"SELECT v FROM t WHERE k = $1 AND v > $2":       true,
+		"SELECT v FROM t WHERE k BETWEEN $1 AND $2":     true,
+		"SELECT v FROM t WHERE k IN ($1, $2)":           false,
+		"SELECT v FROM t ORDER BY k LIMIT $1 OFFSET $2": false,
+	} {
+		db, q := bound(t, sql, 7, 7)
+		result, err := planner.OneOff(&db.planner, q)
+		if err != nil {
+			t.Fatal(sql, err)
+		}
+		if result.Reusable != want {
+			t.Errorf("%s: reusable is %v", sql, result.Reusable)
+		}
+		if ranges := result.Plan.Nodes[0].Scan.Ranges; len(ranges) > 1 {
+			t.Errorf("%s: %d ranges overlap", sql, len(ranges))
+		}
+	}
+}
+
+func TestPlanningLeavesTheQueryAlone(t *testing.T) {
+	db, q := bound(t, `WITH c AS (SELECT k, sum(v) FILTER (WHERE v > 0) AS s FROM t GROUP BY ROLLUP (k))
+		SELECT a.k, (SELECT count(*) FROM c WHERE c.s < a.s), lag(s) OVER (ORDER BY k) FROM c a
+		WHERE k NOT IN (VALUES (1), (2)) EXCEPT SELECT k, v, v FROM t ORDER BY 1 LIMIT 3`)
+	before, _ := json.Marshal(q)
+	if _, err := planner.OneOff(&db.planner, q); err != nil {
+		t.Fatal(err)
+	}
+	if after, _ := json.Marshal(q); string(after) != string(before) {
+		t.Errorf("the query changed from\n%s\nto\n%s", before, after)
+	}
+}
+
+// Each of these doubles at every level if its parts are copied instead of shared.
+func TestNestingDoesNotBlowUp(t *testing.T) {
+	const depth = 40
+	ctes, sums, nested := "WITH c0 AS (SELECT k, v FROM t)", "SELECT v FROM t", "SELECT 1 FROM t x0 WHERE x0.v > x1.k"
+	for i := 1; i <= depth; i++ {
+		ctes += fmt.Sprintf(", c%d AS (SELECT a.k, b.v FROM c%d a JOIN c%[2]d b ON a.v = b.k)", i, i-1)
+		sums = "SELECT v + v AS v FROM (" + sums + ") s"
+		nested = fmt.Sprintf("SELECT 1 FROM t x%d WHERE x%[1]d.k > x%d.v AND 0 < (SELECT count(*) FROM (%s) s)", i, i+1, nested)
+	}
+	for _, sql := range []string{
+		fmt.Sprintf("%s SELECT * FROM c%d", ctes, depth),
+		"SELECT * FROM (" + sums + ") s WHERE v > 0",
+		fmt.Sprintf("SELECT k FROM t x%d WHERE EXISTS (%s)", depth+1, nested),
+	} {
+		db, q := bound(t, sql)
+		result, err := planner.OneOff(&db.planner, q)
+		if sqlerr.Is(err, sqlerr.StatementTooComplex) {
+			continue
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		if text, _ := json.Marshal(result.Plan); len(text) > 1<<20 {
+			t.Errorf("%.60s…: the plan has %d bytes", sql, len(text))
+		}
+	}
+}
+
+func BenchmarkOneOff(b *testing.B) {
+	for name, sql := range map[string]string{
+		"point":  "SELECT v FROM t WHERE k = 5",
+		"insert": "INSERT INTO t VALUES (0, 0)" + strings.Repeat(", (1, 2)", 999),
+	} {
+		b.Run(name, func(b *testing.B) {
+			db, q := bound(b, sql)
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := planner.OneOff(&db.planner, q); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
