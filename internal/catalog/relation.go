@@ -2,6 +2,8 @@ package catalog
 
 import (
 	"encoding/json"
+	"fmt"
+	"strings"
 
 	"streamsql/changelog"
 )
@@ -38,6 +40,8 @@ type Relation struct {
 	// with no Key means at most one row.
 	Keyed bool  `json:",omitempty"`
 	Key   []int `json:",omitempty"`
+	// KeyName is the name of a table's primary key.
+	KeyName string `json:",omitempty"`
 	// AppendOnly relations never retract a row. Stored ones keep arrival order.
 	AppendOnly bool       `json:",omitempty"`
 	Watermark  *Watermark `json:",omitempty"`
@@ -81,6 +85,14 @@ type Column struct {
 	Comment string `json:",omitempty"`
 }
 
+// Drop returns the column as a dropped one. It keeps what is needed to read past
+// its values in stored rows.
+func (c Column) Drop() Column {
+	dropped := Column{Column: changelog.Column{Type: c.Type}, Dropped: true, Missing: c.Missing, Computed: c.Computed}
+	dropped.Name = "........dropped........"
+	return dropped
+}
+
 // IngestionTime is the metadata key of the time at which the server took a row in.
 const IngestionTime = "ingestion-time"
 
@@ -105,6 +117,11 @@ type Index struct {
 	Name    string
 	Columns []int
 	Unique  bool `json:",omitempty"`
+	// Constraint marks the index of a UNIQUE constraint. Primary marks that of a primary
+	// key which was added after the table's rows had been given their order.
+	Constraint bool   `json:",omitempty"`
+	Primary    bool   `json:",omitempty"`
+	Comment    string `json:",omitempty"`
 }
 
 // Check is a CHECK constraint.
@@ -130,6 +147,9 @@ type Job struct {
 	Paused    bool              `json:",omitempty"`
 	Temporary bool              `json:",omitempty"`
 	DependsOn []Dependency      `json:",omitempty"`
+	// Targets are the tables that its inserts write. A materialized view's job has none.
+	Targets []ID   `json:",omitempty"`
+	Comment string `json:",omitempty"`
 }
 
 // Function is a scalar SQL function.
@@ -143,4 +163,14 @@ type Function struct {
 	Temporary  bool `json:",omitempty"`
 	Body       Bound
 	DependsOn  []Dependency `json:",omitempty"`
+	Comment    string       `json:",omitempty"`
+}
+
+// Signature returns the name and the parameters' types, as in f(integer,text).
+func (f *Function) Signature() string {
+	types := make([]string, len(f.Parameters))
+	for i, p := range f.Parameters {
+		types[i] = p.Type.Base().String()
+	}
+	return fmt.Sprintf("%s(%s)", f.Name, strings.Join(types, ","))
 }
