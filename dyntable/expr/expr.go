@@ -54,6 +54,15 @@ type Env struct {
 	Params []*changelog.Vector
 	// Setting returns a session setting. It is nil in a continuous query.
 	Setting func(name string) (string, bool)
+	// Session computes the functions that read the catalog. It is nil in a continuous query.
+	Session Session
+}
+
+// Session is what the functions that describe the server read.
+type Session interface {
+	// Prepare returns the function of one row for an overload, by the number that its
+	// declaration gave it.
+	Prepare(overload int) RowFunc
 }
 
 // RowError says that one row cannot be computed.

@@ -37,6 +37,12 @@ func Lines(p *plan.Plan, relation func(catalog.ID) *catalog.Relation, note func(
 	return e.lines
 }
 
+// Operator describes one node of a plan.
+func Operator(p *plan.Plan, node int, relation func(catalog.ID) *catalog.Relation) string {
+	what, _ := (&explainer{plan: p, relation: relation}).operator(p.Nodes[node])
+	return what
+}
+
 func (e *explainer) output(o plan.Output) string {
 	columns := row(e.plan.Nodes[o.Node].Columns)
 	text := "Output"

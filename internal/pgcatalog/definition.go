@@ -1,0 +1,153 @@
+package pgcatalog
+
+import (
+	"slices"
+	"strings"
+
+	"streamsql/changelog"
+	"streamsql/internal/catalog"
+	"streamsql/parser"
+	"streamsql/parser/ast"
+)
+
+// The statements that would make an object as it is now, with passwords redacted.
+
+// objectKind is the word for a relation in CREATE and DROP.
+func objectKind(r *catalog.Relation) ast.ObjectKind {
+	switch {
+	case r.Kind == catalog.View || r.Kind == catalog.SystemView:
+		return ast.ObjectView
+	case r.Kind == catalog.MaterializedView:
+		return ast.ObjectMaterializedView
+	case r.ReadOnly:
+		return ast.ObjectSource
+	case r.Sink:
+		return ast.ObjectSink
+	}
+	return ast.ObjectTable
+}
+
+// spelled writes a column's name so that it keeps its spelling.
+func spelled(c changelog.Column) string {
+	switch quoted := parser.QuoteIdent(c.Name); {
+	case c.Spelling == "":
+		return quoted
+	case quoted == c.Name:
+		return c.Spelling
+	}
+	return "`" + strings.ReplaceAll(c.Spelling, "`", "``") + "`"
+}
+
+// declared spells a type as a column's definition takes it.
+func declared(t changelog.Type) string {
+	switch {
+	case t.Kind == changelog.Row:
+		return "ROW<" + join(t.Fields, ", ", func(f changelog.Column) string { return spelled(f) + " " + declared(f.Type) }) + ">"
+	case t.Kind == changelog.Map:
+		return "MAP<" + declared(t.Fields[0].Type) + ", " + declared(t.Elem()) + ">"
+	case t.Kind == changelog.Array && len(t.Elem().Fields) > 0:
+		return "ARRAY<" + declared(t.Elem()) + ">"
+	}
+	return t.String()
+}
+
+func columnList(r *catalog.Relation, positions []int) string {
+	return "(" + join(positions, ", ", func(i int) string { return parser.QuoteIdent(r.Columns[i].Name) }) + ")"
+}
+
+// columnSource says where the values of a computed or a metadata column come from.
+func columnSource(c *catalog.Column) string {
+	switch {
+	case c.Computed != nil:
+		return "AS " + c.Computed.SQL
+	case c.Metadata != "":
+		return "METADATA FROM " + literal(c.Metadata) + choose(c.Virtual, " VIRTUAL", "")
+	}
+	return ""
+}
+
+func columnDefinition(c *catalog.Column) string {
+	words := []string{spelled(c.Column), declared(c.Type), columnSource(c), choose(c.NotNull, "NOT NULL", "")}
+	if c.Computed != nil {
+		words[1] = ""
+	}
+	if c.Default != nil {
+		words = append(words, "DEFAULT "+c.Default.SQL)
+	}
+	if c.Comment != "" {
+		words = append(words, "COMMENT "+literal(c.Comment))
+	}
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
+}
+
+func block(lines []string) string { return "(\n    " + strings.Join(lines, ",\n    ") + "\n)" }
+
+func withClause(options map[string]string) string {
+	if len(options) == 0 {
+		return ""
+	}
+	return " WITH " + block(eachOption(options, func(key, value string) string { return literal(key) + " = " + literal(value) }))
+}
+
+func (s *Session) relationDefinition(r *catalog.Relation) string {
+	job := s.Names.Catalog.Jobs[r.ID]
+	for _, j := range s.Names.Catalog.Jobs {
+		if r.Sink && j.Schema == r.Schema && j.Name == r.Name {
+			return RedactSQL(j.SQL)
+		}
+	}
+	head := "CREATE " + string(objectKind(r)) + " " + qualified{r.Schema, r.Name}.String()
+	if r.Temporary {
+		head = "CREATE TEMPORARY " + string(objectKind(r)) + " " + parser.QuoteIdent(r.Name)
+	}
+	if r.Query == nil {
+		return head + " " + tableBody(r)
+	}
+	options := r.Options
+	if job != nil && len(job.Options) > 0 {
+		options = job.Options
+	}
+	names := join(r.Columns, ", ", func(c catalog.Column) string { return spelled(c.Column) })
+	return head + " (" + names + ")" + withClause(options) + " AS\n" + r.Query.SQL
+}
+
+func tableBody(r *catalog.Relation) string {
+	var lines []string
+	for _, c := range liveColumns(r) {
+		lines = append(lines, columnDefinition(c))
+	}
+	if w := r.Watermark; w != nil {
+		lines = append(lines, "WATERMARK FOR "+parser.QuoteIdent(r.Columns[w.Column].Name)+" AS "+w.Expr.SQL)
+	}
+	if hasPrimaryKey(r) {
+		lines = append(lines, "PRIMARY KEY "+columnList(r, r.Key)+choose(r.Kind == catalog.OutsideTable, " NOT ENFORCED", ""))
+	}
+	for _, check := range r.Checks {
+		lines = append(lines, "CONSTRAINT "+parser.QuoteIdent(check.Name)+" CHECK ("+check.Expr.SQL+")")
+	}
+	body := block(lines)
+	if r.Comment != "" {
+		body += " COMMENT " + literal(r.Comment)
+	}
+	if len(r.PartitionedBy) > 0 {
+		body += " PARTITIONED BY " + columnList(r, r.PartitionedBy)
+	}
+	return body + withClause(r.Options)
+}
+
+// definition names the relation as given.
+func (i *index) definition(relation string) string {
+	return "CREATE " + choose(i.Unique, "UNIQUE ", "") + "INDEX " + parser.QuoteIdent(i.Name) + " ON " + relation +
+		" USING btree " + columnList(i.of, i.Columns)
+}
+
+func functionArguments(f *catalog.Function) string {
+	return join(f.Parameters, ", ", func(p changelog.Column) string {
+		return choose(p.Name != "", parser.QuoteIdent(p.Name)+" ", "") + declared(p.Type)
+	})
+}
+
+func functionDefinition(f *catalog.Function) string {
+	return "CREATE OR REPLACE FUNCTION " + qualified{f.Schema, f.Name}.String() + "(" + functionArguments(f) + ")\n RETURNS " +
+		declared(f.Returns) + "\n LANGUAGE sql\n" + choose(f.Strict, " STRICT\n", "") + "RETURN " + f.Body.SQL + "\n"
+}
