@@ -61,7 +61,7 @@ func (d declaration) usedAs(usage string) declaration {
 	return d
 }
 
-var declarations = []declaration{
+var declarations = append([]declaration{
 	exact("count", countForms, counting, "The number of rows, or of values that are not NULL.").usedAs("(* | value)"),
 	exact("sum", sumForms, summing, "The sum of the values. That of floats is rounded only once."),
 	exact("avg", avgForms, averaging, "The mean of the values."),
@@ -104,10 +104,6 @@ var declarations = []declaration{
 	listed("listagg", "(value [, delimiter])", listForms, listing, "The values joined by a delimiter, which is a comma unless given."),
 	listed("array_agg", ofValue, arrayForms, arraying, "An array of the values, with NULLs."),
 	listed("collect", ofValue, multisetForms, tallying, "A map from each value that is not NULL to the number of its copies."),
-	listed("json_agg", ofValue, anyTo(1, changelog.JSON), jsonArray, "A JSON array of the values, with NULLs."),
-	listed("jsonb_agg", ofValue, anyTo(1, changelog.JSONB), jsonArray, "A jsonb array of the values, with NULLs."),
-	listed("json_object_agg", "(key, value)", anyTo(2, changelog.JSON), jsonObject, "A JSON object of the keys and values."),
-	listed("jsonb_object_agg", "(key, value)", anyTo(2, changelog.JSONB), jsonObject, "A jsonb object of the keys and values."),
 
 	listed("percentile_cont", fraction, continuousForms, interpolating, "The value at a fraction of the order, interpolated."),
 	listed("percentile_disc", fraction, discreteForms, locating, "The first value at or past a fraction of the order."),
@@ -122,6 +118,24 @@ var declarations = []declaration{
 		folds: whenAppendOnly, ignoresCopies: true, exactly: "count",
 		doc: "The number of distinct values. Past 2,048 over an append-only input, it is an estimate with a standard error of 0.8%.",
 	},
+}, jsonDeclarations()...)
+
+func jsonDeclarations() (list []declaration) {
+	for _, kind := range []changelog.Kind{changelog.JSON, changelog.JSONB} {
+		array := func(suffix string, rules jsonRules, doc string) declaration {
+			return listed(kind.String()+"_agg"+suffix, ofValue, anyTo(1, kind), rules.array, "A "+kind.String()+" array of the values, "+doc)
+		}
+		object := func(suffix string, rules jsonRules, doc string) declaration {
+			return listed(kind.String()+"_object_agg"+suffix, "(key, value)", anyTo(2, kind), rules.object,
+				"A "+kind.String()+" object of the keys and values, "+doc)
+		}
+		list = append(list,
+			array("", jsonRules{}, "with NULLs."), array("_strict", jsonRules{strict: true}, "without NULLs."),
+			object("", jsonRules{}, "with NULLs."), object("_strict", jsonRules{strict: true}, "without NULLs."),
+			object("_unique", jsonRules{unique: true}, "with NULLs. A repeated key is an error."),
+			object("_unique_strict", jsonRules{strict: true, unique: true}, "without NULLs. A repeated key is an error."))
+	}
+	return list
 }
 
 func find(name string) *declaration {

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"bytes"
 	"slices"
 
 	"streamsql/changelog"
@@ -26,56 +27,78 @@ func (u use) jsonWriter(arg int) jsonWriter {
 	return jsonWriter{changelog.NewVector(u.args[arg]), pgtext.JSONFormatter(u.args[arg], u.env.Zone)}
 }
 
-// jsonCollector makes JSON of pieces, the first of which opens it.
-func (u use) jsonCollector(piece func(dst, row []byte, first bool) ([]byte, *sqlerr.Error), closing string) (Function, error) {
+// jsonRules are the variants of the JSON aggregates.
+type jsonRules struct {
+	// strict leaves out NULL values, and unique refuses a repeated key.
+	strict, unique bool
+}
+
+// collector makes JSON of pieces between brackets. Each piece starts with a comma and a space.
+func (r jsonRules) collector(u use, opening, closing string, piece func(dst, row []byte, first bool) ([]byte, *sqlerr.Error)) (Function, error) {
+	var text []byte
 	finish := func(dst, pieces []byte) ([]byte, *sqlerr.Error) {
-		if pieces = append(pieces, closing...); u.Type.Kind == changelog.JSONB {
-			return jsonb.AppendCanonical(dst, pieces)
+		text = append(append(append(text[:0], opening...), bytes.TrimLeft(pieces, ", \n")...), closing...)
+		switch {
+		case r.unique && !distinctKeys(text):
+			return dst, errRepeatedKey
+		case u.Type.Kind == changelog.JSONB:
+			return jsonb.AppendCanonical(dst, text)
 		}
-		return append(dst, pieces...), nil
+		return append(dst, text...), nil
 	}
 	return Function{Ordered: &collector{ordering: ordering{u.ordered().order, true}, piece: piece, finish: finish}}, nil
 }
 
-func jsonArray(u use) (Function, error) {
+func distinctKeys(object jsonb.Value) bool {
+	seen := make(map[string]bool)
+	for key := range object.Members() {
+		if seen[string(key)] {
+			return false
+		}
+		seen[string(key)] = true
+	}
+	return true
+}
+
+func (r jsonRules) array(u use) (Function, error) {
 	element, structured := u.jsonWriter(0), u.args[0].Kind == changelog.Array || u.args[0].Kind == changelog.Row
-	return u.jsonCollector(func(dst, row []byte, first bool) ([]byte, *sqlerr.Error) {
-		switch {
-		case first:
-			dst = append(dst, '[')
-		case structured && !changelog.StartsWithNull(row):
-			dst = append(dst, ", \n "...)
-		default:
-			dst = append(dst, ", "...)
+	return r.collector(u, "[", "]", func(dst, row []byte, _ bool) ([]byte, *sqlerr.Error) {
+		null := changelog.StartsWithNull(row)
+		if null && r.strict {
+			return dst, nil
+		}
+		if dst = append(dst, ", "...); structured && !null {
+			dst = append(dst, "\n "...)
 		}
 		dst, _ = element.appendFirst(dst, row)
 		return dst, nil
-	}, "]")
+	})
 }
 
-func jsonObject(u use) (Function, error) {
+func (r jsonRules) object(u use) (Function, error) {
 	key, value := jsonWriter{changelog.NewVector(u.args[0]), pgtext.JSONKeyFormatter(u.args[0], u.env.Zone)}, u.jsonWriter(1)
 	scalar := !slices.Contains(compositeKinds, u.args[0].Kind)
 	errNullKey := sqlerr.New(sqlerr.NullValueNotAllowed, "null value not allowed for object key")
 	if u.Type.Kind == changelog.JSONB {
 		errNullKey = sqlerr.New(sqlerr.InvalidParameterValue, "field name must not be null")
 	}
-	return u.jsonCollector(func(dst, row []byte, first bool) ([]byte, *sqlerr.Error) {
+	return r.collector(u, "{ ", " }", func(dst, row []byte, _ bool) ([]byte, *sqlerr.Error) {
 		switch {
 		case changelog.StartsWithNull(row):
 			return dst, errNullKey
 		case !scalar:
 			return dst, errCompositeKey
-		case first:
-			dst = append(dst, "{ "...)
-		default:
-			dst = append(dst, ", "...)
 		}
-		dst, row = key.appendFirst(dst, row)
+		start := len(dst)
+		if dst, row = key.appendFirst(append(dst, ", "...), row); r.strict && changelog.StartsWithNull(row) {
+			return dst[:start], nil
+		}
 		dst, _ = value.appendFirst(append(dst, " : "...), row)
 		return dst, nil
-	}, " }")
+	})
 }
+
+var errRepeatedKey = sqlerr.New("22030", "duplicate JSON object key value")
 
 var compositeKinds = []changelog.Kind{changelog.JSON, changelog.JSONB, changelog.Array, changelog.Row, changelog.Map}
 

@@ -35,12 +35,21 @@ func declareJSONConversions(f *family) {
 	for _, t := range jsonTypes {
 		f.add("to_"+t.name, "Any value as JSON.", t.conversion(t.Type))
 	}
-	f.add("row_to_json", "A row as an object.", jsonText.conversion(tJSON.Type).accepting(ofKind(changelog.Row)))
-	f.add("array_to_json", "An array as JSON.", jsonText.conversion(tJSON.Type).accepting(ofKind(changelog.Array)))
+	f.add("row_to_json", "A row as an object; with true, a field on each line.", jsonText.conversion(tJSON.Type).accepting(ofKind(changelog.Row)),
+		linedJSON().accepting(ofKind(changelog.Row)))
+	f.add("array_to_json", "An array as JSON; with true, an element on each line.", jsonText.conversion(tJSON.Type).accepting(ofKind(changelog.Array)),
+		linedJSON().accepting(ofKind(changelog.Array)))
 	f.add("json_scalar", "A scalar as JSON.", jsonText.conversion(tJSON.Type))
 	f.add("json_string", "Any value as JSON text.", jsonText.conversion(tText.Type))
 	f.add("json", "Reads text as JSON.", inlined(types{tText.Type}, tJSON.Type, func(args []*expr.Expr) (*expr.Expr, error) {
 		return expr.Cast(args[0], tJSON.Type, expr.Explicit)
+	}))
+	f.add("parse_json", "Reads text as jsonb (Flink).", inlined(types{tText.Type}, tJSONB.Type, func(args []*expr.Expr) (*expr.Expr, error) {
+		return expr.Cast(args[0], tJSONB.Type, expr.Explicit)
+	}))
+	f.add("try_parse_json", "Reads text as jsonb, or gives NULL (Flink).", append1(tText, tJSONB, func(dst []byte, s string) ([]byte, *sqlerr.Error) {
+		dst, err := jsonb.AppendCanonical(dst, unsafecast.Bytes(s))
+		return orNull(dst, err == nil)
 	}))
 	same := func(s string) string { return s }
 	f.add("json_serialize", "JSON as text.", func1(tJSON, tText, same), func1(tJSONB, tText, same))
@@ -63,6 +72,34 @@ func (t jsonType) conversion(result changelog.Type) body {
 		return func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
 			text = format(text[:0], args[0], i)
 			data, err := t.finish(out.Data, text)
+			return endJSON(out, data, err)
+		}
+	}).stable()
+}
+
+// linedJSON is to_json, with a flag that breaks the line after each comma of the outermost level.
+func linedJSON() body {
+	return rowwise(types{expr.AnyType, tBool.Type}, tJSON.Type, func(s *expr.Site) rowFunc {
+		format := pgtext.JSONFormatter(s.Args[0], s.Env.Location())
+		var text, lined []byte
+		return func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
+			text, lined = format(text[:0], args[0], i), lined[:0]
+			depth, quoted, escaped := 0, false, false
+			for _, c := range text {
+				switch lined = append(lined, c); {
+				case quoted:
+					quoted, escaped = escaped || c != '"', !escaped && c == '\\'
+				case c == '"':
+					quoted = true
+				case c == '[' || c == '{':
+					depth++
+				case c == ']' || c == '}':
+					depth--
+				case c == ',' && depth == 1 && args[1].IsTrue(i):
+					lined = append(lined, "\n "...)
+				}
+			}
+			data, err := jsonText.finish(out.Data, lined)
 			return endJSON(out, data, err)
 		}
 	}).stable()

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"streamsql/dyntable/expr"
+	"streamsql/dyntable/expr/aggregate"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/functions.md")
@@ -24,9 +25,21 @@ and ` + "`= x`" + ` gives the default of an argument that may be left out.
 
 - Text compares by its bytes. A function may build a value of up to 256 MB.
 - Arrays count from 1. An array of arrays is an array like any other: its elements are the inner arrays.
-- Regular expressions may be 64 kB long, and one search takes time in proportion to the text. They have no back
-  references, lookahead or lookbehind. ` + "`\\m` and `\\M` both mean `\\y`" + `, a boundary of an ASCII word.
+- Regular expressions may be 64 kB long, and one search takes time in proportion to the text. One with lookaround,
+  a back reference or a word boundary fails (54000) if a search takes more than 4 million steps and 256 for each byte.
 `
+
+const aggregateIntroduction = `
+## Aggregates
+
+Each takes DISTINCT, ORDER BY and FILTER, and skips NULLs unless its entry says otherwise. Those without WITHIN GROUP also take OVER.
+
+| Call | Meaning |
+|---|---|
+`
+
+const windowFunctions = "\n## Window functions\n\n`row_number`, `rank`, `dense_rank`, `percent_rank`, `cume_dist`, `ntile`, `lag`, `lead`, " +
+	"`first_value`, `last_value` and\n`nth_value` are PostgreSQL's, and need OVER.\n"
 
 var shortTypeNames = strings.NewReplacer("timestamp without time zone", "timestamp", "timestamp with time zone", "timestamptz",
 	"time without time zone", "time", "double precision", "double", "character", "char")
@@ -87,7 +100,11 @@ func reference() string {
 			fmt.Fprintf(&page, "| %s | %s | %s |\n", cell(strings.Join(e.names, ", ")), cell(strings.Join(e.signatures, "<br>")), cell(e.doc))
 		}
 	}
-	return page.String()
+	page.WriteString(aggregateIntroduction)
+	for _, e := range aggregate.Reference() {
+		fmt.Fprintf(&page, "| `%s` | %s |\n", cell(e.Usage), cell(e.Doc))
+	}
+	return page.String() + windowFunctions
 }
 
 func TestReferenceIsCurrent(t *testing.T) {

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"strings"
 
 	"streamsql/changelog"
@@ -109,10 +110,25 @@ func matchOperator(flags string, want bool) body {
 	return perSite(func(*expr.Site) body {
 		cache := postgresRegexps("")
 		return try2(tText, tText, tBool, func(s, source string) (bool, *sqlerr.Error) {
-			re, err := cache.get(source, flags)
-			return err == nil && re.Matches(s) == want, err
+			matched, err := matches(cache, s, source, flags)
+			return matched == want, err
 		})
 	})
+}
+
+func matches(cache *regexpCache, s, source, flags string) (bool, *sqlerr.Error) {
+	re, err := cache.get(source, flags)
+	if err != nil {
+		return false, err
+	}
+	matched := re.Matches(s)
+	return matched, re.Err()
+}
+
+// firstGroup returns a group of the first match, or NULL.
+func firstGroup(re *pattern.Regexp, s string, group int) (string, *sqlerr.Error) {
+	text, err := orNull(re.Find(s, 0).Group(s, group))
+	return text, cmp.Or(re.Err(), err)
 }
 
 // orNull turns a missing value into NULL.
@@ -130,7 +146,7 @@ func substringByRegexp(*expr.Site) body {
 		if err != nil {
 			return "", err
 		}
-		return orNull(re.Find(s, 0).Group(s, min(re.Groups(), 1)))
+		return firstGroup(re, s, min(re.Groups(), 1))
 	})
 }
 
@@ -141,10 +157,7 @@ func declareFlinkRegexpFunctions(f *family) {
 		})
 	}
 	f.add("regexp", "Whether a Java regular expression matches any part of a string (Flink).", withCache(func(cache *regexpCache) body {
-		return try2(tText, tText, tBool, func(s, source string) (bool, *sqlerr.Error) {
-			re, err := cache.get(source, "")
-			return err == nil && re.Matches(s), err
-		})
+		return try2(tText, tText, tBool, func(s, source string) (bool, *sqlerr.Error) { return matches(cache, s, source, "") })
 	}))
 	f.add("regexp_extract", "A group of a Java regular expression's first match, or NULL; 0 is the whole (Flink).",
 		withCache(func(cache *regexpCache) body {
@@ -153,7 +166,7 @@ func declareFlinkRegexpFunctions(f *family) {
 				if err != nil {
 					return "", err
 				}
-				return orNull(re.Find(s, 0).Group(s, int(group)))
+				return firstGroup(re, s, int(group))
 			}).defaults("0")
 		}))
 	f.add("regexp_extract_all", "A group of each match of a Java regular expression (Flink).", withCache(func(cache *regexpCache) body {
@@ -165,7 +178,8 @@ func declareFlinkRegexpFunctions(f *family) {
 			for m := re.Find(s, 0); m != nil; m = re.Find(s, m.Resume(s)) {
 				dst = appendGroup(dst, m, s, int(group))
 			}
-			return orNull(dst, group >= 0 && int(group) <= re.Groups())
+			dst, err = orNull(dst, group >= 0 && int(group) <= re.Groups())
+			return dst, cmp.Or(re.Err(), err)
 		}).defaults("1")
 	}))
 }

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"strings"
 
 	"streamsql/changelog"
@@ -92,7 +93,8 @@ func searching(notGlobal string, result changelog.Type, parameters string, fn fu
 			if err := q.open(args, i); err != nil {
 				return err
 			}
-			return fn(out, q)
+			err := fn(out, q)
+			return cmp.Or(q.re.Err(), err)
 		}
 	}).named(append([]string{"string", "pattern"}, names...)...).defaults(defaults...)
 }
@@ -102,7 +104,7 @@ func searchingSet(notGlobal string, result changelog.Type, next func(*changelog.
 	params, defaults := searchSignature(names)
 	return generated(params, result, func(*expr.Site) expr.Generator {
 		q := &search{cache: postgresRegexps(notGlobal), names: names}
-		return expr.Generator{Open: q.open, Next: func(out []*changelog.Vector) bool { return next(out[0], q) }}
+		return expr.Generator{Open: q.openSet, Next: func(out []*changelog.Vector) bool { return next(out[0], q) }}
 	}).named("string", "pattern", "flags").defaults(defaults...)
 }
 
@@ -133,6 +135,17 @@ func (q *search) open(args []*changelog.Vector, i int) (err *sqlerr.Error) {
 	}
 	q.re, err = q.cache.get(args[1].Text(i), q.flags)
 	return err
+}
+
+// openSet is open for a set. Its rows cannot fail one by one, so searches that may give up are tried first.
+func (q *search) openSet(args []*changelog.Vector, i int) *sqlerr.Error {
+	if err := q.open(args, i); err != nil || !q.re.MayGiveUp() {
+		return err
+	}
+	for q.next() != nil {
+	}
+	q.at = 0
+	return q.re.Err()
 }
 
 func (q *search) next() pattern.Match {

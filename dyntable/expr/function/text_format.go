@@ -23,6 +23,7 @@ func declareFormatting(f *family) {
 		rowwise(types{anything}, text, joining(false)).variadic().takesNulls().stable().total())
 	f.add("concat_ws", "Like concat, with the first argument as a separator.",
 		rowwise(types{text, anything}, text, joining(true)).variadic().takesNulls().stable().total())
+	fillTemplate := templateFiller((*formatCall).appendSpecifier)
 	f.add("format", "Fills in `%s`, `%I` (an identifier) and `%L` (a literal), each with an optional position and width.",
 		rowwise(types{text}, text, fillTemplate).takesNulls(), rowwise(types{text, anything}, text, fillTemplate).variadic().takesNulls().stable())
 	f.add("quote_ident", "As an identifier, quoted if it must be.", func1(tText, tText, quoteIdentifier))
@@ -113,7 +114,7 @@ func inBase(base int) []body {
 	}
 }
 
-// formatCall is a call of format, part way through a row.
+// formatCall is a call of format or printf, part way through a row.
 type formatCall struct {
 	formatters []pgtext.FormatFunc
 	args       []*changelog.Vector
@@ -124,27 +125,30 @@ type formatCall struct {
 	value, quoted []byte
 }
 
-func fillTemplate(s *expr.Site) rowFunc {
-	t := formatCall{formatters: formattersOf(s)}
-	return func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
-		if args[0].IsNull(i) {
-			return expr.ErrNull
-		}
-		t.args, t.row, t.rest, t.last = args, i, args[0].Text(i), 0
-		start := len(out.Data)
-		for len(out.Data)-start <= maxValueBytes {
-			literal, rest, found := strings.Cut(t.rest, "%")
-			if out.Data, t.rest = append(out.Data, literal...), rest; !found {
-				break
+// templateFiller makes a function that has specifier write what follows each % of its first argument.
+func templateFiller(specifier func(*formatCall, []byte) ([]byte, *sqlerr.Error)) func(*expr.Site) rowFunc {
+	return func(s *expr.Site) rowFunc {
+		t := formatCall{formatters: formattersOf(s)}
+		return func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
+			if args[0].IsNull(i) {
+				return expr.ErrNull
 			}
-			data, err := t.appendSpecifier(out.Data)
-			if err != nil {
-				return err
+			t.args, t.row, t.rest, t.last = args, i, args[0].Text(i), 0
+			start := len(out.Data)
+			for len(out.Data)-start <= maxValueBytes {
+				literal, rest, found := strings.Cut(t.rest, "%")
+				if out.Data, t.rest = append(out.Data, literal...), rest; !found {
+					break
+				}
+				data, err := specifier(&t, out.Data)
+				if err != nil {
+					return err
+				}
+				out.Data = data
 			}
-			out.Data = data
+			out.EndSpan(start)
+			return nil
 		}
-		out.EndSpan(start)
-		return nil
 	}
 }
 

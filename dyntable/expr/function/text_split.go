@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"net/url"
 	"strings"
 
@@ -154,6 +155,9 @@ func stringToMap(site *expr.Site) rowFunc {
 				keys.AppendText(pair)
 				values.AppendNull()
 			}
+		}
+		if err := cmp.Or(pairs.re.Err(), separator.Err()); err != nil {
+			return err
 		}
 		return expr.AppendMap(out, keys, values)
 	}

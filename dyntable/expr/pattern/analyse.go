@@ -33,6 +33,26 @@ func isReluctant(re *syntax.Regexp) bool {
 	return re.Op >= syntax.OpStar && re.Op <= syntax.OpRepeat && re.Flags&syntax.NonGreedy != 0
 }
 
+// preferenceOf applies PostgreSQL's rule: the first quantifier or alternation
+// decides whether the whole match is the longest or the shortest.
+func preferenceOf(re *syntax.Regexp) preference {
+	switch {
+	case isExtension(re):
+		return firstListed
+	case isReluctant(re):
+		return shortest
+	case re.Op == syntax.OpRepeat && re.Min == re.Max:
+	case re.Op >= syntax.OpStar && re.Op <= syntax.OpRepeat || re.Op == syntax.OpAlternate:
+		return longest
+	}
+	for _, sub := range re.Sub {
+		if prefer := preferenceOf(sub); prefer != firstListed {
+			return prefer
+		}
+	}
+	return firstListed
+}
+
 // loopsOnNothing reports a loop whose body can be empty, which plain backtracking would never leave.
 func loopsOnNothing(re *syntax.Regexp) bool {
 	if re.Op != syntax.OpStar && re.Op != syntax.OpPlus {
@@ -59,7 +79,8 @@ func width(re *syntax.Regexp) (least, most int) {
 		if least, most = 1, utf8.UTFMax; len(re.Rune) > 0 && re.Rune[len(re.Rune)-1] < utf8.RuneSelf {
 			most = 1
 		}
-	case syntax.OpStar:
+	case nodeAhead, nodeNotAhead, nodeBehind, nodeNotBehind:
+	case syntax.OpStar, nodeReference:
 		most = unbounded
 	case syntax.OpPlus:
 		least, _ = width(re.Sub[0])
@@ -134,6 +155,11 @@ func (s *starts) addFirst(re *syntax.Regexp) (canBeEmpty bool) {
 	case syntax.OpLiteral, syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL:
 		s.addClass(rangesOf(re, 0))
 		return false
+	case nodeAhead, nodeNotAhead, nodeBehind, nodeNotBehind:
+		return true
+	case nodeReference:
+		s.addClass(anyRune)
+		return true
 	case syntax.OpAlternate, syntax.OpStar, syntax.OpQuest:
 		for _, sub := range re.Sub {
 			canBeEmpty = s.addFirst(sub) || canBeEmpty

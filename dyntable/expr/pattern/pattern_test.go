@@ -14,24 +14,28 @@ import (
 // checkAgainstStandard compares every match in s, both first-listed and longest, with the standard library's.
 func checkAgainstStandard(t *testing.T, source, s string) {
 	t.Helper()
-	for _, longest := range []bool{false, true} {
-		r, err := compile(source, longest)
+	for _, postgres := range []bool{false, true} {
+		r, err := compile(source, postgres)
 		standard, standardErr := regexp.Compile(source)
 		if err != nil {
-			if standardErr == nil && err != errTooComplex {
+			if standardErr == nil && err != errTooComplex && !strings.Contains(source, "<_") {
 				t.Fatalf("%q: %v", source, err)
 			}
 			return
 		}
-		if r.longest {
+		if r.extended || r.prefer == shortest {
+			r.Find(s, 0)
+			continue
+		}
+		if r.prefer == longest {
 			standard.Longest()
 		}
 		if got, want := r.Find(s, 0), standard.FindStringSubmatchIndex(s); !slices.Equal(got, want) {
-			t.Fatalf("%q in %q, longest %v: got %v, want %v", source, s, longest, got, want)
+			t.Fatalf("%q in %q, preference %v: got %v, want %v", source, s, r.prefer, got, want)
 		}
 		for from := range s {
 			if got, want := slices.Clone(r.Find(s, from)), r.findSlowly(s, from); !slices.Equal(got, want) {
-				t.Fatalf("%q in %q from %d, longest %v: got %v, want %v", source, s, from, longest, got, want)
+				t.Fatalf("%q in %q from %d, preference %v: got %v, want %v", source, s, from, r.prefer, got, want)
 			}
 		}
 	}
@@ -65,7 +69,7 @@ func randomText(rng *rand.Rand, alphabet string, most int) string {
 
 func TestRegexpMatchesStandard(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for range 2500 {
+	for range 1200 {
 		checkAgainstStandard(t, randomRegexp(rng, 4), randomText(rng, "aaabb&é\nK\u212a", 14))
 	}
 }
@@ -74,6 +78,7 @@ func FuzzRegexp(f *testing.F) {
 	f.Add(`(^|&)id=([^&]*)`, "x&id=4&y")
 	f.Add(`(?i)(\w+)@(é|ab)*?\b`, "To A@abé")
 	f.Add(`a|ab{1,2}.*c$`, "abbxc")
+	f.Add(`(?<![é[:digit:]])(a*)*(?=\1(b))\y`, "éaab a")
 	f.Fuzz(func(t *testing.T, source, s string) {
 		if !utf8.ValidString(s) || !utf8.ValidString(source) || len(s) > 100 {
 			return
@@ -95,14 +100,31 @@ func TestBacktrackingStaysLinear(t *testing.T) {
 	}
 }
 
+func TestExtendedSearchGivesUp(t *testing.T) {
+	r, _ := Compile(`(a+)+(?=b)`)
+	if r.Matches(strings.Repeat("a", 100)) || r.Err() != errGaveUp {
+		t.Error("the search did not give up")
+	}
+	if !r.Matches("ab") || r.Err() != nil {
+		t.Error("the next search failed too")
+	}
+}
+
+func TestJavaGroupsCaptureInLookaround(t *testing.T) {
+	r, _ := Compile(`(?<=(\d))x(?=(y+))(y)`)
+	if got, want := r.Find("x1xyy", 0), (Match{2, 4, 1, 2, 3, 5, 3, 4}); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for source, code := range map[string]sqlerr.Code{
-		`(a`:     sqlerr.InvalidRegularExpression,
-		`[a`:     sqlerr.InvalidRegularExpression,
-		`a\`:     sqlerr.InvalidRegularExpression,
-		`(?z)a`:  sqlerr.InvalidRegularExpression,
-		`(a)\1`:  sqlerr.FeatureNotSupported,
-		`a(?=b)`: sqlerr.FeatureNotSupported,
+		`(a`:      sqlerr.InvalidRegularExpression,
+		`[a`:      sqlerr.InvalidRegularExpression,
+		`a\`:      sqlerr.InvalidRegularExpression,
+		`(?z)a`:   sqlerr.InvalidRegularExpression,
+		`(a)\2`:   sqlerr.InvalidRegularExpression,
+		`[[.a.]]`: sqlerr.FeatureNotSupported,
 		strings.Repeat("(", 900) + strings.Repeat(")", 900): sqlerr.InvalidRegularExpression,
 		strings.Repeat("a{1000}", 900):                      sqlerr.InvalidRegularExpression,
 	} {

@@ -38,7 +38,7 @@ func (o *options) set(flags string) *sqlerr.Error {
 }
 
 // CompilePostgres reads one of PostgreSQL's advanced regular expressions. Of the
-// matches that start first it finds the longest, unless a quantifier is reluctant.
+// matches that start first it finds the longest, or the shortest if its first quantifier is reluctant.
 // The flag g is left to the caller.
 func CompilePostgres(source, flags string) (*Regexp, *sqlerr.Error) {
 	var t translator
@@ -107,6 +107,10 @@ func (t *translator) translate() {
 		switch r := t.next(); {
 		case r == '\\':
 			t.escape(false)
+		case r == '[' && t.accept("[:<:]]"):
+			t.out.WriteString(escapes['m'][0])
+		case r == '[' && t.accept("[:>:]]"):
+			t.out.WriteString(escapes['M'][0])
 		case r == '[':
 			t.bracket()
 		case r == '(' && t.accept("?#"):
@@ -162,7 +166,7 @@ func (t *translator) bracket() {
 var escapes = map[rune][2]string{
 	'w': {`[\pL0-9_]`, `\pL0-9_`}, 'W': {`[^\pL0-9_]`, `\W`}, 's': {`[\t-\r ]`, `\t-\r `}, 'S': {`[^\t-\r ]`, `\S`},
 	'b': {`\x08`, `\x08`}, 'B': {`\\`, `\\`}, 'e': {`\x1b`, `\x1b`},
-	'A': {`\A`}, 'Z': {`\z`}, 'y': {`\b`}, 'Y': {`\B`}, 'm': {`\b`}, 'M': {`\b`},
+	'A': {`\A`}, 'Z': {`\z`}, 'y': {`(?P<_y>)`}, 'Y': {`(?P<_Y>)`}, 'm': {`(?P<_m>)`}, 'M': {`(?P<_M>)`},
 }
 
 func (t *translator) escape(inBrackets bool) {

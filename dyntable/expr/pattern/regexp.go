@@ -4,14 +4,15 @@
 // usual one. A [Regexp] first finds a literal that every match must hold, and
 // then backtracks from the few places where a match could start. If that takes
 // more than a number of steps for each byte, the standard library takes over, so
-// a search stays linear. All text must be valid UTF-8.
+// a search stays linear. It cannot take over an expression with lookaround, a back
+// reference or one of PostgreSQL's word boundaries: that search gives up instead,
+// and [Regexp.Err] says so. All text must be valid UTF-8.
 package pattern
 
 import (
 	"errors"
 	"regexp"
 	"regexp/syntax"
-	"strings"
 	"unicode/utf8"
 
 	"streamsql/internal/sqlerr"
@@ -26,11 +27,17 @@ const (
 	maxSize  = 200_000
 )
 
+// maxSlots bounds the memory of lookarounds, each of which has a copy of the slots.
+const maxSlots = 1 << 22
+
 // Regexp is a compiled regular expression, for one goroutine.
 type Regexp struct {
-	source  string
-	longest bool
-	groups  int
+	source string
+	prefer preference
+	groups int
+	// extended says that the standard library cannot match the expression.
+	extended bool
+	err      *sqlerr.Error
 
 	// program is empty if only the standard library can match the expression.
 	program []instruction
@@ -39,33 +46,59 @@ type Regexp struct {
 	working []int
 	found   []int
 	budget  int
+	// reach is where a lookbehind must end.
+	reach int
 
 	// standard matches at the start of a text. resumed begins with one more
 	// character, which gives ^ and \b their context further on.
 	standard, resumed *regexp.Regexp
 }
 
+// preference chooses among the matches that start first.
+type preference uint8
+
+const (
+	firstListed preference = iota
+	longest
+	shortest
+)
+
 // Compile reads the syntax of the standard library, which is close to Java's. Of
 // the matches that start first, it finds the one that the pattern lists first.
 func Compile(source string) (*Regexp, *sqlerr.Error) { return compile(source, false) }
 
-// compile makes a Regexp. If longest is set, and no quantifier is reluctant, it finds the longest match.
-func compile(source string, longest bool) (*Regexp, *sqlerr.Error) {
+// compile makes a Regexp, by PostgreSQL's rules for choosing a match or by Java's.
+func compile(source string, postgres bool) (*Regexp, *sqlerr.Error) {
 	if len(source) > MaxLength {
 		return nil, errTooComplex
 	}
-	tree, err := syntax.Parse(source, syntax.Perl)
+	tree, err := syntax.Parse(disguise(source), syntax.Perl)
 	if err != nil {
 		return nil, explain(err)
 	}
-	if deeperThan(tree, maxDepth) || size(tree) > maxSize {
+	if deeperThan(tree, maxDepth) {
 		return nil, errTooComplex
 	}
-	r := &Regexp{source: source, groups: tree.MaxCap(), longest: longest && !contains(tree, isReluctant)}
-	r.working, r.found = make([]int, 2*r.groups+2), make([]int, 2*r.groups+2)
-	if tree = tree.Simplify(); !contains(tree, loopsOnNothing) {
-		r.program, r.starts = assemble(tree), analyse(tree)
+	length := size(tree)
+	if length > maxSize {
+		return nil, errTooComplex
 	}
+	v := revealer{postgres: postgres}
+	if v.reveal(tree, false); v.err != nil {
+		return nil, v.err
+	}
+	r := &Regexp{source: source, groups: v.groups, extended: contains(tree, isExtension)}
+	if postgres {
+		r.prefer = preferenceOf(tree)
+	}
+	slots := 2*r.groups + 2
+	if tree = tree.Simplify(); r.extended || !contains(tree, loopsOnNothing) {
+		r.program, r.starts = assemble(tree, false, &slots), analyse(tree)
+	}
+	if r.extended && length*slots > maxSlots {
+		return nil, errTooComplex
+	}
+	r.working, r.found = make([]int, slots), make([]int, slots)
 	return r, nil
 }
 
@@ -80,15 +113,9 @@ func explain(err error) *sqlerr.Error {
 	if !ok {
 		return invalid(err.Error())
 	}
-	for _, prefix := range []string{"(?=", "(?!", "(?<=", "(?<!"} {
-		if strings.HasPrefix(e.Expr, prefix) {
-			return sqlerr.Unsupported("lookahead or lookbehind in a regular expression").
-				WithHint("Match the context too, and take the part that you need from a group.")
-		}
-	}
 	switch {
 	case e.Code == syntax.ErrInvalidEscape && len(e.Expr) == 2 && e.Expr[1] >= '1' && e.Expr[1] <= '9':
-		return sqlerr.Unsupported("a back reference in a regular expression").WithHint("Extract the groups and compare them.")
+		return sqlerr.Unsupported("a back reference past the ninth group").WithHint("Write the groups that you do not need as (?:...).")
 	case e.Code == syntax.ErrMissingParen || e.Code == syntax.ErrUnexpectedParen:
 		return invalid("parentheses () not balanced")
 	case e.Code == syntax.ErrMissingBracket:
@@ -124,37 +151,59 @@ func (m Match) Resume(s string) int {
 }
 
 // Matches reports whether any part of s matches.
-func (r *Regexp) Matches(s string) bool { return r.find(s, 0, false) != nil }
+func (r *Regexp) Matches(s string) bool { return r.find(s, 0, firstListed) != nil }
 
 // Find returns the first match that starts at or after the given byte, or nil.
-func (r *Regexp) Find(s string, from int) Match { return r.find(s, from, r.longest) }
+func (r *Regexp) Find(s string, from int) Match { return r.find(s, from, r.prefer) }
 
-func (r *Regexp) find(s string, from int, longest bool) Match {
+func (r *Regexp) find(s string, from int, prefer preference) Match {
 	const stepsPerByte, baseSteps = 24, 400
+	const extendedStepsPerByte, extendedBaseSteps = 256, 1 << 22
 	if from > len(s) {
 		return nil
 	}
 	if len(r.program) == 0 {
 		return r.findSlowly(s, from)
 	}
-	r.budget = baseSteps + stepsPerByte*(len(s)-from)
+	if r.budget = baseSteps + stepsPerByte*(len(s)-from); r.extended {
+		r.budget = extendedBaseSteps + extendedStepsPerByte*(len(s)-from)
+	}
 	for at := from; at <= len(s); {
 		first, last := r.starts.next(s, at)
 		for at = first; at <= last; at++ {
 			if at < len(s) && !r.starts.bytes[s[at]] {
 				continue
 			}
-			if matched := r.run(s, at, longest); r.budget < 0 {
+			for i := range r.working {
+				r.working[i] = -1
+			}
+			if matched := r.run(s, at, prefer); r.budget < 0 {
 				return r.findSlowly(s, from)
 			} else if matched {
-				return r.found
+				return r.found[:2*r.groups+2]
 			}
 		}
 	}
 	return nil
 }
 
+var errGaveUp = sqlerr.New(sqlerr.ProgramLimitExceeded, "regular expression takes too many steps").
+	WithHint("Simplify its quantifiers, or write it without lookaround, back references and word boundaries.")
+
+// MayGiveUp reports whether [Regexp.Err] can ever return an error.
+func (r *Regexp) MayGiveUp() bool { return r.extended }
+
+// Err returns an error if a search since the last call gave up, and so found nothing.
+func (r *Regexp) Err() (err *sqlerr.Error) {
+	err, r.err = r.err, nil
+	return err
+}
+
 func (r *Regexp) findSlowly(s string, from int) Match {
+	if r.extended {
+		r.err = errGaveUp
+		return nil
+	}
 	if r.standard == nil {
 		r.standard = r.compileStandard(r.source)
 	}
@@ -182,7 +231,7 @@ func (r *Regexp) findSlowly(s string, from int) Match {
 
 func (r *Regexp) compileStandard(source string) *regexp.Regexp {
 	compiled := regexp.MustCompile(source)
-	if r.longest {
+	if r.prefer == longest {
 		compiled.Longest()
 	}
 	return compiled
