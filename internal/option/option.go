@@ -18,7 +18,7 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
-// Wildcard, in a declared key, stands for any text, as in "fields.#.kind".
+// Wildcard stands for any text in a declared key, as in "fields.#.kind".
 const Wildcard = "#"
 
 // Values are options as the user wrote them, by key.

@@ -2,6 +2,7 @@ package option
 
 import (
 	"maps"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -95,6 +96,19 @@ func FuzzParseDuration(f *testing.F) {
 		}
 		if again, err := ParseDuration(d.String()); again != d || err != nil {
 			t.Errorf("%q is %v, which reads back as %v, %v", text, d, again, err)
+		}
+	})
+}
+
+func FuzzParseSize(f *testing.F) {
+	f.Add("1.5 kib")
+	f.Fuzz(func(t *testing.T, text string) {
+		size, err := ParseSize(text)
+		if err != nil {
+			return
+		}
+		if again, err := ParseSize(strconv.FormatInt(size, 10)); again != size || err != nil {
+			t.Errorf("%q is %d, which reads back as %d, %v", text, size, again, err)
 		}
 	})
 }
