@@ -2,6 +2,7 @@ package pgwire
 
 import (
 	"maps"
+	"net"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -21,7 +22,7 @@ func (c *conn) Parameter(name, value string) {
 	if strings.EqualFold(name, "TimeZone") {
 		zone, err := datetime.Zone(value)
 		if err != nil {
-			c.terminate(sqlerr.From(err)) // Going on would send wrong times.
+			c.Terminate(sqlerr.From(err)) // Going on would send wrong times.
 			return
 		}
 		c.zone.Store(zone)
@@ -30,6 +31,10 @@ func (c *conn) Parameter(name, value string) {
 }
 
 func (c *conn) ProcessID() uint32 { return c.processID }
+
+func (c *conn) Address() net.Addr { return c.socket.RemoteAddr() }
+
+func (c *conn) Cancel() { c.monitor.cancelCall() }
 
 func (c *conn) Deallocate(name string) bool {
 	_, found := c.statements[name]

@@ -56,14 +56,14 @@ func newConn(server *Server, socket net.Conn) *conn {
 		status:     TxIdle,
 	}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
-	c.out = output{socket: socket, onFailure: c.terminate}
-	c.monitor = monitor{socket: socket, in: &c.in, onLost: c.terminate}
+	c.out = output{socket: socket, onFailure: c.Terminate}
+	c.monitor = monitor{socket: socket, in: &c.in, onLost: c.Terminate}
 	c.zone.Store(time.UTC)
 	return c
 }
 
-// terminate ends the connection, from any goroutine. The first cause is kept.
-func (c *conn) terminate(cause error) {
+// Terminate ends the connection, from any goroutine. The first cause is kept.
+func (c *conn) Terminate(cause error) {
 	c.cancel(cause)
 	_ = c.socket.SetReadDeadline(longAgo)
 	_ = c.socket.SetWriteDeadline(time.Now().Add(farewellTimeout))
@@ -111,7 +111,7 @@ func (c *conn) converse() error {
 
 // nextMessage waits for a message and returns its type.
 func (c *conn) nextMessage() (byte, error) {
-	// The monitor may have cleared the deadline that terminate set.
+	// The monitor may have cleared the deadline that Terminate set.
 	if c.ctx.Err() != nil {
 		return 0, context.Cause(c.ctx)
 	}

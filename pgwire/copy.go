@@ -103,7 +103,7 @@ func (r *copyReader) abandon(cause error) {
 		err = sqlerr.New(sqlerr.ConnectionFailure, "connection to client lost during COPY: %v", cause)
 	}
 	r.err = err
-	r.conn.terminate(err)
+	r.conn.Terminate(err)
 }
 
 type copyWriter struct{ out *output }

@@ -88,6 +88,8 @@ func (s *fakeSession) Sync(_ context.Context, failed bool) (TxStatus, error) {
 	return s.status, nil
 }
 
+func (s *fakeSession) CursorColumns(string) ([]changelog.Column, bool) { return nil, false }
+
 func (s *fakeSession) Close() { s.record("closed") }
 
 type fakeStatement struct {

@@ -129,6 +129,10 @@ func (c *conn) describe(describe *pgproto3.Describe) error {
 		c.out.send(&pgproto3.ParameterDescription{ParameterOIDs: p.parameterOIDs})
 		c.describeColumns(p.Columns, nil)
 	case objectPortal:
+		if columns, declared := c.session.CursorColumns(describe.Name); declared && c.portals[describe.Name] == nil {
+			c.describeColumns(columns, nil)
+			return nil
+		}
 		p, err := c.findPortal(describe.Name)
 		if err != nil {
 			return err

@@ -117,7 +117,7 @@ func (s *Server) serveSocket(shutdown context.Context, socket net.Conn) {
 	defer s.sockets.Release(1)
 
 	c := newConn(s, socket)
-	defer context.AfterFunc(shutdown, func() { c.terminate(errShutdown) })()
+	defer context.AfterFunc(shutdown, func() { c.Terminate(errShutdown) })()
 	c.serve()
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 
 	"streamsql/changelog"
 	"streamsql/internal/sqlerr"
@@ -35,6 +36,13 @@ type Client interface {
 	Deallocate(name string) bool
 	// DeallocateAll drops every such statement that has a name.
 	DeallocateAll()
+
+	// Address is the client's. It and the two that follow may be called at any time.
+	Address() net.Addr
+	// Cancel does what a cancel request does.
+	Cancel()
+	// Terminate ends the connection, and tells the client why.
+	Terminate(cause error)
 }
 
 // CopyWriter sends the output of COPY, a row at a time.
@@ -61,6 +69,8 @@ type Session interface {
 	// Sync ends a simple query or a run of extended messages, and with it any
 	// implicit transaction. Failed says that the client was sent an error in it.
 	Sync(ctx context.Context, failed bool) (TxStatus, error)
+	// CursorColumns describes a cursor that SQL declared. A client may name one as a portal.
+	CursorColumns(name string) ([]changelog.Column, bool)
 	Close()
 }
 

@@ -37,7 +37,7 @@ const extensionPrefix = "_pq_."
 func (c *conn) login() (map[string]string, error) {
 	limit := c.server.config.LoginTimeout
 	timeout := time.AfterFunc(limit, func() {
-		c.terminate(sqlerr.New(sqlerr.QueryCanceled, "canceling authentication due to timeout").
+		c.Terminate(sqlerr.New(sqlerr.QueryCanceled, "canceling authentication due to timeout").
 			WithDetail("A client has %s to log in.", limit))
 	})
 	defer timeout.Stop()

@@ -1,4 +1,4 @@
-// Package pgcopy reads and writes the text and CSV formats of PostgreSQL's COPY.
+// Package pgcopy reads and writes the text, CSV and binary formats of PostgreSQL's COPY.
 //
 // It follows PostgreSQL to the letter, where the csv format of outside tables
 // follows Flink and forgives what spreadsheets do to a file.

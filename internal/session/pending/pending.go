@@ -103,10 +103,15 @@ type Overlay struct {
 	own Changes
 	// undo gives the engine's catalog the relations and jobs that it had before.
 	undo Changes
+	// stages counts the calls of Stage that led to it.
+	stages int
 }
 
 // Empty reports whether the transaction has changed no definition.
-func (o Overlay) Empty() bool { return o.own.Empty() }
+func (o Overlay) Empty() bool { return o.stages == 0 }
+
+// Is reports whether nothing has been staged since saved was copied.
+func (o Overlay) Is(saved Overlay) bool { return o.stages == saved.stages }
 
 // View returns a new catalog that is base as the transaction sees it.
 func (o Overlay) View(base *catalog.Catalog) *catalog.Catalog {
@@ -142,7 +147,7 @@ func (o Overlay) Stage(changes Changes, draft *catalog.Catalog) Overlay {
 		}
 		undo.jobs[id], draft.Jobs[id] = old, &interim
 	}
-	return Overlay{own: o.own.then(changes), undo: undo.then(o.undo)}
+	return Overlay{own: o.own.then(changes), undo: undo.then(o.undo), stages: o.stages + 1}
 }
 
 // RollBack takes out of draft, the engine's next catalog, all that was staged
@@ -152,6 +157,7 @@ func (o Overlay) RollBack(saved Overlay, draft *catalog.Catalog) Overlay {
 	o.undo.Apply(draft)
 	// What was created and then dropped before the savepoint need not come back.
 	restored := Overlay{}.Stage(saved.own, draft)
+	restored.stages = saved.stages
 	for id := range o.undo.relations {
 		if r := draft.Relations[id]; r != nil && before[id] != nil {
 			draft.Relations[id] = keepPositions(r, before[id])

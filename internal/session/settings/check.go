@@ -113,7 +113,7 @@ func dateStyle(_ *Values, name, value string) (string, error) {
 }
 
 func sameUser(current *Values, name, value string) (string, error) {
-	if user, _ := current.Get(sessionAuthorization); value != user && (name != "role" || value != "none") {
+	if user := current.text[sessionAuthorization]; value != user && (name != "role" || value != "none") {
 		return "", sqlerr.New(sqlerr.InvalidParameterValue, "role %q does not exist", value)
 	}
 	return value, nil
@@ -159,9 +159,9 @@ func zone(_ *Values, name, value string) (string, error) {
 	return location.String(), nil
 }
 
-// JavaZone respells a zone of Flink's for PostgreSQL. In Java GMT+08:00 is east
+// javaZone respells a zone of Flink's for PostgreSQL. In Java GMT+08:00 is east
 // of Greenwich, and in PostgreSQL it is west.
-func JavaZone(name string) string {
+func javaZone(name string) string {
 	offset := strings.TrimPrefix(strings.TrimPrefix(name, "GMT"), "UTC")
 	if rest, ok := strings.CutPrefix(offset, "+"); ok {
 		return "<" + offset + ">-" + rest

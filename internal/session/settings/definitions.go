@@ -21,6 +21,7 @@ const (
 	StateTTL = "table.exec.state.ttl"
 
 	clientMinMessages    = "client_min_messages"
+	flinkTimeZone        = "table.local-time-zone"
 	searchPath           = "search_path"
 	sessionAuthorization = "session_authorization"
 	statementTimeout     = "statement_timeout"
@@ -110,7 +111,7 @@ var byName = func() map[string]definition {
 // canonical returns the name under which a setting is kept.
 func canonical(name string) string {
 	name = strings.ToLower(name)
-	if name == "table.local-time-zone" {
+	if name == flinkTimeZone {
 		return timeZone
 	}
 	return name

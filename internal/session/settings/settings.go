@@ -20,7 +20,9 @@ type Values struct {
 	// text has the settings that were given a value, by lower-case name.
 	text map[string]string
 
-	// Zone, SearchPath and StatementTimeout are those settings, parsed.
+	// The other fields are the settings that every statement needs, parsed.
+	DefaultIsolation string
+	DefaultReadOnly  bool
 	Zone             *time.Location
 	SearchPath       []string
 	StatementTimeout time.Duration
@@ -38,9 +40,10 @@ type State struct {
 // for the given values when it connected.
 func New(user string, startup map[string]string) (State, error) {
 	defaults := &Values{
-		text:       map[string]string{sessionAuthorization: user},
-		Zone:       time.UTC,
-		SearchPath: []string{"public"},
+		text:             map[string]string{sessionAuthorization: user},
+		Zone:             time.UTC,
+		DefaultIsolation: byName[DefaultIsolation].value,
+		SearchPath:       []string{"public"},
 	}
 	s := State{Values: defaults, lasting: defaults, initial: defaults}
 	for _, name := range slices.Sorted(maps.Keys(startup)) {
@@ -55,6 +58,9 @@ func New(user string, startup map[string]string) (State, error) {
 // Set changes a setting, if local then only until [State.Commit]. It reports
 // whether the setting has any effect here.
 func (s *State) Set(name, value string, local bool) (effective bool, err error) {
+	if strings.EqualFold(name, flinkTimeZone) {
+		value = javaZone(value)
+	}
 	name = canonical(name)
 	d, err := lookup(name)
 	if err != nil {
@@ -104,6 +110,10 @@ func (v *Values) with(name, value string) *Values {
 		next.Zone, _ = datetime.Zone(value)
 	case searchPath:
 		next.SearchPath, _ = splitNames(value)
+	case DefaultIsolation:
+		next.DefaultIsolation = value
+	case DefaultReadOnly:
+		next.DefaultReadOnly = value == OnOff(true)
 	case statementTimeout:
 		next.StatementTimeout, _ = option.ParseDuration(value)
 	}

@@ -1,0 +1,155 @@
+// Package session runs the statements of a connection. It joins the parser, the
+// binder, the planner and the engine, and keeps what lasts between statements: the
+// transaction, settings, prepared statements, cursors and temporary objects.
+//
+// Every statement runs in a transaction. One that BEGIN did not start is implicit,
+// and ends with the query string or at Sync. A statement is bound and planned once,
+// and again only when a definition, the zone or the search path has changed.
+package session
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"streamsql/dyntable"
+	"streamsql/internal/catalog"
+	"streamsql/internal/pgcatalog"
+	"streamsql/internal/session/pending"
+	"streamsql/internal/session/settings"
+	"streamsql/internal/sqlerr"
+	"streamsql/pgwire"
+)
+
+// The only user and the only database.
+const (
+	userName     = "streamsql"
+	databaseName = "streamsql"
+)
+
+// Backend opens sessions on an engine. Nothing else may change that engine's catalog.
+type Backend struct {
+	engine *dyntable.Engine
+	log    *slog.Logger
+	lastID atomic.Uint64
+	claims pending.Claims
+	roster roster
+	server pgcatalog.Server
+	// defining is held, by sending to it, while the catalog changes.
+	defining chan struct{}
+}
+
+// NewBackend returns a backend, having dropped what transactions had created and
+// not committed when the server last stopped.
+func NewBackend(engine *dyntable.Engine, log *slog.Logger) *Backend {
+	b := &Backend{engine: engine, log: log, defining: make(chan struct{}, 1)}
+	b.roster.sessions = map[int32]*session{}
+	b.server = pgcatalog.Server{Engine: engine, Started: time.Now(), Activity: b.roster.list, Signal: b.roster.signal}
+	if err := b.dropContents(context.Background(), pending.Schema); err != nil {
+		log.Error("cannot drop uncommitted objects", "error", err)
+	}
+	return b
+}
+
+// Open implements [pgwire.Backend].
+func (b *Backend) Open(_ context.Context, parameters map[string]string, client pgwire.Client) (pgwire.Session, error) {
+	if user := parameters["user"]; user != userName {
+		return nil, sqlerr.New(sqlerr.InvalidAuthorization, "role %q does not exist", user).WithHint("Connect as %q.", userName)
+	}
+	if database := parameters["database"]; database != "" && database != databaseName {
+		return nil, sqlerr.New(sqlerr.InvalidCatalogName, "database %q does not exist", database).WithHint("Connect to %q.", databaseName)
+	}
+	values, err := startupSettings(parameters)
+	if err != nil {
+		return nil, err
+	}
+	s, err := b.open(values, client)
+	if err != nil {
+		return nil, err
+	}
+	b.roster.add(s)
+	return s, nil
+}
+
+func (b *Backend) open(values map[string]string, client pgwire.Client) (*session, error) {
+	state, err := settings.New(userName, values)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{
+		Backend: b, client: client, id: b.lastID.Add(1), settings: state,
+		prepared: map[string]*statement{}, cursors: map[string]*cursor{},
+	}
+	s.tempSchema = "pg_temp_" + strconv.FormatUint(s.id, 10)
+	s.readSetting, s.writeSetting = s.setting, s.setConfig
+	s.reportSettings()
+	return s, nil
+}
+
+// startupSettings returns the settings in a startup message, with those in its "options".
+func startupSettings(parameters map[string]string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, word := range splitOptions(parameters["options"]) {
+		if word == "-c" {
+			continue
+		}
+		name, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(word, "--"), "-c"), "=")
+		if !ok {
+			return nil, sqlerr.New(sqlerr.SyntaxError, "invalid command-line argument for server process: %s", word).
+				WithHint("Write each setting as -c name=value.")
+		}
+		if !strings.Contains(name, ".") {
+			name = strings.ReplaceAll(name, "-", "_")
+		}
+		values[strings.ToLower(name)] = value
+	}
+	for name, value := range parameters {
+		switch name {
+		case "user", "database", "options":
+		case "replication":
+			if value != "false" && value != "off" && value != "0" {
+				return nil, sqlerr.Unsupported("a replication connection").WithHint("Follow changes with SUBSCRIBE.")
+			}
+		default:
+			values[strings.ToLower(name)] = value
+		}
+	}
+	return values, nil
+}
+
+// splitOptions splits text at the spaces that no backslash precedes.
+func splitOptions(text string) []string {
+	const keptSpace = "\x00" // A startup message cannot hold this byte.
+	words := strings.Fields(strings.NewReplacer(`\\`, `\`, `\ `, keptSpace).Replace(text))
+	for i, word := range words {
+		words[i] = strings.ReplaceAll(word, keptSpace, " ")
+	}
+	return words
+}
+
+// errUnchanged ends a change of the catalog that has nothing to store.
+var errUnchanged = errors.New("the catalog is unchanged")
+
+// exclusively runs f while no other session can change the catalog.
+func (b *Backend) exclusively(ctx context.Context, f func() error) error {
+	select {
+	case b.defining <- struct{}{}:
+		defer func() { <-b.defining }()
+		return f()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// changeCatalog is [dyntable.Engine.Define]. The change may return errUnchanged.
+func (b *Backend) changeCatalog(ctx context.Context, change func(draft *catalog.Catalog) (dyntable.Plans, error)) error {
+	err := b.exclusively(ctx, func() error { return b.engine.Define(ctx, change) })
+	if errors.Is(err, errUnchanged) {
+		return nil
+	}
+	return err
+}

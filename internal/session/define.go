@@ -1,0 +1,135 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"streamsql/changelog"
+	"streamsql/dyntable"
+	"streamsql/dyntable/plan"
+	"streamsql/internal/catalog"
+	"streamsql/internal/session/ddl"
+	"streamsql/internal/session/settings"
+	"streamsql/internal/sqlerr"
+	"streamsql/parser/ast"
+	"streamsql/planner"
+)
+
+// replacedPlan is what a job ran before a transaction replaced it.
+type replacedPlan struct {
+	job  catalog.ID
+	plan *plan.Plan
+}
+
+// definition compiles a statement of package ddl, which is bound only when it runs.
+func (c *compiler) definition(tree ast.Statement) (*compiled, error) {
+	if tree.Origin().Params > 0 {
+		return nil, sqlerr.Unsupported("a parameter in a definition or a job").At(tree.Position()).
+			WithHint("Write its value as a literal.")
+	}
+	s := c.session
+	return &compiled{
+		reusable: true,
+		run:      func(ctx context.Context, c call) (string, error) { return s.define(ctx, tree, c.last) },
+		explain: func(context.Context, call) ([]string, error) {
+			definitions, err := s.ddlContext(s.catalog())
+			if err != nil {
+				return nil, err
+			}
+			explained, err := ddl.Explain(definitions, tree)
+			if err != nil {
+				return nil, err
+			}
+			for _, notice := range explained.Notices {
+				s.send(severityNotice, notice)
+			}
+			return planner.Explain(explained.Plan, explained.Relation, nil), nil
+		},
+	}, nil
+}
+
+func (s *session) ddlContext(draft *catalog.Catalog) (ddl.Context, error) {
+	dir, err := os.Getwd()
+	c := s.newCompiler(draft, nil)
+	definitions := ddl.Context{Bind: *c.binder, System: c.relation, Describe: s.engine.Describe, Plan: s.engine.Plan, Dir: dir}
+	definitions.JobName, _ = s.settings.Get(settings.JobName)
+	if ttl, _ := s.settings.Get(settings.StateTTL); ttl != "0" {
+		definitions.JobOptions = map[string]string{"state_ttl": ttl}
+	}
+	return definitions, err
+}
+
+func (s *session) define(ctx context.Context, tree ast.Statement, last bool) (string, error) {
+	var result *ddl.Result
+	created, err := s.redefine(ctx, func(draft *catalog.Catalog) (dyntable.Plans, bool, error) {
+		definitions, err := s.ddlContext(draft)
+		if err == nil {
+			result, err = ddl.Apply(definitions, tree)
+		}
+		if err == nil {
+			err = s.tx.checkWritable(strings.TrimSuffix(result.Tag, " 0"), false)
+		}
+		if err != nil {
+			return nil, false, err
+		}
+		return result.Plans, last && result.Fill == nil && len(result.Updates)+len(result.Verify) == 0, nil
+	})
+	if err != nil {
+		return "", err
+	}
+	for _, notice := range result.Notices {
+		s.send(severityNotice, notice)
+	}
+	rows, err := s.complete(ctx, result)
+	// A job outlives its client and the server, and its own failure. Only a cancellation takes it back.
+	if cause := context.Cause(ctx); err != nil && (errors.Is(cause, context.Canceled) || errors.Is(cause, context.DeadlineExceeded)) {
+		err = errors.Join(err, s.dropObjects(context.WithoutCancel(ctx), created))
+	}
+	if result.Counted {
+		return counted(result.Tag, rows), err
+	}
+	return result.Tag, err
+}
+
+// complete does what a definition needs once the engine has it, and returns the rows that it wrote.
+func (s *session) complete(ctx context.Context, result *ddl.Result) (rows int64, err error) {
+	c := s.newCompiler(s.catalog(), nil)
+	if result.Fill != nil {
+		filled, err := c.newInsert(result.Fill).change(ctx, call{})
+		if err != nil {
+			return 0, err
+		}
+		rows = filled.Rows
+	}
+	for _, update := range result.Updates {
+		if _, err := c.newUpdate(update).change(ctx, call{}); err != nil {
+			return 0, err
+		}
+	}
+	for _, check := range result.Verify {
+		query := oneOff{compiler: c, tree: check.Query}
+		err := query.read(ctx, nil, func(b *changelog.Batch) error {
+			if b.Len() > 0 {
+				return check.Err
+			}
+			return nil
+		})
+		if err != nil {
+			return 0, err
+		}
+	}
+	if result.Resume != 0 {
+		if err := s.engine.Resume(ctx, result.Resume); err != nil {
+			return 0, err
+		}
+	}
+	if result.Await == 0 {
+		return rows, nil
+	}
+	status, err := s.engine.Await(ctx, result.Await, func(status dyntable.JobStatus) {
+		s.notice("%s: %d rows read and %d written so far", status.State, status.RowsIn, status.RowsOut)
+	})
+	return rows + status.RowsOut, err
+}

@@ -1,0 +1,146 @@
+package session
+
+import (
+	"context"
+	"slices"
+
+	"streamsql/dyntable"
+	"streamsql/internal/catalog"
+	"streamsql/internal/session/ddl"
+	"streamsql/internal/session/pending"
+)
+
+// edit changes a draft of the definitions. Final says that nothing that could fail
+// follows in the transaction, if that is implicit.
+type edit func(draft *catalog.Catalog) (plans dyntable.Plans, final bool, err error)
+
+// redefine changes the definitions as the session sees them. The change is made for
+// good if it is all that its transaction does, and then the new objects are
+// returned. Otherwise it joins the transaction's overlay.
+func (s *session) redefine(ctx context.Context, change edit) (created []catalog.ID, err error) {
+	tx := s.tx
+	overlay, replaced := tx.overlay, tx.replaced
+	s.defined, tx.claimed = true, true
+	err = s.changeCatalog(ctx, func(draft *catalog.Catalog) (dyntable.Plans, error) {
+		before := overlay.View(draft)
+		after := before.Clone()
+		plans, final, err := change(after)
+		if err != nil {
+			return nil, err
+		}
+		changes := pending.Diff(before, after)
+		if changes.Empty() && len(plans) == 0 {
+			return nil, errUnchanged
+		}
+		if err := s.claims.Take(s.id, changes); err != nil {
+			return nil, err
+		}
+		for job := range plans {
+			if draft.Jobs[job] != nil {
+				replaced = append(replaced, replacedPlan{job, s.engine.Plan(job)})
+			}
+		}
+		if final && !tx.explicit && !tx.wrote && overlay.Empty() && len(replaced) == 0 {
+			for id := draft.LastID + 1; id <= after.LastID; id++ {
+				created = append(created, id)
+			}
+			changes.Apply(draft)
+		} else {
+			overlay = overlay.Stage(changes, draft)
+		}
+		draft.LastID = after.LastID
+		return plans, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	tx.overlay, tx.replaced, tx.viewBase = overlay, replaced, nil
+	if overlay.Empty() {
+		s.claims.Release(s.id) // Others may pause or drop a job that this session waits for.
+	}
+	return created, nil
+}
+
+// commitDefinitions commits a transaction that has changed definitions. Its rows go
+// first, but only once it is certain that the definitions can follow.
+func (s *session) commitDefinitions(ctx context.Context) error {
+	tx := s.tx
+	return s.exclusively(ctx, func() error {
+		if err := tx.overlay.Commit(s.engine.Catalog().Clone()); err != nil {
+			return err
+		}
+		if err := tx.data.Commit(ctx); err != nil {
+			return err
+		}
+		return s.engine.Define(context.WithoutCancel(ctx), func(draft *catalog.Catalog) (dyntable.Plans, error) {
+			return nil, tx.overlay.Commit(draft)
+		})
+	})
+}
+
+// undoDefinitions takes back those that were made after a savepoint.
+func (s *session) undoDefinitions(ctx context.Context, saved savepoint) error {
+	tx := s.tx
+	if tx.overlay.Is(saved.overlay) {
+		return nil
+	}
+	var restored pending.Overlay
+	err := s.changeCatalog(context.WithoutCancel(ctx), func(draft *catalog.Catalog) (dyntable.Plans, error) {
+		restored = tx.overlay.RollBack(saved.overlay, draft)
+		plans := dyntable.Plans{}
+		for _, old := range slices.Backward(tx.replaced[saved.replaced:]) {
+			if draft.Jobs[old.job] != nil {
+				plans[old.job] = old.plan
+			}
+		}
+		return plans, nil
+	})
+	if err == nil {
+		tx.overlay, tx.replaced, tx.viewBase = restored, tx.replaced[:saved.replaced], nil
+	}
+	return err
+}
+
+func (s *session) dropTemporary(ctx context.Context) error {
+	if !s.defined {
+		return nil
+	}
+	_, err := s.redefine(ctx, func(draft *catalog.Catalog) (dyntable.Plans, bool, error) {
+		ddl.DropAll(draft, s.tempSchema)
+		return nil, true, nil
+	})
+	return err
+}
+
+// dropContents drops the objects in a schema, with all that depends on them.
+func (b *Backend) dropContents(ctx context.Context, schema string) error {
+	return b.dropSome(ctx, func(draft *catalog.Catalog) { ddl.DropAll(draft, schema) })
+}
+
+// dropObjects drops those of the relations and jobs that exist, with all that depends on them.
+func (b *Backend) dropObjects(ctx context.Context, ids []catalog.ID) error {
+	const doomed = "pg_dropped"
+	return b.dropSome(ctx, func(draft *catalog.Catalog) {
+		for _, id := range ids {
+			if r := draft.Relations[id]; r != nil {
+				draft.Relations[id] = new(*r)
+				draft.Relations[id].Schema = doomed
+			}
+			if job := draft.Jobs[id]; job != nil {
+				draft.Jobs[id] = new(*job)
+				draft.Jobs[id].Schema = doomed
+			}
+		}
+		ddl.DropAll(draft, doomed)
+	})
+}
+
+func (b *Backend) dropSome(ctx context.Context, drop func(draft *catalog.Catalog)) error {
+	return b.changeCatalog(ctx, func(draft *catalog.Catalog) (dyntable.Plans, error) {
+		before := draft.Clone()
+		if drop(draft); pending.Diff(before, draft).Empty() {
+			return nil, errUnchanged
+		}
+		return nil, nil
+	})
+}

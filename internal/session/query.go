@@ -1,0 +1,117 @@
+package session
+
+import (
+	"context"
+
+	"streamsql/changelog"
+	"streamsql/dyntable"
+	"streamsql/dyntable/expr"
+	"streamsql/parser/ast"
+	"streamsql/pgwire"
+	"streamsql/planner"
+	"streamsql/planner/bind"
+	"streamsql/planner/logical"
+)
+
+func (c *compiler) planning(env expr.Env) *planner.Context {
+	return &planner.Context{Relation: c.relation, Describe: c.engine.Describe, Env: env}
+}
+
+// oneOff is a bound query, which is planned when it first runs.
+type oneOff struct {
+	*compiler
+	tree    *logical.Query
+	planned *planner.Result
+}
+
+// ready returns the query as the engine is to run it with the given parameters.
+func (q *oneOff) ready(ctx context.Context, params []*changelog.Vector) (dyntable.Query, error) {
+	env := q.env(params)
+	if q.planned == nil || !q.planned.Reusable {
+		planned, err := planner.OneOff(q.planning(env), q.tree)
+		if err != nil {
+			return dyntable.Query{}, err
+		}
+		q.planned = planned
+	}
+	q.notices(q.planned.Notices)
+	return q.oneOffQuery(ctx, q.planned.Plan, env), nil
+}
+
+func (q *oneOff) read(ctx context.Context, params []*changelog.Vector, emit func(*changelog.Batch) error) error {
+	query, err := q.ready(ctx, params)
+	if err != nil {
+		return err
+	}
+	return q.tx.reading().Read(ctx, query, emit)
+}
+
+func (q *oneOff) explain(ctx context.Context, c call) ([]string, error) {
+	query, err := q.ready(ctx, c.params)
+	if err != nil {
+		return nil, err
+	}
+	return planner.Explain(query.Plan, q.relation, nil), nil
+}
+
+func (c *compiler) query(tree *ast.Query) (*compiled, error) {
+	bound, err := c.binder.Query(tree)
+	if err != nil {
+		return nil, err
+	}
+	return c.boundQuery(bound), nil
+}
+
+func (c *compiler) boundQuery(bound *bind.Query) *compiled {
+	q, columns := &oneOff{compiler: c, tree: bound.Tree}, bound.Columns()
+	return &compiled{
+		Description: pgwire.Description{Parameters: bound.Params, Columns: columns},
+		reusable:    true,
+		explain:     q.explain,
+		run: func(ctx context.Context, c call) (string, error) {
+			query, err := q.ready(ctx, c.params)
+			if err != nil {
+				return "", err
+			}
+			if err := c.results.Begin(columns); err != nil {
+				return "", err
+			}
+			var rows int64
+			err = q.tx.reading().Read(ctx, query, func(b *changelog.Batch) error {
+				rows += rowCount(b)
+				return c.results.Write(b)
+			})
+			return counted("SELECT", rows), err
+		},
+	}
+}
+
+func sendRows(results pgwire.Results, columns []changelog.Column, batches ...*changelog.Batch) error {
+	if err := results.Begin(columns); err != nil {
+		return err
+	}
+	for _, b := range batches {
+		if err := results.Write(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func rowCount(b *changelog.Batch) (rows int64) {
+	for _, weight := range b.Weights {
+		rows += weight
+	}
+	return rows
+}
+
+// rowCounter counts the rows that nobody wants.
+type rowCounter struct{ rows int64 }
+
+func (*rowCounter) Begin([]changelog.Column) error { return nil }
+func (*rowCounter) Flush() error                   { return nil }
+
+func (c *rowCounter) Write(b *changelog.Batch) error {
+	c.rows += rowCount(b)
+	return nil
+}
