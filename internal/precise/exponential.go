@@ -44,8 +44,17 @@ func Log(x float64) float64 { return logBase(x, exact(1)) }
 // Log2 returns the logarithm of x to base 2.
 func Log2(x float64) float64 { return logBase(x, ln2) }
 
-// Log10 returns the logarithm of x to base 10.
-func Log10(x float64) float64 { return logBase(x, ln10) }
+// Log10 returns the logarithm of x to base 10. The C library does not round it
+// correctly, so this takes the same steps: the fraction and the power of two apart.
+func Log10(x float64) float64 {
+	const high, low = 3.01029995663611771306e-01, 3.69423907715893078616e-13 // their sum is the logarithm of 2
+	fraction, power := math.Frexp(x)
+	if power > 0 {
+		fraction, power = 2*fraction, power-1
+	}
+	twos := float64(power)
+	return float64(twos*low) + float64(Log(fraction)*math.Log10E) + float64(twos*high)
+}
 
 // Pow returns x^y, with the special cases of [math.Pow].
 func Pow(x, y float64) float64 {

@@ -15,7 +15,6 @@ func exact(x float64) pair { return pair{hi: x} }
 
 var (
 	ln2    = pair{math.Ln2, 2.3190468138462996e-17}
-	ln10   = pair{math.Ln10, -2.1707562233822494e-16}
 	halfPi = pair{math.Pi / 2, 6.123233995736766e-17}
 )
 

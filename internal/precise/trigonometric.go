@@ -24,12 +24,6 @@ func sinCosRadians(x float64) (sin, cos pair) {
 	return sinCos(rest, int(rightAngles))
 }
 
-func sinCosDegrees(x float64) (sin, cos pair) {
-	x = math.Mod(x, 360)
-	rightAngles := math.Round(x / 90)
-	return sinCos(exact(x-90*rightAngles).mul(halfPi).div(exact(90)), int(rightAngles))
-}
-
 // Sin returns the sine of x radians.
 func Sin(x float64) float64 {
 	sin, _ := sinCosRadians(x)
@@ -46,18 +40,6 @@ func Cos(x float64) float64 {
 func Tan(x float64) float64 {
 	sin, cos := sinCosRadians(x)
 	return sin.div(cos).hi
-}
-
-// SinDegrees returns the sine of x degrees.
-func SinDegrees(x float64) float64 {
-	sin, _ := sinCosDegrees(x)
-	return sin.hi + 0 // not a negative zero
-}
-
-// CosDegrees returns the cosine of x degrees.
-func CosDegrees(x float64) float64 {
-	_, cos := sinCosDegrees(x)
-	return cos.hi + 0
 }
 
 // angle improves Go's angle of the point (x, y) by a step of Newton's method.

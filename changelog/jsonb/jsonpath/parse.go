@@ -103,7 +103,7 @@ func (p *parser) unexpected() {
 }
 
 var tokenPattern = regexp.MustCompile(`^(?s:` +
-	`\$?"(?:[^"\\]|\\.)*"|'[^']*'|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?|\$?[\pL\pN_]+|[=!<>]=|<>|&&|\|\||\*\*|.|)`)
+	`\$?"(?:[^"\\]|\\.)*"|'[^']*'|(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?|\$?[\pL\pN_]+|[=!<>]=|<>|&&|\|\||\*\*|.|)`)
 
 // advance moves on, and returns the token that it passed.
 func (p *parser) advance() string {
@@ -262,7 +262,7 @@ func (p *parser) primary() *node {
 		return &node{op: opVariable, name: p.quoted()}
 	case token[0] == '$':
 		return &node{op: opVariable, name: p.advance()[1:]}
-	case token[0]-'0' <= 9:
+	case token[0]-'0' <= 9 || token[0] == '.' && len(token) > 1:
 		d, err := decimal.ParseString(p.advance())
 		if err != nil {
 			p.fail(err)

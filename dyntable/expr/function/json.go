@@ -97,7 +97,12 @@ func declareJSONAccess(f *family) {
 		}{{"->", "#>", "", ".", t.span(), foundJSON}, {"->>", "#>>", "_text", ", as text.", tText, foundText}} {
 			f.add(form.step, "An object's value for a key, or an array's element counted from 0"+form.doc,
 				try2(t.codec, tText, form.result, func(v jsonb.Value, key string) (string, *sqlerr.Error) { return form.found(t.get(v, key)) }).total(),
-				try2(t.codec, tInt4, form.result, func(v jsonb.Value, i int64) (string, *sqlerr.Error) { return form.found(v.Index(int(i))) }).total())
+				try2(t.codec, tInt4, form.result, func(v jsonb.Value, i int64) (string, *sqlerr.Error) {
+					if t.Kind == changelog.JSONB && (i == 0 || i == -1) && v.IsScalar() {
+						return form.found(v) // PostgreSQL keeps a scalar as an array of one
+					}
+					return form.found(v.Index(int(i)))
+				}).total())
 			pathDoc := "The value at a path of keys and indexes" + form.doc
 			f.add(form.path, pathDoc, try2(t.codec, tSteps, form.result, func(v jsonb.Value, path jsonSteps) (string, *sqlerr.Error) {
 				if path.firstNull != 0 {

@@ -112,46 +112,36 @@ func bounded(fn func(float64) float64) body {
 	})
 }
 
-const radiansPerDegree = math.Pi / 180
-
 func declareTrigonometry(f *family) {
 	f.add("pi", "The ratio of a circle's circumference to its diameter.", func0(tFloat8, func() float64 { return math.Pi }))
-	f.add("degrees", "Converts radians to degrees.", bounded(func(x float64) float64 { return x / radiansPerDegree }))
-	f.add("radians", "Converts degrees to radians.", func1(tFloat8, tFloat8, func(x float64) float64 { return x * radiansPerDegree }))
+	f.add("degrees", "Converts radians to degrees.", bounded(func(x float64) float64 { return x / precise.RadiansPerDegree }))
+	f.add("radians", "Converts degrees to radians.", func1(tFloat8, tFloat8, func(x float64) float64 { return x * precise.RadiansPerDegree }))
 	for _, c := range []struct {
 		name, what       string
 		radians, degrees func(float64) float64
 	}{
-		{"sin", "sine", precise.Sin, precise.SinDegrees},
-		{"cos", "cosine", precise.Cos, precise.CosDegrees},
-		{"tan", "tangent", precise.Tan, func(x float64) float64 { return precise.SinDegrees(x)/precise.CosDegrees(x) + 0 }},
-		{"cot", "cotangent", func(x float64) float64 { return 1 / precise.Tan(x) },
-			func(x float64) float64 { return precise.CosDegrees(x)/precise.SinDegrees(x) + 0 }},
-		{"asin", "inverse sine", precise.Asin, inDegrees(precise.Asin)},
-		{"acos", "inverse cosine", precise.Acos, inDegrees(precise.Acos)},
-		{"atan", "inverse tangent", precise.Atan, inDegrees(precise.Atan)},
+		{"sin", "sine", precise.Sin, ofDegrees(func(sin, _ float64) float64 { return sin })},
+		{"cos", "cosine", precise.Cos, ofDegrees(func(_, cos float64) float64 { return cos })},
+		{"tan", "tangent", precise.Tan, ofDegrees(func(sin, cos float64) float64 { return sin/cos + 0 })},
+		{"cot", "cotangent", func(x float64) float64 { return 1 / precise.Tan(x) }, ofDegrees(func(sin, cos float64) float64 { return cos/sin + 0 })},
+		{"asin", "inverse sine", precise.Asin, precise.AsinDegrees},
+		{"acos", "inverse cosine", precise.Acos, precise.AcosDegrees},
+		{"atan", "inverse tangent", precise.Atan, func(x float64) float64 { return precise.Atan2Degrees(x, 1) }},
 	} {
 		f.add(c.name, "The "+c.what+", with the angle in radians.", partial(c.radians))
 		f.add(c.name+"d", "The "+c.what+", with the angle in degrees.", partial(c.degrees))
 	}
 	f.add("atan2", "The inverse tangent of y/x, in radians.", func2(tFloat8, tFloat8, tFloat8, precise.Atan2))
-	f.add("atan2d", "The inverse tangent of y/x, in degrees.",
-		func2(tFloat8, tFloat8, tFloat8, func(y, x float64) float64 { return precise.Atan2(y, x) / radiansPerDegree }))
-	f.add("sinh", "The hyperbolic sine.", func1(tFloat8, tFloat8, math.Sinh))
-	f.add("cosh", "The hyperbolic cosine.", func1(tFloat8, tFloat8, math.Cosh))
-	f.add("tanh", "The hyperbolic tangent.", func1(tFloat8, tFloat8, math.Tanh))
+	f.add("atan2d", "The inverse tangent of y/x, in degrees.", func2(tFloat8, tFloat8, tFloat8, precise.Atan2Degrees))
+	f.add("sinh", "The hyperbolic sine.", func1(tFloat8, tFloat8, precise.Sinh))
+	f.add("cosh", "The hyperbolic cosine.", func1(tFloat8, tFloat8, precise.Cosh))
+	f.add("tanh", "The hyperbolic tangent.", func1(tFloat8, tFloat8, precise.Tanh))
 	f.add("asinh", "The inverse hyperbolic sine.", func1(tFloat8, tFloat8, math.Asinh))
 	f.add("acosh", "The inverse hyperbolic cosine.", partial(math.Acosh))
 	f.add("atanh", "The inverse hyperbolic tangent.", partial(math.Atanh))
 }
 
-// inDegrees converts an inverse function's result, and makes exact the multiples of 30 degrees.
-func inDegrees(inverse func(float64) float64) func(float64) float64 {
-	return func(x float64) float64 {
-		angle := inverse(x) / radiansPerDegree
-		if math.Abs(x) == 0.5 && math.Abs(angle-math.Round(angle)) < 1e-9 {
-			return math.Round(angle)
-		}
-		return angle
-	}
+// ofDegrees makes a function of an angle from one of its sine and cosine.
+func ofDegrees(fn func(sin, cos float64) float64) func(float64) float64 {
+	return func(x float64) float64 { return fn(precise.SinCosDegrees(x)) }
 }

@@ -13,17 +13,17 @@ import (
 
 func init() {
 	register("Patterns", func(f *family) {
-		f.add("~~, like", "LIKE: whether all of a string matches a pattern of `%` and `_`.", like(false, true))
-		f.add("!~~", "NOT LIKE.", like(false, false))
-		f.add("~~*, ilike", "ILIKE: LIKE in any case.", like(true, true))
-		f.add("!~~*", "NOT ILIKE.", like(true, false))
+		addMatcher(f, "~~, like", "LIKE: whether all of a string matches a pattern of `%` and `_`.", like(false, true))
+		addMatcher(f, "!~~", "NOT LIKE.", like(false, false))
+		addMatcher(f, "~~*, ilike", "ILIKE: LIKE in any case.", like(true, true))
+		addMatcher(f, "!~~*", "NOT ILIKE.", like(true, false))
 		f.add("like_escape", "The LIKE pattern that an ESCAPE clause stands for.", append2(tText, tText, tText, pattern.AppendLike))
 		f.add("similar_to_escape", "The regular expression that a SIMILAR TO pattern stands for.",
 			append2(tText, tText, tText, pattern.AppendSimilar).defaults(`\`))
-		f.add("~", "Whether a regular expression matches any part of a string.", matchOperator("", true))
-		f.add("!~", "Whether a regular expression matches no part of a string.", matchOperator("", false))
-		f.add("~*", "`~` in any case.", matchOperator("i", true))
-		f.add("!~*", "`!~` in any case.", matchOperator("i", false))
+		addMatcher(f, "~", "Whether a regular expression matches any part of a string.", matchOperator("", true))
+		addMatcher(f, "!~", "Whether a regular expression matches no part of a string.", matchOperator("", false))
+		addMatcher(f, "~*", "`~` in any case.", matchOperator("i", true))
+		addMatcher(f, "!~*", "`!~` in any case.", matchOperator("i", false))
 		f.add("substring", "The first group, or else the whole, of a regular expression's first match.", perSite(substringByRegexp))
 		f.add("substring", "The part of a string between the escaped quotes of a SIMILAR pattern.",
 			inlined(types{tText.Type, tText.Type, tText.Type}, tText.Type, func(args []*expr.Expr) (*expr.Expr, error) {
@@ -36,6 +36,21 @@ func init() {
 		declareRegexpFunctions(f)
 		declareFlinkRegexpFunctions(f)
 	})
+}
+
+// addMatcher declares an operator on text and a pattern. It sees the padding of a char(n), as in PostgreSQL.
+func addMatcher(f *family, names, doc string, matcher body) {
+	name, _, _ := strings.Cut(names, ", ")
+	f.add(names, doc, matcher, inlined(types{changelog.Char.Type(), tText.Type}, tBool.Type, func(args []*expr.Expr) (*expr.Expr, error) {
+		text, err := expr.Cast(args[0], tText.Type, expr.Implicit)
+		if err == nil && args[0].Type.Modified {
+			text, err = expr.Call("rpad", text, expr.Int(changelog.Int4, int64(args[0].Type.Precision)))
+		}
+		if err != nil {
+			return nil, err
+		}
+		return expr.Call(name, text, args[1])
+	}))
 }
 
 // patternCache keeps compiled patterns, and the errors of those that did not compile.

@@ -43,7 +43,7 @@ type assembler struct {
 }
 
 // assemble compiles a simplified expression, or the body of a lookbehind. It adds to slots those that its loops need.
-func assemble(re *syntax.Regexp, behind bool, slots *int) []instruction {
+func assemble(re *syntax.Regexp, prefer preference, behind bool, slots *int) []instruction {
 	a := assembler{slots: slots}
 	if a.compile(re); behind {
 		a.emit(instruction{op: opReach})
@@ -52,7 +52,7 @@ func assemble(re *syntax.Regexp, behind bool, slots *int) []instruction {
 	next := &a.program[len(a.program)-1]
 	for pc := len(a.program) - 2; pc >= 0; pc-- {
 		in := &a.program[pc]
-		if in.op == opRun && (next.op == opMatch || next.op == opLiteral && in.class.excludes(next.text[0])) {
+		if in.op == opRun && (next.op == opMatch && prefer != shortest || next.op == opLiteral && in.class.excludes(next.text[0])) {
 			in.op = opAll
 		}
 		if in.op != opSave {

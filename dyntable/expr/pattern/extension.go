@@ -133,7 +133,7 @@ func newLookaround(re *syntax.Regexp, slots *int) *lookaround {
 	l := &lookaround{behind: re.Op >= nodeBehind, negated: re.Op == nodeNotAhead || re.Op == nodeNotBehind}
 	body := re.Sub[0]
 	l.least, l.most = width(body)
-	l.program = assemble(body, l.behind, slots)
+	l.program = assemble(body, firstListed, l.behind, slots)
 	return l
 }
 

@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
@@ -126,6 +127,7 @@ func (t *translator) translate() {
 // wideClasses are the named classes that hold more than ASCII.
 var wideClasses = map[string]string{
 	"alpha": `\pL`, "alnum": `\pL0-9`, "word": `\pL0-9_`, "upper": `\p{Lu}`, "lower": `\p{Ll}`, "space": `\t-\r `,
+	"punct": `\pP\pS`, "graph": `\pL\pM\pN\pP\pS`, "print": `\pL\pM\pN\pP\pS\pZ`,
 }
 
 func (t *translator) bracket() {
@@ -184,6 +186,8 @@ func (t *translator) escape(inBrackets bool) {
 		t.out.WriteString(spelling)
 	case r == 'u' || r == 'U' || r == 'x':
 		t.codePoint(r)
+	case r == 'c' && t.rest != "":
+		fmt.Fprintf(&t.out, `\x%02x`, t.next()&0x1f)
 	case strings.ContainsRune("adDfnrtv0123456789", r):
 		t.out.WriteString(`\` + string(r))
 	case r < utf8.RuneSelf && unicode.IsLetter(r):

@@ -93,7 +93,7 @@ func compile(source string, postgres bool) (*Regexp, *sqlerr.Error) {
 	}
 	slots := 2*r.groups + 2
 	if tree = tree.Simplify(); r.extended || !contains(tree, loopsOnNothing) {
-		r.program, r.starts = assemble(tree, false, &slots), analyse(tree)
+		r.program, r.starts = assemble(tree, r.prefer, false, &slots), analyse(tree)
 	}
 	if r.extended && length*slots > maxSlots {
 		return nil, errTooComplex

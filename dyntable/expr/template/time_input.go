@@ -91,6 +91,9 @@ func (it *item) startsWithDigit() bool {
 // passLiteral passes as many characters as a literal has, but for a separator only a separator.
 func (s *scanner) passLiteral(it *item) {
 	if !it.quoted && it.text != "" && isSeparator(it.text[0]) {
+		if rest := strings.TrimLeft(s.rest, " "); rest != "" && isSeparator(rest[0]) && it.text[0] != ' ' {
+			s.rest = rest
+		}
 		if isSeparator(s.rest[0]) {
 			s.west, s.rest = s.rest[0] == '-' || s.west && s.has(zoneHour), s.rest[1:]
 		}
@@ -166,6 +169,8 @@ func (s *scanner) read(it *item, digitsFollow, java bool) *sqlerr.Error {
 	switch {
 	case !ok:
 		return s.invalid(it)
+	case f == fraction:
+		n += s.values[f] // MS and US add up
 	case s.has(f) && s.values[f] != n:
 		return sqlerr.New(sqlerr.InvalidDatetimeFormat, `conflicting values for "%s" field in formatting string`, it.text)
 	}
@@ -212,7 +217,10 @@ func (s *scanner) readNumber(it *item, exact, java bool) (f field, n int, ok boo
 	}
 	switch f {
 	case fraction:
-		n = n * powersOfTen[maxDigits-size] / 1000
+		if n = n * powersOfTen[maxDigits-size] / 1000; strings.HasPrefix(strings.ToUpper(it.text), "FF") {
+			unit := powersOfTen[6-it.width]
+			n = (n + unit/2) / unit * unit
+		}
 	case yearWithComma:
 		s.rest = strings.TrimPrefix(s.rest, ",")
 		units, _ := s.digits(3)
