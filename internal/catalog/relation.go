@@ -85,13 +85,13 @@ type Column struct {
 	Comment string `json:",omitempty"`
 }
 
-// Drop returns the column as a dropped one. It keeps what is needed to read past
-// its values in stored rows.
+// Drop returns the column as a dropped one, of which only the type remains.
 func (c Column) Drop() Column {
-	dropped := Column{Column: changelog.Column{Type: c.Type}, Dropped: true, Missing: c.Missing, Computed: c.Computed}
-	dropped.Name = "........dropped........"
-	return dropped
+	return Column{Column: changelog.Column{Name: "........dropped........", Type: c.Type}, Dropped: true}
 }
+
+// Writable reports whether a job that fills the relation supplies the column's values.
+func (c Column) Writable() bool { return !c.Dropped && c.Computed == nil && c.Metadata == "" }
 
 // IngestionTime is the metadata key of the time at which the server took a row in.
 const IngestionTime = "ingestion-time"
@@ -103,6 +103,8 @@ type Bound struct {
 	SQL string
 	// Tree is the planner's stored form.
 	Tree json.RawMessage
+	// Calls are the SQL functions that an expression of a table has inlined.
+	Calls []ID `json:",omitempty"`
 }
 
 // Watermark is WATERMARK FOR Column AS Expr.
@@ -148,8 +150,13 @@ type Job struct {
 	Temporary bool              `json:",omitempty"`
 	DependsOn []Dependency      `json:",omitempty"`
 	// Targets are the tables that its inserts write. A materialized view's job has none.
-	Targets []ID   `json:",omitempty"`
-	Comment string `json:",omitempty"`
+	Targets []ID `json:",omitempty"`
+	// Table is the table that was created with the job, by CREATE SINK or CREATE TABLE AS.
+	Table ID `json:",omitempty"`
+	// Bounded says that the job ends by itself, and Declared that CREATE JOB made it.
+	Bounded  bool   `json:",omitempty"`
+	Declared bool   `json:",omitempty"`
+	Comment  string `json:",omitempty"`
 }
 
 // Function is a scalar SQL function.

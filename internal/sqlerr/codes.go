@@ -58,6 +58,7 @@ const (
 	SyntaxError                     Code = "42601"
 	InvalidName                     Code = "42602"
 	NameTooLong                     Code = "42622"
+	ReservedName                    Code = "42939"
 	DuplicateColumn                 Code = "42701"
 	AmbiguousColumn                 Code = "42702"
 	UndefinedColumn                 Code = "42703"
