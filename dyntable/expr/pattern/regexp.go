@@ -13,6 +13,7 @@ import (
 	"errors"
 	"regexp"
 	"regexp/syntax"
+	"strings"
 	"unicode/utf8"
 
 	"streamsql/internal/sqlerr"
@@ -63,10 +64,6 @@ const (
 	shortest
 )
 
-// Compile reads the syntax of the standard library, which is close to Java's. Of
-// the matches that start first, it finds the one that the pattern lists first.
-func Compile(source string) (*Regexp, *sqlerr.Error) { return compile(source, false) }
-
 // compile makes a Regexp, by PostgreSQL's rules for choosing a match or by Java's.
 func compile(source string, postgres bool) (*Regexp, *sqlerr.Error) {
 	if len(source) > MaxLength {
@@ -116,6 +113,8 @@ func explain(err error) *sqlerr.Error {
 	switch {
 	case e.Code == syntax.ErrInvalidEscape && len(e.Expr) == 2 && e.Expr[1] >= '1' && e.Expr[1] <= '9':
 		return sqlerr.Unsupported("a back reference past the ninth group").WithHint("Write the groups that you do not need as (?:...).")
+	case e.Code == syntax.ErrInvalidRepeatOp && strings.HasSuffix(e.Expr, "+") || e.Expr == "(?>":
+		return sqlerr.Unsupported("a possessive quantifier or an atomic group in a regular expression").WithHint("Use a plain one.")
 	case e.Code == syntax.ErrMissingParen || e.Code == syntax.ErrUnexpectedParen:
 		return invalid("parentheses () not balanced")
 	case e.Code == syntax.ErrMissingBracket:
