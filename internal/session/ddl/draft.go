@@ -1,19 +1,160 @@
 package ddl
 
 import (
+	"slices"
+
+	"streamsql/dyntable"
+	"streamsql/dyntable/plan"
+	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
+	"streamsql/planner"
 )
 
+// draft is one statement at work.
 type draft struct {
 	Context
 	Result
+	catalog *catalog.Catalog
+	// planned is the plan of the statement's own job, even if the job has that plan already.
+	planned *plan.Plan
+	// withinOld has what the old body of a replaced function used.
+	withinOld map[catalog.ID]bool
+	// volatile has the new columns whose defaults differ from row to row.
+	volatile []volatileColumn
 }
 
-func newDraft(c Context) *draft { return &draft{Context: c} }
+func newDraft(c Context) *draft {
+	return &draft{Context: c, Result: Result{Plans: dyntable.Plans{}}, catalog: c.Bind.Catalog}
+}
 
-func (d *draft) apply(ast.Statement) error { return sqlerr.Unsupported("this statement") }
+func (d *draft) apply(statement ast.Statement) error {
+	switch s := statement.(type) {
+	case *ast.CreateTable:
+		if s.As == nil {
+			d.Bind.Params = nil
+		}
+		return d.createTable(s)
+	case *ast.CreateJob:
+		return d.createJob(s)
+	case *ast.StatementSet:
+		return d.createUnnamedJob(s.Inserts)
+	case *ast.Insert:
+		return d.createUnnamedJob([]*ast.Insert{s})
+	}
+	d.Bind.Params = nil // A definition outlives the values.
+	switch s := statement.(type) {
+	case *ast.CreateSchema:
+		return d.createSchema(s)
+	case *ast.CreateView:
+		return d.createView(s)
+	case *ast.CreateIndex:
+		return d.createIndex(s)
+	case *ast.CreateFunction:
+		return d.createFunction(s)
+	case *ast.Alter:
+		return d.alter(s)
+	case *ast.Drop:
+		return d.drop(s)
+	case *ast.Comment:
+		return d.comment(s)
+	case *ast.Refresh:
+		return d.refresh(s)
+	case *ast.CreateSecret:
+		return unsupportedKind("CREATE", ast.ObjectSecret)
+	case *ast.CreateSavepoint:
+		return unsupportedKind("CREATE", ast.ObjectSavepoint)
+	}
+	return sqlerr.New(sqlerr.InternalError, "%T is not a defining statement", statement)
+}
 
-func (d *draft) explain(s ast.Statement) (*Explanation, error) { return nil, d.apply(s) }
+const (
+	secretHint    = "Give the value itself as the option."
+	savepointHint = "Run CHECKPOINT, stop the server, and copy its data directory."
+)
 
-func (d *draft) dropContents(string) {}
+// unsupportedKind refuses a statement on a secret or a savepoint.
+func unsupportedKind(verb string, kind ast.ObjectKind) error {
+	hint := savepointHint
+	if kind == ast.ObjectSecret {
+		hint = secretHint
+	}
+	return sqlerr.Unsupported("%s %s", verb, kind).WithHint("%s", hint)
+}
+
+func (d *draft) explain(statement ast.Statement) (*Explanation, error) {
+	if err := d.apply(statement); err != nil {
+		return nil, err
+	}
+	if d.Fill != nil {
+		result, err := planner.OneOff(d.planning(), d.Fill.Rows)
+		if err != nil {
+			return nil, err
+		}
+		d.planned = result.Plan
+	}
+	if d.planned == nil {
+		return nil, sqlerr.Unsupported("EXPLAIN of a statement that runs no query").
+			WithHint("Explain a query, a write, or a statement that makes a job or a materialized view.")
+	}
+	return &Explanation{Plan: d.planned, Relation: d.relation, Notices: d.Notices}, nil
+}
+
+func (d *draft) planning() *planner.Context {
+	return &planner.Context{Relation: d.relation, Describe: d.Describe, Env: d.Bind.Env}
+}
+
+func (d *draft) relation(id catalog.ID) *catalog.Relation {
+	if r := d.catalog.Relations[id]; r != nil || d.System == nil {
+		return r
+	}
+	return d.System(id)
+}
+
+func (d *draft) notice(format string, args ...any) {
+	d.Notices = append(d.Notices, sqlerr.New(sqlerr.SuccessfulCompletion, format, args...))
+}
+
+func (d *draft) noticeAll(messages []string) {
+	for _, message := range messages {
+		d.notice("%s", message)
+	}
+}
+
+// skip returns err, unless the statement says IF [NOT] EXISTS and err is about
+// an object that exists or does not. That becomes a notice.
+func (d *draft) skip(tolerant bool, err error) error {
+	if err == nil || !tolerant {
+		return err
+	}
+	e := sqlerr.From(err)
+	switch e.Code {
+	case sqlerr.DuplicateTable, sqlerr.DuplicateSchema, sqlerr.DuplicateObject, sqlerr.DuplicateColumn, sqlerr.DuplicateFunction:
+		d.Notices = append(d.Notices, sqlerr.New(e.Code, "%s, skipping", e.Message))
+	case sqlerr.UndefinedTable, sqlerr.InvalidSchemaName, sqlerr.UndefinedObject, sqlerr.UndefinedColumn, sqlerr.UndefinedFunction:
+		d.notice("%s, skipping", e.Message)
+	default:
+		return err
+	}
+	return nil
+}
+
+// edit puts a copy of a relation into the draft, and returns it. Its lists are its own.
+func (d *draft) edit(id catalog.ID) *catalog.Relation {
+	r := *d.catalog.Relations[id]
+	r.Columns, r.Indexes, r.Checks = slices.Clone(r.Columns), slices.Clone(r.Indexes), slices.Clone(r.Checks)
+	d.catalog.Relations[id] = &r
+	return &r
+}
+
+func (d *draft) editJob(id catalog.ID) *catalog.Job {
+	job := *d.catalog.Jobs[id]
+	d.catalog.Jobs[id] = &job
+	return &job
+}
+
+func (d *draft) editFunction(id catalog.ID) *catalog.Function {
+	f := *d.catalog.Functions[id]
+	d.catalog.Functions[id] = &f
+	return &f
+}

@@ -1,0 +1,265 @@
+package ddl
+
+import (
+	"streamsql/internal/catalog"
+	"streamsql/internal/sqlerr"
+	"streamsql/parser/ast"
+)
+
+func (d *draft) alter(s *ast.Alter) error {
+	d.Tag = "ALTER " + string(s.Kind)
+	apply, err := d.alterer(s)
+	if err != nil {
+		return d.skip(s.IfExists, err)
+	}
+	for _, action := range s.Actions {
+		if _, ok := action.(*ast.SetOwner); ok {
+			return sqlerr.Unsupported("OWNER TO").WithHint("The server has one user, who owns everything.").At(action.Position())
+		}
+	}
+	return apply()
+}
+
+// alterer finds the object of an ALTER, and returns what makes the changes.
+func (d *draft) alterer(s *ast.Alter) (func() error, error) {
+	each := func(apply func(ast.AlterAction) error) func() error {
+		return func() error {
+			for _, action := range s.Actions {
+				if err := apply(action); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	}
+	name := s.Object.Name
+	switch s.Kind {
+	case ast.ObjectSecret, ast.ObjectSavepoint:
+		return nil, unsupportedKind("ALTER", s.Kind)
+	case ast.ObjectSchema:
+		return each(func(action ast.AlterAction) error {
+			if rename, ok := action.(*ast.Rename); ok && len(s.Actions) == 1 {
+				return d.renameSchema(name.Name, rename.To.Name)
+			}
+			return unsuitable(action, "schema", name.Name)
+		}), d.checkUserSchema(name.Name)
+	case ast.ObjectIndex:
+		r, index, err := d.findIndex(name)
+		return each(func(action ast.AlterAction) error {
+			if rename, ok := action.(*ast.Rename); ok {
+				return d.renameIndex(d.edit(r.ID), index, rename.To.Name)
+			}
+			return unsuitable(action, "index", name.Name)
+		}), err
+	case ast.ObjectFunction:
+		f, err := d.findFunction(s.Object)
+		return each(func(action ast.AlterAction) error { return d.alterFunction(d.editFunction(f.ID), action) }), err
+	case ast.ObjectJob:
+		job, err := d.findJob(name)
+		return each(func(action ast.AlterAction) error { return d.alterJob(job.ID, action) }), err
+	}
+	r, err := d.findRelation("relation", name)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkKind(r, s.Kind); err != nil && s.Kind != ast.ObjectTable {
+		return nil, err
+	}
+	return func() error {
+		if err := each(func(action ast.AlterAction) error { return d.alterRelation(r.ID, action) })(); err != nil {
+			return err
+		}
+		return d.finishAlter(r)
+	}, nil
+}
+
+func unsuitable(action ast.AlterAction, noun, name string) error {
+	return sqlerr.New(sqlerr.WrongObjectType, "ALTER action %s cannot be performed on %s %q", actionName(action), noun, name).At(action.Position())
+}
+
+func actionName(action ast.AlterAction) string {
+	switch action.(type) {
+	case *ast.AddColumn:
+		return "ADD COLUMN"
+	case *ast.DropColumn:
+		return "DROP COLUMN"
+	case *ast.RenameColumn:
+		return "RENAME COLUMN"
+	case *ast.AddConstraint:
+		return "ADD CONSTRAINT"
+	case *ast.DropConstraint:
+		return "DROP CONSTRAINT"
+	case *ast.SetWatermark:
+		return "WATERMARK"
+	case *ast.Rename:
+		return "RENAME TO"
+	case *ast.SetSchema:
+		return "SET SCHEMA"
+	case *ast.SetOptions:
+		return "SET"
+	case *ast.ResetOptions:
+		return "RESET"
+	case *ast.Pause:
+		return "PAUSE"
+	case *ast.Resume:
+		return "RESUME"
+	}
+	return "ALTER COLUMN"
+}
+
+// destination returns where RENAME TO or SET SCHEMA puts an object, and false for any other action.
+func (d *draft) destination(from place, action ast.AlterAction) (to place, moves bool, err error) {
+	switch a := action.(type) {
+	case *ast.Rename:
+		return place{from.schema, a.To.Name, from.temporary}, true, nil
+	case *ast.SetSchema:
+		if to, err = d.place(ast.Name{Schema: a.Schema.Name, Name: from.name}, false); err == nil && (from.temporary || to.temporary) {
+			err = sqlerr.New(sqlerr.FeatureNotSupported, "cannot move objects into or out of temporary schemas")
+		}
+		return to, true, err
+	}
+	return from, false, nil
+}
+
+func (d *draft) alterFunction(f *catalog.Function, action ast.AlterAction) error {
+	to, moves, err := d.destination(place{f.Schema, f.Name, f.Temporary}, action)
+	switch {
+	case err != nil:
+		return err
+	case !moves:
+		return unsuitable(action, "function", f.Name)
+	}
+	if f.Schema, f.Name = to.schema, to.name; d.overloadOf(f) != nil {
+		return sqlerr.New(sqlerr.DuplicateFunction, "function %s already exists in schema %q", f.Signature(), f.Schema)
+	}
+	return nil
+}
+
+func (d *draft) renameIndex(r *catalog.Relation, index catalog.ID, to string) error {
+	if err := d.checkRelationName(r.Schema, to); err != nil {
+		return err
+	}
+	if index == 0 {
+		r.KeyName = to
+	} else {
+		indexOf(r, index).Name = to
+	}
+	return nil
+}
+
+func (d *draft) alterJob(id catalog.ID, action ast.AlterAction) error {
+	job, view := d.catalog.Jobs[id], d.catalog.Relations[id]
+	switch action.(type) {
+	case *ast.Pause:
+		d.editJob(id).Paused, d.Resume = true, 0
+		return nil
+	case *ast.Resume:
+		d.editJob(id).Paused, d.Resume = false, id
+		return nil
+	case *ast.SetOptions, *ast.ResetOptions:
+		options := job.Options
+		if view != nil {
+			options, view = joinOptions(options, view.Options), d.edit(id)
+		}
+		options, err := d.changeOptions(options, action)
+		if err != nil {
+			return err
+		}
+		return setJobOptions(d.editJob(id), view, options)
+	}
+	to, moves, err := d.destination(place{job.Schema, job.Name, job.Temporary}, action)
+	switch {
+	case err != nil:
+		return err
+	case !moves:
+		return unsuitable(action, "job", job.Name)
+	case view != nil:
+		return d.moveRelation(view, to, action)
+	}
+	return d.moveJob(job, to)
+}
+
+func (d *draft) moveJob(job *catalog.Job, to place) error {
+	if d.jobNamed(to.schema, to.name) == job {
+		return nil
+	}
+	if err := d.checkJobName(to.schema, to.name); err != nil {
+		return err
+	}
+	job = d.editJob(job.ID)
+	job.Schema, job.Name = to.schema, to.name
+	return nil
+}
+
+// ownJob returns the job that was created with a relation, or nil.
+func (d *draft) ownJob(r *catalog.Relation) *catalog.Job {
+	for _, job := range d.catalog.Jobs {
+		if job.ID == r.ID || job.Table == r.ID {
+			return job
+		}
+	}
+	return nil
+}
+
+// moveRelation renames a relation or changes its schema, and does the same to a job that has its name.
+func (d *draft) moveRelation(r *catalog.Relation, to place, action ast.AlterAction) error {
+	names := []string{to.name}
+	if _, renames := action.(*ast.Rename); !renames {
+		if to.schema == r.Schema {
+			return nil
+		}
+		for _, index := range r.Indexes {
+			names = append(names, index.Name)
+		}
+		if r.KeyName != "" {
+			names = append(names, r.KeyName)
+		}
+	}
+	for _, name := range names {
+		if err := d.checkRelationName(to.schema, name); err != nil {
+			return err
+		}
+	}
+	if job := d.ownJob(r); job != nil && job.Schema == r.Schema && job.Name == r.Name {
+		if err := d.moveJob(job, to); err != nil {
+			return err
+		}
+	}
+	r = d.edit(r.ID)
+	r.Schema, r.Name = to.schema, to.name
+	return nil
+}
+
+func (d *draft) alterRelation(id catalog.ID, action ast.AlterAction) error {
+	r := d.catalog.Relations[id]
+	switch to, moves, err := d.destination(place{r.Schema, r.Name, r.Temporary}, action); {
+	case err != nil:
+		return err
+	case moves:
+		return d.moveRelation(r, to, action)
+	}
+	switch a := action.(type) {
+	case *ast.RenameColumn:
+		return d.renameColumn(d.edit(id), a)
+	case *ast.Pause, *ast.Resume:
+		if job := d.ownJob(r); job != nil {
+			return d.alterJob(job.ID, action)
+		}
+	case *ast.SetOptions, *ast.ResetOptions:
+		if r.Kind == catalog.MaterializedView {
+			return d.alterJob(id, action)
+		}
+		if r.Kind != catalog.View {
+			return d.alterOptions(d.edit(id), action)
+		}
+	default:
+		if isTable(r) {
+			return d.alterTable(d.edit(id), action)
+		}
+	}
+	return unsuitable(action, "relation", r.Name)
+}
+
+func isTable(r *catalog.Relation) bool {
+	return r.Kind == catalog.StoredTable || r.Kind == catalog.OutsideTable
+}

@@ -1,0 +1,149 @@
+package ddl
+
+import (
+	"maps"
+	"slices"
+
+	"streamsql/internal/catalog"
+	"streamsql/internal/sqlerr"
+	"streamsql/parser/ast"
+)
+
+// finishAlter compares a table with what it was before a statement, and draws
+// the consequences for what depends on it and for the rows that it has.
+func (d *draft) finishAlter(old *catalog.Relation) error {
+	if old.Query != nil || d.catalog.Relations[old.ID] == old {
+		return nil
+	}
+	r := d.edit(old.ID)
+	if isTable(r) {
+		settle(r)
+	}
+	if r.Kind != catalog.OutsideTable || !maps.Equal(r.Options, old.Options) || !sameRecords(r, old) || !slices.Equal(r.Key, old.Key) {
+		if err := d.checkTable(r); err != nil {
+			return err
+		}
+	}
+	for _, u := range d.usage()[r.ID] {
+		job := d.catalog.Jobs[u.user.id]
+		switch reason := d.disturbance(r, old, u, job); {
+		case reason == "":
+		case job != nil && isIncidental(job):
+			if err := d.makeWay(u.user); err != nil {
+				return err
+			}
+		default:
+			return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot change %s of table %q because %s depends on it", reason, r.Name, d.describe(u.user)).
+				WithHint("Drop that first, and create it again afterwards.")
+		}
+	}
+	if r.Kind != catalog.StoredTable {
+		return nil
+	}
+	if err := d.fillVolatile(r); err != nil {
+		return err
+	}
+	return d.verifyRows(r, old)
+}
+
+// disturbance returns what has changed in a table that a user cannot follow, or nothing. Job is the user's, or nil.
+func (d *draft) disturbance(r, old *catalog.Relation, u use, job *catalog.Job) string {
+	switch {
+	case timeColumn(r) != timeColumn(old) || r.Watermark != nil && (old.Watermark == nil || !slices.Equal(r.Watermark.Expr.Tree, old.Watermark.Expr.Tree)),
+		r.Watermark == nil && old.Watermark != nil:
+		return "the watermark"
+	case job == nil:
+		return ""
+	case !slices.Equal(r.Key, old.Key):
+		return "the primary key"
+	case slices.Contains(job.Targets, r.ID) && !sameRecords(r, old):
+		return "the columns"
+	case slices.Contains(job.Targets, r.ID) && len(r.Checks) > 0:
+		return "the CHECK constraints"
+	case r.Kind != catalog.OutsideTable:
+		return ""
+	case slices.ContainsFunc(u.columns, func(i int) bool { return r.Columns[i].Writable() && r.Columns[i].Name != old.Columns[i].Name }):
+		return "the name of a field"
+	case !d.sameTraits(r, old):
+		return "the connector, changelog or boundedness"
+	}
+	return ""
+}
+
+// sameRecords reports whether a job writes the same values to both versions of a table.
+func sameRecords(r, old *catalog.Relation) bool {
+	for i, c := range r.Columns {
+		if was := i < len(old.Columns) && old.Columns[i].Writable(); was != c.Writable() {
+			return false
+		}
+		if c.Writable() && (!c.Type.Equal(old.Columns[i].Type) || r.Kind == catalog.OutsideTable && c.Label() != old.Columns[i].Label()) {
+			return false
+		}
+	}
+	return true
+}
+
+// sameTraits reports whether a plan for one version of an outside table holds for the other.
+func (d *draft) sameTraits(r, old *catalog.Relation) bool {
+	now, err := d.Describe(r)
+	before, oldErr := d.Describe(old)
+	return err == nil && oldErr == nil && now.Readable == before.Readable && now.Bounded == before.Bounded &&
+		now.Updating == before.Updating && slices.Equal(now.Writes, before.Writes) &&
+		r.Options[connectorOption] == old.Options[connectorOption] && r.Options[changelogOption] == old.Options[changelogOption]
+}
+
+// fillVolatile has the existing rows updated with the defaults of new columns, where those differ from row to row.
+func (d *draft) fillVolatile(r *catalog.Relation) error {
+	update := &ast.Update{Table: nameOf(r)}
+	for _, c := range d.volatile {
+		if !r.Columns[c.position].Dropped {
+			update.Set = append(update.Set, ast.Assignment{Columns: identsOf(r, c.position), Value: c.value})
+		}
+	}
+	if len(update.Set) == 0 {
+		return nil
+	}
+	change, err := d.Bind.Update(update)
+	d.Updates = append(d.Updates, change)
+	return err
+}
+
+// verifyRows has the existing rows checked against the constraints that are new.
+func (d *draft) verifyRows(r, old *catalog.Relation) error {
+	for i, c := range r.Columns {
+		required := c.NotNull && (i >= len(old.Columns) || !old.Columns[i].NotNull) || i == timeColumn(r) && i != timeColumn(old)
+		if !required || i >= len(old.Columns) && c.Missing != nil {
+			continue
+		}
+		isNull := &ast.Is{Expr: &ast.ColumnRef{Parts: identsOf(r, i)}, Test: ast.IsNull}
+		if err := d.verify(r, isNull, sqlerr.New(sqlerr.NotNullViolation, "column %q of relation %q contains null values", c.Name, r.Name)); err != nil {
+			return err
+		}
+	}
+	for _, check := range r.Checks {
+		if was := checkIndex(old, check.Name); was >= 0 && slices.Equal(old.Checks[was].Expr.Tree, check.Expr.Tree) {
+			continue
+		}
+		source, err := reparse(&check.Expr)
+		if err != nil {
+			return err
+		}
+		violated := sqlerr.New(sqlerr.CheckViolation, "check constraint %q of relation %q is violated by some row", check.Name, r.Name)
+		if err := d.verify(r, &ast.Not{Expr: source.Expr}, violated); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// verify has the statement fail if a row of r meets a condition.
+func (d *draft) verify(r *catalog.Relation, condition ast.Expr, failure error) error {
+	one := &ast.Literal{Kind: ast.Integer, Value: "1"}
+	query, err := d.Bind.Query(&ast.Query{Limit: one, Body: &ast.Select{
+		Items: []ast.SelectItem{{Expr: one}}, From: []ast.TableExpr{&ast.Table{Name: nameOf(r)}}, Where: condition,
+	}})
+	if err == nil {
+		d.Verify = append(d.Verify, Verification{Query: query.Tree, Err: failure})
+	}
+	return err
+}

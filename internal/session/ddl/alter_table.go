@@ -1,0 +1,259 @@
+package ddl
+
+import (
+	"slices"
+
+	"streamsql/changelog"
+	"streamsql/dyntable/expr"
+	"streamsql/internal/catalog"
+	"streamsql/internal/sqlerr"
+	"streamsql/parser/ast"
+	"streamsql/planner/bind"
+)
+
+// alterTable makes one change to the columns or constraints of a table that is being edited.
+// What follows from all of a statement's changes is left to finishAlter.
+func (d *draft) alterTable(r *catalog.Relation, action ast.AlterAction) error {
+	switch a := action.(type) {
+	case *ast.AddColumn:
+		return d.addColumn(r, a)
+	case *ast.DropColumn:
+		return d.dropColumn(r, a)
+	case *ast.SetDefault:
+		position, err := findOrdinary(r, a.Column)
+		if err != nil {
+			return err
+		}
+		return d.setDefault(r, position, a.Default)
+	case *ast.SetNotNull:
+		return setNotNull(r, a)
+	case *ast.SetType:
+		return d.setType(r, a)
+	case *ast.AddConstraint:
+		return d.addConstraint(r, a.Constraint, false)
+	case *ast.DropConstraint:
+		return d.dropConstraint(r, a)
+	case *ast.SetWatermark:
+		if a.Watermark != nil {
+			return d.setWatermark(r, a.Watermark)
+		}
+		if r.Watermark == nil {
+			return sqlerr.New(sqlerr.UndefinedObject, "table %q has no watermark", r.Name)
+		}
+		r.Watermark = nil
+		return nil
+	}
+	return unsuitable(action, "relation", r.Name)
+}
+
+// findOrdinary is findColumn for a column that is neither computed nor metadata.
+func findOrdinary(r *catalog.Relation, name ast.Ident) (int, error) {
+	position, err := findColumn(r, name)
+	if err == nil && !r.Columns[position].Writable() {
+		return 0, sqlerr.New(sqlerr.SyntaxError, "column %q of relation %q is a generated column", name.Name, r.Name)
+	}
+	return position, err
+}
+
+func (d *draft) addColumn(r *catalog.Relation, a *ast.AddColumn) error {
+	if err := checkColumnName(r, a.Column.Name); err != nil {
+		return d.skip(a.IfNotExists, err)
+	}
+	c, err := declareColumn(a.Column)
+	if err != nil {
+		return err
+	}
+	if err := d.addColumns(r, []column{c}); err != nil {
+		return err
+	}
+	if err := d.setMissing(r, len(r.Columns)-1, c.initial); err != nil {
+		return err
+	}
+	for _, constraint := range a.Constraints {
+		if err := d.addConstraint(r, constraint, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// volatileColumn is a new column whose value is to be computed for each existing row.
+type volatileColumn struct {
+	position int
+	value    ast.Expr
+}
+
+// setMissing decides what the rows that a table has already hold in a new column.
+func (d *draft) setMissing(r *catalog.Relation, position int, initial *ast.SourceExpr) error {
+	if r.Kind != catalog.StoredTable {
+		return nil
+	}
+	c := &r.Columns[position]
+	if c.Metadata == catalog.IngestionTime {
+		c.Missing = changelog.AppendWord(nil, d.Bind.Env.Now)
+	}
+	if c.Default == nil {
+		return nil
+	}
+	e, err := bind.LoadScalar(c.Default)
+	if err != nil {
+		return err
+	}
+	if expr.VolatilityOf(e) == expr.Volatile {
+		if r.AppendOnly {
+			return sqlerr.Unsupported("a new column with a volatile default on the append-only table %q", r.Name).
+				WithHint("Add the column without a default, and then use ALTER COLUMN ... SET DEFAULT.")
+		}
+		d.volatile = append(d.volatile, volatileColumn{position, initial.Expr})
+		return nil
+	}
+	value, err := expr.Value(e, &d.Bind.Env)
+	if err == nil && !value.IsNull(0) {
+		c.Missing = changelog.AppendValue(nil, value, 0)
+	}
+	return err
+}
+
+func (d *draft) dropColumn(r *catalog.Relation, a *ast.DropColumn) error {
+	position, err := findColumn(r, a.Column)
+	switch {
+	case err != nil:
+		return d.skip(a.IfExists, err)
+	case slices.Contains(r.PartitionedBy, position):
+		return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot drop column %q because it is part of the partition key of relation %q", a.Column.Name, r.Name)
+	case slices.Contains(r.Key, position):
+		if err := dropKey(r); err != nil {
+			return err
+		}
+	}
+	return d.dropObjects([]object{{class: columnClass, id: r.ID, position: position}}, a.Cascade)
+}
+
+// dropKey takes away the primary key that a table was created with.
+func dropKey(r *catalog.Relation) error {
+	if r.Kind == catalog.StoredTable {
+		return sqlerr.Unsupported("dropping the primary key that stored table %q was created with", r.Name).WithHint(copyHint)
+	}
+	r.Keyed, r.Key, r.KeyName = false, nil, ""
+	return nil
+}
+
+func (d *draft) dropConstraint(r *catalog.Relation, a *ast.DropConstraint) error {
+	name := a.Name.Name
+	if name == "" {
+		if name = primaryKeyName(r); name == "" {
+			return sqlerr.New(sqlerr.UndefinedObject, "table %q has no primary key", r.Name)
+		}
+	}
+	switch index := constraintIndex(r, name); {
+	case name == r.KeyName:
+		return dropKey(r)
+	case index >= 0:
+		return d.dropObjects([]object{{class: indexClass, id: r.ID, index: r.Indexes[index].ID}}, a.Cascade)
+	case checkIndex(r, name) >= 0:
+		d.remove(object{class: checkClass, id: r.ID, name: name})
+		return nil
+	}
+	return d.skip(a.IfExists, sqlerr.New(sqlerr.UndefinedObject, "constraint %q of relation %q does not exist", name, r.Name))
+}
+
+func setNotNull(r *catalog.Relation, a *ast.SetNotNull) error {
+	position, err := findColumn(r, a.Column)
+	switch {
+	case err != nil:
+		return err
+	case a.NotNull && r.Columns[position].Computed != nil && r.Kind == catalog.StoredTable:
+		return notNullComputed(a.Column.Name)
+	case !a.NotNull && slices.Contains(primaryKey(r).Columns, position):
+		return sqlerr.New(sqlerr.InvalidTableDefinition, "column %q is in a primary key", a.Column.Name)
+	}
+	r.Columns[position].NotNull = a.NotNull
+	return nil
+}
+
+// setType changes the type of a column, provided that no stored value has to change.
+func (d *draft) setType(r *catalog.Relation, a *ast.SetType) error {
+	position, err := findOrdinary(r, a.Column)
+	if err != nil {
+		return err
+	}
+	to, err := bind.Type(a.Type)
+	if err != nil {
+		return err
+	}
+	c := &r.Columns[position]
+	switch {
+	case a.Using == nil && r.Kind == catalog.StoredTable && !expr.CanCast(c.Type, to, expr.Assignment):
+		return sqlerr.New(sqlerr.DatatypeMismatch, "column %q cannot be cast automatically to type %s", c.Name, to)
+	case a.Using != nil && !isCastOf(a.Using, c.Name, to), r.Kind == catalog.StoredTable && !keepsValues(c.Type, to):
+		return sqlerr.Unsupported("a change of column %q to type %s that rewrites its values", c.Name, to).
+			WithHint("Add a column of that type, fill it with UPDATE, drop the old column, and rename the new one.")
+	}
+	for _, u := range d.usage()[r.ID] {
+		if !u.automatic && slices.Contains(u.columns, position) {
+			return sqlerr.New(sqlerr.FeatureNotSupported, "cannot alter type of a column used by a view or rule").
+				WithDetail("%s depends on column %q", d.describe(u.user), c.Name)
+		}
+	}
+	var stale []object
+	for _, s := range scalarsOf(r) {
+		switch {
+		case s.part.class == defaultClass && s.part.position == position, s.part.class == checkClass && s.reads(r, position):
+			stale = append(stale, s.part)
+		case s.reads(r, position):
+			return sqlerr.New(sqlerr.FeatureNotSupported, "cannot alter type of a column used by a generated column").
+				WithDetail("%s depends on column %q", d.describe(s.part), c.Name)
+		}
+	}
+	c.Type = to
+	for _, part := range stale {
+		if err := d.rebind(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keepsValues reports whether every stored value of one type is the same value of another.
+func keepsValues(from, to changelog.Type) bool { return from.Equal(to) || expr.Widens(from, to) }
+
+// isCastOf reports whether USING says no more than to cast the column.
+func isCastOf(using ast.Expr, column string, to changelog.Type) bool {
+	if cast, ok := using.(*ast.Cast); ok {
+		if t, err := bind.Type(cast.Type); err != nil || !t.Equal(to) {
+			return false
+		}
+		using = cast.Expr
+	}
+	ref, ok := using.(*ast.ColumnRef)
+	return ok && len(ref.Parts) == 1 && ref.Parts[0].Name == column
+}
+
+func (d *draft) renameColumn(r *catalog.Relation, a *ast.RenameColumn) error {
+	position := columnIndex(r, a.Column.Name)
+	if position < 0 {
+		return sqlerr.New(sqlerr.UndefinedColumn, "column %q does not exist", a.Column.Name)
+	}
+	if err := checkColumnName(r, a.To); err != nil {
+		return err
+	}
+	for _, s := range scalarsOf(r) {
+		s.bound.SQL = renameIn(s.bound.SQL, r.Name, a.Column.Name, a.To.Name)
+		s.put(r)
+	}
+	name := bind.Name(a.To)
+	r.Columns[position].Name, r.Columns[position].Spelling = name.Name, name.Spelling
+	return nil
+}
+
+func (d *draft) alterOptions(r *catalog.Relation, action ast.AlterAction) error {
+	options, err := d.changeOptions(r.Options, action)
+	if err != nil {
+		return err
+	}
+	if _, outside := options[connectorOption]; outside != (r.Kind == catalog.OutsideTable) {
+		return sqlerr.Unsupported("turning a stored table into an outside one, or the reverse").WithHint(copyHint)
+	}
+	r.Options = options
+	return nil
+}

@@ -1,0 +1,100 @@
+package ddl
+
+import (
+	"maps"
+	"slices"
+
+	"streamsql/dyntable"
+	"streamsql/dyntable/table"
+	"streamsql/internal/catalog"
+	"streamsql/internal/sqlerr"
+	"streamsql/parser/ast"
+)
+
+// The options that this package reads.
+const (
+	connectorOption = "connector"
+	changelogOption = "changelog"
+)
+
+// jobOptions are those of CREATE SINK that belong to its job, and not to its table.
+var jobOptions = []string{"on_error", "state_ttl", "max_latency", "delivery", "engine"}
+
+// optionValues returns a copy of base with some options set.
+func optionValues(base map[string]string, options []ast.Option) (map[string]string, error) {
+	given := map[string]string{}
+	for _, o := range options {
+		if _, twice := given[o.Key]; twice {
+			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "parameter %q specified more than once", o.Key).At(o.Position())
+		}
+		switch o.Kind {
+		case ast.OptionSecret:
+			return nil, sqlerr.Unsupported("SECRET as the value of option %q", o.Key).WithHint(secretHint).At(o.ValuePos.Position())
+		case ast.OptionList:
+			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "option %q takes one value, not a list", o.Key).At(o.ValuePos.Position())
+		case ast.OptionBare:
+			given[o.Key] = "true"
+		default:
+			given[o.Key] = o.Value
+		}
+	}
+	return joinOptions(base, given), nil
+}
+
+// joinOptions returns the options of both, with second's value for a key that they share.
+func joinOptions(first, second map[string]string) map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, first)
+	maps.Copy(all, second)
+	return all
+}
+
+// splitOptions parts the options that have one of some keys from the rest.
+func splitOptions(all map[string]string, keys ...string) (chosen, rest map[string]string) {
+	chosen, rest = map[string]string{}, map[string]string{}
+	for key, value := range all {
+		if slices.Contains(keys, key) {
+			chosen[key] = value
+		} else {
+			rest[key] = value
+		}
+	}
+	return chosen, rest
+}
+
+// changeOptions returns a copy of the options as SET or RESET leaves them.
+func (d *draft) changeOptions(options map[string]string, action ast.AlterAction) (map[string]string, error) {
+	reset, ok := action.(*ast.ResetOptions)
+	if !ok {
+		return optionValues(options, action.(*ast.SetOptions).Options)
+	}
+	options = maps.Clone(options)
+	for _, o := range reset.Options {
+		if _, set := options[o.Key]; !set {
+			d.notice("option %q is not set, skipping", o.Key)
+		}
+		delete(options, o.Key)
+	}
+	return options, nil
+}
+
+// setJobOptions checks options, and shares them between a job and its materialized view, which may be nil.
+func setJobOptions(job *catalog.Job, view *catalog.Relation, options map[string]string) error {
+	if err := dyntable.CheckJobOptions(options); err != nil {
+		return err
+	}
+	own, rest := splitOptions(options, table.RetentionOption)
+	switch {
+	case len(own) == 0:
+	case view == nil:
+		return sqlerr.New(sqlerr.InvalidParameterValue, "option %q does not apply to a job", table.RetentionOption).
+			WithHint("Set it on the table that the job fills.")
+	case !view.AppendOnly:
+		return sqlerr.Unsupported("%s on a view whose rows can change", table.RetentionOption).
+			WithHint("Use state_ttl, or a condition such as ts > now() - INTERVAL '1 day'.")
+	}
+	if job.Options = rest; view != nil {
+		view.Options = own
+	}
+	return nil
+}
