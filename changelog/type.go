@@ -89,7 +89,8 @@ func (k Kind) Layout() Layout {
 
 // Type is a SQL type.
 type Type struct {
-	Kind Kind
+	Kind  Kind
+	Alias Alias `json:",omitempty"`
 	// Modified says that Precision and Scale were declared.
 	Modified bool `json:",omitempty"`
 	// Precision is a numeric's digits, a string's length, or a time's fraction digits.
@@ -140,11 +141,11 @@ func RowOf(fields ...Column) Type { return Type{Kind: Row, Fields: fields} }
 func (t Type) Elem() Type { return t.Fields[len(t.Fields)-1].Type }
 
 // Base returns t without its own modifier.
-func (t Type) Base() Type { return Type{Kind: t.Kind, Fields: t.Fields} }
+func (t Type) Base() Type { return Type{Kind: t.Kind, Alias: t.Alias, Fields: t.Fields} }
 
 // Equal reports whether the types are the same, modifiers included and field names aside.
 func (t Type) Equal(o Type) bool {
-	return t.Kind == o.Kind && t.Modified == o.Modified && t.Precision == o.Precision && t.Scale == o.Scale &&
+	return t.Kind == o.Kind && t.Alias == o.Alias && t.Modified == o.Modified && t.Precision == o.Precision && t.Scale == o.Scale &&
 		slices.EqualFunc(t.Fields, o.Fields, func(a, b Column) bool { return a.Type.Equal(b.Type) })
 }
 
@@ -162,6 +163,8 @@ func (t Type) Canonical() bool {
 // String spells the type as PostgreSQL's format_type does.
 func (t Type) String() string {
 	switch {
+	case t.Alias.String() != "":
+		return t.Alias.String()
 	case t.Kind == Array:
 		return t.Elem().String() + "[]"
 	case t.Kind == Map:

@@ -55,6 +55,9 @@ func Formatter(t changelog.Type, zone *time.Location) FormatFunc {
 	case changelog.UUID:
 		return func(dst []byte, v *changelog.Vector, i int) []byte { return appendUUID(dst, v.Bytes(i)) }
 	case changelog.Array, changelog.Row, changelog.Map:
+		if t.Alias.IsVector() {
+			return formatVector
+		}
 		return newNestedFormatter(t, zone).format
 	}
 	return func(dst []byte, v *changelog.Vector, i int) []byte { return append(dst, v.Bytes(i)...) }

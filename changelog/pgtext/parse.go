@@ -47,6 +47,9 @@ func Parser(t changelog.Type, zone *time.Location) ParseFunc {
 	case changelog.JSONB:
 		return parseJSONB
 	case changelog.Array, changelog.Row, changelog.Map:
+		if t.Alias.IsVector() {
+			return vectorParser(t.Elem().Kind)
+		}
 		return newNestedParser(t, zone).parse
 	}
 	return textParser(t)

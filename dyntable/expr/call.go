@@ -55,7 +55,9 @@ func CallNamed(name string, args []*Expr, names []string) (*Expr, error) {
 
 // pass makes arg fit a parameter.
 func pass(arg *Expr, param changelog.Type) (*Expr, error) {
-	if arg.Type.Kind == param.Kind && len(param.Fields) == 0 || arg.Op != OpConstant && Widens(arg.Type, param) {
+	asIs := arg.Type.Kind == param.Kind && len(param.Fields) == 0 ||
+		(arg.Op != OpConstant || arg.Type.FirstSubscript() == 0) && Widens(arg.Type, param)
+	if asIs && !needsLookup(arg.Type, param) {
 		return arg, nil
 	}
 	return Cast(arg, param, Implicit)

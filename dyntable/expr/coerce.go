@@ -27,6 +27,13 @@ func Cast(e *Expr, to changelog.Type, context CastContext) (*Expr, error) {
 		return e, nil
 	case e.IsNull() && CanCast(from, to, context):
 		return Null(to), nil
+	case needsLookup(from, to) && CanCast(from, to, context):
+		return castByLookup(e, to)
+	case context == Explicit && to.Alias == changelog.Letter && CanCast(from, to, context):
+		return firstLetter(e)
+	case context == Explicit && to.Kind == changelog.Array && from.FirstSubscript() < to.FirstSubscript():
+		to.Alias = changelog.FromZero
+		return Cast(e, to, context)
 	case from.Kind == changelog.Unknown && e.Op == OpParam:
 		return Cast(e.withType(unmodified(to)), to, context)
 	case from.Kind == changelog.Unknown && e.Op == OpConstant:
@@ -93,7 +100,7 @@ func sameNames(a, b changelog.Type) bool {
 // CanCast reports whether the context allows a cast between the types.
 func CanCast(from, to changelog.Type, context CastContext) bool {
 	f, t := from.Kind, to.Kind
-	if f == changelog.Unknown {
+	if f == changelog.Unknown || crossesReference(from, to) {
 		return true
 	}
 	if f == t {
@@ -252,6 +259,8 @@ func commonType(a, b changelog.Type) (common changelog.Type, ok bool) {
 		return b, true
 	case b.Kind == changelog.Unknown || a.Equal(b):
 		return a, true
+	case a.Alias != b.Alias && max(a.Alias, b.Alias) > changelog.OID:
+		return commonType(withoutAlias(a, b), withoutAlias(b, a))
 	case categoryOf(a.Kind) != categoryOf(b.Kind) || len(a.Fields) != len(b.Fields):
 		return a, false
 	case len(a.Fields) > 0:

@@ -60,9 +60,8 @@ type Env struct {
 
 // Session is what the functions that describe the server read.
 type Session interface {
-	// Prepare returns the function of one row for an overload, by the number that its
-	// declaration gave it.
-	Prepare(overload int) RowFunc
+	// IsSession marks the type, which only the package that declares those functions knows.
+	IsSession()
 }
 
 // RowError says that one row cannot be computed.

@@ -102,6 +102,9 @@ func IsSet(name string) bool {
 
 // TypeName spells a type, which may be polymorphic.
 func TypeName(t changelog.Type) string {
+	if name := t.Alias.String(); name != "" {
+		return name
+	}
 	switch t.Kind {
 	case anyKind:
 		return "any"

@@ -5,9 +5,7 @@ import (
 	"sync"
 
 	"streamsql/changelog"
-	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
-	"streamsql/internal/sqlerr"
 )
 
 // function declares one overload of a function that reads the session.
@@ -45,7 +43,5 @@ func functions() []function {
 	return theFunctions
 }
 
-// Prepare implements [expr.Session].
-func (s *Session) Prepare(overload int) expr.RowFunc {
-	return func(*changelog.Vector, []*changelog.Vector, int) *sqlerr.Error { return nil }
-}
+// IsSession implements expr.Session.
+func (*Session) IsSession() {}

@@ -108,10 +108,12 @@ func (t *table) parse() *layout {
 // namedType returns the type that a declaration in this package names.
 func namedType(name string) changelog.Type {
 	if elem, ok := strings.CutSuffix(name, "[]"); ok {
-		return changelog.ArrayOf(namedType(elem))
+		name = "_" + elem
 	}
-	i := slices.IndexFunc(pgtype.Types, func(info pgtype.Info) bool { return info.Name == name })
-	t, _ := pgtype.Lookup(pgtype.Types[i].OID)
+	t, ok := pgtype.Named(name)
+	if !ok {
+		panic("pgcatalog: no type " + name)
+	}
 	return t
 }
 

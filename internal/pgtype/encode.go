@@ -66,7 +66,7 @@ func Encoder(t changelog.Type, zone *time.Location) EncodeFunc {
 			return append(append(dst, jsonbVersion), v.Bytes(i)...)
 		}
 	case changelog.Array:
-		return arrayEncoder(t.Elem(), zone)
+		return arrayEncoder(t.Elem(), t.FirstSubscript(), zone)
 	case changelog.Row:
 		return rowEncoder(t.Fields, zone)
 	default: // The strings, and json.

@@ -11,7 +11,7 @@ import (
 // elements, a length and a lower bound for each dimension, and a field for each
 // element. A record is its number of fields, and then an OID and a field for each.
 
-func arrayEncoder(elem changelog.Type, zone *time.Location) EncodeFunc {
+func arrayEncoder(elem changelog.Type, lowerBound int64, zone *time.Location) EncodeFunc {
 	encode, oid, elements := Encoder(elem, zone), OID(elem), changelog.NewVector(elem)
 	return func(dst []byte, v *changelog.Vector, i int) []byte {
 		elements.Reset()
@@ -24,7 +24,7 @@ func arrayEncoder(elem changelog.Type, zone *time.Location) EncodeFunc {
 		if elements.Len() == 0 {
 			return appendUint32s(dst, 0, hasNull, oid)
 		}
-		dst = appendUint32s(dst, 1, hasNull, oid, uint32(elements.Len()), 1)
+		dst = appendUint32s(dst, 1, hasNull, oid, uint32(elements.Len()), uint32(lowerBound))
 		for e := range elements.Len() {
 			dst = AppendField(dst, encode, elements, e)
 		}
@@ -151,7 +151,7 @@ func (r *nestedReader) expectType(want changelog.Type) {
 	oid := uint32(r.int32())
 	got, known := Lookup(oid)
 	bothText := got.Kind.IsText() && (want.Kind.IsText() || travelsAsText(want))
-	if !known || !bothText && OID(got) != OID(want) {
+	if !known || !bothText && OID(got) != OID(want) && (got.Kind != changelog.Int4 || want.Kind != changelog.Int4) {
 		r.fail(sqlerr.New(sqlerr.DatatypeMismatch, "binary data has the type with OID %d where %s is expected", oid, want))
 	}
 }

@@ -47,8 +47,8 @@ func dimensions(lengths []int64, t changelog.Type, array []byte) []int64 {
 }
 
 // byDimensions declares a function of an array's dimensions, which is NULL if it has no elements.
-func byDimensions(params types, result changelog.Type, fn func(out *changelog.Vector, lengths []int64)) body {
-	return rowwise(params, result, func(*expr.Site) rowFunc {
+func byDimensions(params types, result changelog.Type, fn func(out *changelog.Vector, lengths []int64, lower int64)) body {
+	return rowwise(params, result, func(s *expr.Site) rowFunc {
 		var buf []int64
 		return func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
 			buf = dimensions(buf[:0], args[0].Type, args[0].Bytes(i))
@@ -59,7 +59,7 @@ func byDimensions(params types, result changelog.Type, fn func(out *changelog.Ve
 			if first < 1 || first > int64(len(buf)) {
 				return expr.ErrNull
 			}
-			fn(out, buf[first-1:])
+			fn(out, buf[first-1:], s.Args[0].FirstSubscript())
 			return nil
 		}
 	}).total()
@@ -68,16 +68,18 @@ func byDimensions(params types, result changelog.Type, fn func(out *changelog.Ve
 func declareArrayShape(f *family) {
 	alone, withDimension := types{expr.AnyArray}, types{expr.AnyArray, tInt4.Type}
 	f.add("cardinality", "The number of elements.", func1(tArray, tInt4, elementCount))
-	f.add("array_length, array_upper", "The length of a dimension, or NULL if it is empty.",
-		byDimensions(withDimension, tInt4.Type, func(out *changelog.Vector, lengths []int64) { out.AppendInt(lengths[0]) }))
+	f.add("array_length", "The length of a dimension, or NULL if it is empty.",
+		byDimensions(withDimension, tInt4.Type, func(out *changelog.Vector, lengths []int64, _ int64) { out.AppendInt(lengths[0]) }))
+	f.add("array_upper", "The last subscript of a dimension, or NULL if it is empty.",
+		byDimensions(withDimension, tInt4.Type, func(out *changelog.Vector, lengths []int64, lower int64) { out.AppendInt(lower + lengths[0] - 1) }))
 	f.add("array_lower", "The first subscript of a dimension, which is 1, or NULL if it is empty.",
-		byDimensions(withDimension, tInt4.Type, func(out *changelog.Vector, _ []int64) { out.AppendInt(1) }))
+		byDimensions(withDimension, tInt4.Type, func(out *changelog.Vector, _ []int64, lower int64) { out.AppendInt(lower) }))
 	f.add("array_ndims", "The number of dimensions.",
-		byDimensions(alone, tInt4.Type, func(out *changelog.Vector, lengths []int64) { out.AppendInt(int64(len(lengths))) }))
-	f.add("array_dims", "The bounds of the dimensions, as text.", byDimensions(alone, tText.Type, func(out *changelog.Vector, lengths []int64) {
+		byDimensions(alone, tInt4.Type, func(out *changelog.Vector, lengths []int64, _ int64) { out.AppendInt(int64(len(lengths))) }))
+	f.add("array_dims", "The bounds of the dimensions, as text.", byDimensions(alone, tText.Type, func(out *changelog.Vector, lengths []int64, lower int64) {
 		start := len(out.Data)
 		for _, length := range lengths {
-			out.Data = append(strconv.AppendInt(append(out.Data, "[1:"...), length, 10), ']')
+			out.Data = append(strconv.AppendInt(append(out.Data, '[', byte('0'+lower), ':'), lower+length-1, 10), ']')
 		}
 		out.EndSpan(start)
 	}))
@@ -89,18 +91,34 @@ func sliceElements(array string, first, last int64) string {
 	return array[skipElements(array, max(first, 1)-1):]
 }
 
+// subscriptShift is what makes the subscripts of a call's first argument count from 1.
+func subscriptShift(s *expr.Site) int64 {
+	if len(s.Args) == 0 {
+		return 0
+	}
+	return 1 - s.Args[0].FirstSubscript()
+}
+
 func declareArrayParts(f *family) {
 	f.add("subscript", "`a[i]`: an element, counted from 1, or NULL.",
-		rowwise(types{expr.AnyArray, tInt8.Type}, expr.AnyElement, eachRow(func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
-			n := args[1].Words[i]
-			element := sliceElements(args[0].Text(i), n, n)
-			if element == "" {
-				return expr.ErrNull
+		rowwise(types{expr.AnyArray, tInt8.Type}, expr.AnyElement, func(s *expr.Site) rowFunc {
+			shift := subscriptShift(s)
+			return func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
+				n := args[1].Words[i] + shift
+				element := sliceElements(args[0].Text(i), n, n)
+				if element == "" {
+					return expr.ErrNull
+				}
+				out.ReadValue(unsafecast.Bytes(element))
+				return nil
 			}
-			out.ReadValue(unsafecast.Bytes(element))
-			return nil
-		})).total())
-	f.add("slice", "`a[i:j]`: the elements between two subscripts.", func3(tArray, tInt8, tInt8, tArray, sliceElements).defaults("2147483647"))
+		}).total())
+	f.add("slice", "`a[i:j]`: the elements between two subscripts.", perSite(func(s *expr.Site) body {
+		shift := subscriptShift(s)
+		return func3(tArray, tInt8, tInt8, tArray, func(array string, first, last int64) string {
+			return sliceElements(array, first+shift, last+shift)
+		})
+	}).defaults("2147483647"))
 	f.add("array_slice", "The elements between two positions; negative ones count from the end (Flink).",
 		func3(tArray, tInt4, tInt4, tArray, func(array string, first, last int64) string {
 			end := elementCount(array) + 1

@@ -15,6 +15,8 @@ type arrayCall struct {
 	args     []*changelog.Vector
 	row      int
 	elements *changelog.Vector
+	// shift is the subscriptShift.
+	shift int64
 	// picked lists elements. It begins as all of them, in order.
 	picked []int32
 	// other has the elements of a second array, once loadOther has run.
@@ -25,7 +27,7 @@ type arrayCall struct {
 // overElements declares a function that is NULL if its first argument, an array, is.
 func overElements(params types, result changelog.Type, fn func(c *arrayCall) *sqlerr.Error) body {
 	return rowwise(params, result, func(s *expr.Site) rowFunc {
-		c := &arrayCall{elements: changelog.NewVector(s.Args[0].Elem()), other: changelog.NewVector(s.Args[0].Elem())}
+		c := &arrayCall{shift: subscriptShift(s), elements: changelog.NewVector(s.Args[0].Elem()), other: changelog.NewVector(s.Args[0].Elem())}
 		return func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
 			if args[0].IsNull(i) {
 				return expr.ErrNull
@@ -104,13 +106,13 @@ func declareArraySearches(f *family) {
 		return overElements(params, result, fn).takesNulls().accepting(ordered)
 	}
 	f.add("array_position", "The subscript of a value's first occurrence, from a subscript on, or NULL.",
-		searches(types{array, elem, integer}, integer, arrayPosition).defaults("1"))
+		searches(types{array, elem, integer}, integer, arrayPosition).defaults("0"))
 	f.add("array_positions", "The subscripts of all of a value's occurrences.",
 		searches(types{array, elem}, changelog.ArrayOf(integer), func(c *arrayCall) *sqlerr.Error {
 			start := len(c.out.Data)
 			for _, k := range c.picked {
 				if c.isWanted(k) {
-					c.out.Data = changelog.AppendWord(c.out.Data, int64(k+1))
+					c.out.Data = changelog.AppendWord(c.out.Data, int64(k+1)-c.shift)
 				}
 			}
 			c.out.EndSpan(start)
@@ -140,9 +142,9 @@ func arrayPosition(c *arrayCall) *sqlerr.Error {
 	if c.args[2].IsNull(c.row) {
 		return sqlerr.New(sqlerr.NullValueNotAllowed, "initial position must not be null")
 	}
-	for k := max(c.args[2].Words[c.row], 1); k <= int64(len(c.picked)); k++ {
+	for k := max(c.args[2].Words[c.row]+c.shift, 1); k <= int64(len(c.picked)); k++ {
 		if c.isWanted(int32(k - 1)) {
-			c.out.AppendInt(k)
+			c.out.AppendInt(k - c.shift)
 			return nil
 		}
 	}

@@ -48,7 +48,8 @@ func integerSeries(*expr.Site) expr.Generator {
 	}}
 }
 
-func subscriptSeries(*expr.Site) expr.Generator {
+func subscriptSeries(s *expr.Site) expr.Generator {
+	shift := subscriptShift(s)
 	var c counter
 	var lengths []int64
 	return expr.Generator{Next: c.next, Open: func(args []*changelog.Vector, i int) *sqlerr.Error {
@@ -57,9 +58,9 @@ func subscriptSeries(*expr.Site) expr.Generator {
 		case dimension < 1 || dimension > int64(len(lengths)):
 			return expr.ErrNull
 		case args[2].IsTrue(i):
-			c = counter{at: lengths[dimension-1], stop: 1, step: -1}
+			c = counter{at: lengths[dimension-1] - shift, stop: 1 - shift, step: -1}
 		default:
-			c = counter{at: 1, stop: lengths[dimension-1], step: 1}
+			c = counter{at: 1 - shift, stop: lengths[dimension-1] - shift, step: 1}
 		}
 		return nil
 	}}
