@@ -68,7 +68,7 @@ var exchanges = map[string]struct {
 	"declared parameter": {
 		messages{parse("echo", 26), &pgproto3.Describe{ObjectType: 'S'}, bind("\x00\x00\x00\x07", 1, 0), executeAll,
 			&pgproto3.Bind{Parameters: [][]byte{nil}}, executeAll, syncMessage},
-		"ParseComplete Parameters[26] Columns(23,0) BindComplete 7 Done(echo) BindComplete NULL Done(echo) Ready(I)",
+		"ParseComplete Parameters[26] Columns(26,0) BindComplete 7 Done(echo) BindComplete NULL Done(echo) Ready(I)",
 		[]string{"echo last=false", "echo last=true"},
 	},
 	"time zone": {

@@ -58,11 +58,14 @@ func (c *compiler) compile(tree ast.Statement) (*compiled, error) {
 		return c.definition(tree)
 	}
 	s := c.session
-	return &compiled{reusable: true, run: func(ctx context.Context, _ call) (string, error) { return s.command(ctx, tree) }}, nil
+	return &compiled{reusable: true, run: func(ctx context.Context, c call) (string, error) {
+		return s.command(ctx, tree, c.last && !s.tx.explicit)
+	}}, nil
 }
 
-// command runs a statement that has no parameters, plan or rows.
-func (s *session) command(ctx context.Context, tree ast.Statement) (string, error) {
+// command runs a statement that has no parameters, plan or rows. Closing says
+// that its transaction ends with it.
+func (s *session) command(ctx context.Context, tree ast.Statement, closing bool) (string, error) {
 	switch tree := tree.(type) {
 	case *ast.Begin:
 		return s.beginBlock(tree)
@@ -77,8 +80,14 @@ func (s *session) command(ctx context.Context, tree ast.Statement) (string, erro
 	case *ast.RollbackTo:
 		return "ROLLBACK", s.rollbackTo(ctx, tree.Name.Name)
 	case *ast.SetTransaction:
+		if closing && !tree.Session {
+			s.send(severityWarning, errNoBlock("SET TRANSACTION"))
+		}
 		return "SET", s.setTransaction(tree)
 	case *ast.Set:
+		if closing && tree.Local {
+			s.send(severityWarning, errNoBlock("SET LOCAL"))
+		}
 		return "SET", s.set(tree)
 	case *ast.Reset:
 		return "RESET", s.reset(tree.Name)

@@ -40,7 +40,7 @@ func (s *session) redefine(ctx context.Context, change edit) (created []catalog.
 				replaced = append(replaced, replacedPlan{job, s.engine.Plan(job)})
 			}
 		}
-		if final && !tx.explicit && !tx.wrote && overlay.Empty() && len(replaced) == 0 {
+		if final && !tx.explicit && len(tx.written) == 0 && overlay.Empty() && len(replaced) == 0 {
 			for id := draft.LastID + 1; id <= after.LastID; id++ {
 				created = append(created, id)
 			}

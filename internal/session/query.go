@@ -2,10 +2,13 @@ package session
 
 import (
 	"context"
+	"slices"
 
 	"streamsql/changelog"
 	"streamsql/dyntable"
 	"streamsql/dyntable/expr"
+	"streamsql/internal/catalog"
+	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 	"streamsql/pgwire"
 	"streamsql/planner"
@@ -35,7 +38,36 @@ func (q *oneOff) ready(ctx context.Context, params []*changelog.Vector) (dyntabl
 		q.planned = planned
 	}
 	q.notices(q.planned.Notices)
+	q.noticeUnseenWrites()
 	return q.oneOffQuery(ctx, q.planned.Plan, env), nil
+}
+
+// noticeUnseenWrites says, once in a transaction, that a materialized view lacks that transaction's writes.
+func (q *oneOff) noticeUnseenWrites() {
+	tx := q.tx
+	if len(tx.written) == 0 || tx.warned {
+		return
+	}
+	for _, node := range q.planned.Plan.Nodes {
+		if node.Scan != nil && q.follows(node.Scan.Relation, map[catalog.ID]bool{}) {
+			tx.warned = true
+			q.send(severityNotice, sqlerr.New(sqlerr.SuccessfulCompletion, "materialized view %q does not show this transaction's writes",
+				q.relation(node.Scan.Relation).Name).WithHint("It shows them once the transaction has committed."))
+			return
+		}
+	}
+}
+
+// follows reports whether a view's job reads, even through others, a table that the transaction has written.
+func (q *oneOff) follows(view catalog.ID, seen map[catalog.ID]bool) bool {
+	job := q.binder.Catalog.Jobs[view]
+	if job == nil || seen[view] {
+		return false
+	}
+	seen[view] = true
+	return slices.ContainsFunc(job.DependsOn, func(d catalog.Dependency) bool {
+		return slices.Contains(q.tx.written, d.ID) || q.follows(d.ID, seen)
+	})
 }
 
 func (q *oneOff) read(ctx context.Context, params []*changelog.Vector, emit func(*changelog.Batch) error) error {

@@ -35,9 +35,6 @@ func (s *session) setting(name string) (string, bool) {
 }
 
 func (s *session) set(tree *ast.Set) error {
-	if tree.Local && !s.tx.explicit && s.tx.statements == 0 {
-		s.send(severityWarning, errNoBlock("SET LOCAL"))
-	}
 	if len(tree.Values) == 0 {
 		return s.settings.Reset(tree.Name, tree.Local)
 	}
@@ -86,9 +83,6 @@ func (s *session) reset(name string) error {
 func (s *session) setTransaction(tree *ast.SetTransaction) error {
 	modes := tree.Modes
 	if !tree.Session {
-		if !s.tx.explicit && s.tx.statements == 0 {
-			s.send(severityWarning, errNoBlock("SET TRANSACTION"))
-		}
 		return s.tx.setModes(modes)
 	}
 	if modes.Isolation != "" {

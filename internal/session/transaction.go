@@ -23,8 +23,11 @@ type transaction struct {
 	readOnly         bool
 	// statements counts those that have completed.
 	statements int
-	// queried says that a statement has read or written, and wrote that one has written.
-	queried, wrote bool
+	// queried says that a statement has read or written.
+	queried bool
+	// written are the tables that it has changed. warned says that the client was told that views do not show that.
+	written []catalog.ID
+	warned  bool
 
 	// overlay has the definitions that it has changed. view is viewBase with them.
 	overlay        pending.Overlay
@@ -75,7 +78,9 @@ func (tx *transaction) writing(command string, table *catalog.Relation) (*dyntab
 	if err := tx.checkWritable(command, table.Temporary); err != nil {
 		return nil, err
 	}
-	tx.wrote = true
+	if !slices.Contains(tx.written, table.ID) {
+		tx.written = append(tx.written, table.ID)
+	}
 	return tx.reading(), nil
 }
 

@@ -56,11 +56,11 @@ func (c *compiler) newDelete(tag string, bound *bind.Change) *write {
 
 // change does the write, and sends nothing to the client.
 func (w *write) change(ctx context.Context, c call) (dml.Result, error) {
-	tx, err := w.tx.writing(strings.TrimSuffix(w.tag, " 0"), w.Table)
+	rows, err := w.ready(ctx, c.params)
 	if err != nil {
 		return dml.Result{}, err
 	}
-	rows, err := w.ready(ctx, c.params)
+	tx, err := w.tx.writing(strings.TrimSuffix(w.tag, " 0"), w.Table)
 	if err != nil {
 		return dml.Result{}, err
 	}
