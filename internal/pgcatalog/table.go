@@ -10,6 +10,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/changelog/pgtext"
+	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
 	"streamsql/internal/pgtype"
 )
@@ -69,6 +70,8 @@ func tables() *directory {
 	directoryOnce.Do(func() {
 		d.byName, d.byID = map[qualified]*table{}, map[catalog.ID]*table{}
 		d.add(catalog.SystemSchema, jobTables(), definitionTables())
+		d.add(Schema, classTables(), typeTables(), routineTables(), summaryTables(), serverTables(), roleTables(), absentTables())
+		d.add(InformationSchema, informationTables())
 	})
 	return d
 }
@@ -90,23 +93,35 @@ func (t *table) relation() *catalog.Relation {
 }
 
 func (t *table) parse() *layout {
+	columns, defaults := parseColumns(t.columns)
 	l := &layout{
 		relation:  &catalog.Relation{ID: t.id, Schema: t.schema, Name: t.name, Kind: catalog.SystemView},
 		positions: map[string]int{},
-		defaults:  row{},
+		defaults:  defaults,
 	}
-	for i, declaration := range strings.Split(t.columns, ",") {
-		declaration, value, hasDefault := strings.Cut(declaration, "=")
-		name, typeName, _ := strings.Cut(strings.TrimSpace(declaration), " ")
-		l.relation.Columns = append(l.relation.Columns, catalog.Column{Column: changelog.Column{Name: name, Type: namedType(typeName)}})
-		l.positions[name] = i
-		l.defaults.when(hasDefault, name, strings.TrimSpace(value))
+	for i, c := range columns {
+		l.relation.Columns, l.positions[c.Name] = append(l.relation.Columns, catalog.Column{Column: c}), i
 	}
 	return l
 }
 
+// parseColumns reads a list like table.columns.
+func parseColumns(list string) (columns []changelog.Column, defaults row) {
+	defaults = row{}
+	for declaration := range strings.SplitSeq(list, ",") {
+		declaration, value, hasDefault := strings.Cut(declaration, "=")
+		name, typeName, _ := strings.Cut(strings.TrimSpace(declaration), " ")
+		columns = append(columns, changelog.Column{Name: name, Type: namedType(typeName)})
+		defaults.when(hasDefault, name, strings.TrimSpace(value))
+	}
+	return columns, defaults
+}
+
 // namedType returns the type that a declaration in this package names.
 func namedType(name string) changelog.Type {
+	if name == "anyarray" {
+		return expr.AnyArray
+	}
 	if elem, ok := strings.CutSuffix(name, "[]"); ok {
 		name = "_" + elem
 	}

@@ -42,9 +42,9 @@ func printable(s string) string {
 
 var elementEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
-func array(elements []string) string {
-	return "{" + join(elements, ",", func(e string) string { return `"` + elementEscaper.Replace(e) + `"` }) + "}"
-}
+func element(e string) string { return `"` + elementEscaper.Replace(e) + `"` }
+
+func array(elements []string) string { return "{" + join(elements, ",", element) + "}" }
 
 // literal spells a string in SQL.
 func literal(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'" }
