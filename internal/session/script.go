@@ -12,7 +12,12 @@ import (
 
 // RunScript runs statements as psql would from a file, each in its own transaction
 // unless the script says BEGIN. It stops at the first error, which has a position.
-func (b *Backend) RunScript(ctx context.Context, script string) error {
+// The end of lifetime is taken for a shutdown, which leaves a job to go on at the next start.
+func (b *Backend) RunScript(lifetime context.Context, script string) error {
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(lifetime))
+	defer cancel(nil)
+	defer context.AfterFunc(lifetime, func() { cancel(sqlerr.New(sqlerr.AdminShutdown, "the server is shutting down")) })()
+
 	s, err := b.open(nil, scriptClient{b.log})
 	if err != nil {
 		return err
