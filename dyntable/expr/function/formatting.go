@@ -38,14 +38,22 @@ func declareTemplateFunctions(f *family) {
 				}
 				return t.value.AppendInterval(dst, v)
 			}))...)
-	f.add("to_date", "Reads a date by a template, or else as yyyy-MM-dd.",
-		try2(tText, tTemplate, tDate, func(text string, t templateArg) (int64, *sqlerr.Error) {
-			local, _, err := t.value.Parse(text)
-			return datetime.TimestampToDate(local), err
+	f.add("to_date", "Reads a date by a template, or else as yyyy-MM-dd. A constant with MMM is a Java pattern, and then a misfit is NULL.",
+		perSite(func(s *expr.Site) body {
+			if v, ok := s.Constant(1); ok && isJavaPattern(v.Text(0)) {
+				return try2(tText, tPattern, tDate, func(text string, t templateArg) (int64, *sqlerr.Error) {
+					local, err := parsePattern(text, t, nil)
+					return datetime.TimestampToDate(local), err
+				})
+			}
+			return try2(tText, tTemplate, tDate, func(text string, t templateArg) (int64, *sqlerr.Error) {
+				local, _, err := t.value.Parse(text)
+				return datetime.TimestampToDate(local), err
+			})
 		}),
 		readLeniently(tDate.Type))
 	f.add("to_timestamp", "Reads an instant by a template. Given no template, or a Java pattern with "+
-		"both HH and mm, it is Flink's function: it gives a timestamp without a zone, or NULL.",
+		"MMM or both HH and mm, it is Flink's function: it gives a timestamp without a zone, or NULL.",
 		perSite(func(s *expr.Site) body {
 			if s.Result.Kind == changelog.Timestamp {
 				return try2(tText, tPattern, tTimestamp, func(text string, t templateArg) (int64, *sqlerr.Error) {
@@ -56,7 +64,7 @@ func declareTemplateFunctions(f *family) {
 				return parseInstant(text, t.value, s.Env.Location())
 			})
 		}).stable().returning(func(args []*expr.Expr) changelog.Type {
-			if text, _ := literalText(args[1]); strings.Contains(text, "HH") && strings.Contains(text, "mm") && !strings.Contains(text, "HH24") {
+			if text, _ := literalText(args[1]); isJavaPattern(text) {
 				return tTimestamp.Type
 			}
 			return tTimestampTZ.Type
@@ -69,6 +77,13 @@ func declareTemplateFunctions(f *family) {
 			}
 			return readLeniently(tTimestamp.Type).Inline(args)
 		}))
+}
+
+// isJavaPattern reports whether a template makes sense only as a pattern of Java's, where mm is the minute and MMM a month's name.
+func isJavaPattern(text string) bool {
+	has := func(part string) bool { return strings.Contains(text, part) }
+	hasHour := has("HH") && !has("HH24") || has("hh") && has("MM")
+	return hasHour && has("mm") || has("MMM") && !has("MMMI")
 }
 
 func declarePatternFunctions(f *family) {

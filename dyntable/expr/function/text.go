@@ -37,6 +37,8 @@ func declareMeasures(f *family) {
 		func2(tText, tText, tInt4, func(s, part string) int64 { return locate(part, s, 1) }))
 	f.add("position", "Where the second string next occurs in the first, from a position on (Flink).",
 		func3(tText, tText, tInt4, tInt4, func(s, part string, start int64) int64 { return locate(part, s, start) }))
+	f.add("instr", "Where the second string occurs for the nth time, from a position on, or 0. A negative position searches backward (Flink).",
+		try4(tText, tText, tInt4, tInt4, tInt4, nthOccurrence).defaults("1"))
 	f.add("locate", "Where the first string next occurs in the second, from 1, or 0 (Flink).",
 		func3(tText, tText, tInt4, tInt4, locate).defaults("1"))
 	f.add("starts_with, ^@, startswith", "Whether a string has a prefix.", func2(tText, tText, tBool, strings.HasPrefix))
@@ -68,6 +70,33 @@ func locate(part, s string, start int64) int64 {
 		return 0
 	}
 	return int64(characterCount(s[:from+at]) + 1)
+}
+
+func nthOccurrence(s, part string, start, n int64) (int64, *sqlerr.Error) {
+	if n < 1 {
+		return 0, sqlerr.New(sqlerr.InvalidParameterValue, "the number of the occurrence must be positive")
+	}
+	at := -1
+	switch {
+	case part == "":
+	case start > 0:
+		for from := skipCharacters(s, int(start-1)); n > 0; n, from = n-1, at+1 {
+			if at = strings.Index(s[from:], part); at < 0 {
+				return 0, nil
+			}
+			at += from
+		}
+	case start < 0:
+		for to := skipCharacters(s, characterCount(s)+int(start)+1); n > 0; n, to = n-1, at+len(part)-1 {
+			if at = strings.LastIndex(s[:to], part); at < 0 {
+				return 0, nil
+			}
+		}
+	}
+	if at < 0 {
+		return 0, nil
+	}
+	return int64(characterCount(s[:at]) + 1), nil
 }
 
 func consistsOf(member func(rune) bool) body {

@@ -13,7 +13,14 @@ import (
 func declareSplitting(f *family) {
 	text := tText.Type
 	f.add("split_part", "The nth part between delimiters, from 1, or from the end if n is negative.", try3(tText, tText, tInt4, tText, splitPart))
-	f.add("split_index", "The nth part between delimiters, from 0, or NULL (Flink).",
+	f.add("split_index", "The nth part between delimiters, from 0, or NULL. The delimiter may be a code point (Flink).",
+		inlined(types{tText.Type, tInt4.Type, tInt4.Type}, tText.Type, func(args []*expr.Expr) (*expr.Expr, error) {
+			delimiter, err := expr.Call("chr", args[1])
+			if err != nil {
+				return nil, err
+			}
+			return expr.Call("split_index", args[0], delimiter, args[2])
+		}),
 		try3(tText, tText, tInt4, tText, func(s, delimiter string, n int64) (string, *sqlerr.Error) {
 			part, ok := nthPart(s, delimiter, int(n))
 			return orNull(part, ok && s != "")

@@ -84,6 +84,9 @@ func FuzzRegexp(f *testing.F) {
 			return
 		}
 		checkAgainstStandard(t, source, s)
+		if r, err := Compile(source); err == nil {
+			r.Find(s, 0)
+		}
 		if r, err := CompilePostgres(source, "x"); err == nil {
 			r.Find(s, 0)
 		}
@@ -114,6 +117,13 @@ func TestJavaGroupsCaptureInLookaround(t *testing.T) {
 	r, _ := Compile(`(?<=(\d))x(?=(y+))(y)`)
 	if got, want := r.Find("x1xyy", 0), (Match{2, 4, 1, 2, 3, 5, 3, 4}); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestJavaEscapes(t *testing.T) {
+	r, _ := Compile(`^\p{Alpha}[\p{Digit}\]]+\h\u00e9\Q\h\E\Z`)
+	if !r.Matches("a1] é\\h\n") || r.Matches("é1] é\\h") {
+		t.Error("the escapes are misread")
 	}
 }
 
