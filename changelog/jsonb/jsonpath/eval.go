@@ -102,7 +102,7 @@ func (e *evaluation) eval(out []jsonb.Value, n *node, s scope) ([]jsonb.Value, *
 // unwraps reports whether in lax mode n applies to an array's elements.
 func (n *node) unwraps() bool {
 	return n.op == opMember || n.op == opAnyMember || n.op == opFilter || n.op == opSign ||
-		n.op == opMethod && scalarMethods[n.name] != nil
+		n.op == opMethod && n.name != "type" && n.name != "size"
 }
 
 // operand is eval, but in lax mode it may replace arrays by their elements.
@@ -130,13 +130,19 @@ func appendElements(out []jsonb.Value, v jsonb.Value) []jsonb.Value {
 	return slices.AppendSeq(out, v.Elements())
 }
 
-func appendDescendants(out []jsonb.Value, v jsonb.Value) []jsonb.Value {
-	out = append(out, v)
+// appendDescendants appends the values at some levels, given v's own. If both are lastLevel, it appends the scalars.
+func appendDescendants(out []jsonb.Value, v jsonb.Value, depth int, levels [2]int) []jsonb.Value {
+	if depth >= levels[0] && depth <= levels[1] || levels == [2]int{lastLevel, lastLevel} && depth > 0 && v.IsScalar() {
+		out = append(out, v)
+	}
+	if depth >= levels[1] {
+		return out
+	}
 	for element := range v.Elements() {
-		out = appendDescendants(out, element)
+		out = appendDescendants(out, element, depth+1, levels)
 	}
 	for _, value := range v.Members() {
-		out = appendDescendants(out, value)
+		out = appendDescendants(out, value, depth+1, levels)
 	}
 	return out
 }
@@ -175,7 +181,7 @@ func (e *evaluation) apply(out []jsonb.Value, n *node, item jsonb.Value, s scope
 		}
 		return out, nil
 	case opDescendants:
-		return appendDescendants(out, item), nil
+		return appendDescendants(out, item, 0, n.levels), nil
 	case opAnyElement, opElements:
 		if kind != jsonb.Array && e.strict {
 			return out, e.misfit(n, codeArrayNotFound, "jsonpath array accessor can only be applied to an array")

@@ -22,9 +22,12 @@ var (
 		`strict $.z`:                                 `2203A`,
 		`$.a +`:                                      `42601`,
 		`@`:                                          `42601`,
-		`$.a.datetime()`:                             `0A000`,
-		`$missing`:                                   `42704`,
-		strings.Repeat("(", 1<<20):                   `54001`,
+		`$.a[2].keyvalue().key`:                      `["b"]`,
+		`$.**{2 to last}.type()`:                     `["number", "number", "object", "string"]`,
+		`"2024-01-02".datetime() < "2024-01-02 00:00:01".datetime()`: `[true]`,
+		`$.a.time()`:               `0A000`,
+		`$missing`:                 `42704`,
+		strings.Repeat("(", 1<<20): `54001`,
 	}
 )
 

@@ -1,6 +1,7 @@
 package jsonpath
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"streamsql/changelog/decimal"
 	"streamsql/changelog/jsonb"
 	"streamsql/internal/sqlerr"
+	"streamsql/internal/unsafecast"
 )
 
 func integer(n int) jsonb.Value { return strconv.AppendInt(nil, int64(n), 10) }
@@ -70,6 +72,13 @@ func applySign(out []jsonb.Value, sign string, item jsonb.Value) ([]jsonb.Value,
 
 func (e *evaluation) method(out []jsonb.Value, n *node, item jsonb.Value) ([]jsonb.Value, *sqlerr.Error) {
 	switch {
+	case n.isMoment():
+		return appendMoment(out, n.name, item)
+	case n.name == "keyvalue":
+		return e.appendMembers(out, item)
+	case n.name == "type" && n.left.isMoment():
+		m, _ := momentOf(item)
+		return append(out, jsonb.AppendString(nil, []byte(m.kind.String()))), nil
 	case n.name == "type":
 		return append(out, jsonb.AppendString(nil, []byte(item.Kind().String()))), nil
 	case n.name == "size" && item.Kind() == jsonb.Array:
@@ -85,6 +94,18 @@ func (e *evaluation) method(out []jsonb.Value, n *node, item jsonb.Value) ([]jso
 		}
 	}
 	return out, sqlerr.New(codeNonNumeric, "jsonpath item method .%s() cannot be applied to %.40s", n.name, string(item))
+}
+
+// appendMembers appends an object for each member of one. Their id is that object's offset in the document's text.
+func (e *evaluation) appendMembers(out []jsonb.Value, object jsonb.Value) ([]jsonb.Value, *sqlerr.Error) {
+	if object.Kind() != jsonb.Object {
+		return out, sqlerr.New(codeObjectNotFound, "jsonpath item method .keyvalue() can only be applied to an object")
+	}
+	id, _ := unsafecast.Offset(e.root, unsafecast.String(object))
+	for key, value := range object.Members() {
+		out = append(out, fmt.Appendf(nil, `{"id": %d, "key": %s, "value": %s}`, id, []byte(key), []byte(value)))
+	}
+	return out, nil
 }
 
 // scalarMethods give nil for an item that they cannot take.

@@ -1,12 +1,15 @@
 // Package jsonpath evaluates SQL/JSON path expressions as PostgreSQL does.
 //
 // It has lax and strict mode, all accessors, filters, arithmetic, variables, and
-// the item methods other than keyvalue, decimal and those for dates and times.
+// the item methods that have no argument, other than decimal, time and time_tz.
 // Flink's ['key'] is accepted for ."key".
 package jsonpath
 
 import (
+	"math"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -58,7 +61,9 @@ type node struct {
 	value       jsonb.Value
 	left, right *node
 	// ranges has the first and last index of each subscript.
-	ranges  [][2]*node
+	ranges [][2]*node
+	// levels has the first and last level that .** visits.
+	levels  [2]int
 	pattern *regexp.Regexp
 }
 
@@ -279,10 +284,7 @@ func (p *parser) member(left *node) *node {
 	case p.accept("*"):
 		return &node{op: opAnyMember, left: left}
 	case p.accept("**"):
-		if p.token == "{" {
-			p.fail(sqlerr.Unsupported("a level after .** in a jsonpath").WithHint("Repeat .* for a fixed level."))
-		}
-		return &node{op: opDescendants, left: left}
+		return &node{op: opDescendants, left: left, levels: p.levels()}
 	case strings.HasPrefix(p.token, `"`):
 		return &node{op: opMember, name: p.quoted(), left: left}
 	case strings.IndexFunc(p.token, func(r rune) bool { return unicode.IsLetter(r) || r == '_' }) != 0:
@@ -292,11 +294,39 @@ func (p *parser) member(left *node) *node {
 	if !p.accept("(") {
 		return &node{op: opMember, name: name, left: left}
 	}
-	if name = strings.ToLower(name); name != "type" && name != "size" && scalarMethods[name] == nil {
-		p.fail(sqlerr.Unsupported("the jsonpath method .%s()", name).WithHint("Take the value out and convert it in SQL."))
+	n := &node{op: opMethod, name: strings.ToLower(name), left: left}
+	if !n.isMoment() && !slices.Contains([]string{"type", "size", "keyvalue"}, n.name) && scalarMethods[n.name] == nil || p.token != ")" && p.token != "" {
+		p.fail(sqlerr.Unsupported("this use of the jsonpath method .%s()", n.name).WithHint("Take the value out and convert it in SQL."))
 	}
 	p.expect(")")
-	return &node{op: opMethod, name: name, left: left}
+	return n
+}
+
+const lastLevel = math.MaxInt
+
+// levels parses what may follow .**
+func (p *parser) levels() [2]int {
+	if !p.accept("{") {
+		return [2]int{0, lastLevel}
+	}
+	level := func() int {
+		if p.accept("last") {
+			return lastLevel
+		}
+		n, err := strconv.Atoi(p.token)
+		if err != nil {
+			p.unexpected()
+		}
+		p.advance()
+		return n
+	}
+	first := level()
+	last := first
+	if p.accept("to") {
+		last = level()
+	}
+	p.expect("}")
+	return [2]int{first, last}
 }
 
 // subscript parses what follows an opening bracket.

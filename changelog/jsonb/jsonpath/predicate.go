@@ -77,9 +77,9 @@ func (e *evaluation) testPairs(n *node, s scope) (truth, *sqlerr.Error) {
 	result := isFalse
 	for _, left := range lefts {
 		for _, right := range rights {
-			t := n.testPair(left, right)
-			if t == isUnknown && e.strict || t == isTrue && !e.strict {
-				return t, nil
+			t, err := n.testPair(left, right)
+			if err != nil || t == isUnknown && e.strict || t == isTrue && !e.strict {
+				return t, err
 			}
 			result = max(result, t)
 		}
@@ -87,26 +87,27 @@ func (e *evaluation) testPairs(n *node, s scope) (truth, *sqlerr.Error) {
 	return result, nil
 }
 
-func (n *node) testPair(left, right jsonb.Value) truth {
+func (n *node) testPair(left, right jsonb.Value) (truth, *sqlerr.Error) {
 	switch {
+	case n.op == opCompare && (n.left.isMoment() || n.right.isMoment()):
+		return compareMoments(n.name, left, right)
 	case n.op == opCompare:
-		return compare(n.name, left, right)
+		return compare(n.name, left, right), nil
 	case left.Kind() != jsonb.String:
-		return isUnknown
+		return isUnknown, nil
 	case n.op == opLikeRegex:
-		return truthOf(n.pattern.Match(left.Text()))
+		return truthOf(n.pattern.Match(left.Text())), nil
 	case right.Kind() != jsonb.String:
-		return isUnknown
+		return isUnknown, nil
 	}
-	return truthOf(bytes.HasPrefix(left.Text(), right.Text()))
+	return truthOf(bytes.HasPrefix(left.Text(), right.Text())), nil
 }
 
 func compare(operator string, left, right jsonb.Value) truth {
-	unequal := operator == "!=" || operator == "<>"
 	var order int
 	switch kind := left.Kind(); {
 	case kind != right.Kind() && (kind == jsonb.Null || right.Kind() == jsonb.Null):
-		return truthOf(unequal)
+		return truthOf(isUnequal(operator))
 	case kind != right.Kind() || !left.IsScalar():
 		return isUnknown
 	case kind == jsonb.Number:
@@ -114,7 +115,13 @@ func compare(operator string, left, right jsonb.Value) truth {
 	default:
 		order = bytes.Compare(left.Text(), right.Text())
 	}
-	if unequal {
+	return satisfies(operator, order)
+}
+
+func isUnequal(operator string) bool { return operator == "!=" || operator == "<>" }
+
+func satisfies(operator string, order int) truth {
+	if isUnequal(operator) {
 		return truthOf(order != 0)
 	}
 	return truthOf(strings.IndexByte(operator, "<=>"[order+1]) >= 0)
