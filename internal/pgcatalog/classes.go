@@ -164,13 +164,18 @@ func constraintRows(r *reading) {
 }
 
 // kind is contype.
-func (c *constraint) kind() string { return choose(c.index != nil, "p", "c") }
+func (c *constraint) kind() string {
+	if c.index == nil {
+		return "c"
+	}
+	return choose(c.index.primary, "p", "u")
+}
 
 func (c *constraint) definition() string {
 	if c.index == nil {
 		return "CHECK (" + c.check + ")"
 	}
-	return "PRIMARY KEY " + columnList(c.of, c.index.Columns)
+	return choose(c.index.primary, "PRIMARY KEY ", "UNIQUE ") + columnList(c.of, c.index.Columns)
 }
 
 func descriptionRows(r *reading) {

@@ -1,6 +1,7 @@
 package pgcatalog
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -92,7 +93,7 @@ func withClause(options map[string]string) string {
 func (s *Session) relationDefinition(r *catalog.Relation) string {
 	job := s.Names.Catalog.Jobs[r.ID]
 	for _, j := range s.Names.Catalog.Jobs {
-		if r.Sink && j.Schema == r.Schema && j.Name == r.Name {
+		if r.Sink && j.Table == r.ID {
 			return RedactSQL(j.SQL)
 		}
 	}
@@ -103,9 +104,9 @@ func (s *Session) relationDefinition(r *catalog.Relation) string {
 	if r.Query == nil {
 		return head + " " + tableBody(r)
 	}
-	options := r.Options
-	if job != nil && len(job.Options) > 0 {
-		options = job.Options
+	options := map[string]string{}
+	if maps.Copy(options, r.Options); job != nil {
+		maps.Copy(options, job.Options)
 	}
 	names := join(r.Columns, ", ", func(c catalog.Column) string { return spelled(c.Column) })
 	return head + " (" + names + ")" + withClause(options) + " AS\n" + r.Query.SQL
@@ -121,6 +122,11 @@ func tableBody(r *catalog.Relation) string {
 	}
 	if hasPrimaryKey(r) {
 		lines = append(lines, "PRIMARY KEY "+columnList(r, r.Key)+choose(r.Kind == catalog.OutsideTable, " NOT ENFORCED", ""))
+	}
+	for _, i := range r.Indexes {
+		if i.Constraint {
+			lines = append(lines, "CONSTRAINT "+parser.QuoteIdent(i.Name)+choose(i.Primary, " PRIMARY KEY ", " UNIQUE ")+columnList(r, i.Columns))
+		}
 	}
 	for _, check := range r.Checks {
 		lines = append(lines, "CONSTRAINT "+parser.QuoteIdent(check.Name)+" CHECK ("+check.Expr.SQL+")")

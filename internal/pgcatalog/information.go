@@ -134,7 +134,7 @@ func measures(t changelog.Type) row {
 }
 
 func tableConstraintRows(r *reading) {
-	kinds := map[string]string{"p": "PRIMARY KEY", "c": "CHECK"}
+	kinds := map[string]string{"p": "PRIMARY KEY", "u": "UNIQUE", "c": "CHECK"}
 	for _, c := range r.objects().constraints {
 		r.add(r.inConstraint(r.inTable(row{"constraint_type": kinds[c.kind()], "enforced": yesOrNo(c.of.Kind == catalog.StoredTable)}, c.of), c))
 	}

@@ -55,7 +55,7 @@ type index struct {
 	primary bool
 }
 
-// constraint is a primary key, which has an index, or else a check.
+// constraint is a primary or unique key, which has an index, or else a check.
 type constraint struct {
 	id    catalog.ID
 	name  string
@@ -143,11 +143,13 @@ func (o *objects) addRelation(r *catalog.Relation) {
 	o.addClass(r.ID, r.Schema, r.Name)
 	o.relations = append(o.relations, r)
 	if hasPrimaryKey(r) {
-		key := catalog.Index{ID: o.derive(r.ID, "key"), Name: r.Name + "_pkey", Columns: r.Key, Unique: true}
+		key := catalog.Index{ID: o.derive(r.ID, "key"), Name: cmp.Or(r.KeyName, r.Name+"_pkey"), Columns: r.Key, Unique: true}
 		o.addConstraint(&constraint{name: key.Name, of: r, index: o.addIndex(&index{Index: key, of: r, primary: true})})
 	}
 	for _, i := range r.Indexes {
-		o.addIndex(&index{Index: i, of: r})
+		if added := o.addIndex(&index{Index: i, of: r, primary: i.Primary}); i.Constraint {
+			o.addConstraint(&constraint{name: i.Name, of: r, index: added})
+		}
 	}
 	for _, check := range r.Checks {
 		o.addConstraint(&constraint{name: check.Name, of: r, check: check.Expr.SQL})

@@ -141,7 +141,7 @@ func dropKey(r *catalog.Relation) error {
 func (d *draft) dropConstraint(r *catalog.Relation, a *ast.DropConstraint) error {
 	name := a.Name.Name
 	if name == "" {
-		if name = primaryKeyName(r); name == "" {
+		if name = primaryKey(r).Name; name == "" {
 			return sqlerr.New(sqlerr.UndefinedObject, "table %q has no primary key", r.Name)
 		}
 	}

@@ -50,7 +50,7 @@ func (d *draft) addConstraint(r *catalog.Relation, c ast.Constraint, fresh bool)
 var errNullsNotDistinct = sqlerr.Unsupported("NULLS NOT DISTINCT").WithHint("Make the columns NOT NULL, with a default.")
 
 func (d *draft) addPrimaryKey(r *catalog.Relation, c ast.Constraint, fresh bool) error {
-	if primaryKeyName(r) != "" {
+	if primaryKey(r).Name != "" {
 		return sqlerr.New(sqlerr.InvalidTableDefinition, "multiple primary keys for table %q are not allowed", r.Name).At(c.Position())
 	}
 	columns, err := keyColumns(r, c.Columns, "primary key constraint")
@@ -87,8 +87,6 @@ func primaryKey(r *catalog.Relation) catalog.Index {
 	}
 	return catalog.Index{Name: r.KeyName, Columns: r.Key}
 }
-
-func primaryKeyName(r *catalog.Relation) string { return primaryKey(r).Name }
 
 func (d *draft) addCheck(r *catalog.Relation, c ast.Constraint) error {
 	scalar, err := d.Bind.Check(r, *c.Check)

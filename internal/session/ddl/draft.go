@@ -16,6 +16,8 @@ type draft struct {
 	Context
 	Result
 	catalog *catalog.Catalog
+	// text is the statement's.
+	text string
 	// planned is the plan of the statement's own job, even if the job has that plan already.
 	planned *plan.Plan
 	// withinOld has what the old body of a replaced function used.
@@ -29,6 +31,7 @@ func newDraft(c Context) *draft {
 }
 
 func (d *draft) apply(statement ast.Statement) error {
+	d.text = statement.Origin().Text
 	switch s := statement.(type) {
 	case *ast.CreateTable:
 		if s.As == nil {

@@ -9,7 +9,6 @@ import (
 	"streamsql/dyntable/plan"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
-	"streamsql/parser"
 	"streamsql/parser/ast"
 	"streamsql/planner"
 	"streamsql/planner/bind"
@@ -30,7 +29,7 @@ func (d *draft) createJob(s *ast.CreateJob) error {
 	if err != nil {
 		return err
 	}
-	job := &catalog.Job{SQL: jobText(s.Inserts), Declared: true}
+	job := &catalog.Job{Declared: true}
 	switch old := d.jobNamed(at.schema, at.name); {
 	case old == nil:
 	case !s.OrReplace || s.IfNotExists:
@@ -68,7 +67,7 @@ func (d *draft) createUnnamedJob(statements []*ast.Insert) error {
 	if at.name = chooseName(stem, "", func(string) bool { return false }); taken[at.name] {
 		at.name = chooseName(stem, "_", func(name string) bool { return taken[name] || strings.HasSuffix(name, "_") })
 	}
-	job := &catalog.Job{SQL: jobText(statements)}
+	job := &catalog.Job{}
 	if err := d.startJob(job, at, nil, inserts); err != nil || job.Bounded {
 		return err
 	}
@@ -105,25 +104,9 @@ func (d *draft) bindInserts(statements []*ast.Insert) (inserts []*bind.Insert, u
 	return inserts, uses, nil
 }
 
-func jobText(inserts []*ast.Insert) string {
-	if len(inserts) == 1 {
-		return inserts[0].Text
-	}
-	var text strings.Builder
-	text.WriteString("EXECUTE STATEMENT SET BEGIN\n")
-	for _, s := range inserts {
-		text.WriteString(s.Text + ";\n")
-	}
-	return text.String() + "END"
-}
-
-func insertText(r *catalog.Relation, query string) string {
-	return "INSERT INTO " + parser.QuoteIdent(r.Name) + " " + query
-}
-
 // startJob plans a job of inserts and puts it into the draft. If it has no ID it is given one.
 func (d *draft) startJob(job *catalog.Job, at place, options map[string]string, inserts []*bind.Insert) error {
-	if job.Schema, job.Name, job.Temporary = at.schema, at.name, at.temporary; job.ID == 0 {
+	if job.Schema, job.Name, job.Temporary, job.SQL = at.schema, at.name, at.temporary, d.text; job.ID == 0 {
 		job.ID = d.catalog.NewID()
 	}
 	if err := setJobOptions(job, nil, joinOptions(d.JobOptions, options)); err != nil {

@@ -66,7 +66,7 @@ func (d *draft) createTable(s *ast.CreateTable) error {
 	if err := d.build(r, def); err != nil || query == nil || s.NoData {
 		return err
 	}
-	return d.fill(r, s.As, query, forJob, filler)
+	return d.fill(r, s.As.Query, query, forJob, filler)
 }
 
 // dropReplaced drops the table that OR REPLACE replaces, and returns the job that was made with it, if any.
@@ -199,11 +199,11 @@ func (d *draft) checkTable(r *catalog.Relation) error {
 }
 
 // fill arranges for a new table to take a query's rows, once or by a job, which replaces old if that is not nil.
-func (d *draft) fill(r *catalog.Relation, source *ast.SourceQuery, query *bind.Query, options map[string]string, old *catalog.Job) error {
+func (d *draft) fill(r *catalog.Relation, source *ast.Query, query *bind.Query, options map[string]string, old *catalog.Job) error {
 	// While the query is bound again, the table must not hide another of its name.
 	hidden := *r
 	hidden.Schema = "pg_new"
-	statement := &ast.Insert{Table: nameOf(&hidden), Query: source.Query}
+	statement := &ast.Insert{Table: nameOf(&hidden), Query: source}
 	for _, c := range query.Columns() {
 		statement.Columns = append(statement.Columns, ast.Ident{Name: c.Name})
 	}
@@ -231,7 +231,7 @@ func (d *draft) fill(r *catalog.Relation, source *ast.SourceQuery, query *bind.Q
 	if err := d.checkJobName(at.schema, at.name); err != nil {
 		return err
 	}
-	job := &catalog.Job{Table: r.ID, SQL: insertText(r, source.Text)}
+	job := &catalog.Job{Table: r.ID}
 	if old != nil {
 		job.ID = old.ID
 		d.notice("job %q starts afresh", at.name)

@@ -104,7 +104,7 @@ func (d *draft) createMaterialized(r *catalog.Relation, query *bind.Query, given
 	if err != nil {
 		return err
 	}
-	job := &catalog.Job{ID: r.ID, Schema: r.Schema, Name: r.Name, Temporary: r.Temporary, SQL: r.Query.SQL}
+	job := &catalog.Job{ID: r.ID, Schema: r.Schema, Name: r.Name, Temporary: r.Temporary, SQL: d.text}
 	if old := d.catalog.Jobs[r.ID]; old != nil {
 		job.Paused, job.Comment = old.Paused, old.Comment
 	} else if err := d.checkJobName(r.Schema, r.Name); err != nil {
