@@ -1,0 +1,147 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"streamsql/changelog"
+	"streamsql/dyntable/expr"
+	"streamsql/dyntable/expr/aggregate"
+	"streamsql/internal/sqlerr"
+	"streamsql/parser/ast"
+)
+
+func isBuiltin(name ast.Name) bool { return name.Schema == "" || name.Schema == builtinSchema }
+
+func (s *scope) call(c *ast.Call) *expr.Expr {
+	name, p := c.Name.Name, at(c)
+	if s.pattern != nil {
+		if e := s.patternCall(c); e != nil {
+			return e
+		}
+	}
+	if c.Final {
+		p.fail(sqlerr.SyntaxError, "FINAL is only allowed in the MEASURES of MATCH_RECOGNIZE")
+	}
+	if isBuiltin(c.Name) {
+		switch {
+		case c.Over != nil:
+			return s.windowCall(c)
+		case isWindowFunction(name) && !c.WithinGroup && name != "first_value" && name != "last_value":
+			p.fail(sqlerr.WrongObjectType, "window function %s requires an OVER clause", name)
+		case aggregate.Exists(name):
+			return s.aggregateCall(c)
+		case name == "grouping" || name == "grouping_id":
+			return s.groupingCall(c)
+		}
+		if e := s.windowBound(c); e != nil {
+			return e
+		}
+	}
+	mark := len(s.uses)
+	e := s.plainCall(c)
+	if name == "coalesce" {
+		s.forbidSets("COALESCE", mark)
+	}
+	if isSet(e) {
+		return s.setCall(e, mark, p)
+	}
+	return e
+}
+
+func isSet(e *expr.Expr) bool { return e.Op == expr.OpCall && expr.IsSet(e.Name) }
+
+// plainCall binds a call of a scalar or set-returning function.
+func (s *scope) plainCall(c *ast.Call) *expr.Expr {
+	e := s.resolveCall(c, s.exprs(c.Args))
+	const notAggregate = "%s specified, but %s is not an aggregate function"
+	switch name, p := c.Name.Name, at(c); {
+	case c.Star:
+		p.fail(sqlerr.WrongObjectType, notAggregate, name+"(*)", name)
+	case c.Distinct:
+		p.fail(sqlerr.WrongObjectType, notAggregate, "DISTINCT", name)
+	case c.WithinGroup:
+		p.fail(sqlerr.WrongObjectType, notAggregate, "WITHIN GROUP", name)
+	case len(c.OrderBy) > 0:
+		p.fail(sqlerr.WrongObjectType, notAggregate, "ORDER BY", name)
+	case c.Filter != nil:
+		p.fail(sqlerr.WrongObjectType, notAggregate, "FILTER", name)
+	case c.Over != nil:
+		p.fail(sqlerr.WrongObjectType, "OVER specified, but %s is not a window function nor an aggregate function", name)
+	case c.IgnoreNulls:
+		p.fail(sqlerr.WrongObjectType, "IGNORE NULLS specified, but %s is not a window function", name)
+	}
+	return s.infer(e)
+}
+
+func (s *scope) resolveCall(c *ast.Call, args []*expr.Expr) *expr.Expr {
+	name, p := c.Name.Name, at(c)
+	if c.Variadic {
+		name, args = spread(name, args, p)
+	}
+	f, placed, exact := s.findFunction(c, args)
+	if f != nil && (exact || !isBuiltin(c.Name)) {
+		return s.inline(f, placed, p)
+	}
+	if !isBuiltin(c.Name) {
+		if _, ok := s.Catalog.Schemas[c.Name.Schema]; !ok && c.Name.Schema != temporarySchema {
+			if e := s.builtin(c.Name.String(), args, p); e != nil {
+				return e
+			}
+			p.fail(sqlerr.InvalidSchemaName, "schema %q does not exist", c.Name.Schema)
+		}
+		name = c.Name.String()
+	}
+	if e := s.builtin(name, args, p); e != nil {
+		return e
+	}
+	e, err := expr.CallNamed(name, args, c.ArgNames)
+	if sqlerr.Is(err, sqlerr.UndefinedFunction) {
+		if f != nil {
+			return s.inline(f, placed, p)
+		}
+		if kind, ok := kindNamed(name); ok && len(args) == 1 && expr.CanCast(args[0].Type, kind.Type(), expr.Explicit) {
+			return s.cast(p, args[0], kind.Type(), expr.Explicit) // such as date(ts)
+		}
+	}
+	if err != nil {
+		blame(err, p, c.Args...).check(err)
+	}
+	if name == "overlaps" { // What stands for it repeats the arguments.
+		s.repeat(e, 1)
+	}
+	return e
+}
+
+// builtin asks the session for a function, and returns nil if it has none of the name.
+func (b *binder) builtin(name string, args []*expr.Expr, p place) *expr.Expr {
+	if b.Builtin == nil {
+		return nil
+	}
+	return p.must(b.Builtin(name, args))
+}
+
+// spread returns the call that f(…, VARIADIC array) stands for.
+func spread(name string, args []*expr.Expr, p place) (string, []*expr.Expr) {
+	last := len(args) - 1
+	array := args[last]
+	if array.Type.Kind == changelog.Unknown {
+		array = p.must(expr.Cast(array, changelog.ArrayOf(changelog.Text.Type()), expr.Implicit))
+	}
+	switch {
+	case array.Type.Kind != changelog.Array:
+		p.fail(sqlerr.DatatypeMismatch, "VARIADIC argument must be an array")
+	case array.Op == expr.OpArray:
+		return name, slices.Concat(args[:last], array.Args)
+	case name == "concat" && last == 0:
+		return "array_to_string", []*expr.Expr{array, expr.Text("")}
+	case name == "concat_ws" && last == 1:
+		return "array_to_string", []*expr.Expr{array, args[0]}
+	case strings.HasSuffix(name, "_extract_path") && last == 1:
+		return "#>", []*expr.Expr{args[0], array}
+	case strings.HasSuffix(name, "_extract_path_text") && last == 1:
+		return "#>>", []*expr.Expr{args[0], array}
+	}
+	p.refuse("VARIADIC with an array that is not written as ARRAY[…]", "List the arguments.")
+	return "", nil
+}

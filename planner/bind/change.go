@@ -1,0 +1,109 @@
+package bind
+
+import (
+	"slices"
+
+	"streamsql/changelog"
+	"streamsql/dyntable/expr"
+	"streamsql/dyntable/plan"
+	"streamsql/parser/ast"
+	"streamsql/planner/logical"
+)
+
+// Update binds an UPDATE of a stored table.
+func (c *Context) Update(statement *ast.Update) (*Change, error) {
+	return run(c, func(b *binder) *Change { return b.change(statement, "update") })
+}
+
+// Delete binds a DELETE from a stored table.
+func (c *Context) Delete(s *ast.Delete) (*Change, error) {
+	statement := &ast.Update{With: s.With, Table: s.Table, Alias: s.Alias, From: s.Using, Where: s.Where, Returning: s.Returning}
+	return run(c, func(b *binder) *Change { return b.change(statement, "delete from") })
+}
+
+// change binds an UPDATE, or a DELETE as one without SET.
+func (b *binder) change(statement *ast.Update, verb string) *Change {
+	t := b.target(statement.Table, statement.Alias, verb)
+	outer := b.scope().with(statement.With)
+	s := outer.child()
+	scanned := b.scan(t.relation).rename(ast.Alias{Name: statement.Alias})
+	root := s.affected(scanned, statement)
+
+	var first, last computer
+	old := make([]logical.Column, len(t.relation.Columns))
+	for position, c := range t.relation.Columns {
+		if c.Dropped || c.Computed != nil {
+			old[position] = first.define(s, c.Column, expr.Null(c.Type))
+		} else {
+			old[position] = scanned.at(position).Column
+		}
+	}
+	change := &Change{Write: Write{Table: t.relation}}
+	columns, updated := old, []logical.Column(nil)
+	if len(statement.Set) > 0 {
+		s.clause, change.Write, updated = clause{"UPDATE", subqueries}, t.write(), slices.Clone(old)
+		for position, e := range t.updated(s, statement.Set) {
+			if e != nil {
+				updated[position] = first.named(s, old[position].Column, e)
+			}
+		}
+		columns = slices.Concat(old, updated)
+	}
+	if len(statement.Returning) > 0 {
+		s.items = t.versions(s.items[1:], old, updated)
+		var values []*expr.Expr
+		change.Returns, values = s.returning(clause{"RETURNING", subqueries}, statement.Returning)
+		for i, e := range values {
+			columns = append(columns, last.named(s, changelog.Column{Name: change.Returns[i].Name}, e))
+		}
+	}
+	change.Rows = b.tree(relation{root: outer.defineTables(last.above(s, first.above(s, root))), columns: columns})
+	change.Summary = Summary{Params: b.params, DependsOn: change.Rows.DependsOn}
+	return change
+}
+
+// affected returns each row of the target that meets the WHERE clause, with one of the rows of FROM that it is joined to.
+func (s *scope) affected(target *item, statement *ast.Update) *logical.Node {
+	s.all = append(s.all, target)
+	if len(statement.From) == 0 {
+		s.items = []*item{target}
+		return s.filter(target.node, s.condition(whereClause, statement.Where))
+	}
+	others := s.from(statement.From)
+	s.items = combined([]*item{target}, s.items)
+	where := s.condition(whereClause, statement.Where)
+	if key := target.relation.Key; len(key) > 0 {
+		distinct := &logical.Distinct{First: true}
+		for _, position := range key {
+			distinct.On = append(distinct.On, target.at(position).ID)
+		}
+		return &logical.Node{Inputs: []*logical.Node{s.filter(logical.NewJoin(plan.Inner, target.node, others, nil), where)}, Distinct: distinct}
+	}
+	// Without a key, equal rows of the target must each be kept.
+	one := &logical.Node{Inputs: []*logical.Node{s.filter(others, where)}, Sort: &logical.Sort{Limit: expr.Int(changelog.Int8, 1)}}
+	return logical.NewJoin(plan.Inner, target.node, one, nil)
+}
+
+// versions returns what RETURNING sees: the row as it is left, the other items, and the rows
+// named old and new. Updated is nil for a DELETE.
+func (t *table) versions(others []*item, old, updated []logical.Column) []*item {
+	version := func(name string, row []logical.Column) *item {
+		return t.rowItem(name, func(position int) *expr.Expr {
+			if row == nil {
+				return expr.Null(old[position].Type)
+			}
+			return row[position].Expr()
+		})
+	}
+	left := updated
+	if left == nil {
+		left = old
+	}
+	items := append([]*item{version(t.name, left)}, others...)
+	for _, it := range []*item{version("old", old), version("new", updated)} {
+		if it.qualifiedOnly = true; !slices.ContainsFunc(items, func(other *item) bool { return other.name == it.name }) {
+			items = append(items, it)
+		}
+	}
+	return items
+}

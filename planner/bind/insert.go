@@ -1,0 +1,186 @@
+package bind
+
+import (
+	"slices"
+
+	"streamsql/changelog"
+	"streamsql/dyntable/expr"
+	"streamsql/internal/catalog"
+	"streamsql/internal/sqlerr"
+	"streamsql/parser/ast"
+	"streamsql/planner/logical"
+)
+
+// Insert binds an INSERT into a stored or an outside table.
+func (c *Context) Insert(statement *ast.Insert) (*Insert, error) {
+	return run(c, func(b *binder) *Insert {
+		t := b.target(statement.Table, statement.Alias, "insert into")
+		r := t.relation
+		if r.Kind == catalog.OutsideTable && (statement.OnConflict != nil || len(statement.Returning) > 0) {
+			at(statement.Table).refuse("ON CONFLICT or RETURNING on an outside table", "Its rows cannot be read back as they are written.")
+		}
+		s := b.scope().with(statement.With)
+		rows := s.newRows(t, statement)
+		rows.root = s.defineTables(rows.root)
+		insert := &Insert{Write: t.write()}
+		if statement.OnConflict != nil {
+			insert.Conflict = b.conflict(t, statement.OnConflict)
+		}
+		if len(statement.Returning) > 0 {
+			s = b.scope()
+			s.items = []*item{t.storedRow(t.name, 0)}
+			insert.Returns, insert.Returning = s.returning(clause{name: "the RETURNING of INSERT"}, statement.Returning)
+		}
+		insert.Rows = b.tree(rows)
+		insert.Summary = Summary{Params: b.params, DependsOn: insert.Rows.DependsOn}
+		return insert
+	})
+}
+
+// newRows returns the rows that an INSERT adds.
+func (s *scope) newRows(t *table, statement *ast.Insert) relation {
+	q := statement.Query
+	if q == nil {
+		return s.insertValues(t, nil, [][]ast.Expr{nil})
+	}
+	if values, ok := q.Body.(*ast.Values); ok && q.With == nil && len(q.OrderBy) == 0 && q.Limit == nil && q.Offset == nil &&
+		q.Stream == nil && len(q.Locking) == 0 {
+		checkRowLengths(values)
+		first := values.Rows[0]
+		return s.insertValues(t, t.insertedInto(statement.Columns, len(first), func(i int) place { return start(first[i]) }), values.Rows)
+	}
+	r := s.query(q, true)
+	positions := t.insertedInto(statement.Columns, len(r.columns), func(int) place { return at(q) })
+	row := t.defaultRow(positions)
+	for i, position := range positions {
+		row[position] = t.assigned(position, r.value(i), at(q))
+	}
+	var computed computer
+	columns := make([]logical.Column, len(row))
+	for position, e := range row {
+		columns[position] = computed.named(s, t.relation.Columns[position].Column, e)
+	}
+	return relation{root: computed.above(s, r.root), columns: columns}
+}
+
+// insertedInto returns the position for each of n values, whose places are given. Without
+// names, the columns that cannot be written are passed over, unless there are values for those too.
+func (t *table) insertedInto(names []ast.Ident, n int, placeOf func(int) place) []int {
+	positions := t.positions(names, writable)
+	if len(names) == 0 && n > len(positions) {
+		positions = t.positions(nil, func(c catalog.Column) bool { return !c.Dropped })
+	}
+	if n > len(positions) {
+		placeOf(len(positions)).fail(sqlerr.SyntaxError, "INSERT has more expressions than target columns")
+	}
+	if n < len(names) {
+		at(names[n]).fail(sqlerr.SyntaxError, "INSERT has more target columns than expressions")
+	}
+	return positions[:n]
+}
+
+// insertValues returns whole rows of the table, for a VALUES list of the given positions.
+func (s *scope) insertValues(t *table, positions []int, rows [][]ast.Expr) relation {
+	s = s.child()
+	s.clause = valuesClause
+	defaults := t.defaultRow(positions)
+	width := len(defaults)
+	values := &logical.Values{Columns: make([]logical.Column, width), Rows: make([][]*expr.Expr, len(rows))}
+	for position := range defaults {
+		values.Columns[position] = s.newColumn(t.relation.Columns[position].Column)
+	}
+	cells := make([]*expr.Expr, width*len(rows))
+	for i, row := range rows {
+		values.Rows[i] = cells[i*width : (i+1)*width : (i+1)*width]
+		copy(values.Rows[i], defaults)
+		for j, e := range row {
+			values.Rows[i][positions[j]] = t.value(s, positions[j], e)
+		}
+	}
+	return relation{root: s.attach(&logical.Node{Values: values}), columns: slices.Clone(values.Columns)}
+}
+
+func (b *binder) conflict(t *table, c *ast.OnConflict) *Conflict {
+	conflict := &Conflict{Arbiters: t.arbiters(c)}
+	s := b.scope()
+	s.items = []*item{t.storedRow(t.name, 0)}
+	// No index is partial, so every one fits the predicate.
+	s.condition(clause{name: "index predicates"}, c.TargetWhere)
+	if len(c.Set) == 0 {
+		return conflict
+	}
+	if len(c.Columns) == 0 && c.Constraint.Name == "" {
+		at(c).check(sqlerr.New(sqlerr.SyntaxError, "ON CONFLICT DO UPDATE requires inference specification or constraint name").
+			WithHint("For example, ON CONFLICT (column_name)."))
+	}
+	s.items, s.clause = combined(s.items, []*item{t.storedRow("excluded", len(t.relation.Columns))}), clause{name: "ON CONFLICT DO UPDATE"}
+	conflict.Update = t.updated(s, c.Set)
+	for position, e := range conflict.Update {
+		if e == nil {
+			conflict.Update[position] = expr.Column(position, t.relation.Columns[position].Type)
+		}
+	}
+	conflict.Where = s.condition(clause{name: "WHERE"}, c.Where)
+	return conflict
+}
+
+// arbiters returns the unique indexes that an ON CONFLICT names, or all if it names none.
+func (t *table) arbiters(c *ast.OnConflict) (ids []catalog.ID) {
+	r := t.relation
+	var named logical.Set
+	for _, name := range c.Columns {
+		position := positionOf(r, name.Name)
+		if position < 0 {
+			at(name).fail(sqlerr.UndefinedColumn, "column %q does not exist", name.Name)
+		}
+		named.Add(position)
+	}
+	primary := catalog.Index{Name: r.Name + "_pkey", Columns: r.Key, Unique: len(r.Key) > 0}
+	for _, index := range append([]catalog.Index{primary}, r.Indexes...) {
+		columns := logical.SetOf(index.Columns...)
+		if index.Unique && (c.Constraint.Name == "" || c.Constraint.Name == index.Name) && (named == nil || named.Within(columns) && columns.Within(named)) {
+			ids = append(ids, index.ID)
+		}
+	}
+	switch {
+	case len(ids) > 0:
+	case c.Constraint.Name != "":
+		at(c.Constraint).fail(sqlerr.UndefinedObject, "constraint %q for table %q does not exist", c.Constraint.Name, r.Name)
+	case named != nil:
+		nowhere.fail(sqlerr.InvalidColumnReference, "there is no unique or exclusion constraint matching the ON CONFLICT specification")
+	}
+	return ids
+}
+
+// Load binds COPY FROM, into a stored table.
+func (c *Context) Load(statement *ast.Copy) (*Load, error) {
+	return run(c, func(b *binder) *Load {
+		t := b.target(statement.Table, ast.Ident{}, "copy to")
+		positions := t.positions(statement.Columns, writable)
+		load := &Load{Write: t.write(), Row: t.defaultRow(positions), Fields: make([]changelog.Column, len(positions))}
+		for i, position := range positions {
+			load.Fields[i] = t.relation.Columns[position].Column
+			load.Row[position] = t.assigned(position, expr.Column(i, load.Fields[i].Type), nowhere)
+		}
+		s := b.scope()
+		s.items = []*item{t.storedRow(t.name, 0)}
+		if statement.Where != nil {
+			load.Where = s.boolean("WHERE", statement.Where, s.in(clause{name: "COPY FROM WHERE conditions"}, statement.Where))
+		}
+		load.Summary = b.summary()
+		return load
+	})
+}
+
+// Unload binds COPY table [(columns)] TO.
+func (c *Context) Unload(statement *ast.Copy) (*Query, error) {
+	return run(c, func(b *binder) *Query {
+		t := b.open(statement.Table, ast.Ident{})
+		it := b.scan(t.relation)
+		r := relation{root: it.node}
+		for _, position := range t.positions(statement.Columns, func(c catalog.Column) bool { return !c.Dropped && c.Computed == nil }) {
+			r.columns = append(r.columns, it.at(position).Column)
+		}
+		return b.result(r)
+	})
+}

@@ -1,0 +1,190 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+
+	"streamsql/changelog"
+	"streamsql/dyntable/expr"
+	"streamsql/internal/catalog"
+	"streamsql/internal/sqlerr"
+	"streamsql/parser/ast"
+	"streamsql/planner/logical"
+)
+
+// table is the relation that a statement writes.
+type table struct {
+	*binder
+	relation *catalog.Relation
+	// name is its alias, if it has one.
+	name string
+	// defaults has those that have been loaded, by position.
+	defaults []*expr.Expr
+}
+
+func (b *binder) open(name ast.Name, alias ast.Ident) *table {
+	r, err := b.Relation(name)
+	at(name).check(err)
+	return &table{binder: b, relation: r, name: cmp.Or(alias.Name, r.Name), defaults: make([]*expr.Expr, len(r.Columns))}
+}
+
+// target opens a table to which the verb can be done.
+func (b *binder) target(name ast.Name, alias ast.Ident, verb string) *table {
+	t := b.open(name, alias)
+	r, p := t.relation, at(name)
+	adds := verb == "insert into" || verb == "copy to"
+	switch {
+	case r.Kind == catalog.MaterializedView:
+		p.fail(sqlerr.WrongObjectType, "cannot change materialized view %q", r.Name)
+	case r.Kind == catalog.View:
+		p.check(sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "cannot %s view %q", verb, r.Name).WithHint("Write to the table that it reads."))
+	case r.ReadOnly:
+		p.fail(sqlerr.WrongObjectType, "cannot %s source %q, which can only be read", verb, r.Name)
+	case r.Kind == catalog.OutsideTable && verb != "insert into":
+		p.check(sqlerr.New(sqlerr.FeatureNotSupported, "cannot %s outside table %q", verb, r.Name).
+			WithHint("Change a stored table, and feed this one from it with INSERT INTO … SELECT."))
+	case r.Kind != catalog.StoredTable && r.Kind != catalog.OutsideTable:
+		p.fail(sqlerr.WrongObjectType, "cannot %s %q, which the server fills", verb, r.Name)
+	case r.AppendOnly && !adds:
+		p.check(sqlerr.New(sqlerr.FeatureNotSupported, "cannot %s append-only table %q", verb, r.Name).
+			WithDetail("A table with a watermark and no primary key is append-only.").WithHint("Give it a primary key."))
+	}
+	return t
+}
+
+func (t *table) write() Write {
+	w := Write{Table: t.relation}
+	for _, check := range t.relation.Checks {
+		w.Checks = append(w.Checks, Check{Name: check.Name, Expr: t.spelledOut(t.relation, load[expr.Expr](&check.Expr), 0)})
+	}
+	return w
+}
+
+func (t *table) position(name ast.Ident) int {
+	position := positionOf(t.relation, name.Name)
+	if position < 0 {
+		at(name).fail(sqlerr.UndefinedColumn, "column %q of relation %q does not exist", name.Name, t.relation.Name)
+	}
+	return position
+}
+
+// positions returns those of the named columns or, with no names, of the columns that are implied.
+func (t *table) positions(names []ast.Ident, implied func(catalog.Column) bool) []int {
+	positions := make([]int, 0, len(t.relation.Columns))
+	for _, name := range names {
+		position := t.position(name)
+		if slices.Contains(positions, position) {
+			at(name).fail(sqlerr.DuplicateColumn, "column %q specified more than once", name.Name)
+		}
+		positions = append(positions, position)
+	}
+	for position := 0; len(names) == 0 && position < len(t.relation.Columns); position++ {
+		if implied(t.relation.Columns[position]) {
+			positions = append(positions, position)
+		}
+	}
+	return positions
+}
+
+func (t *table) defaultOf(position int) *expr.Expr {
+	if t.defaults[position] == nil {
+		if c := &t.relation.Columns[position]; c.Default != nil && !c.Dropped {
+			t.defaults[position] = load[expr.Expr](c.Default)
+		} else {
+			t.defaults[position] = expr.Null(c.Type)
+		}
+	}
+	return t.defaults[position]
+}
+
+// defaultRow returns a row of defaults, with nil at the given positions.
+func (t *table) defaultRow(given []int) []*expr.Expr {
+	row := make([]*expr.Expr, len(t.relation.Columns))
+	for position := range row {
+		if !slices.Contains(given, position) {
+			row[position] = t.defaultOf(position)
+		}
+	}
+	return row
+}
+
+// value binds what is written to a column, which may be DEFAULT.
+func (t *table) value(s *scope, position int, e ast.Expr) *expr.Expr {
+	if _, ok := e.(*ast.Default); ok {
+		return t.defaultOf(position)
+	}
+	return t.assigned(position, s.expr(e), at(e))
+}
+
+func (t *table) assigned(position int, e *expr.Expr, p place) *expr.Expr {
+	c := &t.relation.Columns[position]
+	if c.Computed != nil {
+		p.check(sqlerr.New(sqlerr.GeneratedAlways, "cannot insert a non-DEFAULT value into column %q", c.Name).
+			WithDetail("Column %q is a generated column.", c.Name))
+	}
+	if c.Metadata != "" {
+		p.refuse(`writing the metadata column "`+c.Name+`"`, "Leave it out of the statement.")
+	}
+	return t.assign(c.Column, e, "expression", p)
+}
+
+// updated binds a SET clause, and returns the new row, with nil for a column that is not set.
+func (t *table) updated(s *scope, assignments []ast.Assignment) []*expr.Expr {
+	row := make([]*expr.Expr, len(t.relation.Columns))
+	for _, a := range assignments {
+		var values []*expr.Expr
+		if sub, ok := a.Value.(*ast.Subquery); ok && len(a.Columns) > 1 {
+			values = s.rowSubquery(sub, len(a.Columns), func(has, wanted int) {
+				if has != wanted {
+					at(sub).fail(sqlerr.SyntaxError, "number of columns does not match number of values")
+				}
+			})
+		}
+		for i, name := range a.Columns {
+			position := t.position(name)
+			switch {
+			case row[position] != nil:
+				at(name).fail(sqlerr.SyntaxError, "multiple assignments to same column %q", name.Name)
+			case values != nil:
+				row[position] = t.assigned(position, values[i], at(a.Value))
+			default:
+				row[position] = t.value(s, position, a.Value)
+			}
+		}
+	}
+	return row
+}
+
+// rowItem returns an item for a row of the table, whose stored columns read gives.
+func (t *table) rowItem(name string, read func(position int) *expr.Expr) *item {
+	it := &item{name: name, relation: t.relation, aliased: name != t.relation.Name}
+	for position, c := range t.relation.Columns {
+		if !c.Dropped {
+			value := t.overRow(t.relation, expr.Column(position, c.Type), read)
+			it.columns = append(it.columns, column{Column: logical.Column{Column: c.Column}, value: value, position: position})
+		}
+	}
+	return it
+}
+
+// storedRow returns an item for a stored row that begins at offset.
+func (t *table) storedRow(name string, offset int) *item {
+	return t.rowItem(name, func(position int) *expr.Expr { return expr.Column(offset+position, t.relation.Columns[position].Type) })
+}
+
+// at returns the column of a relation's item that has the position.
+func (it *item) at(position int) *column {
+	i, _ := slices.BinarySearchFunc(it.columns, position, func(c column, position int) int { return c.position - position })
+	return &it.columns[i]
+}
+
+// returning binds a RETURNING list.
+func (s *scope) returning(c clause, items []ast.SelectItem) (names []changelog.Column, values []*expr.Expr) {
+	s.selection = &selection{}
+	s.selectList(c, items)
+	for _, t := range s.targets {
+		e := settled(t.expr)
+		names, values = append(names, typed(t.name, e.Type)), append(values, e)
+	}
+	return names, values
+}

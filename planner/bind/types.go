@@ -1,0 +1,238 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"streamsql/changelog"
+	"streamsql/changelog/datetime"
+	"streamsql/changelog/decimal"
+	"streamsql/dyntable/expr"
+	"streamsql/internal/pgtype"
+	"streamsql/internal/sqlerr"
+	"streamsql/parser/ast"
+)
+
+// maxLength is PostgreSQL's limit on a declared length. Flink's VARCHAR(2147483647) means no limit.
+const maxLength, flinkNoLimit = 10485760, 1<<31 - 1
+
+// otherKinds are the types that are held as one of another name.
+var otherKinds = map[string]changelog.Kind{
+	"tinyint": changelog.Int2, "jsonpath": changelog.Text, "xid": changelog.Int8,
+	"regclass": changelog.Int4, "regtype": changelog.Int4, "regproc": changelog.Int4, "regprocedure": changelog.Int4,
+	"regnamespace": changelog.Int4, "regrole": changelog.Int4,
+}
+
+// unsupportedTypes are PostgreSQL's, each with one to use instead.
+var unsupportedTypes = map[string]string{
+	"serial serial4 bigserial serial8 smallserial serial2": "bigint, or uuid with DEFAULT gen_random_uuid()",
+	"timetz": "time or timestamptz", "bit varbit": "bytea or boolean", "money": "numeric", "record": "ROW<name type, …>",
+	"xml inet cidr macaddr macaddr8 tsvector tsquery pg_lsn":                                 "text",
+	"point line lseg box path polygon circle":                                                "columns of double precision",
+	"int4range int8range numrange tsrange tstzrange daterange int4multirange tstzmultirange": "a column for each bound",
+}
+
+// Type returns the type that a type name means.
+func Type(t *ast.Type) (changelog.Type, error) {
+	return attempt(func() changelog.Type { return typeOf(t) })
+}
+
+func typeOf(t *ast.Type) changelog.Type {
+	switch {
+	case t.Name == ast.TypeArray && t.Elem != nil:
+		return changelog.ArrayOf(typeOf(t.Elem))
+	case t.Name == ast.TypeMap && t.Key != nil:
+		return changelog.MapOf(typeOf(t.Key), typeOf(t.Elem))
+	case t.Name == ast.TypeMultiset && t.Elem != nil:
+		return changelog.MapOf(typeOf(t.Elem), changelog.Int4.Type())
+	case t.Name == ast.TypeRow:
+		return rowType(t.Fields)
+	}
+	if t.Schema == "" || t.Schema == builtinSchema {
+		if kind, ok := kindNamed(t.Name); ok {
+			return modified(kind, t)
+		}
+		if kind, ok := kindNamed(strings.TrimPrefix(t.Name, "_")); ok {
+			return changelog.ArrayOf(modified(kind, t))
+		}
+		for names, instead := range unsupportedTypes {
+			if slices.Contains(strings.Fields(names), t.Name) {
+				at(t).refuse("the type "+t.Name, "Use "+instead+".")
+			}
+		}
+	}
+	at(t).fail(sqlerr.UndefinedObject, "type %q does not exist", ast.Name{Schema: t.Schema, Name: t.Name})
+	return changelog.Type{}
+}
+
+func kindNamed(name string) (changelog.Kind, bool) {
+	for _, info := range pgtype.Types {
+		if info.Name == name && info.Kind != changelog.Row && info.Kind != changelog.Unknown {
+			return info.Kind, true
+		}
+	}
+	kind, ok := otherKinds[name]
+	return kind, ok
+}
+
+func rowType(list []ast.Field) changelog.Type {
+	columns := make([]changelog.Column, len(list))
+	for i, field := range list {
+		columns[i] = typed(Name(field.Name), typeOf(field.Type))
+	}
+	checkDistinctNames(columns)
+	return changelog.RowOf(columns...)
+}
+
+func checkDistinctNames(columns []changelog.Column) {
+	seen := make(map[string]bool, len(columns))
+	for _, c := range columns {
+		if seen[c.Name] {
+			nowhere.fail(sqlerr.DuplicateColumn, "column %q specified more than once", c.Name)
+		}
+		seen[c.Name] = true
+	}
+}
+
+// modified applies a type name's length, precision or scale.
+func modified(kind changelog.Kind, t *ast.Type) changelog.Type {
+	if len(t.Modifiers) == 0 {
+		return kind.Type()
+	}
+	invalid := func(format string, args ...any) { at(t).fail(sqlerr.InvalidParameterValue, format, args...) }
+	first, scale := t.Modifiers[0], 0
+	if len(t.Modifiers) > 2 || len(t.Modifiers) == 2 && kind != changelog.Numeric {
+		invalid("invalid type modifier")
+	}
+	switch kind {
+	case changelog.Numeric:
+		if len(t.Modifiers) == 2 {
+			scale = t.Modifiers[1]
+		}
+		if first < 1 || first > decimal.MaxPrecision {
+			invalid("NUMERIC precision %d must be between 1 and %d", first, decimal.MaxPrecision)
+		}
+		if scale < -decimal.MaxPrecision || scale > decimal.MaxPrecision {
+			invalid("NUMERIC scale %d must be between -%d and %[2]d", scale, decimal.MaxPrecision)
+		}
+	case changelog.Varchar, changelog.Char:
+		switch name := strings.TrimPrefix(t.Name, "bp"); {
+		case first == flinkNoLimit && kind == changelog.Varchar:
+			return kind.Type()
+		case first < 1:
+			invalid("length for type %s must be at least 1", name)
+		case first > maxLength:
+			invalid("length for type %s cannot exceed %d", name, maxLength)
+		}
+	case changelog.Time, changelog.Timestamp, changelog.TimestampTZ, changelog.Interval:
+		if first < 0 {
+			invalid("%s(%d) precision must not be negative", strings.ToUpper(t.Name), first)
+		}
+		first = min(first, datetime.MaxPrecision)
+	case changelog.Bytea:
+		return kind.Type() // Flink does not enforce the length of a BINARY either.
+	default:
+		at(t).fail(sqlerr.SyntaxError, "type modifier is not allowed for type %q", t.Name)
+	}
+	return changelog.Type{Kind: kind, Modified: true, Precision: int32(first), Scale: int32(scale)}
+}
+
+func (s *scope) explicitCast(c *ast.Cast) *expr.Expr {
+	to, p := typeOf(c.Type), at(c)
+	if array, ok := c.Expr.(*ast.Array); ok && to.Kind == changelog.Array && !c.Try {
+		return s.castArray(array, to)
+	}
+	e := s.expr(c.Expr)
+	if strings.HasPrefix(c.Type.Name, "reg") {
+		if named := s.builtin(c.Type.Name, []*expr.Expr{e}, p); named != nil {
+			return named
+		}
+	}
+	if e.Type.Kind == changelog.Unknown {
+		p = at(c.Expr)
+	}
+	switch {
+	case c.Try && e.Type.Kind == changelog.Unknown:
+		e = s.infer(settled(e))
+	case c.Type.From != "":
+		e = qualifiedInterval(e, c.Type, p)
+	}
+	e = s.cast(p, e, nestedLike(e.Type, to), expr.Explicit)
+	if c.Try {
+		return expr.Try(e)
+	}
+	return e
+}
+
+// nestedLike returns the array type to with as many dimensions as from has, since int[] also names int[][].
+func nestedLike(from, to changelog.Type) changelog.Type {
+	if from.Kind == changelog.Array && to.Kind == changelog.Array && from.Elem().Kind == changelog.Array && to.Elem().Kind != changelog.Array {
+		return changelog.ArrayOf(nestedLike(from.Elem(), to))
+	}
+	return to
+}
+
+// castArray casts each element of a constructor, so that they need no common type of their own.
+func (s *scope) castArray(array *ast.Array, to changelog.Type) *expr.Expr {
+	if len(array.Elems) == 0 {
+		return &expr.Expr{Op: expr.OpArray, Type: to}
+	}
+	inner := to
+	if to.Elem().Kind == changelog.Array {
+		inner = to.Elem()
+	}
+	elems := make([]*expr.Expr, len(array.Elems))
+	for i, elem := range array.Elems {
+		if nested, ok := elem.(*ast.Array); ok {
+			elems[i] = s.castArray(nested, inner)
+		} else if e := s.expr(elem); e.Type.Kind == changelog.Array {
+			elems[i] = s.cast(at(elem), e, inner, expr.Explicit)
+		} else {
+			elems[i] = s.cast(at(elem), e, to.Elem(), expr.Explicit)
+		}
+	}
+	return at(array).must(expr.Array(elems...))
+}
+
+// qualifiedInterval reads or cuts a value as INTERVAL … DAY TO SECOND and the like say.
+func qualifiedInterval(e *expr.Expr, t *ast.Type, p place) *expr.Expr {
+	first, last := datetime.UnitNamed(t.From), datetime.UnitNamed(t.To)
+	if e.Op == expr.OpConstant && !e.IsNull() && e.Type.Kind == changelog.Unknown {
+		value, err := datetime.ParseQualifiedInterval(e.Vector().Text(0), first, last)
+		if err != nil {
+			p.check(err)
+		}
+		v := changelog.NewVector(changelog.Interval.Type())
+		v.AppendInterval(value)
+		return expr.Constant(v, 0)
+	}
+	if e.Type.Kind.IsNumber() { // Flink's CAST(n AS INTERVAL DAY)
+		return p.must(expr.Call("*", e, qualifiedInterval(expr.Literal("1"), t, p)))
+	}
+	if e = p.must(expr.Cast(e, changelog.Interval.Type(), expr.Explicit)); t.To == "second" {
+		return e
+	}
+	return p.must(expr.Call("date_trunc", expr.Text(t.To), e))
+}
+
+func (s *scope) collate(c *ast.Collate) *expr.Expr {
+	e := s.expr(c.Expr)
+	t := e.Type
+	for t.Kind == changelog.Array {
+		t = t.Elem()
+	}
+	if !t.Kind.IsText() && t.Kind != changelog.Unknown {
+		at(c).fail(sqlerr.DatatypeMismatch, "collations are not supported by type %s", e.Type.Base())
+	}
+	if !slices.Contains([]string{"default", "C", "POSIX", "ucs_basic", "pg_c_utf8"}, c.Collation.Name) {
+		at(c).refuse(`the collation "`+c.Collation.Name+`"`, `Text is compared byte by byte, as by COLLATE "C".`)
+	}
+	return e
+}
+
+// needOperator gives up unless values of the type can be compared. What is "equality" or "ordering".
+func needOperator(what string, t changelog.Type, p place) {
+	if t.Kind == changelog.JSON || t.Kind == changelog.Array && t.Elem().Kind == changelog.JSON {
+		p.fail(sqlerr.UndefinedFunction, "could not identify an %s operator for type %s", what, t)
+	}
+}

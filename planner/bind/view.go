@@ -1,0 +1,96 @@
+package bind
+
+import (
+	"encoding/json"
+	"slices"
+
+	"streamsql/dyntable/expr"
+	"streamsql/internal/catalog"
+	"streamsql/internal/sqlerr"
+	"streamsql/parser/ast"
+	"streamsql/planner/logical"
+)
+
+// View binds the query of a view of either kind, or of CREATE ... AS, and returns its
+// stored form too. The first columns take the given names. Two columns of one name are an error.
+func (c *Context) View(source ast.SourceQuery, names []ast.Ident) (*Query, *catalog.Bound, error) {
+	var bound catalog.Bound
+	q, err := run(c, func(b *binder) *Query {
+		r := b.scope().query(source.Query, true)
+		if len(names) > len(r.columns) {
+			at(names[len(r.columns)]).fail(sqlerr.SyntaxError, "too many column names were specified")
+		}
+		for i, name := range names {
+			r.columns[i].Column = typed(Name(name), r.columns[i].Type)
+		}
+		checkDistinctNames(plain(r.columns))
+		bound = store(source.Text, &logical.Query{Root: r.root, Columns: r.columns, IDs: b.ids, DependsOn: b.summary().DependsOn})
+		return b.result(r)
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return q, &bound, nil
+}
+
+// Stored returns the query that View stored, with its views expanded as they are now.
+func (c *Context) Stored(bound *catalog.Bound) (*Query, error) {
+	return attempt(func() *Query {
+		q := load[logical.Query](bound)
+		b := &binder{Context: c, ids: q.IDs, readsViews: true}
+		for i := range q.DependsOn {
+			b.dependencies = append(b.dependencies, &q.DependsOn[i])
+		}
+		return b.result(relation{root: q.Root, columns: q.Columns})
+	})
+}
+
+// tree is something that the catalog keeps as JSON.
+type tree interface {
+	logical.Query | logical.Node | expr.Expr
+}
+
+func store[T tree](sql string, value *T) catalog.Bound {
+	text, err := json.Marshal(value)
+	if nowhere.check(err); !json.Valid(text) {
+		tooComplex("Its stored form nests more than %d deep.", maxDepth)
+	}
+	return catalog.Bound{SQL: sql, Tree: text}
+}
+
+func load[T tree](bound *catalog.Bound) *T {
+	value := new(T)
+	if err := json.Unmarshal(bound.Tree, value); err != nil {
+		nowhere.fail(sqlerr.DataCorrupted, "the stored form of %q cannot be read: %v", bound.SQL, err)
+	}
+	return value
+}
+
+// expandViews replaces each Scan of a view by its query. Within lists the views that root is a part of.
+func (b *binder) expandViews(root *logical.Node, within []catalog.ID) {
+	var scans []*logical.Node
+	root.Walk(func(n *logical.Node) {
+		if n.Scan != nil {
+			scans = append(scans, n)
+		}
+	})
+	for _, n := range scans {
+		if r := b.Catalog.Relations[n.Scan.Relation]; r != nil && r.Kind == catalog.View {
+			b.expandView(n, r, within)
+		}
+	}
+}
+
+func (b *binder) expandView(n *logical.Node, view *catalog.Relation, within []catalog.ID) {
+	if slices.Contains(within, view.ID) {
+		nowhere.fail(sqlerr.InvalidObjectDefinition, "infinite recursion detected in rules for relation %q", view.Name)
+	}
+	root, columns := load[logical.Query](view.Query).Inline(&b.ids)
+	b.grow(root)
+	b.expandViews(root, append(within, view.ID))
+	bindings := make([]logical.Binding, len(n.Scan.Columns))
+	for i, c := range n.Scan.Columns {
+		bindings[i] = logical.Binding{Column: c, Expr: columns[n.Scan.Positions[i]].Expr()}
+	}
+	*n = *logical.NewCompute(root, bindings...)
+}

@@ -1,0 +1,198 @@
+package bind
+
+import (
+	"slices"
+
+	"streamsql/dyntable/plan"
+	"streamsql/internal/sqlerr"
+	"streamsql/parser/ast"
+	"streamsql/planner/logical"
+)
+
+// commonTable is an entry of WITH.
+type commonTable struct {
+	source *ast.CommonTable
+	// name is that of its With, and while its recursive term is bound, that of its Recursion.
+	name logical.ID
+	relation
+	state tableState
+	// references are the places that name it, under its present name.
+	references []place
+}
+
+type tableState uint8
+
+const (
+	unbound tableState = iota
+	inDefinition
+	inFirstTerm
+	inRecursiveTerm
+	defined
+)
+
+// with returns a scope that has the tables of a WITH, or s if that is nil.
+func (s *scope) with(w *ast.With) *scope {
+	if w == nil {
+		return s
+	}
+	s = s.child()
+	seen := map[string]bool{}
+	for i := range w.Tables {
+		t := &commonTable{source: &w.Tables[i]}
+		name := t.source.Name
+		if t.source.Write != nil {
+			at(t.source.Write).refuse("INSERT, UPDATE or DELETE in WITH", "Run the statements one after another, between BEGIN and COMMIT.")
+		}
+		if seen[name.Name] {
+			at(name).fail(sqlerr.DuplicateAlias, "WITH query name %q specified more than once", name.Name)
+		}
+		if seen[name.Name] = true; !w.Recursive {
+			t.define(s.binder, s.query(t.source.Query, false))
+		}
+		s.tables = append(s.tables, t)
+	}
+	for _, t := range slices.Clone(s.tables) {
+		if t.state == unbound {
+			s.bindRecursive(t)
+		}
+	}
+	return s
+}
+
+// define gives the table its rows and columns, under a new name.
+func (t *commonTable) define(b *binder, r relation) {
+	names := t.source.Columns
+	if len(names) > len(r.columns) {
+		at(t.source.Name).fail(sqlerr.InvalidColumnReference, "WITH query %q has %d columns available but %d columns specified",
+			t.source.Name.Name, len(r.columns), len(names))
+	}
+	r.columns = slices.Clone(r.columns)
+	for i, name := range names {
+		r.columns[i].Column = typed(Name(name), r.columns[i].Type)
+	}
+	t.relation, t.name, t.state, t.references = r, b.ids.New(), defined, nil
+}
+
+// commonTable returns an item that reads the common table of that name, or nil.
+func (s *scope) commonTable(name ast.Name) *item {
+	for ; s != nil; s = s.parent {
+		i := slices.IndexFunc(s.tables, func(t *commonTable) bool { return t.source.Name.Name == name.Name })
+		if i < 0 {
+			continue
+		}
+		t, p := s.tables[i], at(name)
+		if t.state == unbound {
+			s.bindRecursive(t)
+		}
+		switch {
+		case t.state != defined && s.defining != t:
+			p.fail(sqlerr.FeatureNotSupported, "mutual recursion between WITH items is not implemented")
+		case t.state == inDefinition:
+			at(t.source.Name).fail(sqlerr.InvalidRecursion,
+				"recursive query %q does not have the form non-recursive-term UNION [ALL] recursive-term", name.Name)
+		case t.state == inFirstTerm:
+			t.misplaced(p, "within its non-recursive term")
+		case t.state == inRecursiveTerm && len(t.references) > 0:
+			t.misplaced(p, "more than once")
+		}
+		t.references = append(t.references, p)
+		ref := &logical.Ref{Name: t.name}
+		for _, c := range t.columns {
+			ref.Columns = append(ref.Columns, s.newColumn(c.Column))
+		}
+		return &item{name: name.Name, node: &logical.Node{Ref: ref}, columns: columnsOf(ref.Columns)}
+	}
+	return nil
+}
+
+func (t *commonTable) misplaced(p place, where string) {
+	p.fail(sqlerr.InvalidRecursion, "recursive reference to query %q must not appear %s", t.source.Name.Name, where)
+}
+
+// bindRecursive binds an entry of s's WITH RECURSIVE, and moves it after those that it reads.
+func (s *scope) bindRecursive(t *commonTable) {
+	outer := s.defining
+	s.defining = t
+	q := t.source.Query
+	if union, ok := q.Body.(*ast.SetOperation); ok && union.Operator == ast.Union && q.Stream == nil && len(q.Locking) == 0 {
+		inner := s.with(q.With)
+		r := inner.recursiveUnion(t, union)
+		if q.With != nil {
+			r.root = inner.defineTables(r.root)
+		}
+		t.define(s.binder, r)
+	} else {
+		t.state = inDefinition
+		t.define(s.binder, s.query(q, false))
+	}
+	s.defining = outer
+	s.tables = append(slices.DeleteFunc(s.tables, func(other *commonTable) bool { return other == t }), t)
+}
+
+func (s *scope) recursiveUnion(t *commonTable, union *ast.SetOperation) relation {
+	q := t.source.Query
+	t.state = inFirstTerm
+	first := s.body(union.Left, false)
+	t.define(s.binder, first)
+	t.state = inRecursiveTerm
+	step := s.body(union.Right, false)
+	if len(t.references) == 0 {
+		return s.ordered(s.setOperation(union, first, step), q)
+	}
+	if len(q.OrderBy) > 0 || q.Limit != nil || q.Offset != nil {
+		at(q).fail(sqlerr.FeatureNotSupported, "ORDER BY, OFFSET or LIMIT in a recursive query is not implemented")
+	}
+	t.checkReference(step.root, "")
+	first.untyped = nil
+	recursion := &logical.Recursion{Name: t.name, All: union.All, Columns: s.commonColumns(union, first, step)}
+	for i, c := range first.columns {
+		overall := recursion.Columns[i].Type
+		if recursion.Columns[i].Type = c.Type; !overall.Equal(c.Type) {
+			at(union.Left).check(sqlerr.New(sqlerr.DatatypeMismatch, "recursive query %q column %d has type %s in non-recursive term but type %s overall",
+				t.source.Name.Name, i+1, c.Type, overall).WithHint("Cast the output of the non-recursive term to the correct type."))
+		}
+	}
+	stepRoot, stepIDs := s.convert(step, recursion.Columns, at(union.Right))
+	recursion.From = [][]logical.ID{logical.IDsOf(first.columns), stepIDs}
+	return relation{root: &logical.Node{Inputs: []*logical.Node{first.root, stepRoot}, Recursion: recursion}, columns: recursion.Columns}
+}
+
+// checkReference gives up if the recursive reference is where its rows would not only add to the result.
+func (t *commonTable) checkReference(n *logical.Node, where string) {
+	if n.Ref != nil && n.Ref.Name == t.name {
+		switch where {
+		case "":
+		case "aggregate":
+			t.references[0].fail(sqlerr.InvalidRecursion, "aggregate functions are not allowed in a recursive query's recursive term")
+		default:
+			t.misplaced(t.references[0], "within "+where)
+		}
+	}
+	for _, sub := range n.Subqueries {
+		t.checkReference(sub.Root, "a subquery")
+	}
+	for i, input := range n.Inputs {
+		inner := where
+		switch set := n.SetOperation; {
+		case n.Aggregate != nil && len(n.Aggregate.Calls) > 0:
+			inner = "aggregate"
+		case n.Join != nil && (n.Join.Kind == plan.Full || n.Join.Kind == []plan.JoinKind{plan.Right, plan.Left}[i]):
+			inner = "an outer join"
+		case set != nil && set.Operator == logical.Intersect && set.All:
+			inner = "INTERSECT"
+		case set != nil && set.Operator == logical.Except && (set.All || i == 1):
+			inner = "EXCEPT"
+		}
+		t.checkReference(input, inner)
+	}
+}
+
+// defineTables returns body below the With nodes of those of s's tables that are read.
+func (s *scope) defineTables(body *logical.Node) *logical.Node {
+	for _, t := range slices.Backward(s.tables) {
+		if len(t.references) > 0 {
+			body = &logical.Node{Inputs: []*logical.Node{t.root, body}, With: &logical.With{Name: t.name, Columns: logical.IDsOf(t.columns)}}
+		}
+	}
+	return body
+}
