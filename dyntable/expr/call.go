@@ -138,6 +138,7 @@ func (f *Function) widening(types []changelog.Type) (cost int, ok bool) {
 		return 0, false
 	}
 	const polymorphic, untyped = 4, 8
+	elementDepth := -1
 	for i, t := range types {
 		switch param := f.param(i); {
 		case param.Kind == anyKind:
@@ -145,6 +146,14 @@ func (f *Function) widening(types []changelog.Type) (cost int, ok bool) {
 		case isPolymorphic(param):
 			if len(param.Fields) > 0 && param.Kind != t.Kind {
 				return 0, false
+			}
+			if param.Kind == elementKind || param.Kind == changelog.Array && param.Elem().Kind == elementKind {
+				// This tells an array of arrays and its element from two arrays.
+				depth := arrayDepth(t) - arrayDepth(param)
+				if elementDepth >= 0 && depth != elementDepth {
+					return 0, false
+				}
+				elementDepth = depth
 			}
 			cost += polymorphic - len(param.Fields)
 		case !Widens(t, param):
@@ -154,6 +163,13 @@ func (f *Function) widening(types []changelog.Type) (cost int, ok bool) {
 		}
 	}
 	return cost, true
+}
+
+func arrayDepth(t changelog.Type) (depth int) {
+	for ; t.Kind == changelog.Array; t = t.Elem() {
+		depth++
+	}
+	return depth
 }
 
 func (f *Function) param(i int) changelog.Type { return f.Params[min(i, len(f.Params)-1)] }
