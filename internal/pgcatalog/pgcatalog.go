@@ -9,9 +9,8 @@
 //	expr.Env.Session          a [*Session], made for each statement
 //	dyntable.Query.System     [Session.Rows]
 //
-// Importing the package registers the catalog functions with package expr, so
-// bind.Context.Builtin is not needed for them. They read the Session only when a
-// query runs, so a plan that calls them can be kept and shared.
+// Importing the package registers the catalog functions with package expr. They read
+// the Session only when a query runs, so a plan that calls them can be kept and shared.
 package pgcatalog
 
 import (

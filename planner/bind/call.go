@@ -11,7 +11,10 @@ import (
 	"streamsql/parser/ast"
 )
 
-func isBuiltin(name ast.Name) bool { return name.Schema == "" || name.Schema == builtinSchema }
+// isBuiltin reports whether a name may be that of a built-in function. Those of information_schema begin with _pg_.
+func isBuiltin(name ast.Name) bool {
+	return name.Schema == "" || name.Schema == builtinSchema || name.Schema == standardSchema && strings.HasPrefix(name.Name, "_pg_")
+}
 
 func (s *scope) call(c *ast.Call) *expr.Expr {
 	name, p := c.Name.Name, at(c)
@@ -85,23 +88,17 @@ func (s *scope) resolveCall(c *ast.Call, args []*expr.Expr) *expr.Expr {
 	}
 	if !isBuiltin(c.Name) {
 		if _, ok := s.Catalog.Schemas[c.Name.Schema]; !ok && c.Name.Schema != temporarySchema {
-			if e := s.builtin(c.Name.String(), args, p); e != nil {
-				return e
-			}
 			p.fail(sqlerr.InvalidSchemaName, "schema %q does not exist", c.Name.Schema)
 		}
 		name = c.Name.String()
-	}
-	if e := s.builtin(name, args, p); e != nil {
-		return e
 	}
 	e, err := expr.CallNamed(name, args, c.ArgNames)
 	if sqlerr.Is(err, sqlerr.UndefinedFunction) {
 		if f != nil {
 			return s.inline(f, placed, p)
 		}
-		if kind, ok := kindNamed(name); ok && len(args) == 1 && expr.CanCast(args[0].Type, kind.Type(), expr.Explicit) {
-			return s.cast(p, args[0], kind.Type(), expr.Explicit) // such as date(ts)
+		if t, ok := typeNamed(name); ok && len(args) == 1 && expr.CanCast(args[0].Type, t, expr.Explicit) {
+			return s.cast(p, args[0], t, expr.Explicit) // such as date(ts)
 		}
 	}
 	if err != nil {
@@ -111,14 +108,6 @@ func (s *scope) resolveCall(c *ast.Call, args []*expr.Expr) *expr.Expr {
 		s.repeat(e, 1)
 	}
 	return e
-}
-
-// builtin asks the session for a function, and returns nil if it has none of the name.
-func (b *binder) builtin(name string, args []*expr.Expr, p place) *expr.Expr {
-	if b.Builtin == nil {
-		return nil
-	}
-	return p.must(b.Builtin(name, args))
 }
 
 // spread returns the call that f(…, VARIADIC array) stands for.

@@ -14,6 +14,7 @@ import (
 // The schemas with a meaning of their own in a name.
 const (
 	builtinSchema   = "pg_catalog"
+	standardSchema  = "information_schema"
 	temporarySchema = "pg_temp"
 )
 
@@ -29,9 +30,6 @@ type Context struct {
 	// System returns a relation that is not in Catalog, or nil. One of kind View must
 	// have a Query that reads no other such view. It may be nil.
 	System func(schema, name string) *catalog.Relation
-	// Builtin binds a call of a function that only the session knows, such as
-	// format_type, and returns nil for any other name. It is asked first, and may be nil.
-	Builtin func(name string, args []*expr.Expr) (*expr.Expr, error)
 	// Env computes the constants that a query's shape depends on, such as a window's size.
 	Env expr.Env
 	// Params are the types of $1, $2, …. Those that are Unknown are inferred, and are

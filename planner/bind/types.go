@@ -17,11 +17,7 @@ import (
 const maxLength, flinkNoLimit = 10485760, 1<<31 - 1
 
 // otherKinds are the types that are held as one of another name.
-var otherKinds = map[string]changelog.Kind{
-	"tinyint": changelog.Int2, "jsonpath": changelog.Text, "xid": changelog.Int8,
-	"regclass": changelog.Int4, "regtype": changelog.Int4, "regproc": changelog.Int4, "regprocedure": changelog.Int4,
-	"regnamespace": changelog.Int4, "regrole": changelog.Int4,
-}
+var otherKinds = map[string]changelog.Kind{"tinyint": changelog.Int2, "jsonpath": changelog.Text}
 
 // unsupportedTypes are PostgreSQL's, each with one to use instead.
 var unsupportedTypes = map[string]string{
@@ -49,11 +45,11 @@ func typeOf(t *ast.Type) changelog.Type {
 		return rowType(t.Fields)
 	}
 	if t.Schema == "" || t.Schema == builtinSchema {
-		if kind, ok := kindNamed(t.Name); ok {
-			return modified(kind, t)
+		if named, ok := typeNamed(t.Name); ok {
+			return modified(named, t)
 		}
-		if kind, ok := kindNamed(strings.TrimPrefix(t.Name, "_")); ok {
-			return changelog.ArrayOf(modified(kind, t))
+		if named, ok := typeNamed(strings.TrimPrefix(t.Name, "_")); ok {
+			return changelog.ArrayOf(modified(named, t))
 		}
 		for names, instead := range unsupportedTypes {
 			if slices.Contains(strings.Fields(names), t.Name) {
@@ -65,14 +61,14 @@ func typeOf(t *ast.Type) changelog.Type {
 	return changelog.Type{}
 }
 
-func kindNamed(name string) (changelog.Kind, bool) {
+func typeNamed(name string) (changelog.Type, bool) {
 	for _, info := range pgtype.Types {
 		if info.Name == name && info.Kind != changelog.Row && info.Kind != changelog.Unknown {
-			return info.Kind, true
+			return info.Type(), true
 		}
 	}
 	kind, ok := otherKinds[name]
-	return kind, ok
+	return kind.Type(), ok
 }
 
 func rowType(list []ast.Field) changelog.Type {
@@ -95,10 +91,11 @@ func checkDistinctNames(columns []changelog.Column) {
 }
 
 // modified applies a type name's length, precision or scale.
-func modified(kind changelog.Kind, t *ast.Type) changelog.Type {
+func modified(named changelog.Type, t *ast.Type) changelog.Type {
 	if len(t.Modifiers) == 0 {
-		return kind.Type()
+		return named
 	}
+	kind := named.Kind
 	invalid := func(format string, args ...any) { at(t).fail(sqlerr.InvalidParameterValue, format, args...) }
 	first, scale := t.Modifiers[0], 0
 	if len(t.Modifiers) > 2 || len(t.Modifiers) == 2 && kind != changelog.Numeric {
@@ -143,11 +140,6 @@ func (s *scope) explicitCast(c *ast.Cast) *expr.Expr {
 		return s.castArray(array, to)
 	}
 	e := s.expr(c.Expr)
-	if strings.HasPrefix(c.Type.Name, "reg") {
-		if named := s.builtin(c.Type.Name, []*expr.Expr{e}, p); named != nil {
-			return named
-		}
-	}
 	if e.Type.Kind == changelog.Unknown {
 		p = at(c.Expr)
 	}
