@@ -60,6 +60,10 @@ func absentTables() []*table {
 			rowfilter text`},
 		{id: 3541, name: "pg_range", columns: `rngtypid oid, rngsubtype oid, rngmultitypid oid, rngcollation oid, rngsubopc oid,
 			rngcanonical regproc, rngsubdiff regproc`},
+		{id: 12261, name: "pg_replication_slots", columns: `slot_name name, plugin name, slot_type text, datoid oid,
+			database name, temporary bool, active bool, active_pid int4, xmin xid, catalog_xmin xid, restart_lsn text,
+			confirmed_flush_lsn text, wal_status text, safe_wal_size int8, two_phase bool, two_phase_at text,
+			inactive_since timestamptz, conflicting bool, invalidation_reason text, failover bool, synced bool`},
 		{id: 12023, name: "pg_rules", columns: `schemaname name, tablename name, rulename name, definition text`},
 		{id: 3596, name: "pg_seclabel", columns: `objoid oid, classoid oid, objsubid int4, provider text, label text`},
 		{id: 2224, name: "pg_sequence", columns: `seqrelid oid, seqtypid oid, seqstart int8, seqincrement int8, seqmax int8,
@@ -93,5 +97,7 @@ func absentTables() []*table {
 		{id: 3764, name: "pg_ts_template", columns: `oid oid, tmplname name, tmplnamespace oid, tmplinit regproc,
 			tmpllexize regproc`},
 		{id: 1418, name: "pg_user_mapping", columns: `oid oid, umuser oid, umserver oid, umoptions text[]`},
+		{id: 12338, name: "pg_user_mappings", columns: `umid oid, srvid oid, srvname name, umuser oid, usename name,
+			umoptions text[]`},
 	}
 }

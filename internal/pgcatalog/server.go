@@ -15,10 +15,11 @@ func serverTables() []*table {
 	return []*table{
 		{id: 2615, name: "pg_namespace", rows: namespaceRows, columns: `oid oid, nspname name, nspowner oid = 10,
 			nspacl aclitem[]`},
+		// psql 15 and 16 read daticulocale, which PostgreSQL has since renamed.
 		{id: 1262, name: "pg_database", rows: databaseRows, columns: `oid oid, datname name, datdba oid = 10, encoding int4,
 			datlocprovider char = c, datistemplate bool = f, datallowconn bool = t, dathasloginevt bool = f,
 			datconnlimit int4 = -1, datfrozenxid xid = 0, datminmxid xid = 0, dattablespace oid, datcollate text = C,
-			datctype text = C, datlocale text, daticurules text, datcollversion text, datacl aclitem[]`},
+			datctype text = C, datlocale text, daticurules text, datcollversion text, datacl aclitem[], daticulocale text`},
 		{id: 1213, name: "pg_tablespace", rows: tablespaceRows, columns: `oid oid, spcname name, spcowner oid = 10,
 			spcacl aclitem[], spcoptions text[]`},
 		{id: 2601, name: "pg_am", rows: accessMethodRows, columns: `oid oid, amname name, amhandler regproc = -, amtype char`},

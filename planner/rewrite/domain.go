@@ -3,7 +3,6 @@ package rewrite
 import (
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/plan"
-	"streamsql/internal/sqlerr"
 	"streamsql/planner/logical"
 	"streamsql/planner/scalar"
 )
@@ -17,6 +16,8 @@ type domain struct {
 	outer logical.Set
 	// values has the outer columns under their own IDs, and is only ever copied.
 	values *logical.Node
+	// carrying names the recursions whose working tables have gained the outer columns.
+	carrying logical.Set
 }
 
 // domainColumns maps each outer column to the column that holds its value in some tree.
@@ -47,7 +48,10 @@ func (d *domain) same(a, b domainColumns) *expr.Expr {
 	return scalar.And(conditions...)
 }
 
-func (d *domain) correlated(n *logical.Node) bool { return n.Free().Meets(d.outer) }
+func (d *domain) correlated(n *logical.Node) bool {
+	return n.Free().Meets(d.outer) ||
+		!d.carrying.Empty() && n.Contains(func(n *logical.Node) bool { return n.Ref != nil && d.carrying.Has(n.Ref.Name) })
+}
 
 // push returns a tree that has n's rows for each value of the domain, with that value.
 func (d *domain) push(n *logical.Node) (*logical.Node, domainColumns) {
@@ -58,10 +62,12 @@ func (d *domain) push(n *logical.Node) (*logical.Node, domainColumns) {
 	case n.Join != nil:
 		return d.pushJoin(n)
 	case n.SetOperation != nil:
-		return n, d.pushUnion(n)
+		return n, d.pushUnion(n, n.SetOperation.From, &n.SetOperation.Columns)
 	case n.Recursion != nil:
-		refuse(sqlerr.Unsupported("a recursive query that reads a column of an enclosing query").
-			WithHint("Start the recursion from all rows, carry that column along, and join on it afterwards."))
+		d.carrying.Add(n.Recursion.Name)
+		return n, d.pushUnion(n, n.Recursion.From, &n.Recursion.Columns)
+	case n.Ref != nil:
+		return n, d.extend(&n.Ref.Columns)
 	case n.Aggregate != nil && len(n.Aggregate.Keys) == 0:
 		values, names := d.instance()
 		return d.joinGroups(values, n, d.same(names, d.groupBy(n))), names
@@ -103,16 +109,21 @@ func (d *domain) pushJoin(n *logical.Node) (*logical.Node, domainColumns) {
 	return logical.NewCompute(n, merged...), names
 }
 
-func (d *domain) pushUnion(n *logical.Node) domainColumns {
-	union := n.SetOperation
+// pushUnion is for a set operation or a recursion, with its From and Columns.
+func (d *domain) pushUnion(n *logical.Node, from [][]logical.ID, columns *[]logical.Column) domainColumns {
 	for i := range n.Inputs {
 		input, names := d.push(n.Inputs[i])
-		n.Inputs[i], union.From[i] = input, renamed(append(union.From[i], d.outer.IDs()...), names)
+		n.Inputs[i], from[i] = input, renamed(append(from[i], d.outer.IDs()...), names)
 	}
+	return d.extend(columns)
+}
+
+// extend adds a column for each outer one.
+func (d *domain) extend(columns *[]logical.Column) domainColumns {
 	names := domainColumns{}
 	for _, id := range d.outer.IDs() {
 		c := d.twin(id)
-		union.Columns, names[id] = append(union.Columns, c), c.ID
+		*columns, names[id] = append(*columns, c), c.ID
 	}
 	return names
 }
