@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"slices"
 	"sync/atomic"
 	"syscall"
 
@@ -133,6 +134,17 @@ func (db *DB) Scan(from, to []byte, visit func(key, value []byte) error) error {
 		}
 		return nil
 	})
+}
+
+// Last returns the greatest key from from up to to, or nil.
+func (db *DB) Last(from, to []byte) (key []byte, err error) {
+	err = db.iterate(from, to, func(it *pebble.Iterator) error {
+		if it.Last() {
+			key = slices.Clone(it.Key())
+		}
+		return nil
+	})
+	return key, err
 }
 
 // Discard deletes the keys from from up to to. That becomes durable with a later

@@ -60,3 +60,12 @@ func (k Key) End() Key {
 	end[len(end)-1]++
 	return end
 }
+
+// Forget deletes all that belongs to an object but its plan. It is as durable as [DB.Discard].
+func (db *DB) Forget(id catalog.ID) error {
+	plan := Of(id, Plan)
+	if err := db.Discard(Object(id), plan); err != nil {
+		return err
+	}
+	return db.Discard(plan.End(), Object(id).End())
+}

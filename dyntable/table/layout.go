@@ -152,11 +152,11 @@ func (t *Table) Redefine(relation *catalog.Relation) error {
 		if _, built := notes.Get(indexSet(index.ID)); built {
 			continue
 		}
-		if err := t.build(index); err != nil {
+		// A table that is being loaded may hold duplicates that its log goes on to remove.
+		if err := t.build(index, index.Unique && before != nil); err != nil {
 			t.set(indexSet(index.ID)).Clear()
-			if t.layout = before; before != nil {
-				t.dropIndexesBut(before.Relation.Indexes)
-			}
+			t.layout = before
+			t.dropIndexesBut(before.Relation.Indexes)
 			return err
 		}
 		notes.Put(indexSet(index.ID), nil)
@@ -170,13 +170,13 @@ func (t *Table) Redefine(relation *catalog.Relation) error {
 	return nil
 }
 
-func (t *Table) build(index catalog.Index) (err error) {
+func (t *Table) build(index catalog.Index, unique bool) (err error) {
 	t.eachStored(func(item state.Item) {
 		if err != nil {
 			return
 		}
 		b := t.layout.decodeOne(item.Value)
-		if index.Unique && !HasNull(b, index.Columns, 0) {
+		if unique && !HasNull(b, index.Columns, 0) {
 			if _, taken := t.set(indexSet(index.ID)).Get(AppendKey(nil, b, index.Columns, 0)); taken || item.Count > 1 {
 				err = t.layout.DuplicateKey(index.Name, index.Columns, b, 0, time.UTC)
 			}

@@ -7,6 +7,8 @@ import (
 	"streamsql/changelog"
 	"streamsql/dyntable/state"
 	"streamsql/internal/catalog"
+	"streamsql/internal/guard"
+	"streamsql/internal/sqlerr"
 )
 
 // Present is the epoch at which a reader sees the table as it is.
@@ -20,6 +22,7 @@ type Scan struct {
 	table  *Table
 	layout *Layout
 	name   []byte
+	index  catalog.ID
 	epoch  uint64
 	ranges []Range
 	// slots has, for each column up to the last that is wanted, its places in the output.
@@ -36,7 +39,7 @@ func (t *Table) Scan(epoch uint64, columns []int, index catalog.ID, ranges []Ran
 		s.ranges = slices.Clone(ranges)
 	} else if ranges != nil && index != 0 {
 		if _, built := t.set(notesSet).AsOf(epoch).Get(indexSet(index)); built {
-			s.name, s.ranges = indexSet(index), slices.Clone(ranges)
+			s.name, s.index, s.ranges = indexSet(index), index, slices.Clone(ranges)
 		}
 	}
 	for slot, c := range columns {
@@ -52,6 +55,9 @@ func (t *Table) Scan(epoch uint64, columns []int, index catalog.ID, ranges []Ran
 func (s *Scan) Next(dst []byte) (rows []byte, n int) {
 	s.table.mu.Lock()
 	defer s.table.mu.Unlock()
+	if s.index != 0 && !slices.ContainsFunc(s.table.indexes, func(index catalog.Index) bool { return index.ID == s.index }) {
+		panic(guard.Abort{Err: sqlerr.New(sqlerr.SerializationFailure, "an index was dropped while it was being read")})
+	}
 	set := s.table.set(s.name).AsOf(s.epoch)
 	for len(s.ranges) > 0 {
 		r, full := &s.ranges[0], false

@@ -32,7 +32,7 @@ type Relation struct {
 	Schema string
 	Name   string
 	Kind   Kind
-	// Temporary relations are gone after a restart, and are never written to disk.
+	// Temporary relations are gone after a restart.
 	Temporary bool `json:",omitempty"`
 	// Columns keep their positions for good: a dropped one is only marked.
 	Columns []Column

@@ -1,0 +1,173 @@
+package dyntable
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"streamsql/changelog"
+	"streamsql/dyntable/storage"
+	"streamsql/internal/catalog"
+	"streamsql/internal/guard"
+)
+
+// commitQueue groups commits. Whoever gets the turn commits all that wait, with one sync.
+type commitQueue struct {
+	turn    chan struct{}
+	mu      sync.Mutex
+	waiting []*commit
+}
+
+type commit struct {
+	tx   *Tx
+	done chan struct{}
+	err  error
+}
+
+// commit makes a transaction's writes durable and visible. It cannot be called off.
+func (e *Engine) commit(tx *Tx) error {
+	q, own := &e.commits, &commit{tx: tx, done: make(chan struct{})}
+	q.mu.Lock()
+	q.waiting = append(q.waiting, own)
+	q.mu.Unlock()
+	select {
+	case <-own.done:
+		return own.err
+	case <-e.ctx.Done():
+		return errShutdown
+	case q.turn <- struct{}{}:
+	}
+	q.mu.Lock()
+	group := q.waiting
+	q.waiting = nil
+	q.mu.Unlock()
+	err := guard.Run(func() error { return e.commitGroup(group) })
+	for _, c := range group {
+		if c.err == nil {
+			c.err = err
+		}
+		close(c.done)
+	}
+	<-q.turn
+	return own.err
+}
+
+// excludeCommits runs f while no commit is under way.
+func (e *Engine) excludeCommits(ctx context.Context, f func() error) error {
+	select {
+	case e.commits.turn <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	defer func() { <-e.commits.turn }()
+	return guard.Run(f)
+}
+
+// tableChange is what a group of commits does to one table.
+type tableChange struct {
+	*relation
+	entry *entry
+	held  []uint64
+}
+
+func (e *Engine) commitGroup(group []*commit) error {
+	if len(group) == 0 {
+		return nil
+	}
+	w := e.db.NewWrite()
+	defer w.Abort()
+	e.mu.Lock()
+	at := moment{e.visible + epochGap, e.clock()}
+	e.syncing = at
+	e.mu.Unlock()
+
+	changes, err := e.gather(group, at, w)
+	for _, c := range changes {
+		if err == nil {
+			err = c.entry.write(w.Part(), c.id)
+		}
+	}
+	if err == nil {
+		err = w.Commit()
+	}
+
+	e.mu.Lock()
+	if e.syncing = (moment{}); err != nil {
+		e.mu.Unlock()
+		return err
+	}
+	e.visible = at.epoch
+	for i, c := range changes {
+		c.applying, c.log.written, changes[i].held = at.epoch, at.epoch, c.heldEpochs()
+		c.publish(c.entry)
+	}
+	e.mu.Unlock()
+	for _, c := range changes {
+		e.finishChange(c.relation, func() { e.apply(c.relation, c.entry, c.held) })
+	}
+	return nil
+}
+
+// finishChange applies a change that is already visible, and lets the readers that wait for it go on.
+func (e *Engine) finishChange(r *relation, apply func()) {
+	err := guard.Run(func() error {
+		apply()
+		return nil
+	})
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if r.applying = 0; err != nil {
+		e.config.Log.Error("a table cannot be used until the server is restarted", "table", r.id, "error", err)
+		r.damage = err
+	}
+	r.applied.broadcast()
+}
+
+// gather merges the writes of a group by table. It leaves out a transaction whose tables have changed their rules.
+func (e *Engine) gather(group []*commit, at moment, w *storage.Write) (changes []tableChange, err error) {
+	definitions := e.Catalog().Relations
+	for _, c := range group {
+		if slices.ContainsFunc(c.tx.writes, (*tableWrites).outdated) {
+			c.err = errRulesChanged
+			continue
+		}
+		for _, written := range c.tx.writes {
+			// What was written to a table that has been dropped is dropped with it.
+			definition := definitions[written.id]
+			if definition == nil || len(written.changes) == 0 {
+				continue
+			}
+			i := slices.IndexFunc(changes, func(c tableChange) bool { return c.relation == written.relation })
+			if i < 0 {
+				i, changes = len(changes), append(changes, tableChange{relation: written.relation, entry: &entry{moment: at}})
+			}
+			for _, change := range written.changes {
+				if definition.AppendOnly {
+					setIngestionTime(definition, change.Batch, at.time)
+				}
+				changes[i].entry.batches = append(changes[i].entry.batches, change.Batch)
+			}
+		}
+		if mark := c.tx.mark; mark != nil {
+			if err := put(w, mark.key, mark.sequence); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return changes, nil
+}
+
+// setIngestionTime gives the rows that b adds their time of arrival.
+func setIngestionTime(definition *catalog.Relation, b *changelog.Batch, time int64) {
+	for c, v := range b.Cols {
+		if definition.Columns[c].Metadata != catalog.IngestionTime {
+			continue
+		}
+		for i, weight := range b.Weights {
+			if weight > 0 {
+				v.Words[i] = time
+				v.Nulls.Clear(i)
+			}
+		}
+	}
+}

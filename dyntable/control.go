@@ -1,0 +1,282 @@
+package dyntable
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"streamsql/internal/catalog"
+	"streamsql/internal/guard"
+	"streamsql/internal/sqlerr"
+)
+
+const (
+	// stopGrace is how long jobs get for their last checkpoints.
+	stopGrace = 5 * time.Second
+	// progressInterval is how often [Engine.Await] reports.
+	progressInterval = 3 * time.Second
+)
+
+// launch starts the goroutine of a run. The caller holds e.mu.
+func (j *job) launch(r *run) {
+	done := make(chan struct{})
+	j.run, j.cancel, j.done, j.stopping = r, r.cancel, done, 0
+	r.loadedAt = j.engine.visible
+	j.engine.background.Go(func() {
+		defer close(done)
+		err := guard.Run(r.loop)
+		if closing := guard.Run(r.close); closing != nil {
+			j.engine.config.Log.Warn("cannot close a job's source or sink", "job", j.id, "error", closing)
+		}
+		j.ended(err)
+	})
+}
+
+// ended notes the end of a run.
+func (j *job) ended(err error) {
+	e := j.engine
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err == nil || j.failure != nil || j.stopping != 0 && errors.Is(err, context.Canceled) {
+		return
+	}
+	j.failure = err
+	e.stir()
+	if j.subscription != nil {
+		return
+	}
+	e.config.Log.Error("job stopped", "job", j.name, "error", err)
+	if passing(err) {
+		j.retries++
+		time.AfterFunc(backoff(j.retries), func() {
+			if err := e.resume(j.id, false); err != nil {
+				e.config.Log.Error("cannot restart a job", "job", j.id, "error", err)
+			}
+		})
+	}
+}
+
+// passing reports whether an error is that of a connection, and so may go away by itself.
+func passing(err error) bool { return strings.HasPrefix(string(sqlerr.From(err).Code), "08") }
+
+func backoff(failures int) time.Duration {
+	return min(100*time.Millisecond<<min(failures, 8), 15*time.Second)
+}
+
+// stop ends the runs of some jobs, and waits for that. The caller holds e.defining.
+func (e *Engine) stop(jobs []*job, how stopping) {
+	e.mu.Lock()
+	var running []*job
+	for _, j := range jobs {
+		if j.done == nil {
+			continue
+		}
+		running, j.stopping = append(running, j), how
+		j.hurry.Store(true)
+		if j.rouse(); how == discard || j.cursor == 0 {
+			j.cancel()
+		}
+	}
+	e.mu.Unlock()
+	grace, cancel := context.WithTimeout(context.Background(), stopGrace)
+	defer cancel()
+	for _, j := range running {
+		select {
+		case <-j.done:
+		case <-grace.Done():
+			j.cancel()
+			<-j.done
+		}
+	}
+}
+
+// restart loads some stopped jobs from their checkpoints, and runs them.
+func (e *Engine) restart(jobs []*job) error {
+	runs := make([]*run, len(jobs))
+	var loading errgroup.Group
+	loading.SetLimit(e.config.Workers)
+	for i, j := range jobs {
+		loading.Go(func() (err error) {
+			runs[i], err = j.load(e.Catalog())
+			return err
+		})
+	}
+	if err := loading.Wait(); err != nil {
+		return err
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for i, j := range jobs {
+		j.install(runs[i])
+	}
+	for i, j := range jobs {
+		j.launch(runs[i])
+	}
+	e.stir()
+	return nil
+}
+
+// lostSteps reports whether loading the job's checkpoint would undo what others may have seen.
+func (j *job) lostSteps() bool { return j.saved == 0 || j.unsavedBy(math.MaxUint64) }
+
+// install puts the job where a run's checkpoint has it. The caller holds e.mu.
+func (j *job) install(r *run) {
+	e := j.engine
+	if j.lostSteps() {
+		j.detach()
+		j.start, j.cursor, j.cuts = r.saved.Cursor, r.saved.Cursor, nil
+	}
+	j.saved, j.saving, j.dirty, j.wakeAt = r.saved.Cursor, 0, 0, r.saved.WakeAt
+	j.caughtUp, j.finished, j.trouble, j.failure = r.saved.CaughtUp, r.saved.Finished, j.failure, nil
+	if j.trouble != nil && !passing(j.trouble) {
+		j.trouble = nil
+	}
+	e.visible = max(e.visible, r.saved.Cursor) + 1
+	for _, v := range r.views {
+		v.relation.table = v.rows
+		l := &v.log
+		l.tail = l.tail[:len(l.tail)-len(l.after(j.cursor))]
+		l.last, l.dropped = min(l.last, j.cursor), min(l.dropped, j.cursor)
+	}
+}
+
+// Resume restarts a failed job from its checkpoint, and lets one go on that [Config.Paused] holds.
+// Pausing, and the end of a pause, are otherwise changes to the catalog.
+func (e *Engine) Resume(_ context.Context, job catalog.ID) error { return e.resume(job, true) }
+
+func (e *Engine) resume(id catalog.ID, release bool) error {
+	e.defining.Lock()
+	defer e.defining.Unlock()
+	e.mu.Lock()
+	j := e.jobs[id]
+	if j == nil || e.ctx.Err() != nil {
+		e.mu.Unlock()
+		return nil
+	}
+	j.held = j.held && !release
+	var jobs []*job
+	if j.failure != nil {
+		jobs = []*job{j}
+	}
+	// Whoever has seen steps that are now undone goes back too.
+	for i := 0; i < len(jobs) && j.lostSteps(); i++ {
+		for _, v := range jobs[i].views {
+			for _, reader := range v.readers {
+				if reader.subscription != nil {
+					reader.abandon(errRedefined)
+				} else if !slices.Contains(jobs, reader) {
+					jobs = append(jobs, reader)
+				}
+			}
+		}
+	}
+	e.stir()
+	e.mu.Unlock()
+	if len(jobs) == 0 {
+		return nil
+	}
+	e.stop(jobs, discard)
+	e.mu.Lock()
+	for _, other := range jobs[1:] {
+		other.saved = 0
+		other.abandon(j.failure)
+	}
+	e.mu.Unlock()
+	return e.restart(jobs)
+}
+
+// Await returns when a materialized view has taken in what is stored and all of its bounded
+// inputs, or when a job whose inputs are all bounded has committed its sinks. For any other job
+// it returns at once. The error is the job's, if it fails first. Progress, which may be nil, is
+// called every few seconds.
+func (e *Engine) Await(ctx context.Context, id catalog.ID, progress func(JobStatus)) (JobStatus, error) {
+	e.mu.Lock()
+	j := e.jobs[id]
+	e.mu.Unlock()
+	if j == nil {
+		return JobStatus{}, errRedefined
+	}
+	for {
+		interval, cancel := context.WithTimeout(ctx, progressInterval)
+		err := j.awaitStart(interval)
+		over := interval.Err() != nil && ctx.Err() == nil
+		cancel()
+		if status := j.status(); !over || !errors.Is(err, context.DeadlineExceeded) {
+			return status, err
+		} else if progress != nil {
+			progress(status)
+		}
+	}
+}
+
+func (j *job) awaitStart(ctx context.Context) error {
+	e := j.engine
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	isView := slices.ContainsFunc(j.views, func(r *relation) bool { return r.id == j.id })
+	for !j.finished && !j.halted() && (j.run.ends || isView && !j.caughtUp) {
+		if j.start == 0 && j.failure == nil {
+			if err := j.attach(); err != nil {
+				return err
+			}
+		}
+		if err := j.obstacle(max(j.start, j.cursor+1)); err != nil && (j.failure != nil || j.cursor == 0) {
+			return err
+		}
+		if err := e.wait(ctx, &j.changed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Checkpoint returns when every running job has taken in all acknowledged writes, and has
+// stored and committed a checkpoint of them.
+func (e *Engine) Checkpoint(ctx context.Context) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	// What a job writes to a stored table is more for the jobs that read that, so go round again.
+	for range len(e.jobs) {
+		commits := e.tableCommits
+		jobs, epoch, err := e.catchUp(ctx, func(*job) bool { return true })
+		for _, j := range jobs {
+			j.askToSave(epoch)
+		}
+		for _, j := range jobs {
+			for err == nil && j.unsavedBy(epoch) && j.failure == nil {
+				if err = j.trouble; err == nil {
+					err = e.wait(ctx, &j.changed)
+				}
+			}
+		}
+		if err != nil || commits == e.tableCommits {
+			return err
+		}
+	}
+	return nil
+}
+
+// catchUp waits until some jobs are at the newest epoch, and returns those that could get there. The caller holds e.mu.
+func (e *Engine) catchUp(ctx context.Context, wanted func(*job) bool) (jobs []*job, epoch uint64, err error) {
+	c := cut{e.present(), true}
+	for _, j := range e.jobs {
+		if wanted(j) && j.demand(c) == nil {
+			jobs = append(jobs, j)
+		}
+	}
+	jobs = slices.DeleteFunc(jobs, func(j *job) bool { return j.reach(ctx, c.epoch) != nil })
+	return jobs, c.epoch, ctx.Err()
+}
+
+// askToSave has the job take a checkpoint as soon as it can, if it has unsaved steps up to an epoch. The caller holds e.mu.
+func (j *job) askToSave(epoch uint64) {
+	if j.unsavedBy(epoch) && epoch > j.saveBy {
+		j.saveBy = epoch
+		j.rouse()
+	}
+}

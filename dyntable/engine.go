@@ -1,0 +1,193 @@
+package dyntable
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"maps"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"golang.org/x/sync/errgroup"
+
+	"streamsql/connectors"
+	"streamsql/dyntable/storage"
+	"streamsql/internal/catalog"
+	"streamsql/internal/sqlerr"
+)
+
+// Config describes an engine.
+type Config struct {
+	// Dir is the data directory, on FS. A nil FS is the real one.
+	Dir string
+	FS  vfs.FS
+	// Workers is how many goroutines one step or query may use.
+	Workers int
+	// Memory is the budget for state, in bytes. What exceeds it goes to disk.
+	Memory             int64
+	CheckpointInterval time.Duration
+	// Paused holds the jobs that exist at the start, until [Engine.Resume].
+	Paused     bool
+	Log        *slog.Logger
+	Connectors map[string]connectors.Connector
+}
+
+// Engine is an open database.
+type Engine struct {
+	config  Config
+	db      *storage.DB
+	catalog atomic.Pointer[catalog.Catalog]
+	// defining is held while jobs and relations come and go.
+	defining sync.Mutex
+	commits  commitQueue
+	memory   memoryUse
+
+	// claiming guards the claims of all tables, and the transactions that hold some, by seat.
+	claiming sync.Mutex
+	seats    map[uint32]*Tx
+	lastSeat uint32
+
+	// ctx ends when the engine has stopped its jobs.
+	ctx        context.Context
+	cancel     context.CancelFunc
+	background sync.WaitGroup
+
+	// mu guards what follows, and the schedule of every relation and job. It is never held across I/O.
+	mu sync.Mutex
+	// visible is the newest epoch, and syncing the commit that is on its way to the disk, if any.
+	visible uint64
+	syncing moment
+	// lastTime keeps the clock from going back.
+	lastTime int64
+	// tableCommits counts the commits that jobs have made to stored tables.
+	tableCommits  uint64
+	relations     map[catalog.ID]*relation
+	jobs          map[catalog.ID]*job
+	subscriptions map[*job]bool
+}
+
+var errShutdown = sqlerr.New(sqlerr.AdminShutdown, "the server is shutting down")
+
+// Open opens or creates a database, and starts its jobs.
+func Open(config Config) (*Engine, error) {
+	db, err := storage.Open(config.FS, config.Dir, min(config.Memory/8, 1<<30), config.Log)
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{
+		config: config, db: db, commits: commitQueue{turn: make(chan struct{}, 1)}, memory: memoryUse{limit: config.Memory * 3 / 4, short: make(chan struct{}, 1)},
+		seats: map[uint32]*Tx{}, visible: epochGap, relations: map[catalog.ID]*relation{}, jobs: map[catalog.ID]*job{}, subscriptions: map[*job]bool{},
+	}
+	e.ctx, e.cancel = context.WithCancel(context.Background())
+	if err := e.recover(); err != nil {
+		_ = db.Close() // The first error is the one that matters.
+		return nil, err
+	}
+	e.background.Go(e.upkeep)
+	return e, nil
+}
+
+// recover loads the catalog, the tables and the jobs.
+func (e *Engine) recover() error {
+	c := catalog.New()
+	if _, err := get(e.db, storage.CatalogKey, c); err != nil {
+		return err
+	}
+	maps.DeleteFunc(c.Relations, func(_ catalog.ID, r *catalog.Relation) bool { return r.Temporary })
+	maps.DeleteFunc(c.Jobs, func(_ catalog.ID, j *catalog.Job) bool { return j.Temporary })
+	maps.DeleteFunc(c.Functions, func(_ catalog.ID, f *catalog.Function) bool { return f.Temporary })
+	e.catalog.Store(c)
+	if err := e.discardOrphans(c); err != nil {
+		return err
+	}
+
+	var loading errgroup.Group
+	loading.SetLimit(e.config.Workers)
+	for id, definition := range c.Relations {
+		if holdsRows(definition) {
+			r := newRelation(definition)
+			e.relations[id] = r
+			loading.Go(func() error { return e.openRelation(r, definition) })
+		}
+	}
+	if err := loading.Wait(); err != nil {
+		return err
+	}
+	for _, definition := range catalog.InOrder(c.Jobs) {
+		var stored storedJob
+		if _, err := get(e.db, storage.Of(definition.ID, storage.Plan), &stored); err != nil {
+			return err
+		}
+		j, err := e.newJob(definition, &stored, e.relations)
+		if err != nil {
+			return err
+		}
+		j.held = e.config.Paused
+		e.register(j)
+	}
+	return e.restart(slices.Collect(maps.Values(e.jobs)))
+}
+
+// discardOrphans deletes the data of objects that are no longer in the catalog.
+func (e *Engine) discardOrphans(c *catalog.Catalog) error {
+	live := slices.AppendSeq(slices.Collect(maps.Keys(c.Relations)), maps.Keys(c.Jobs))
+	slices.Sort(live)
+	from := storage.Object(0)
+	for _, id := range append(slices.Compact(live), math.MaxUint32) {
+		last, err := e.db.Last(from, storage.Object(id))
+		if last != nil {
+			err = e.db.Discard(from, storage.Object(id))
+		}
+		if err != nil {
+			return err
+		}
+		from = storage.Object(id).End()
+	}
+	return nil
+}
+
+// get decodes a key's JSON into a value, which it leaves alone if there is no such key.
+func get[T any](db *storage.DB, key storage.Key, into *T) (found bool, err error) {
+	text, found, err := db.Get(nil, key)
+	if !found {
+		return false, err
+	}
+	if err := json.Unmarshal(text, into); err != nil {
+		return false, storage.Damaged(err)
+	}
+	return true, nil
+}
+
+// put adds a value, as JSON, to a write.
+func put[T any](w *storage.Write, key storage.Key, value T) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return fmt.Errorf("encoding a %T: %w", value, err)
+	}
+	return w.Part().Set(key, text)
+}
+
+// Close stops the jobs, each after a last checkpoint if it can take one quickly, and closes the data directory.
+func (e *Engine) Close() error {
+	e.defining.Lock()
+	defer e.defining.Unlock()
+	e.mu.Lock()
+	jobs := slices.Collect(maps.Values(e.jobs))
+	for j := range e.subscriptions {
+		j.abandon(errShutdown)
+	}
+	e.mu.Unlock()
+	e.stop(jobs, suspend)
+	e.cancel()
+	e.background.Wait()
+	e.commits.turn <- struct{}{}
+	return e.db.Close()
+}
+
+// Catalog returns the current definitions.
+func (e *Engine) Catalog() *catalog.Catalog { return e.catalog.Load() }

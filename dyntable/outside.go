@@ -1,0 +1,113 @@
+package dyntable
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"streamsql/changelog"
+	"streamsql/connectors"
+	"streamsql/dyntable/plan"
+	"streamsql/dyntable/source"
+	"streamsql/internal/catalog"
+	"streamsql/internal/option"
+	"streamsql/internal/sqlerr"
+)
+
+// outsideTable is an outside table in its connector's terms.
+type outsideTable struct {
+	connectors.Table
+	connector connectors.Connector
+	traits    connectors.Traits
+	// places has, by position in the relation, the place among the table's columns and then its metadata.
+	places map[int]int
+}
+
+// Describe checks the options of a stored or outside table, without any I/O. For a stored
+// table only Notices is set.
+func (e *Engine) Describe(r *catalog.Relation) (connectors.Traits, error) {
+	if r.Kind == catalog.OutsideTable {
+		t, err := e.outside(r, time.UTC)
+		return t.traits, err
+	}
+	notices, err := StoredTableOptions.Check(r.Options)
+	if err == nil && retention.IsSet(r.Options) && !r.AppendOnly {
+		err = retention.Invalid("table %q is not append-only", r.Name).WithHint("A table with a watermark and no primary key is append-only.")
+	}
+	return connectors.Traits{Notices: notices}, err
+}
+
+func (e *Engine) outside(r *catalog.Relation, zone *time.Location) (t outsideTable, err error) {
+	own, rest := OutsideTableOptions.Split(r.Options)
+	notices, err := OutsideTableOptions.Check(own)
+	if err != nil {
+		return t, err
+	}
+	if t.connector, err = e.connector(connectorName.Get(own)); err != nil {
+		return t, err
+	}
+	t.Table, t.places = connectors.Table{Name: r.Name, Options: rest, Dir: r.Dir, Zone: zone, Log: e.config.Log}, map[int]int{}
+	for place, position := range writtenColumns(r) {
+		t.places[position], t.Columns = place, append(t.Columns, r.Columns[position].Column)
+	}
+	for position, c := range r.Columns {
+		if !c.Dropped && c.Metadata != "" && c.Metadata != catalog.IngestionTime {
+			t.places[position] = len(t.Columns) + len(t.Metadata)
+			t.Metadata = append(t.Metadata, connectors.Metadata{Key: c.Metadata, Type: c.Type})
+		}
+	}
+	t.PrimaryKey, t.PartitionedBy = t.among(r.Key), t.among(r.PartitionedBy)
+	t.traits, err = t.connector.Describe(t.Table)
+	t.traits.Notices = append(t.traits.Notices, notices...)
+	t.traits.SkipsBadRecords = t.traits.SkipsBadRecords || onError.Get(own) == "skip"
+	return t, err
+}
+
+// among returns the places of some columns, or nil unless records carry them all.
+func (t *outsideTable) among(positions []int) (places []int) {
+	for _, position := range positions {
+		place, ok := t.places[position]
+		if !ok || place >= len(t.Columns) {
+			return nil
+		}
+		places = append(places, place)
+	}
+	return places
+}
+
+func (e *Engine) connector(name string) (connectors.Connector, error) {
+	if c := e.config.Connectors[strings.ToLower(name)]; c != nil {
+		return c, nil
+	}
+	known := slices.Sorted(maps.Keys(e.config.Connectors))
+	err := sqlerr.New(sqlerr.FeatureNotSupported, "connector %q is not supported", name)
+	if nearest, near := option.Nearest(name, known); near {
+		return nil, err.WithHint("Did you mean '%s'?", nearest)
+	}
+	return nil, err.WithHint("The connectors are %s.", strings.Join(known, ", "))
+}
+
+// openSource opens the table for a scan of r. With upToNow it ends at what is there, if it can tell.
+func (t *outsideTable) openSource(ctx context.Context, r *catalog.Relation, scan *plan.Scan, upToNow bool) (o source.Outside, err error) {
+	wanted := connectors.Scan{UpToNow: upToNow && t.traits.HasNow}
+	o.Bounded, o.Updating = t.traits.Bounded || wanted.UpToNow, t.traits.Updating
+	for i, position := range scan.Columns {
+		if place, decoded := t.places[position]; decoded {
+			wanted.Columns, o.Types = append(wanted.Columns, place), append(o.Types, r.Columns[position].Type)
+		} else {
+			o.Ingested = append(o.Ingested, i)
+		}
+	}
+	if r.Watermark != nil {
+		o.TimeColumn = r.Columns[r.Watermark.Column].Name
+	}
+	o.Source, err = t.connector.Source(ctx, t.Table, wanted)
+	return o, err
+}
+
+// openSink opens the table for one of a plan's outputs.
+func (t *outsideTable) openSink(ctx context.Context, incarnation string, mode changelog.Mode, node *plan.Node) (connectors.Sink, error) {
+	return t.connector.Sink(ctx, t.Table, connectors.Output{Incarnation: incarnation, Mode: mode, Key: node.Key})
+}

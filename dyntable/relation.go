@@ -1,0 +1,134 @@
+package dyntable
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"streamsql/dyntable/state"
+	"streamsql/dyntable/storage"
+	"streamsql/dyntable/table"
+	"streamsql/internal/catalog"
+)
+
+// The spaces of an object. A materialized view has both.
+const (
+	operatorSpace = iota
+	rowSpace
+)
+
+// relation is something whose rows the engine holds: a stored table, or what a job fills.
+type relation struct {
+	id     catalog.ID
+	stored bool
+
+	// The schedule, under e.mu.
+	table   *table.Table
+	owner   *job
+	readers []*job
+	// pins are the epochs of its snapshots, in order.
+	pins []uint64
+	log  changeLog
+
+	// The rest is for stored tables. These are under e.mu too: applying is the visible epoch
+	// whose changes are not in the table yet, if any, and damage is why they never will be.
+	applying uint64
+	applied  signal
+	damage   error
+	// claims is under e.claiming.
+	claims *state.Map
+
+	// changing guards what follows, and is held while the table is between two epochs.
+	changing sync.Mutex
+	space    *storage.Space
+	cursor   uint64
+	// unsaved counts the rows changed since the last checkpoint.
+	unsaved int
+	memory  atomic.Int64
+
+	// keeping guards what follows, and is held while upkeep writes for the relation.
+	keeping            sync.Mutex
+	saved              checkpoint
+	savedAt            time.Time
+	unsavable, dropped bool
+}
+
+func holdsRows(r *catalog.Relation) bool {
+	return r.Kind == catalog.StoredTable || r.Kind == catalog.MaterializedView || r.Kind == catalog.LateRows
+}
+
+func newRelation(definition *catalog.Relation) *relation {
+	return &relation{id: definition.ID, stored: definition.Kind == catalog.StoredTable, claims: state.NewScratchMap(), savedAt: time.Now()}
+}
+
+// openTable loads the rows of a relation.
+func (e *Engine) openTable(definition *catalog.Relation, record storage.SpaceRecord) (*table.Table, *storage.Space, error) {
+	space, err := e.db.OpenSpace(definition.ID, rowSpace, record, 1)
+	if err != nil {
+		return nil, nil, err
+	}
+	t, err := table.New(space.Shards[0], definition)
+	return t, space, err
+}
+
+// openRelation finds the end of a relation's log. It loads a stored table, and applies the
+// log from its checkpoint on; a view is loaded by its job.
+func (e *Engine) openRelation(r *relation, definition *catalog.Relation) error {
+	prefix := storage.Of(r.id, storage.Log)
+	key, err := e.db.Last(prefix, prefix.End())
+	if key != nil {
+		last := binary.BigEndian.Uint64(key[len(prefix):])
+		r.log = changeLog{dropped: last, written: last, last: last}
+		e.passEpoch(last)
+	}
+	if err != nil || !r.stored {
+		return err
+	}
+	if _, err := get(e.db, storage.Of(r.id, storage.Checkpoint), &r.saved); err != nil {
+		return err
+	}
+	if r.table, r.space, err = e.openTable(definition, r.saved.State); err != nil {
+		return err
+	}
+	r.cursor = r.saved.Cursor
+	e.passEpoch(r.cursor)
+	for r.cursor < r.log.last {
+		entries, err := e.readLog(r.id, r.table.Layout().Types, r.cursor, math.MaxInt64)
+		if err != nil || len(entries) == 0 {
+			return err
+		}
+		for _, change := range entries {
+			e.apply(r, change, nil)
+		}
+	}
+	return nil
+}
+
+// passEpoch sees to it that new epochs lie above one that is on disk.
+func (e *Engine) passEpoch(epoch uint64) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.visible = max(e.visible, epoch+1)
+}
+
+// apply makes a stored table's next changes, while readers hold some earlier epochs.
+func (e *Engine) apply(r *relation, change *entry, pins []uint64) {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	r.table.Begin(change.epoch, pins)
+	for _, b := range change.batches {
+		r.table.Apply(b, false)
+		r.unsaved += b.Len()
+	}
+	r.cursor = change.epoch
+	_ = r.table.Locked(func() error { // It cannot fail.
+		e.memory.report(&r.memory, r.space.Memory())
+		return nil
+	})
+}
+
+// heldEpochs returns the epochs that snapshots hold. The caller holds e.mu.
+func (r *relation) heldEpochs() []uint64 { return slices.Compact(slices.Clone(r.pins)) }

@@ -1,0 +1,298 @@
+package dyntable
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"streamsql/changelog/datetime"
+	"streamsql/dyntable/dataflow"
+	"streamsql/dyntable/expr"
+	"streamsql/dyntable/source"
+	"streamsql/dyntable/storage"
+	"streamsql/dyntable/table"
+	"streamsql/internal/catalog"
+)
+
+// run is a job from one loading of its checkpoint until it stops. It belongs to the job's goroutine.
+type run struct {
+	job    *job
+	ctx    context.Context
+	cancel context.CancelFunc
+	env    expr.Env
+	// saved is the checkpoint that was loaded or last begun, and loadedAt the newest epoch at loading.
+	saved    checkpoint
+	loadedAt uint64
+	// ends says that its inputs are all bounded outside tables.
+	ends bool
+
+	// working is held by whoever uses what follows, which is nearly always the job.
+	working sync.Mutex
+	feed
+	space  *storage.Space
+	stored []*storedInput
+	// skips says which outside tables pass over bad records by their own options.
+	skips map[*source.Input]bool
+	// backlog says that a source may still hold some of what it had at the start.
+	backlog bool
+	views   []*viewOutput
+	sinks   []*sinkOutput
+	faults  faults
+	counts  counts
+	// written counts the rows that sinks have been given.
+	written atomic.Int64
+	badRows []BadRow
+	saver
+	report report
+}
+
+// storedInput is the scan of a stored table or view.
+type storedInput struct {
+	*source.Input
+	*relation
+	// rows is the relation's table as the step found it.
+	rows *table.Table
+	// entries are those of the step that are still to be fed, and read is the epoch of the last of them.
+	entries []*entry
+	read    uint64
+}
+
+// load reads a job's checkpoint, if it has one, and its state.
+func (j *job) load(c *catalog.Catalog) (*run, error) {
+	e := j.engine
+	r := &run{job: j, skips: map[*source.Input]bool{}, ends: len(j.inputs) == 0}
+	r.ctx, r.cancel = context.WithCancel(e.ctx)
+	var err error
+	if r.env.Zone, err = datetime.Zone(j.Plan.Zone); err != nil {
+		return nil, err
+	}
+	for _, id := range relationsOf(nil, j.Plan) {
+		if definition := j.outsideTable(c, id); definition != nil {
+			t, err := e.outside(definition, r.env.Zone)
+			r.ends = r.ends && err == nil && t.traits.Bounded
+		}
+	}
+	r.faults.zone = r.env.Zone
+	if j.subscription != nil {
+		r.space = storage.ScratchSpace(e.config.Workers)
+		return r, nil
+	}
+	if _, err := get(e.db, storage.Of(j.id, storage.Checkpoint), &r.saved); err != nil {
+		return nil, err
+	}
+	if r.saved.Incarnation != j.Incarnation {
+		r.saved = checkpoint{Incarnation: j.Incarnation} // Any other is of a job that this one replaces.
+	}
+	r.env.Now, r.counts, r.faults.late = r.saved.Now, r.saved.Counts, r.saved.Counts.Late
+	for _, view := range j.views {
+		v := &viewOutput{relation: view, replace: j.options.Load().ttl > 0}
+		if v.rows, v.rowSpace, err = e.openTable(c.Relations[view.id], r.saved.Views[view.id]); err != nil {
+			return nil, err
+		}
+		if v.status, err = v.rows.Status(0, 0); err != nil {
+			return nil, err
+		}
+		r.views = append(r.views, v)
+	}
+	r.space, err = e.db.OpenSpace(j.id, operatorSpace, r.saved.State, e.config.Workers)
+	return r, err
+}
+
+// outsideTable returns an outside table as the job knows it, with today's name and options, or nil.
+func (j *job) outsideTable(c *catalog.Catalog, id catalog.ID) *catalog.Relation {
+	known, current := j.Outside[id], c.Relations[id]
+	if known == nil || current == nil {
+		return known
+	}
+	definition := *known
+	definition.Name, definition.Options = current.Name, current.Options
+	return &definition
+}
+
+// connect opens the sinks and sources, and builds the flow.
+func (r *run) connect(ctx context.Context, c *catalog.Catalog) (err error) {
+	j := r.job
+	outputs := make([]dataflow.Output, len(j.Plan.Outputs))
+	for i := range outputs {
+		if outputs[i], err = r.openOutput(ctx, c, i); err != nil {
+			return err
+		}
+	}
+	if r.saved.Finished {
+		return nil
+	}
+	r.flow, err = dataflow.New(dataflow.Config{
+		Plan: j.Plan, Env: r.env, Shards: r.space.Shards, Outputs: outputs, Reporter: &r.faults, TTL: j.options.Load().ttl,
+	}, r.saved.Frontiers)
+	if err != nil {
+		return err
+	}
+	r.sources.Workers, r.wakeAt = j.engine.config.Workers, r.saved.WakeAt
+	r.afterRound = func() error {
+		r.refreshReport(false)
+		return nil
+	}
+	for _, node := range feedingOrder(j.Plan) {
+		if err := r.openInput(ctx, c, node); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) openInput(ctx context.Context, c *catalog.Catalog, node int) (err error) {
+	j := r.job
+	scan := j.Plan.Nodes[node].Scan
+	definition, t := j.outsideTable(c, scan.Relation), outsideTable{}
+	if definition != nil {
+		t, err = j.engine.outside(definition, r.env.Zone)
+	} else if definition = c.Relations[scan.Relation]; definition == nil {
+		err = errRedefined
+	}
+	if err != nil {
+		return err
+	}
+	timing := timingOf(definition, scan, t.traits.Bounded, r.env.Zone)
+	in, err := source.NewInput(node, scan, timing, &r.env, r.flow.NeedsMarks(node), r.saved.Inputs[node])
+	if err != nil {
+		return err
+	}
+	r.sources.Inputs = append(r.sources.Inputs, in)
+	if t.connector == nil {
+		i := slices.IndexFunc(j.inputs, func(input *relation) bool { return input.id == scan.Relation })
+		r.stored = append(r.stored, &storedInput{Input: in, relation: j.inputs[i]})
+		return nil
+	}
+	opened, err := t.openSource(ctx, definition, scan, false)
+	if err == nil {
+		in.Attach(opened)
+		r.skips[in], r.backlog = t.traits.SkipsBadRecords, r.backlog || t.traits.HasNow && !t.traits.Bounded
+	}
+	return err
+}
+
+func (r *run) openOutput(ctx context.Context, c *catalog.Catalog, index int) (dataflow.Output, error) {
+	j := r.job
+	output := j.Plan.Outputs[index]
+	if i := slices.IndexFunc(r.views, func(v *viewOutput) bool { return v.id == output.Target }); i >= 0 {
+		r.views[i].index = index
+		return r.views[i].output(), nil
+	}
+	if j.subscription != nil {
+		return r.changesOutput(output, true, false, func(int) changeWriter { return j.subscription }), nil
+	}
+	if r.saved.Finished && len(r.saved.Receipts[index]) == 0 {
+		return dataflow.Output{}, nil
+	}
+	s := &sinkOutput{index: index}
+	var err error
+	if definition := j.outsideTable(c, output.Target); definition != nil {
+		var t outsideTable
+		if t, err = j.engine.outside(definition, r.env.Zone); err == nil {
+			s.Sink, err = t.openSink(ctx, fmt.Sprintf("%s-%d", j.Incarnation, index), output.Mode, j.Plan.Nodes[output.Node])
+		}
+	} else {
+		s.Sink, s.eager = newTableSink(j, index), true
+	}
+	if err != nil {
+		return dataflow.Output{}, err
+	}
+	r.sinks = append(r.sinks, s)
+	return r.openSink(ctx, s, output)
+}
+
+// loop runs the job until it is stopped, fails or finishes.
+func (r *run) loop() error {
+	j := r.job
+	timer := time.NewTimer(time.Hour)
+	defer timer.Stop()
+	for {
+		pause, done, err := r.turn()
+		if done || err != nil {
+			return err
+		}
+		if pause == 0 {
+			continue
+		}
+		timer.Reset(pause)
+		select {
+		case <-j.wake:
+		case <-timer.C:
+		case <-r.ctx.Done():
+			return r.ctx.Err()
+		}
+	}
+}
+
+// turn does the next thing that there is to do, or returns how long to wait for one.
+func (r *run) turn() (pause time.Duration, done bool, err error) {
+	r.working.Lock()
+	defer r.working.Unlock()
+	j, e := r.job, r.job.engine
+	e.mu.Lock()
+	halted, stopping, now := j.halted(), j.stopping, e.clock()
+	e.mu.Unlock()
+	switch {
+	case stopping == retire && r.flow != nil:
+		return 0, true, r.finish()
+	case stopping != 0:
+		return 0, true, r.saveAll()
+	case halted:
+		return time.Hour, false, errors.Join(r.saveAll(), r.shedIfAsked())
+	case r.flow == nil:
+		if err := r.connect(r.ctx, e.Catalog()); err != nil {
+			return 0, false, err
+		}
+		if r.saved.Finished {
+			return 0, true, r.forgetReceipts()
+		}
+	}
+	ready, unreadable := r.sources.Ready(r.ctx)
+	own := ready || unreadable != nil || now >= r.wakeAt
+	e.mu.Lock()
+	c, can := j.nextCut(own)
+	e.mu.Unlock()
+	if can {
+		if err := r.step(c); err != nil {
+			return 0, false, err
+		}
+		if r.flow.Ended() {
+			return 0, true, r.finish()
+		}
+	}
+	r.backlog = r.backlog && own
+	due, err := r.saveIfDue()
+	if err == nil {
+		err = r.shedIfAsked()
+	}
+	if can || err != nil {
+		return 0, false, err
+	}
+	if own {
+		return min(due, time.Second), false, nil // The jobs that it waits for will wake it.
+	}
+	if at, polled := r.sources.PollAt(); polled {
+		due = min(due, time.Until(at))
+	}
+	return max(min(due, time.Duration(min(r.wakeAt-now, time.Hour.Microseconds()))*time.Microsecond), 200*time.Microsecond), false, nil
+}
+
+// close frees what the run holds, but for its views.
+func (r *run) close() error {
+	r.cancel()
+	_ = r.awaitSave() // It has been reported, or comes of the cancellation.
+	r.working.Lock()
+	defer r.working.Unlock()
+	r.refreshReport(true)
+	err := r.sources.Close()
+	for _, s := range r.sinks {
+		err = errors.Join(err, s.close())
+	}
+	r.feed, r.space, r.sinks = feed{}, nil, nil
+	r.reportMemory()
+	return err
+}

@@ -1,0 +1,213 @@
+package dyntable
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"streamsql/changelog"
+	"streamsql/dyntable/storage"
+	"streamsql/internal/catalog"
+	"streamsql/internal/guard"
+	"streamsql/internal/sqlerr"
+)
+
+// Tx is a transaction at READ COMMITTED, for one goroutine at a time; a Read may be suspended
+// inside emit while other calls are made. It sees its own writes in tables, but not in views.
+//
+// Its writes stay with it until it commits. It claims the keys and rows that they touch, and
+// waits for any other transaction that holds them.
+type Tx struct {
+	engine *Engine
+	// frozen is the snapshot that all reads see, if there is one.
+	frozen *snapshot
+	writes []*tableWrites
+	// statements counts those that have written, and attempts the runs of their bodies.
+	statements Savepoint
+	attempts   uint32
+	// mark is stored with the writes.
+	mark *progressMark
+	claimant
+}
+
+// progressMark says how much of a job's output a stored table has.
+type progressMark struct {
+	key      storage.Key
+	sequence uint64
+}
+
+// Begin starts a transaction, which costs nothing until it is used. It ends with Commit or Rollback.
+func (e *Engine) Begin() *Tx { return &Tx{engine: e} }
+
+// Freeze makes all later reads see the present instant.
+func (t *Tx) Freeze() {
+	e := t.engine
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if t.frozen == nil {
+		t.frozen = e.snapshot(slices.Collect(maps.Values(e.relations)), false)
+	}
+}
+
+// Savepoint marks a transaction's writes up to some moment.
+type Savepoint int
+
+// Savepoint marks the writes so far.
+func (t *Tx) Savepoint() Savepoint { return t.statements }
+
+// RollbackTo undoes the writes since a savepoint. The transaction keeps its claims.
+func (t *Tx) RollbackTo(s Savepoint) {
+	for _, w := range t.writes {
+		w.truncate(s)
+	}
+}
+
+// Commit returns once the writes are durable and visible. After it or Rollback, both do nothing.
+func (t *Tx) Commit(ctx context.Context) error {
+	defer t.Rollback()
+	for t.mark != nil || slices.ContainsFunc(t.writes, func(w *tableWrites) bool { return len(w.changes) > 0 }) {
+		for _, w := range t.writes {
+			if err := guard.Run(func() error { return w.refresh(ctx) }); err != nil {
+				return err
+			}
+		}
+		if err := t.engine.commit(t); !errors.Is(err, errRulesChanged) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Rollback ends the transaction without its writes.
+func (t *Tx) Rollback() {
+	if e := t.engine; t.frozen != nil {
+		e.mu.Lock()
+		t.frozen.release()
+		e.mu.Unlock()
+	}
+	t.releaseClaims()
+	t.frozen, t.writes, t.mark = nil, nil, nil
+}
+
+// Statement is one attempt at a statement that writes.
+type Statement struct {
+	tx  *Tx
+	ctx context.Context
+	// pending has the rows to remove, and then the rows to add.
+	pending [2][]pendingRows
+}
+
+type pendingRows struct {
+	to   *tableWrites
+	rows *changelog.Batch
+}
+
+// errStale says that a row which a statement read has been changed by another transaction.
+var errStale = errors.New("a row has changed")
+
+// Write runs body as one statement, and checks keys and NOT NULL. If a concurrent commit has
+// changed a row that it removes, body is run again. If it fails, it leaves no change.
+func (t *Tx) Write(ctx context.Context, body func(*Statement) error) error {
+	for {
+		t.attempts++
+		s := Statement{tx: t, ctx: ctx}
+		err := guard.Run(func() error {
+			if err := body(&s); err != nil {
+				return err
+			}
+			return s.finish(ctx)
+		})
+		if err == nil {
+			t.statements++
+			return nil
+		}
+		if t.RollbackTo(t.statements); !errors.Is(err, errStale) {
+			return err
+		}
+	}
+}
+
+// Read is like [Tx.Read]. It does not see the statement's own changes.
+func (s *Statement) Read(ctx context.Context, q Query, emit func(*changelog.Batch) error) error {
+	return s.tx.Read(ctx, q, emit)
+}
+
+// Change adds the rows with positive weights to a stored table, and removes those with negative
+// ones, which must have been read from it. The batch has a column for each position of the
+// table's Columns, of which computed and dropped ones are ignored. It is not kept.
+func (s *Statement) Change(table catalog.ID, b *changelog.Batch) error {
+	w, err := s.tx.writesTo(s.ctx, table)
+	if err != nil {
+		return err
+	}
+	var rows [2][]int32
+	for i, weight := range b.Weights {
+		if weight < 0 {
+			rows[0] = append(rows[0], int32(i))
+		} else if weight > 0 {
+			rows[1] = append(rows[1], int32(i))
+		}
+	}
+	for side, picked := range rows {
+		if len(picked) > 0 {
+			s.pending[side] = append(s.pending[side], pendingRows{w, w.copyRows(b, picked)})
+		}
+	}
+	return nil
+}
+
+// Find appends to out the row, if any, that has the same key as row i of b in a unique index;
+// 0 is the primary key. Both batches are as for Change. The key is claimed, so the answer holds
+// until the transaction ends, but it does not reflect the statement's own changes.
+func (s *Statement) Find(table, index catalog.ID, b *changelog.Batch, i int, out *changelog.Batch) (bool, error) {
+	w, err := s.tx.writesTo(s.ctx, table)
+	if err != nil {
+		return false, err
+	}
+	row, err := w.find(s.ctx, index, b, i)
+	if row != nil {
+		changelog.ReadRow(out.Cols, row)
+		out.EndRow(1)
+	}
+	return row != nil, err
+}
+
+// finish makes the statement's changes the transaction's.
+func (s *Statement) finish(ctx context.Context) error {
+	for _, p := range slices.Concat(s.pending[0], s.pending[1]) {
+		if err := p.to.record(ctx, change{p.rows, s.tx.statements}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writesTo returns the transaction's writes to a stored table.
+func (t *Tx) writesTo(ctx context.Context, id catalog.ID) (*tableWrites, error) {
+	if w := t.written(id); w != nil {
+		return w, w.refresh(ctx)
+	}
+	e := t.engine
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	r := e.relations[id]
+	switch {
+	case r == nil:
+		return nil, errRedefined
+	case !r.stored:
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "cannot change %q, which a job fills", r.table.Layout().Relation.Name)
+	case r.damage != nil:
+		return nil, r.damage
+	}
+	w := newTableWrites(t, r)
+	t.writes = append(t.writes, w)
+	return w, nil
+}
+
+func (t *Tx) written(id catalog.ID) *tableWrites {
+	if i := slices.IndexFunc(t.writes, func(w *tableWrites) bool { return w.id == id }); i >= 0 {
+		return t.writes[i]
+	}
+	return nil
+}

@@ -1,0 +1,282 @@
+package dyntable
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"slices"
+	"time"
+
+	"streamsql/changelog"
+	"streamsql/changelog/pgtext"
+	"streamsql/dyntable/state"
+	"streamsql/dyntable/table"
+	"streamsql/internal/catalog"
+	"streamsql/internal/sqlerr"
+)
+
+// tableWrites is what one transaction has done to one stored table.
+type tableWrites struct {
+	*relation
+	tx *Tx
+	// layout is the definition that the changes have been checked against, and keys are its unique keys.
+	layout  *table.Layout
+	keys    []catalog.Index
+	changes []change
+	// held are the claims, and undo the earlier values of those that the changes have set.
+	held []state.ID
+	undo []undone
+	// overlay is the changes as reads see them. It is built when needed.
+	overlay *overlay
+	// rechecking is set from when the changes are checked anew until they have all passed.
+	rechecking bool
+
+	key, row []byte
+}
+
+// change is rows that are all added or all removed.
+type change struct {
+	*changelog.Batch
+	statement Savepoint
+}
+
+type undone struct {
+	id        state.ID
+	statement int32
+	row       ownRow
+}
+
+func newTableWrites(t *Tx, r *relation) *tableWrites {
+	w := &tableWrites{relation: r, tx: t, layout: r.table.Layout()}
+	w.keys = uniqueKeys(w.layout.Relation)
+	return w
+}
+
+// uniqueKeys returns the unique indexes, after the primary key as one with the ID 0.
+func uniqueKeys(r *catalog.Relation) (keys []catalog.Index) {
+	if r.Keyed {
+		keys = append(keys, catalog.Index{Name: r.KeyName, Columns: r.Key})
+	}
+	for _, index := range r.Indexes {
+		if index.Unique {
+			keys = append(keys, index)
+		}
+	}
+	return keys
+}
+
+var errRulesChanged = errors.New("a table's constraints have changed")
+
+// outdated reports whether the table has gained or lost a column, a NOT NULL or a unique index.
+func (w *tableWrites) outdated() bool {
+	was, is := w.layout.Relation, w.table.Layout().Relation
+	sameKey := func(a, b catalog.Index) bool { return a.ID == b.ID }
+	sameColumn := func(a, b catalog.Column) bool { return a.NotNull == b.NotNull && a.Dropped == b.Dropped }
+	return w.rechecking ||
+		was != is && (!slices.EqualFunc(w.keys, uniqueKeys(is), sameKey) || !slices.EqualFunc(was.Columns, is.Columns, sameColumn))
+}
+
+// refresh checks the changes again if the table is outdated.
+func (w *tableWrites) refresh(ctx context.Context) error {
+	if !w.outdated() {
+		return nil
+	}
+	changes := slices.Clone(w.changes)
+	w.truncate(0)
+	w.layout, w.rechecking = w.table.Layout(), true
+	w.keys = uniqueKeys(w.layout.Relation)
+	for _, c := range changes {
+		c.Batch = w.copyRows(w.layout.Select(c.Batch, w.allColumns()), changelog.Sequence(nil, c.Len()))
+		if err := w.record(ctx, c); err != nil {
+			w.truncate(0)
+			w.changes = changes
+			return err
+		}
+	}
+	w.rechecking = false
+	return nil
+}
+
+func (w *tableWrites) allColumns() []int {
+	all := make([]int, len(w.layout.Types))
+	for c := range all {
+		all[c] = c
+	}
+	return all
+}
+
+// copyRows returns some rows of b as the table stores them.
+func (w *tableWrites) copyRows(b *changelog.Batch, rows []int32) *changelog.Batch {
+	copied := changelog.NewBatch(w.layout.Types[:len(b.Cols)])
+	for c, v := range copied.Cols {
+		switch column := &w.layout.Relation.Columns[c]; {
+		case column.Dropped || column.Computed != nil:
+			for range rows {
+				v.AppendNull()
+			}
+		default:
+			v.AppendRows(b.Cols[c], rows)
+		}
+	}
+	copied.GatherWeights(b, rows)
+	copied.Marks = nil
+	return copied
+}
+
+// truncate undoes the changes from a savepoint on.
+func (w *tableWrites) truncate(s Savepoint) {
+	if keep := slices.IndexFunc(w.changes, func(c change) bool { return c.statement >= s }); keep >= 0 {
+		w.changes, w.overlay = slices.Delete(w.changes, keep, len(w.changes)), nil
+	}
+	w.tx.engine.claiming.Lock()
+	defer w.tx.engine.claiming.Unlock()
+	for n := len(w.undo); n > 0 && Savepoint(w.undo[n-1].statement) >= s; n-- {
+		claim(w.claims.Value(w.undo[n-1].id)).setRow(w.undo[n-1].row)
+		w.undo = w.undo[:n-1]
+	}
+}
+
+// record checks a change, claims what it touches, and adds it.
+func (w *tableWrites) record(ctx context.Context, c change) error {
+	adds := c.Weights[0] > 0
+	if err := w.checkValues(c.Batch, adds); err != nil {
+		return err
+	}
+	w.changes = append(w.changes, c)
+	if adds && len(w.keys) == 0 {
+		return nil
+	}
+	w.tx.engine.claiming.Lock()
+	defer w.tx.engine.claiming.Unlock()
+	step := w.remove
+	if adds {
+		step = w.add
+	}
+	for i := range c.Len() {
+		if err := step(ctx, c, i); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *tableWrites) checkValues(b *changelog.Batch, adds bool) error {
+	r := w.layout.Relation
+	if !adds {
+		if r.AppendOnly {
+			return sqlerr.New(sqlerr.FeatureNotSupported, "cannot change or delete rows of %q, which is append-only", r.Name)
+		}
+		return nil
+	}
+	setIngestionTime(r, b, time.Now().UnixMicro())
+	for c, v := range b.Cols {
+		column := &r.Columns[c]
+		timed := r.Watermark != nil && r.Watermark.Column == c
+		if len(v.Nulls) == 0 || column.Dropped || column.Computed != nil || !column.NotNull && !timed {
+			continue
+		}
+		for i := range b.Len() {
+			if !v.IsNull(i) {
+				continue
+			}
+			err := sqlerr.New(sqlerr.NotNullViolation, "null value in column %q of relation %q violates not-null constraint", column.Name, r.Name).
+				WithDetail("Failing row contains %s.", pgtext.Row(b.Cols, i, time.UTC))
+			if timed {
+				err = err.WithHint("The column is the table's event time.")
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+// claimKey claims the key that an index gives row i of b, and leaves that key in w.key after the index's ID.
+func (w *tableWrites) claimKey(ctx context.Context, index *catalog.Index, b *changelog.Batch, i int) (state.ID, claim, error) {
+	w.key = table.AppendKey(binary.LittleEndian.AppendUint32(w.key[:0], uint32(index.ID)), b, index.Columns, i)
+	return w.claim(ctx, w.key)
+}
+
+func (w *tableWrites) set(id state.ID, held claim, c change, row ownRow) {
+	w.undo = append(w.undo, undone{id, int32(c.statement), held.row()})
+	held.setRow(row)
+}
+
+func (w *tableWrites) add(ctx context.Context, c change, i int) error {
+	for k := range w.keys {
+		index := &w.keys[k]
+		if table.HasNull(c.Batch, index.Columns, i) {
+			continue
+		}
+		id, held, err := w.claimKey(ctx, index, c.Batch, i)
+		if err != nil {
+			return err
+		}
+		taken := held.row() > 0 || c.Weights[i] > 1
+		if !taken && held.row() == untouched {
+			w.row, taken = w.table.Find(w.row[:0], index.ID, w.key[4:])
+		}
+		if taken {
+			return w.layout.DuplicateKey(index.Name, index.Columns, c.Batch, i, time.UTC)
+		}
+		w.set(id, held, c, ownRowAt(len(w.changes)-1, i))
+	}
+	return nil
+}
+
+func (w *tableWrites) remove(ctx context.Context, c change, i int) error {
+	identified := false
+	for k := range w.keys {
+		index := &w.keys[k]
+		if table.HasNull(c.Batch, index.Columns, i) {
+			continue
+		}
+		id, held, err := w.claimKey(ctx, index, c.Batch, i)
+		if err != nil {
+			return err
+		}
+		if !identified && !w.rechecking && held.row() == untouched && w.table.Copies(c.Batch, i, 1) == 0 {
+			return errStale
+		}
+		identified = true
+		w.set(id, held, c, vacated)
+	}
+	if identified {
+		return nil
+	}
+	// Nothing tells equal rows apart, so they are claimed together, and the claim counts those removed.
+	w.key = changelog.AppendRow(append(w.key[:0], 1, 0, 0, 0), c.Cols, i)
+	id, held, err := w.claim(ctx, w.key)
+	if err != nil || w.rechecking || held.attempt() != w.tx.attempts {
+		return err
+	}
+	removed := int64(held.row()) - c.Weights[i]
+	w.set(id, held, c, ownRow(removed))
+	if have := w.table.Copies(c.Batch, i, removed); have < removed && have+w.ownCopies(c.Batch, i, removed) < removed {
+		return errStale
+	}
+	return nil
+}
+
+// find claims a key, and returns its row as the transaction has it, or nil. The row is lent.
+func (w *tableWrites) find(ctx context.Context, index catalog.ID, b *changelog.Batch, i int) ([]byte, error) {
+	k := slices.IndexFunc(w.keys, func(key catalog.Index) bool { return key.ID == index })
+	if k < 0 {
+		return nil, errRedefined
+	}
+	w.tx.engine.claiming.Lock()
+	defer w.tx.engine.claiming.Unlock()
+	_, held, err := w.claimKey(ctx, &w.keys[k], b, i)
+	found := false
+	switch {
+	case err != nil || held.row() == vacated:
+	case held.row() == untouched:
+		w.row, found = w.table.Find(w.row[:0], index, w.key[4:])
+	default:
+		c, row := held.row().place()
+		w.row, found = changelog.AppendRow(w.row[:0], w.changes[c].Cols, row), true
+	}
+	if !found {
+		return nil, err
+	}
+	return w.layout.Current(w.row), nil
+}
