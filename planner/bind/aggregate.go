@@ -153,8 +153,8 @@ func (s *scope) owner(what string, mark int, p place) *scope {
 
 // lift returns the expression for a column that owner's Aggregate defines.
 func (s *scope) lift(owner *scope, c logical.Column, p place) *expr.Expr {
-	for level := s; level != owner; level = level.parent {
-		level.lifted.Add(c.ID)
+	if s != owner {
+		s.lifted.Add(c.ID)
 	}
 	return owner.standIn(aggregates, c, p)
 }

@@ -37,6 +37,8 @@ type binder struct {
 	// uses lists, in the order of binding, the columns that expressions have named or stood in for.
 	uses       []use
 	subqueries map[logical.ID]*subquery
+	// lifted are the columns that may have been made for a level while one within it was being bound.
+	lifted logical.Set
 	// subqueryNames has the name of each scalar subquery's column.
 	subqueryNames map[*ast.Subquery]changelog.Column
 	// windowInputs has the items that the user sees as the input of each window.

@@ -6,6 +6,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 	"streamsql/internal/option"
+	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 	"streamsql/planner/logical"
@@ -24,6 +25,9 @@ func (s *scope) columnRef(ref *ast.ColumnRef) *expr.Expr {
 		}
 		if c := it.find(parts[n].Name, p); c != nil {
 			return fields(owner.read(c, p), parts[n+1:], p)
+		}
+		if r := it.relation; r != nil && r.Kind == catalog.SystemView && n == len(parts)-1 && parts[n].Name == "tableoid" {
+			return p.must(expr.Cast(expr.Int(changelog.Int4, int64(r.ID)), changelog.OID.Type(), expr.Implicit))
 		}
 		if _, c := s.findColumn(parts[0].Name, p); c == nil || c.Type.Kind != changelog.Row {
 			s.missingColumn(it.name+"."+parts[n].Name, parts[n].Name, p)
@@ -196,6 +200,7 @@ func (s *scope) wholeRow(it *item, p place) *expr.Expr {
 	// Made below the outer join, the row is NULL where that pads, and not a row of NULLs.
 	if it.row == nil {
 		it.row = new(s.ids.Column("*", row.Type))
+		s.lifted.Add(it.row.ID)
 		*it.node = *logical.NewCompute(new(*it.node), logical.Binding{Column: *it.row, Expr: row})
 	}
 	return s.read(&column{Column: *it.row}, p)

@@ -18,10 +18,8 @@ type scope struct {
 	// tables are those of a WITH, and defining the one of a WITH RECURSIVE that is being bound.
 	tables   []*commonTable
 	defining *commonTable
-	// lastOuter is the last ID given out before the level began. Lifted are the later
-	// ones that stand for aggregates of enclosing levels.
+	// lastOuter is the last ID given out before the level began.
 	lastOuter logical.ID
-	lifted    logical.Set
 	// items are those that an expression can see now, and all those of the FROM clause so far.
 	items, all []*item
 	clause     clause

@@ -38,7 +38,7 @@ func (r *rewriter) inline(n *logical.Node, tables map[logical.ID]*commonTable) *
 		table := tables[n.With.Name]
 		table.root = r.inline(n.Inputs[0], tables)
 		if table.readers > 1 {
-			table.root = r.shareable(table.root)
+			table.root = r.shareableColumns(table.root, logical.Pick(table.root.Output(), withoutRepeats(slices.Clone(table.columns))))
 		}
 		return r.inline(n.Inputs[1], tables)
 	case n.Ref != nil && tables[n.Ref.Name] != nil:
@@ -65,11 +65,14 @@ func (r *rewriter) inline(n *logical.Node, tables map[logical.ID]*commonTable) *
 
 // shareable returns a tree with n's rows and IDs whose copies do not repeat n's
 // work: a Ref to n, unless n keeps no state or depends on its surroundings.
-func (r *rewriter) shareable(n *logical.Node) *logical.Node {
+func (r *rewriter) shareable(n *logical.Node) *logical.Node { return r.shareableColumns(n, n.Output()) }
+
+// shareableColumns is shareable for readers of only some columns.
+func (r *rewriter) shareableColumns(n *logical.Node, columns []logical.Column) *logical.Node {
 	if !n.Contains(costly) || !r.closed(n) {
 		return n
 	}
-	name, columns := r.ids.New(), n.Output()
+	name := r.ids.New()
 	r.Shared[name] = &Shared{Root: n, Columns: logical.IDsOf(columns)}
 	return &logical.Node{Ref: &logical.Ref{Name: name, Columns: columns}}
 }
