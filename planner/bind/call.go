@@ -34,6 +34,8 @@ func (s *scope) call(c *ast.Call) *expr.Expr {
 			p.fail(sqlerr.WrongObjectType, "window function %s requires an OVER clause", name)
 		case aggregate.Exists(name):
 			return s.aggregateCall(c)
+		case name == "percentile" && len(c.Args) == 2 && c.OrderBy == nil:
+			return s.aggregateCall(orderedPercentile(*c))
 		case name == "grouping" || name == "grouping_id":
 			return s.groupingCall(c)
 		}
@@ -50,6 +52,13 @@ func (s *scope) call(c *ast.Call) *expr.Expr {
 		return s.setCall(e, mark, p)
 	}
 	return e
+}
+
+// orderedPercentile returns the call that Flink's PERCENTILE(value, fraction) stands for.
+func orderedPercentile(c ast.Call) *ast.Call {
+	c.Name.Name, c.WithinGroup = "percentile_cont", true
+	c.OrderBy, c.Args = []ast.OrderItem{{Expr: c.Args[0]}}, c.Args[1:]
+	return &c
 }
 
 func isSet(e *expr.Expr) bool { return e.Op == expr.OpCall && expr.IsSet(e.Name) }

@@ -119,18 +119,15 @@ func (s *scope) jsonConstructor(c *ast.JSONConstructor) *expr.Expr {
 
 // jsonAggregate returns the call that JSON_ARRAYAGG or JSON_OBJECTAGG stands for.
 func jsonAggregate(c *ast.JSONConstructor) *ast.Call {
-	if c.UniqueKeys {
-		at(c).refuse("JSON_OBJECTAGG WITH UNIQUE KEYS", "Group by the key first.")
-	}
-	call := &ast.Call{Pos: c.Pos, Name: ast.Name{Name: "json_agg"}, Args: c.Values, OrderBy: c.OrderBy, Filter: c.Filter, Over: c.Over}
+	name, args := "json_agg", c.Values
 	if c.Keys != nil {
-		call.Name.Name, call.Args = "json_object_agg", []ast.Expr{c.Keys[0], c.Values[0]}
+		name, args = "json_object_agg", []ast.Expr{c.Keys[0], c.Values[0]}
+	}
+	if c.UniqueKeys {
+		name += "_unique"
 	}
 	if c.AbsentOnNull {
-		call.Filter = &ast.Not{Pos: c.Pos, Expr: &ast.Is{Pos: c.Pos, Expr: c.Values[0], Test: ast.IsNull}}
-		if c.Filter != nil {
-			call.Filter = &ast.And{Pos: c.Pos, Args: []ast.Expr{c.Filter, call.Filter}}
-		}
+		name += "_strict"
 	}
-	return call
+	return &ast.Call{Pos: c.Pos, Name: ast.Name{Name: name}, Args: args, OrderBy: c.OrderBy, Filter: c.Filter, Over: c.Over}
 }

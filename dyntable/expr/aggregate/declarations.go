@@ -105,7 +105,8 @@ var declarations = append([]declaration{
 	listed("array_agg", ofValue, arrayForms, arraying, "An array of the values, with NULLs."),
 	listed("collect", ofValue, multisetForms, tallying, "A map from each value that is not NULL to the number of its copies."),
 
-	listed("percentile_cont", fraction, continuousForms, interpolating, "The value at a fraction of the order, interpolated."),
+	listed("percentile_cont", fraction, continuousForms, interpolating,
+		"The value at a fraction of the order, interpolated. Flink's `percentile(value, fraction)` is the same."),
 	listed("percentile_disc", fraction, discreteForms, locating, "The first value at or past a fraction of the order."),
 	listed("mode", "()"+inGroup, pickForms, mostFrequent, "The most frequent value, and the first in order among equals."),
 	listed("rank", supposed, hypotheticalTo(changelog.Int8), supposing(rankOf), "The rank that a further row would have."),
