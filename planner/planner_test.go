@@ -91,7 +91,12 @@ func traits(r *catalog.Relation) connectors.Traits {
 func (db *database) describe(sql string) string {
 	result, err := db.run(sql)
 	if err != nil {
-		return fmt.Sprintf("error %s: %v", sqlerr.From(err).Code, err)
+		e := sqlerr.From(err)
+		if e.Position == 0 {
+			return fmt.Sprintf("error %s: %v", e.Code, err)
+		}
+		rest, _, _ := strings.Cut(sql[e.Position-1:], "\n")
+		return strings.TrimSpace(fmt.Sprintf("error %s: %v\nat: %.20s", e.Code, err, rest))
 	}
 	if result == nil {
 		return ""
@@ -121,6 +126,10 @@ func (db *database) run(sql string) (result *planner.Result, err error) {
 			result, err = db.createView(s)
 		case *ast.Insert:
 			result, err = db.insert(s)
+		case *ast.Update:
+			result, err = db.change(db.binder.Update(s))
+		case *ast.Delete:
+			result, err = db.change(db.binder.Delete(s))
 		case *ast.Subscribe:
 			result, err = db.subscribe(s)
 		case *ast.QueryStatement:
@@ -229,6 +238,13 @@ func (db *database) insert(s *ast.Insert) (*planner.Result, error) {
 		Kind: planner.Sink, Query: insert.Feed(), ID: r.ID, Name: r.Name, Key: r.Key,
 		Writes: traits(r).Writes, Changelog: changelog.Mode(r.Options["changelog"]),
 	})
+}
+
+func (db *database) change(change *bind.Change, err error) (*planner.Result, error) {
+	if err != nil {
+		return nil, err
+	}
+	return planner.OneOff(&db.planner, change.Rows)
 }
 
 func (db *database) subscribe(s *ast.Subscribe) (*planner.Result, error) {

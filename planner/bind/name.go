@@ -5,8 +5,8 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
-	"streamsql/internal/option"
 	"streamsql/internal/catalog"
+	"streamsql/internal/option"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 	"streamsql/planner/logical"
