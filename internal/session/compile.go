@@ -55,7 +55,7 @@ func (c *compiler) compile(tree ast.Statement) (*compiled, error) {
 		return c.showObjects(tree)
 	}
 	if ddl.Defines(tree) {
-		return c.definition(tree)
+		return c.definition(tree, nil)
 	}
 	s := c.session
 	return &compiled{reusable: true, run: func(ctx context.Context, c call) (string, error) {

@@ -14,6 +14,7 @@ import (
 	"streamsql/internal/session/settings"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
+	"streamsql/pgwire"
 	"streamsql/planner"
 )
 
@@ -24,17 +25,19 @@ type replacedPlan struct {
 }
 
 // definition compiles a statement of package ddl, which is bound only when it runs.
-func (c *compiler) definition(tree ast.Statement) (*compiled, error) {
-	if tree.Origin().Params > 0 {
-		return nil, sqlerr.Unsupported("a parameter in a definition or a job").At(tree.Position()).
+// Params are the types of its parameters, which only an INSERT has.
+func (c *compiler) definition(tree ast.Statement, params []changelog.Type) (*compiled, error) {
+	if tree.Origin().Params > len(params) {
+		return nil, sqlerr.Unsupported("a parameter in a definition").At(tree.Position()).
 			WithHint("Write its value as a literal.")
 	}
 	s := c.session
 	return &compiled{
-		reusable: true,
-		run:      func(ctx context.Context, c call) (string, error) { return s.define(ctx, tree, c.last) },
-		explain: func(context.Context, call) ([]string, error) {
-			definitions, err := s.ddlContext(s.catalog())
+		Description: pgwire.Description{Parameters: params},
+		reusable:    true,
+		run:         func(ctx context.Context, c call) (string, error) { return s.define(ctx, tree, params, c) },
+		explain: func(_ context.Context, c call) ([]string, error) {
+			definitions, err := s.ddlContext(s.catalog(), params, c.params)
 			if err != nil {
 				return nil, err
 			}
@@ -50,9 +53,10 @@ func (c *compiler) definition(tree ast.Statement) (*compiled, error) {
 	}, nil
 }
 
-func (s *session) ddlContext(draft *catalog.Catalog) (ddl.Context, error) {
+func (s *session) ddlContext(draft *catalog.Catalog, params []changelog.Type, values []*changelog.Vector) (ddl.Context, error) {
 	dir, err := os.Getwd()
-	c := s.newCompiler(draft, nil)
+	c := s.newCompiler(draft, params)
+	c.binder.Env = s.env(values)
 	definitions := ddl.Context{Bind: *c.binder, System: c.relation, Describe: s.engine.Describe, Plan: s.engine.Plan, Dir: dir}
 	definitions.JobName, _ = s.settings.Get(settings.JobName)
 	if ttl, _ := s.settings.Get(settings.StateTTL); ttl != "0" {
@@ -61,10 +65,10 @@ func (s *session) ddlContext(draft *catalog.Catalog) (ddl.Context, error) {
 	return definitions, err
 }
 
-func (s *session) define(ctx context.Context, tree ast.Statement, last bool) (string, error) {
+func (s *session) define(ctx context.Context, tree ast.Statement, params []changelog.Type, c call) (string, error) {
 	var result *ddl.Result
 	created, err := s.redefine(ctx, func(draft *catalog.Catalog) (dyntable.Plans, bool, error) {
-		definitions, err := s.ddlContext(draft)
+		definitions, err := s.ddlContext(draft, params, c.params)
 		if err == nil {
 			result, err = ddl.Apply(definitions, tree)
 		}
@@ -74,7 +78,7 @@ func (s *session) define(ctx context.Context, tree ast.Statement, last bool) (st
 		if err != nil {
 			return nil, false, err
 		}
-		return result.Plans, last && result.Fill == nil && len(result.Updates)+len(result.Verify) == 0, nil
+		return result.Plans, c.last && result.Fill == nil && len(result.Updates)+len(result.Verify) == 0, nil
 	})
 	if err != nil {
 		return "", err

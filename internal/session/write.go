@@ -92,7 +92,7 @@ func (c *compiler) insert(tree *ast.Insert) (*compiled, error) {
 	case err != nil:
 		return nil, err
 	case isJob:
-		return c.definition(tree)
+		return c.definition(tree, bound.Params)
 	}
 	return c.newInsert(bound).compiled(), nil
 }

@@ -19,22 +19,23 @@ func (d *draft) finishAlter(old *catalog.Relation) error {
 	if isTable(r) {
 		settle(r)
 	}
-	if r.Kind != catalog.OutsideTable || !maps.Equal(r.Options, old.Options) || !sameRecords(r, old) || !slices.Equal(r.Key, old.Key) {
-		if err := d.checkTable(r); err != nil {
-			return err
-		}
+	if err := d.checkTable(r); err != nil {
+		return err
 	}
 	for _, u := range d.usage()[r.ID] {
 		job := d.catalog.Jobs[u.user.id]
-		switch reason := d.disturbance(r, old, u, job); {
+		switch reason := d.disturbance(r, old, job); {
 		case reason == "":
+			if job != nil && !job.Bounded && r.Kind == catalog.OutsideTable {
+				d.noteUnchanged(job, r, old)
+			}
 		case job != nil && isIncidental(job):
 			if err := d.makeWay(u.user); err != nil {
 				return err
 			}
 		default:
 			return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot change %s of table %q because %s depends on it", reason, r.Name, d.describe(u.user)).
-				WithHint("Drop that first, and create it again afterwards.")
+				WithHint(recreateHint)
 		}
 	}
 	if r.Kind != catalog.StoredTable {
@@ -47,40 +48,55 @@ func (d *draft) finishAlter(old *catalog.Relation) error {
 }
 
 // disturbance returns what has changed in a table that a user cannot follow, or nothing. Job is the user's, or nil.
-func (d *draft) disturbance(r, old *catalog.Relation, u use, job *catalog.Job) string {
+func (d *draft) disturbance(r, old *catalog.Relation, job *catalog.Job) string {
 	switch {
-	case timeColumn(r) != timeColumn(old) || r.Watermark != nil && (old.Watermark == nil || !slices.Equal(r.Watermark.Expr.Tree, old.Watermark.Expr.Tree)),
-		r.Watermark == nil && old.Watermark != nil:
+	case !sameWatermark(r, old):
 		return "the watermark"
 	case job == nil:
 		return ""
 	case !slices.Equal(r.Key, old.Key):
 		return "the primary key"
-	case slices.Contains(job.Targets, r.ID) && !sameRecords(r, old):
+	case slices.Contains(job.Targets, r.ID) && r.Kind == catalog.StoredTable && !takesSameRows(r, old):
 		return "the columns"
 	case slices.Contains(job.Targets, r.ID) && len(r.Checks) > 0:
 		return "the CHECK constraints"
-	case r.Kind != catalog.OutsideTable:
-		return ""
-	case slices.ContainsFunc(u.columns, func(i int) bool { return r.Columns[i].Writable() && r.Columns[i].Name != old.Columns[i].Name }):
-		return "the name of a field"
-	case !d.sameTraits(r, old):
+	case r.Kind == catalog.OutsideTable && !d.sameTraits(r, old):
 		return "the connector, changelog or boundedness"
 	}
 	return ""
 }
 
-// sameRecords reports whether a job writes the same values to both versions of a table.
-func sameRecords(r, old *catalog.Relation) bool {
+func sameWatermark(r, old *catalog.Relation) bool {
+	if r.Watermark == nil || old.Watermark == nil {
+		return r.Watermark == old.Watermark && timeColumn(r) == timeColumn(old)
+	}
+	return r.Watermark.Column == old.Watermark.Column && slices.Equal(r.Watermark.Expr.Tree, old.Watermark.Expr.Tree)
+}
+
+// takesSameRows reports whether a job can go on filling a stored table. In a new column its
+// rows get what the existing ones did, which must then be right for any row.
+func takesSameRows(r, old *catalog.Relation) bool {
 	for i, c := range r.Columns {
-		if was := i < len(old.Columns) && old.Columns[i].Writable(); was != c.Writable() {
-			return false
-		}
-		if c.Writable() && (!c.Type.Equal(old.Columns[i].Type) || r.Kind == catalog.OutsideTable && c.Label() != old.Columns[i].Label()) {
+		switch {
+		case i < len(old.Columns):
+			if was := old.Columns[i]; was.Writable() && (c.Dropped || !c.Type.Equal(was.Type)) {
+				return false
+			}
+		case c.Writable() && c.Missing == nil && (c.NotNull || c.Default != nil):
 			return false
 		}
 	}
 	return true
+}
+
+// noteUnchanged says which changes to an outside table do not reach a running job.
+func (d *draft) noteUnchanged(job *catalog.Job, r, old *catalog.Relation) {
+	if !slices.EqualFunc(r.Columns, old.Columns, sameColumn) {
+		d.notice("job %q keeps the columns that %q had when the job was created", job.Name, r.Name)
+	}
+	if !maps.Equal(r.Options, old.Options) {
+		d.notice("job %q takes up the new options of %q when it next starts", job.Name, r.Name)
+	}
 }
 
 // sameTraits reports whether a plan for one version of an outside table holds for the other.

@@ -21,7 +21,7 @@ import (
 type Context struct {
 	// Bind resolves names. Its Catalog is the draft that [Apply] changes. Its TempSchema
 	// must be set for a statement to make a temporary object; that schema need not be
-	// among the catalog's.
+	// among the catalog's. Only the inserts of a job may have parameters.
 	Bind bind.Context
 	// System returns a relation that Bind.System has supplied, or nil. It may be nil.
 	System func(catalog.ID) *catalog.Relation

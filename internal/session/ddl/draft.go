@@ -34,9 +34,6 @@ func (d *draft) apply(statement ast.Statement) error {
 	d.text = statement.Origin().Text
 	switch s := statement.(type) {
 	case *ast.CreateTable:
-		if s.As == nil {
-			d.Bind.Params = nil
-		}
 		return d.createTable(s)
 	case *ast.CreateJob:
 		return d.createJob(s)
@@ -44,9 +41,6 @@ func (d *draft) apply(statement ast.Statement) error {
 		return d.createUnnamedJob(s.Inserts)
 	case *ast.Insert:
 		return d.createUnnamedJob([]*ast.Insert{s})
-	}
-	d.Bind.Params = nil // A definition outlives the values.
-	switch s := statement.(type) {
 	case *ast.CreateSchema:
 		return d.createSchema(s)
 	case *ast.CreateView:

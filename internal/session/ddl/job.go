@@ -38,6 +38,7 @@ func (d *draft) createJob(s *ast.CreateJob) error {
 		return sqlerr.New(sqlerr.WrongObjectType, "%q is a materialized view", old.Name).WithHint("Use CREATE OR REPLACE MATERIALIZED VIEW.")
 	default:
 		job.ID, job.Comment, job.Paused = old.ID, old.Comment, old.Paused
+		d.Resume = old.ID // It may have failed, and keep its plan.
 	}
 	return d.startJob(job, at, options, inserts)
 }

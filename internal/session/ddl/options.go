@@ -15,10 +15,11 @@ import (
 const (
 	connectorOption = "connector"
 	changelogOption = "changelog"
+	ttlOption       = "state_ttl"
 )
 
 // jobOptions are those of CREATE SINK that belong to its job, and not to its table.
-var jobOptions = []string{"on_error", "state_ttl", "max_latency", "delivery", "engine"}
+var jobOptions = []string{"on_error", ttlOption, "max_latency", "delivery", "engine"}
 
 // optionValues returns a copy of base with some options set.
 func optionValues(base map[string]string, options []ast.Option) (map[string]string, error) {

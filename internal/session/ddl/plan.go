@@ -1,11 +1,10 @@
 package ddl
 
 import (
-	"bytes"
-	"encoding/json"
 	"slices"
 
 	"streamsql/changelog"
+	"streamsql/dyntable"
 	"streamsql/dyntable/plan"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
@@ -33,13 +32,17 @@ func (d *draft) putJob(job *catalog.Job, result *planner.Result, named []catalog
 	if d.planned == nil {
 		d.planned = result.Plan
 	}
-	if old != nil && samePlan(d.planOf(job.ID), result.Plan) {
+	switch {
+	case old == nil:
+	case !dyntable.SamePlan(d.planOf(job.ID), result.Plan, d.catalog):
+		d.notice("job %q has a new plan, and starts afresh", job.Name)
+	case old.Options[ttlOption] != job.Options[ttlOption]:
+		d.notice("job %q has a new %s, and starts afresh", job.Name, ttlOption)
+	default:
 		d.notice("job %q has the same plan, and keeps its state and positions", job.Name)
 		return nil
 	}
-	if d.Plans[job.ID] = result.Plan; old != nil {
-		d.notice("job %q has a new plan, and starts afresh", job.Name)
-	}
+	d.Plans[job.ID] = result.Plan
 	return nil
 }
 
@@ -49,13 +52,6 @@ func (d *draft) planOf(job catalog.ID) *plan.Plan {
 		return p
 	}
 	return d.Plan(job)
-}
-
-// samePlan compares plans as they are stored, since one may have been read back.
-func samePlan(a, b *plan.Plan) bool {
-	first, err := json.Marshal(a)
-	second, otherErr := json.Marshal(b)
-	return err == nil && otherErr == nil && bytes.Equal(first, second)
 }
 
 // putLateRows makes the table of LATE ROWS INTO, unless the job has one that fits. It drops one that does not.

@@ -78,7 +78,7 @@ func (d *draft) rebindCallers(f *catalog.Function) error {
 	for _, caller := range slices.Backward(callers) {
 		if err := d.rebind(caller); err != nil {
 			return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot replace function %s because %s depends on it", f.Signature(), d.describe(caller)).
-				WithDetail("It cannot be defined again: %s.", sqlerr.From(err).Message).WithHint("Drop that first, and create it again afterwards.")
+				WithDetail("It cannot be defined again: %s.", sqlerr.From(err).Message).WithHint(recreateHint)
 		}
 		if caller.class == functionClass || caller.class == relationClass && d.catalog.Relations[caller.id].Kind == catalog.View {
 			replaced = append(replaced, caller.id)

@@ -1,7 +1,6 @@
 package ddl
 
 import (
-	"bytes"
 	"slices"
 
 	"streamsql/internal/catalog"
@@ -107,6 +106,7 @@ func (d *draft) createMaterialized(r *catalog.Relation, query *bind.Query, given
 	job := &catalog.Job{ID: r.ID, Schema: r.Schema, Name: r.Name, Temporary: r.Temporary, SQL: d.text}
 	if old := d.catalog.Jobs[r.ID]; old != nil {
 		job.Paused, job.Comment = old.Paused, old.Comment
+		d.Resume = old.ID // It may have failed, and keep its plan.
 	} else if err := d.checkJobName(r.Schema, r.Name); err != nil {
 		return err
 	}
@@ -137,30 +137,21 @@ func (d *draft) materialize(c *planner.Context, r *catalog.Relation, job *catalo
 	return d.keepIndexes(r, old)
 }
 
-// checkReaders refuses a replacement of a materialized view that what reads it could not follow.
+// checkReaders refuses a replacement of a materialized view that takes away a column
+// which something reads. The engine decides whether the jobs that read it can follow.
 func (d *draft) checkReaders(r, old *catalog.Relation) error {
-	refuse := func(user object, format string, args ...any) error {
-		return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot replace materialized view %q because %s depends on it", r.Name, d.describe(user)).
-			WithDetail(format, args...).WithHint("Drop that first, and create it again afterwards.")
-	}
 	for _, use := range d.usage()[r.ID] {
 		for _, position := range use.columns {
 			if was := old.Columns[position]; position >= len(r.Columns) || !sameColumn(r.Columns[position], was) {
-				return refuse(use.user, "Column %d must remain %q, of type %s.", position+1, was.Name, was.Type)
+				return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot replace materialized view %q because %s depends on it", r.Name, d.describe(use.user)).
+					WithDetail("Column %d must remain %q, of type %s.", position+1, was.Name, was.Type).WithHint(recreateHint)
 			}
-		}
-		switch {
-		case d.catalog.Jobs[use.user.id] == nil || d.Plans[r.ID] == nil:
-		case old.AppendOnly:
-			return refuse(use.user, "It relies on no row being retracted, and the old rows would be.")
-		case old.Keyed && (!r.Keyed || !slices.Equal(r.Key, old.Key)):
-			return refuse(use.user, "It relies on the view's key, which would change.")
-		case len(old.Derived) > 0 && !bytes.Equal(r.Derived, old.Derived):
-			return refuse(use.user, "It relies on the view's time columns, which would change.")
 		}
 	}
 	return nil
 }
+
+const recreateHint = "Drop that first, and create it again afterwards."
 
 // keepIndexes gives a view those indexes of its predecessor that still fit.
 func (d *draft) keepIndexes(r, old *catalog.Relation) error {
