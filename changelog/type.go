@@ -107,6 +107,15 @@ type Column struct {
 	// Spelling is the name as it was declared, where that differs. Formats write it.
 	Spelling string `json:",omitempty"`
 	Type     Type
+	// Origin is set only in a result for a client.
+	Origin Origin `json:"-"`
+}
+
+// Origin is the column of a relation that a result shows unchanged, or zero if there is none.
+type Origin struct {
+	Relation uint32
+	// Number counts from 1.
+	Number uint16
 }
 
 // Label returns the name as it was declared.

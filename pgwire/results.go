@@ -54,11 +54,13 @@ func rowDescription(columns []changelog.Column, formats formats) *pgproto3.RowDe
 	fields := make([]pgproto3.FieldDescription, len(columns))
 	for i, column := range columns {
 		fields[i] = pgproto3.FieldDescription{
-			Name:         unsafecast.Bytes(column.Name),
-			DataTypeOID:  pgtype.OID(column.Type),
-			DataTypeSize: pgtype.Size(column.Type),
-			TypeModifier: pgtype.Modifier(column.Type),
-			Format:       formats.of(i),
+			Name:                 unsafecast.Bytes(column.Name),
+			TableOID:             column.Origin.Relation,
+			TableAttributeNumber: column.Origin.Number,
+			DataTypeOID:          pgtype.OID(column.Type),
+			DataTypeSize:         pgtype.Size(column.Type),
+			TypeModifier:         pgtype.Modifier(column.Type),
+			Format:               formats.of(i),
 		}
 	}
 	return &pgproto3.RowDescription{Fields: fields}

@@ -57,7 +57,7 @@ func (c *compiler) declare(tree *ast.Declare) (*compiled, error) {
 		result.Parameters, result.explain = bound.Params, q.explain
 		open = func(ctx context.Context, c call) (*cursor, error) {
 			rows, err := q.startRows(ctx, c.params, tree.Scroll)
-			return &cursor{columns: bound.Columns(), rows: rows}, err
+			return &cursor{columns: bound.ClientColumns(), rows: rows}, err
 		}
 	}
 	s, name := c.session, tree.Name.Name

@@ -95,7 +95,7 @@ func (c *compiler) query(tree *ast.Query) (*compiled, error) {
 }
 
 func (c *compiler) boundQuery(bound *bind.Query) *compiled {
-	q, columns := &oneOff{compiler: c, tree: bound.Tree}, bound.Columns()
+	q, columns := &oneOff{compiler: c, tree: bound.Tree}, bound.ClientColumns()
 	return &compiled{
 		Description: pgwire.Description{Parameters: bound.Params, Columns: columns},
 		reusable:    true,

@@ -32,6 +32,8 @@ type binder struct {
 	function *catalog.Function
 
 	dependencies []*catalog.Dependency
+	// scans are in the order of their IDs.
+	scans []scanned
 	// readsViews says that some Scan may stand for a view.
 	readsViews bool
 	// uses lists, in the order of binding, the columns that expressions have named or stood in for.

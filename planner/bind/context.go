@@ -51,6 +51,8 @@ type Query struct {
 	Summary
 	// Tree has every view expanded, and is ready for the planner.
 	Tree *logical.Query
+
+	scans []scanned
 }
 
 // Columns returns the names, spellings and types of the result.

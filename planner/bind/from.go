@@ -126,6 +126,7 @@ func (b *binder) scan(r *catalog.Relation) *item {
 	it := &item{name: r.Name, relation: r, node: &logical.Node{Scan: scan}, columns: make([]column, 0, len(r.Columns))}
 	origin, first := b.dependOn(r.ID), b.ids.Last+1
 	b.ids.Last += len(r.Columns)
+	b.scans = append(b.scans, scanned{first, r})
 	byID := func(bound *catalog.Bound) *expr.Expr {
 		return logical.Substitute(load[expr.Expr](bound), func(e *expr.Expr) *expr.Expr { return expr.Column(first+e.Index, e.Type) })
 	}

@@ -50,7 +50,7 @@ func (b *binder) tree(r relation) *logical.Query {
 
 func (b *binder) result(r relation) *Query {
 	tree := b.tree(r)
-	return &Query{Summary: Summary{Params: b.params, DependsOn: tree.DependsOn}, Tree: tree}
+	return &Query{Summary: Summary{Params: b.params, DependsOn: tree.DependsOn}, Tree: tree, scans: b.scans}
 }
 
 // query binds a query within s. Only one at the top of a statement can have streaming clauses.
