@@ -14,6 +14,8 @@ var (
 
 	examples = map[string]string{
 		`$.a[0 to 1, last].b`:                        `["xy"]`,
+		`$.["a"].length()`:                           `[3]`,
+		`strict $.x-request-id`:                      `2203A`,
 		`$['k k']`:                                   `[null]`,
 		`$.a ? (@ > $n || @.b starts with "x")`:      `[2.5, {"b": "xy"}]`,
 		`strict $.** ? (@ like_regex "^X" flag "i")`: `["xy"]`,

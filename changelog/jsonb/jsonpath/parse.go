@@ -2,7 +2,7 @@
 //
 // It has lax and strict mode, all accessors, filters, arithmetic, variables, and
 // the item methods that have no argument, other than decimal, time and time_tz.
-// Flink's ['key'] is accepted for ."key".
+// Flink's ['key'], .['key'], ["key"] and .a-key are accepted for ."key", and .length() for .size().
 package jsonpath
 
 import (
@@ -278,11 +278,16 @@ func (p *parser) primary() *node {
 	return &node{}
 }
 
+// hyphenatedRest is what follows the first word of a key. As a subtraction it would be a syntax error.
+var hyphenatedRest = regexp.MustCompile(`^(?:-\pL[\pL\pN_]*)+`)
+
 // member parses what follows a dot.
 func (p *parser) member(left *node) *node {
 	switch {
 	case p.accept("*"):
 		return &node{op: opAnyMember, left: left}
+	case p.accept("["):
+		return p.subscript(left)
 	case p.accept("**"):
 		return &node{op: opDescendants, left: left, levels: p.levels()}
 	case strings.HasPrefix(p.token, `"`):
@@ -290,9 +295,14 @@ func (p *parser) member(left *node) *node {
 	case strings.IndexFunc(p.token, func(r rune) bool { return unicode.IsLetter(r) || r == '_' }) != 0:
 		p.unexpected()
 	}
-	name := p.advance()
+	hyphenated := hyphenatedRest.FindString(p.rest)
+	p.rest = p.rest[len(hyphenated):]
+	name := p.advance() + hyphenated
 	if !p.accept("(") {
 		return &node{op: opMember, name: name, left: left}
+	}
+	if name == "length" {
+		name = "size"
 	}
 	n := &node{op: opMethod, name: strings.ToLower(name), left: left}
 	if !n.isMoment() && !slices.Contains([]string{"type", "size", "keyvalue"}, n.name) && scalarMethods[n.name] == nil || p.token != ")" && p.token != "" {
@@ -337,6 +347,9 @@ func (p *parser) subscript(left *node) *node {
 	}
 	if len(p.token) >= 2 && p.token[0] == '\'' {
 		return &node{op: opMember, name: strings.Trim(p.advance(), "'"), left: left}
+	}
+	if strings.HasPrefix(p.token, `"`) && strings.HasPrefix(p.rest, "]") {
+		return &node{op: opMember, name: p.quoted(), left: left}
 	}
 	n := &node{op: opElements, left: left}
 	p.subscripts++

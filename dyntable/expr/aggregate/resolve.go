@@ -56,10 +56,13 @@ func types(kinds ...changelog.Kind) []changelog.Type {
 	return list
 }
 
-// known gives an untyped literal the type text, and drops a modifier.
+// known gives an untyped literal the type text, and drops a modifier other than the length to which a char(n) is padded.
 func known(t changelog.Type) changelog.Type {
-	if t.Kind == changelog.Unknown {
+	switch t.Kind {
+	case changelog.Unknown:
 		return changelog.Text.Type()
+	case changelog.Char:
+		return t
 	}
 	return t.Base()
 }
@@ -152,7 +155,7 @@ func arrayForms(args, _ []changelog.Type) (Signature, bool) {
 	if len(args) != 1 || args[0].Kind == changelog.Unknown {
 		return Signature{}, false
 	}
-	return Signature{Args: []changelog.Type{args[0].Base()}, Result: changelog.ArrayOf(args[0].Base())}, true
+	return Signature{Args: []changelog.Type{known(args[0])}, Result: changelog.ArrayOf(known(args[0]))}, true
 }
 
 func multisetForms(args, direct []changelog.Type) (Signature, bool) {

@@ -229,27 +229,18 @@ func declareArraySets(f *family) {
 		c.keepDistinct()
 		return c.emit()
 	}))
-	f.add("array_intersect", "The distinct elements of the first array that are in the second (Flink).", ofTwo(array, func(c *arrayCall) *sqlerr.Error {
-		c.picked = slices.DeleteFunc(c.picked, func(k int32) bool {
-			_, found := c.findInOther(k)
-			return !found
+	sifted := func(common bool) body {
+		return ofTwo(array, func(c *arrayCall) *sqlerr.Error {
+			c.picked = slices.DeleteFunc(c.picked, func(k int32) bool {
+				_, found := c.findInOther(k)
+				return found != common
+			})
+			c.keepDistinct()
+			return c.emit()
 		})
-		c.keepDistinct()
-		return c.emit()
-	}))
-	f.add("array_except", "The first array, less one occurrence for each element of the second (Flink).", ofTwo(array, exceptElements))
-}
-
-func exceptElements(c *arrayCall) *sqlerr.Error {
-	used := make([]int, len(c.otherSorted)+1) // of each run of equal elements, at its start
-	c.picked = slices.DeleteFunc(c.picked, func(k int32) bool {
-		run, _ := c.findInOther(k)
-		next := run + used[run]
-		removed := next < len(c.otherSorted) && compareElements(c.other, c.otherSorted[next], c.elements, k) == 0
-		used[run] += int(bit(removed))
-		return removed
-	})
-	return c.emit()
+	}
+	f.add("array_intersect", "The distinct elements of the first array that are in the second (Flink).", sifted(true))
+	f.add("array_except", "The distinct elements of the first array that are not in the second (Flink).", sifted(false))
 }
 
 // withSwappedArguments is for a function whose two parameters are of one type.

@@ -34,7 +34,9 @@ func declareFieldFunctions(f *family) {
 			n, _ := calendarField(c.unit, date)
 			return int64(n + c.plus)
 		}
-		f.add(c.name, c.doc, integerField(tDate, nil, field))
+		if f.add(c.name, c.doc, integerField(tDate, nil, field)); c.name == "year" || c.name == "month" {
+			f.add(c.name, c.doc, intervalField(c.name))
+		}
 		f.add(c.name, c.doc, forTimestamps(func(t codec[int64], zone *time.Location) body {
 			return integerField(t, zone, func(ts int64) int64 { return field(datetime.FloorDiv(ts, datetime.Day)) })
 		})...)
@@ -47,9 +49,23 @@ func declareFieldFunctions(f *family) {
 		{"minute", "The minute of the hour.", func(t int64) int64 { return datetime.FloorMod(t, datetime.Hour) / datetime.Minute }},
 		{"second", "The whole second of the minute.", func(t int64) int64 { return datetime.FloorMod(t, datetime.Minute) / datetime.Second }},
 	} {
-		f.add(c.name, c.doc, integerField(tTime, nil, c.field))
+		f.add(c.name, c.doc, integerField(tTime, nil, c.field), intervalField(c.name))
 		f.add(c.name, c.doc, forTimestamps(func(t codec[int64], zone *time.Location) body { return integerField(t, zone, c.field) })...)
 	}
+}
+
+// intervalField is the whole part of what extract gives for an interval.
+func intervalField(unit string) body {
+	return inlined(types{tInterval.Type}, tInt8.Type, func(args []*expr.Expr) (*expr.Expr, error) {
+		field, err := expr.Call("extract", expr.Text(unit), args[0])
+		if err == nil {
+			field, err = expr.Call("trunc", field)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return expr.Cast(field, tInt8.Type, expr.Explicit)
+	})
 }
 
 // integerField applies field to the wall clock. An infinity gives NULL.
