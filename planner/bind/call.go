@@ -36,6 +36,8 @@ func (s *scope) call(c *ast.Call) *expr.Expr {
 			return s.aggregateCall(c)
 		case name == "percentile" && len(c.Args) == 2 && c.OrderBy == nil:
 			return s.aggregateCall(orderedPercentile(*c))
+		case name == "pg_input_is_valid" && len(c.Args) == 2:
+			return s.inputIsValid(c)
 		case name == "grouping" || name == "grouping_id":
 			return s.groupingCall(c)
 		}

@@ -25,6 +25,8 @@ and ` + "`= x`" + ` gives the default of an argument that may be left out.
 
 - Text compares by its bytes. A function may build a value of up to 256 MB.
 - Arrays count from 1. An array of arrays is an array like any other: its elements are the inner arrays.
+- There are no ranges, bit strings, text search or times with a zone. ` + "`char(n)`" + ` is shown padded only while its length is known.
+- Floats are summed exactly and rounded once, so the last digit of an aggregate can differ from PostgreSQL's.
 - Regular expressions may be 64 kB long, and one search takes time in proportion to the text. One with lookaround,
   a back reference or a word boundary fails (54000) if a search takes more than 4 million steps and 256 for each byte.
 `
@@ -38,7 +40,9 @@ Each takes DISTINCT, ORDER BY and FILTER, and skips NULLs unless its entry says 
 |---|---|
 `
 
-const windowFunctions = "\n## Window functions\n\n`row_number`, `rank`, `dense_rank`, `percent_rank`, `cume_dist`, `ntile`, `lag`, `lead`, " +
+const closingSections = "\n## Checking input\n\n`pg_input_is_valid(text, 'type')` says whether text can be read as a type, " +
+	"which must be a literal.\n`TRY_CAST(value AS type)` gives NULL where a cast would fail.\n" +
+	"\n## Window functions\n\n`row_number`, `rank`, `dense_rank`, `percent_rank`, `cume_dist`, `ntile`, `lag`, `lead`, " +
 	"`first_value`, `last_value` and\n`nth_value` are PostgreSQL's, and need OVER.\n"
 
 var shortTypeNames = strings.NewReplacer("timestamp without time zone", "timestamp", "timestamp with time zone", "timestamptz",
@@ -104,7 +108,7 @@ func reference() string {
 	for _, e := range aggregate.Reference() {
 		fmt.Fprintf(&page, "| `%s` | %s |\n", cell(e.Usage), cell(e.Doc))
 	}
-	return page.String() + windowFunctions
+	return page.String() + closingSections
 }
 
 func TestReferenceIsCurrent(t *testing.T) {
