@@ -29,6 +29,8 @@ type Reader struct {
 	drained bool
 	ended   bool
 	line    int
+	// newline ends a line, and stray is the other line ending, which a row may not hold.
+	newline, stray byte
 
 	fields []field
 	// decoded holds the fields that had quotes or escapes.
@@ -44,7 +46,7 @@ type inputColumn struct {
 // NewReader returns a reader of rows with the given columns: the statement's
 // column list, or else all of the table's.
 func NewReader(in io.Reader, columns []changelog.Column, options Options) *Reader {
-	r := &Reader{in: in, options: options.withDefaults()}
+	r := &Reader{in: in, options: options.withDefaults(), newline: '\n', stray: '\r'}
 	for i, c := range columns {
 		r.columns = append(r.columns, inputColumn{
 			name: c.Name, parse: pgtext.Parser(c.Type, r.options.Zone),
@@ -92,7 +94,7 @@ func (r *Reader) nextLine() ([]byte, error) {
 	var scan lineScan
 	for !r.ended {
 		rest := r.buf[r.start:]
-		line, found := scan.find(rest, &r.options)
+		line, found := scan.find(rest, r)
 		switch {
 		case found:
 			r.start += scan.at + 1

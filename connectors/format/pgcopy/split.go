@@ -13,14 +13,16 @@ type lineScan struct {
 	escaped bool
 }
 
-// find returns the row at the start of data, if all of it is there.
-func (s *lineScan) find(data []byte, o *Options) (line []byte, found bool) {
+// find returns the row at the start of data, if all of it is there. The first row of
+// r decides whether lines end in a lone carriage return.
+func (s *lineScan) find(data []byte, r *Reader) (line []byte, found bool) {
+	o, first := &r.options, r.line == 0
 	opener := byte('\\')
 	if o.CSV {
 		opener = o.Quote
 	}
-	if s.at == 0 {
-		if end := bytes.IndexByte(data, '\n'); end >= 0 && bytes.IndexByte(data[:end], opener) < 0 {
+	if s.at == 0 && !first {
+		if end := bytes.IndexByte(data, r.newline); end >= 0 && bytes.IndexByte(data[:end], opener) < 0 {
 			s.at = end
 			return bytes.TrimSuffix(data[:end], []byte{'\r'}), true
 		}
@@ -33,12 +35,20 @@ func (s *lineScan) find(data []byte, o *Options) (line []byte, found bool) {
 			s.quoted = !s.quoted
 		case c == opener || s.quoted && c == o.Escape:
 			s.escaped = true
-		case c == '\n' && !s.quoted:
+		case s.quoted:
+		case c == '\r' && first && s.at+1 == len(data) && !r.drained:
+			return nil, false
+		case c == '\r' && first && !bytes.HasPrefix(data[s.at+1:], []byte{'\n'}):
+			r.newline, r.stray = '\r', '\n'
+			return data[:s.at], true
+		case c == r.newline:
 			return bytes.TrimSuffix(data[:s.at], []byte{'\r'}), true
 		}
 	}
 	return nil, false
 }
+
+var strayNames = map[byte]string{'\r': "carriage return", '\n': "newline"}
 
 type field struct {
 	text []byte
@@ -55,7 +65,7 @@ func (r *Reader) split(line []byte) error {
 	if r.options.CSV {
 		opener, decode = r.options.Quote, r.csvField
 	}
-	plain := bytes.IndexByte(line, opener) < 0 && bytes.IndexByte(line, '\r') < 0
+	plain := bytes.IndexByte(line, opener) < 0 && bytes.IndexByte(line, r.stray) < 0
 	// One field too many is enough to refuse the row.
 	for len(r.fields) <= len(r.columns) {
 		size := bytes.IndexByte(line, r.options.Delimiter)
@@ -100,8 +110,8 @@ func (r *Reader) csvField(line []byte) (int, error) {
 			quoted = !quoted
 		case !quoted && c == r.options.Delimiter:
 			return i, nil
-		case !quoted && c == '\r':
-			return 0, r.malformed("unquoted carriage return found in data")
+		case !quoted && c == r.stray:
+			return 0, r.malformed("unquoted %s found in data", strayNames[c])
 		default:
 			r.decoded = append(r.decoded, c)
 		}
@@ -118,8 +128,8 @@ func (r *Reader) textField(line []byte) (int, error) {
 		switch c := line[i]; {
 		case c == r.options.Delimiter:
 			return i, nil
-		case c == '\r':
-			return 0, r.malformed("literal carriage return found in data")
+		case c == r.stray:
+			return 0, r.malformed("literal %s found in data", strayNames[c])
 		case c != '\\':
 			r.decoded = append(r.decoded, c)
 			i++
