@@ -37,7 +37,7 @@ func newTableSink(j *job, index int) *tableSink {
 // writtenColumns returns the positions of the columns that an insert gives.
 func writtenColumns(r *catalog.Relation) (positions []int) {
 	for position, c := range r.Columns {
-		if !c.Dropped && c.Computed == nil && c.Metadata == "" {
+		if c.Writable() {
 			positions = append(positions, position)
 		}
 	}

@@ -180,7 +180,7 @@ func (w *tableWrites) checkValues(b *changelog.Batch, adds bool) error {
 				continue
 			}
 			err := sqlerr.New(sqlerr.NotNullViolation, "null value in column %q of relation %q violates not-null constraint", column.Name, r.Name).
-				WithDetail("Failing row contains %s.", pgtext.Row(b.Cols, i, time.UTC))
+				WithDetail("Failing row contains %s.", pgtext.Listed(r.Stored(b.Cols), i, time.UTC))
 			if timed {
 				err = err.WithHint("The column is the table's event time.")
 			}

@@ -74,6 +74,22 @@ func Row(cols []*changelog.Vector, i int, zone *time.Location) string {
 	return string(Formatter(t, zone)(nil, row, 0))
 }
 
+// Listed spells row i of cols as (1, abc, null), as the detail of a violated constraint does.
+func Listed(cols []*changelog.Vector, i int, zone *time.Location) string {
+	text := []byte{'('}
+	for c, col := range cols {
+		if c > 0 {
+			text = append(text, ", "...)
+		}
+		if col.IsNull(i) {
+			text = append(text, "null"...)
+		} else {
+			text = Formatter(col.Type, zone)(text, col, i)
+		}
+	}
+	return string(append(text, ')'))
+}
+
 // AppendFloat appends the shortest text that reads back as x, for a bitSize of 32 or 64.
 func AppendFloat(dst []byte, x float64, bitSize int) []byte {
 	least, limit := 1e-4, 1e15

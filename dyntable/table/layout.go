@@ -122,13 +122,18 @@ func (l *Layout) Select(b *changelog.Batch, columns []int) *changelog.Batch {
 
 // DuplicateKey returns the error for row i of b, which repeats the key that some columns make.
 func (l *Layout) DuplicateKey(constraint string, columns []int, b *changelog.Batch, i int, zone *time.Location) *sqlerr.Error {
+	return sqlerr.New(sqlerr.UniqueViolation, "duplicate key value violates unique constraint %q", constraint).
+		WithDetail("Key %s already exists.", l.keyText(columns, b, i, zone))
+}
+
+// keyText spells a key as (a, b)=(1, 2).
+func (l *Layout) keyText(columns []int, b *changelog.Batch, i int, zone *time.Location) string {
 	var names []string
 	var values []*changelog.Vector
 	for _, c := range columns {
 		names, values = append(names, l.Relation.Columns[c].Name), append(values, b.Cols[c])
 	}
-	return sqlerr.New(sqlerr.UniqueViolation, "duplicate key value violates unique constraint %q", constraint).
-		WithDetail("Key (%s)=%s already exists.", strings.Join(names, ", "), pgtext.Row(values, i, zone))
+	return "(" + strings.Join(names, ", ") + ")=" + pgtext.Listed(values, i, zone)
 }
 
 // HasNull reports whether row i has a NULL in any of some columns. Such a key repeats no other.
@@ -178,7 +183,8 @@ func (t *Table) build(index catalog.Index, unique bool) (err error) {
 		b := t.layout.decodeOne(item.Value)
 		if unique && !HasNull(b, index.Columns, 0) {
 			if _, taken := t.set(indexSet(index.ID)).Get(AppendKey(nil, b, index.Columns, 0)); taken || item.Count > 1 {
-				err = t.layout.DuplicateKey(index.Name, index.Columns, b, 0, time.UTC)
+				err = sqlerr.New(sqlerr.UniqueViolation, "could not create unique index %q", index.Name).
+					WithDetail("Key %s is duplicated.", t.layout.keyText(index.Columns, b, 0, time.UTC))
 			}
 		}
 		t.addToIndex(index, b, 0, item.Value, item.Count)

@@ -68,6 +68,16 @@ type Relation struct {
 	Comment   string       `json:",omitempty"`
 }
 
+// Stored returns those vectors of a row of the relation that hold values.
+func (r *Relation) Stored(cols []*changelog.Vector) (stored []*changelog.Vector) {
+	for i, c := range r.Columns {
+		if !c.Dropped && c.Computed == nil {
+			stored = append(stored, cols[i])
+		}
+	}
+	return stored
+}
+
 // Column is a column of a relation. Only a column that is not Computed has a
 // value in stored rows and in records.
 type Column struct {

@@ -10,7 +10,6 @@ import (
 	"streamsql/changelog/pgtext"
 	"streamsql/dyntable"
 	"streamsql/dyntable/expr"
-	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/planner/bind"
 )
@@ -81,21 +80,11 @@ func (w *writer) check(rows *changelog.Batch) error {
 		for c, verdict := range verdicts.Cols {
 			if !verdict.IsNull(i) && !verdict.IsTrue(i) {
 				return sqlerr.New(sqlerr.CheckViolation, "new row for relation %q violates check constraint %q", table.Name, w.bound.Checks[c].Name).
-					WithDetail("Failing row contains %s.", pgtext.Row(stored(table, rows), i, w.env.Location()))
+					WithDetail("Failing row contains %s.", pgtext.Listed(table.Stored(rows.Cols), i, w.env.Location()))
 			}
 		}
 	}
 	return nil
-}
-
-// stored returns those vectors of a table's rows that hold values.
-func stored(table *catalog.Relation, rows *changelog.Batch) (cols []*changelog.Vector) {
-	for i, c := range table.Columns {
-		if !c.Dropped && c.Computed == nil {
-			cols = append(cols, rows.Cols[i])
-		}
-	}
-	return cols
 }
 
 // add checks rows and adds them to the table.
