@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"streamsql/connectors"
+	"streamsql/dyntable/expr"
 	"streamsql/dyntable/plan"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
@@ -28,9 +29,26 @@ func (c *Context) inputs(continuous bool, queries ...*logical.Query) (in inputs,
 			if n.Scan != nil && err == nil && in.Relations[n.Scan.Relation] == nil {
 				err = in.add(c, n.Scan.Relation)
 			}
+			if continuous && err == nil {
+				err = checkSessionless(n)
+			}
 		})
 	}
 	return in, err
+}
+
+// checkSessionless refuses the functions that a continuous query, which outlives its session, cannot compute.
+func checkSessionless(n *logical.Node) (err error) {
+	n.HasExpr(func(e *expr.Expr) bool {
+		return expr.Contains(e, func(e *expr.Expr) bool {
+			if expr.ReadsSession(e) {
+				err = sqlerr.Unsupported("%s in a continuous query", e.Name).
+					WithHint("It reads the session or the catalog. Write its value as a literal.")
+			}
+			return err != nil
+		})
+	})
+	return err
 }
 
 func (in inputs) add(c *Context, id catalog.ID) error {

@@ -1,11 +1,13 @@
 package expr
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"time"
 
 	"streamsql/changelog"
+	"streamsql/changelog/pgtext"
 	"streamsql/internal/sqlerr"
 )
 
@@ -52,24 +54,36 @@ func castLiteral(e *Expr, to changelog.Type, context CastContext) (*Expr, error)
 	if to.Kind == changelog.Text {
 		return e.withType(to), nil
 	}
+	text, _ := changelog.ReadSpan(e.Value)
 	if to.Kind.IsTimestamp() || to.Kind == changelog.Date || to.Kind == changelog.Time {
-		if moment, ok := namedMoment(strings.ToLower(strings.TrimSpace(e.Vector().Text(0)))); ok {
+		if moment, ok := namedMoment(text); ok {
 			return Cast(moment, to, Explicit)
 		}
 	}
-	cast := &Expr{Op: OpCast, Type: to, Name: string(context), Args: []*Expr{e.withType(changelog.Text.Type())}}
-	v, err := Value(cast, &Env{Zone: time.UTC})
+	v := changelog.NewVector(to)
+	var err *sqlerr.Error
+	if to.Kind.IsText() {
+		if text, err = pgtext.FitText(text, to, context == Explicit); err == nil {
+			v.AppendBytes(text)
+		}
+	} else {
+		err = pgtext.Parser(to, time.UTC)(v, text)
+	}
 	switch {
 	case err != nil:
 		return nil, err
 	case castUsesZone(e.Type, to):
-		return cast, nil
+		return &Expr{Op: OpCast, Type: to, Name: string(context), Args: []*Expr{e.withType(changelog.Text.Type())}}, nil
 	}
 	return Constant(v, 0), nil
 }
 
 // namedMoment returns the expression for a literal such as 'now' or 'tomorrow'.
-func namedMoment(name string) (*Expr, bool) {
+func namedMoment(text []byte) (*Expr, bool) {
+	if text = bytes.TrimSpace(text); len(text) > len("yesterday") {
+		return nil, false
+	}
+	name := strings.ToLower(string(text))
 	now := &Expr{Op: OpCall, Type: changelog.TimestampTZ.Type(), Name: "now"}
 	day := slices.Index([]string{"yesterday", "today", "tomorrow"}, name)
 	if day < 0 {

@@ -39,6 +39,8 @@ type binder struct {
 	// uses lists, in the order of binding, the columns that expressions have named or stood in for.
 	uses       []use
 	subqueries map[logical.ID]*subquery
+	// passesSubqueries says that one may be read by the tree of another, as the argument of a function.
+	passesSubqueries bool
 	// lifted are the columns that may have been made for a level while one within it was being bound.
 	lifted logical.Set
 	// subqueryNames has the name of each scalar subquery's column.

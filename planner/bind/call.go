@@ -128,7 +128,7 @@ func spread(name string, args []*expr.Expr, p place) (string, []*expr.Expr) {
 	if array.Type.Kind == changelog.Unknown {
 		array = p.must(expr.Cast(array, changelog.ArrayOf(changelog.Text.Type()), expr.Implicit))
 	}
-	switch {
+	switch family, form, extracts := strings.Cut(name, "_extract_path"); {
 	case array.Type.Kind != changelog.Array:
 		p.fail(sqlerr.DatatypeMismatch, "VARIADIC argument must be an array")
 	case array.Op == expr.OpArray:
@@ -137,10 +137,9 @@ func spread(name string, args []*expr.Expr, p place) (string, []*expr.Expr) {
 		return "array_to_string", []*expr.Expr{array, expr.Text("")}
 	case name == "concat_ws" && last == 1:
 		return "array_to_string", []*expr.Expr{array, args[0]}
-	case strings.HasSuffix(name, "_extract_path") && last == 1:
-		return "#>", []*expr.Expr{args[0], array}
-	case strings.HasSuffix(name, "_extract_path_text") && last == 1:
-		return "#>>", []*expr.Expr{args[0], array}
+	case extracts && last == 1 && (form == "" || form == "_text"):
+		document, _ := typeNamed(family)
+		return map[string]string{"": "#>", "_text": "#>>"}[form], []*expr.Expr{p.must(expr.Cast(args[0], document, expr.Implicit)), array}
 	}
 	p.refuse("VARIADIC with an array that is not written as ARRAY[…]", "List the arguments.")
 	return "", nil

@@ -50,7 +50,8 @@ func (b *binder) change(statement *ast.Update, verb string) *Change {
 		columns = slices.Concat(old, updated)
 	}
 	if len(statement.Returning) > 0 {
-		s.items = t.versions(s.items[1:], old, updated)
+		s.items[0] = t.version(t.name, columns[len(columns)-len(old):])
+		s.items = withVersions(s.items, t.version("old", old), t.version("new", updated))
 		var values []*expr.Expr
 		change.Returns, values = s.returning(clause{"RETURNING", subqueries}, statement.Returning)
 		for i, e := range values {
@@ -84,23 +85,19 @@ func (s *scope) affected(target *item, statement *ast.Update) *logical.Node {
 	return logical.NewJoin(plan.Inner, target.node, one, nil)
 }
 
-// versions returns what RETURNING sees: the row as it is left, the other items, and the rows
-// named old and new. Updated is nil for a DELETE.
-func (t *table) versions(others []*item, old, updated []logical.Column) []*item {
-	version := func(name string, row []logical.Column) *item {
-		return t.rowItem(name, func(position int) *expr.Expr {
-			if row == nil {
-				return expr.Null(old[position].Type)
-			}
-			return row[position].Expr()
-		})
-	}
-	left := updated
-	if left == nil {
-		left = old
-	}
-	items := append([]*item{version(t.name, left)}, others...)
-	for _, it := range []*item{version("old", old), version("new", updated)} {
+// version returns an item for a row of the table, or for one of NULLs if row is nil.
+func (t *table) version(name string, row []logical.Column) *item {
+	return t.rowItem(name, func(position int) *expr.Expr {
+		if row == nil {
+			return expr.Null(t.relation.Columns[position].Type)
+		}
+		return row[position].Expr()
+	})
+}
+
+// withVersions adds the rows that RETURNING knows as old and new, unless an item has that name.
+func withVersions(items []*item, versions ...*item) []*item {
+	for _, it := range versions {
 		if it.qualifiedOnly = true; !slices.ContainsFunc(items, func(other *item) bool { return other.name == it.name }) {
 			items = append(items, it)
 		}

@@ -16,6 +16,8 @@ var (
 	frameUnits = [...]string{ast.FrameRange: "range", ast.FrameRows: "rows", ast.FrameGroups: "groups"}
 	exclusions = [...]string{ast.ExcludeCurrentRow: "current row", ast.ExcludeGroup: "group", ast.ExcludeTies: "ties"}
 
+	defaultFrame = plan.Frame{Unit: "range", Start: plan.Bound{Unbounded: true}}
+
 	errFrameOffset = sqlerr.New(sqlerr.InvalidPrecedingOrFollowingSize, "invalid preceding or following size in window function")
 )
 
@@ -23,7 +25,7 @@ var (
 func (s *scope) frame(w *ast.Window, order []*expr.Expr) plan.Frame {
 	f := w.Frame
 	if f == nil {
-		return plan.Frame{Unit: "range", Start: plan.Bound{Unbounded: true}}
+		return defaultFrame
 	}
 	if f.Unit == ast.FrameGroups && len(order) == 0 {
 		at(w).fail(sqlerr.WindowingError, "GROUPS mode requires an ORDER BY clause")
@@ -54,7 +56,7 @@ func (s *scope) frame(w *ast.Window, order []*expr.Expr) plan.Frame {
 }
 
 func (s *scope) frameOffset(unit, which string, e ast.Expr, kind changelog.Kind) *changelog.Vector {
-	v := s.constant(unit, at(e), s.argument(unit, e, kind))
+	v := s.constant(unit, at(e), s.argument(clause{name: unit}, e, kind))
 	if v.IsNull(0) {
 		at(e).fail(sqlerr.NullValueNotAllowed, "frame %s offset must not be null", which)
 	}

@@ -102,9 +102,7 @@ func (s *scope) inline(f *catalog.Function, args []*expr.Expr, p place) *expr.Ex
 		if s.clause.allows&subqueries == 0 {
 			p.fail(sqlerr.FeatureNotSupported, "cannot use function %s, which has a subquery, in %s", f.Name, s.clause.name)
 		}
-		if slices.ContainsFunc(args, s.holdsSubquery) {
-			p.refuse("a subquery as an argument of a function that has a subquery", "Compute the argument in the FROM clause.")
-		}
+		s.passesSubqueries = s.passesSubqueries || slices.ContainsFunc(args, s.holdsSubquery)
 		s.readsViews = true
 		s.grow(body)
 	}
@@ -119,10 +117,12 @@ func (s *scope) inline(f *catalog.Function, args []*expr.Expr, p place) *expr.Ex
 	}
 	body.Walk(func(n *logical.Node) {
 		n.Visit(logical.Visitor{Expr: substitute})
-		for _, e := range constantsOf(n) {
-			substitute(e)
-			if len(expr.Columns(*e)) > 0 {
-				p.refuse("a column as the LIMIT, OFFSET or direct argument within a function", "Pass a constant.")
+		for i := 0; n.Aggregate != nil && i < len(n.Aggregate.Calls); i++ {
+			call := n.Aggregate.Calls[i].Call
+			for j := range call.Direct {
+				if substitute(&call.Direct[j]); len(expr.Columns(call.Direct[j])) > 0 {
+					p.refuse("a direct argument of "+call.Name+" that is not a constant", "Pass a constant to the function.")
+				}
 			}
 		}
 	})
@@ -136,19 +136,4 @@ func (s *scope) inline(f *catalog.Function, args []*expr.Expr, p place) *expr.Ex
 	anyMissing := expr.Or(missing...)
 	s.repeat(anyMissing, 1)
 	return p.must(expr.Case(anyMissing, expr.Null(result.Type), result))
-}
-
-// constantsOf returns the expressions of a node that may read parameters, but no column.
-func constantsOf(n *logical.Node) (list []**expr.Expr) {
-	if n.Sort != nil {
-		list = append(list, &n.Sort.Limit, &n.Sort.Offset)
-	}
-	if n.Aggregate != nil {
-		for _, call := range n.Aggregate.Calls {
-			for i := range call.Call.Direct {
-				list = append(list, &call.Call.Direct[i])
-			}
-		}
-	}
-	return list
 }

@@ -10,7 +10,7 @@ import (
 	"streamsql/planner/logical"
 )
 
-var groupClause = clause{"GROUP BY", subqueries}
+var groupClause = clause{"GROUP BY", setFunctions | subqueries}
 
 // grouping is a SELECT's Aggregate in the making.
 type grouping struct {
@@ -21,6 +21,8 @@ type grouping struct {
 	keys        []groupKey
 	sets        [][]logical.ID
 	groupWindow *groupWindow
+	// keySets are the set-returning calls that the keys read.
+	keySets []*setLevel
 	// ungrouped are the columns of the FROM clause that are not keys.
 	ungrouped map[logical.ID]*item
 }
@@ -66,6 +68,9 @@ func (s *scope) groupBy(entries []ast.Expr, distinct bool) {
 		if it.row != nil {
 			s.ungrouped[it.row.ID] = it
 		}
+	}
+	for _, c := range s.takeKeySets() {
+		s.ungrouped[c.ID] = &item{name: c.Name}
 	}
 	for _, key := range s.keys {
 		delete(s.ungrouped, key.id)
@@ -122,7 +127,7 @@ func (s *scope) keyList(e ast.Expr) (ids []logical.ID) {
 	if i := s.listed(groupClause, e); i >= 0 {
 		bound = s.targets[i].expr
 		for _, u := range s.targets[i].uses {
-			if u.scope == s && u.kind != 0 {
+			if u.scope == s && u.kind&^groupClause.allows != 0 {
 				u.place.check(notAllowed(u.kind, groupClause))
 			}
 		}
@@ -165,8 +170,12 @@ func (g *grouping) keyFor(e *expr.Expr) (logical.ID, bool) {
 
 // regroupSelection makes all that is computed after the Aggregate read its columns.
 func (s *scope) regroupSelection() {
-	for i := range s.targets {
-		s.targets[i].expr = s.regroup(s.targets[i].expr)
+	for i, t := range s.targets {
+		if id, ok := s.keyFor(t.expr); ok && len(s.sets) > 1 { // Even a constant is NULL in a set that lacks it.
+			s.targets[i].expr = expr.Column(id, expr.Settled(t.expr.Type))
+		} else {
+			s.targets[i].expr = s.regroup(t.expr)
+		}
 	}
 	for i := range s.overInputs.bindings {
 		s.overInputs.bindings[i].Expr = s.regroup(s.overInputs.bindings[i].Expr)
@@ -198,9 +207,7 @@ func (s *scope) regroup(e *expr.Expr) *expr.Expr {
 		s.needGrouped(e.Index, e, "column %q must appear in the GROUP BY clause or be used in an aggregate function")
 		return e
 	}
-	for _, id := range held.Root.Free().IDs() {
-		s.needGrouped(id, nil, "subquery uses ungrouped column %q from outer query")
-	}
+	s.needGroupedWithin(held.Root.Free())
 	if held.Test == nil {
 		return e
 	}
@@ -214,6 +221,16 @@ func (s *scope) regroup(e *expr.Expr) *expr.Expr {
 	regrouped.ID = s.ids.New()
 	s.grow(regrouped.Root)
 	return s.keep(regrouped).Expr()
+}
+
+// needGroupedWithin is needGrouped for the outer columns of a subquery.
+func (s *scope) needGroupedWithin(columns logical.Set) {
+	for _, id := range columns.IDs() {
+		if held := s.subqueries[id]; held != nil {
+			s.needGroupedWithin(held.Root.Free().Union(logical.ColumnsOf(held.Test)))
+		}
+		s.needGrouped(id, nil, "subquery uses ungrouped column %q from outer query")
+	}
 }
 
 // needGrouped gives up unless the rows of a group agree on a column. One that depends on a primary key becomes a key.
@@ -280,7 +297,7 @@ func (s *scope) aggregate(input *logical.Node) *logical.Node {
 	if len(s.sets) > 1 || len(a.Groupings) > 0 {
 		a.Sets = s.sets
 	}
-	input = s.inputs.above(s, input)
+	input = s.inputs.above(s, s.computeSets(input, s.keySets))
 	if s.groupWindow != nil {
 		input = s.windowBelow(a, input)
 	}

@@ -28,7 +28,10 @@ func (c *Context) Insert(statement *ast.Insert) (*Insert, error) {
 		}
 		if len(statement.Returning) > 0 {
 			s = b.scope()
-			s.items = []*item{t.storedRow(t.name, 0)}
+			s.items = withVersions([]*item{t.storedRow(t.name, 0)}, t.storedRow("new", 0))
+			if insert.Conflict == nil || insert.Conflict.Update == nil {
+				s.items = withVersions(s.items, t.version("old", nil))
+			}
 			insert.Returns, insert.Returning = s.returning(clause{name: "the RETURNING of INSERT"}, statement.Returning)
 		}
 		insert.Rows = b.tree(rows)
@@ -66,7 +69,7 @@ func (s *scope) newRows(t *table, statement *ast.Insert) relation {
 // insertedInto returns the position for each of n values, whose places are given. Without
 // names, the columns that cannot be written are passed over, unless there are values for those too.
 func (t *table) insertedInto(names []ast.Ident, n int, placeOf func(int) place) []int {
-	positions := t.positions(names, writable)
+	positions := t.positions(names, catalog.Column.Writable)
 	if len(names) == 0 && n > len(positions) {
 		positions = t.positions(nil, func(c catalog.Column) bool { return !c.Dropped })
 	}
@@ -156,7 +159,7 @@ func (t *table) arbiters(c *ast.OnConflict) (ids []catalog.ID) {
 func (c *Context) Load(statement *ast.Copy) (*Load, error) {
 	return run(c, func(b *binder) *Load {
 		t := b.target(statement.Table, ast.Ident{}, "copy to")
-		positions := t.positions(statement.Columns, writable)
+		positions := t.positions(statement.Columns, catalog.Column.Writable)
 		load := &Load{Write: t.write(), Row: t.defaultRow(positions), Fields: make([]changelog.Column, len(positions))}
 		for i, position := range positions {
 			load.Fields[i] = t.relation.Columns[position].Column

@@ -116,34 +116,11 @@ func (s *scope) ordered(r relation, q *ast.Query) relation {
 	return r
 }
 
-func (s *scope) sort(input *logical.Node, keys []changelog.SortKey, q *ast.Query) *logical.Node {
-	sort := logical.Sort{OrderBy: keys, Offset: s.rowCount("OFFSET", q.Offset), Limit: s.rowCount("LIMIT", q.Limit), WithTies: q.WithTies}
-	if len(keys) == 0 && sort.Offset == nil && sort.Limit == nil {
-		return input
-	}
-	return &logical.Node{Inputs: []*logical.Node{input}, Sort: new(sort)}
-}
-
-func (s *scope) rowCount(what string, count ast.Expr) *expr.Expr {
-	if count == nil {
-		return nil
-	}
-	mark := len(s.uses)
-	e := s.argument(what, count, changelog.Int8)
-	if p, found := s.firstUse(s.uses[mark:], 0); found {
-		p.fail(sqlerr.InvalidColumnReference, "argument of %s must not contain variables", what)
-	}
-	if len(s.uses) > mark {
-		at(count).refuse("a column of an outer query in "+what, "Filter on row_number() instead.")
-	}
-	return e
-}
-
 // argument binds the argument of a clause that wants a value of some kind.
-func (s *scope) argument(what string, e ast.Expr, kind changelog.Kind) *expr.Expr {
-	bound := s.in(clause{name: what}, e)
+func (s *scope) argument(c clause, e ast.Expr, kind changelog.Kind) *expr.Expr {
+	bound := s.in(c, e)
 	if !expr.CanCast(bound.Type, kind.Type(), expr.Assignment) {
-		start(e).fail(sqlerr.DatatypeMismatch, "argument of %s must be type %s, not type %s", what, kind, bound.Type.Base())
+		start(e).fail(sqlerr.DatatypeMismatch, "argument of %s must be type %s, not type %s", c.name, kind, bound.Type.Base())
 	}
 	return s.cast(at(e), bound, kind.Type(), expr.Assignment)
 }

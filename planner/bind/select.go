@@ -73,7 +73,7 @@ func (s *scope) selectQuery(body *ast.Select, q *ast.Query) (relation, *logical.
 		root = s.filter(s.aggregate(root), having)
 	}
 	root = s.filter(s.computeWindows(root), qualify)
-	root, columns := s.computeTargets(s.computeSets(root))
+	root, columns := s.computeTargets(s.computeSets(root, s.setLevels))
 
 	sort := sortKeys(order, columns)
 	if body.Distinct || len(distinctOn) > 0 {

@@ -74,10 +74,33 @@ func (s *scope) forbidSets(what string, mark int) {
 	}
 }
 
-// computeSets returns input joined to the rows of the select list's set-returning calls.
-func (s *scope) computeSets(input *logical.Node) *logical.Node {
-	for _, level := range s.setLevels {
-		input = s.tableFunction(input, &logical.TableFunction{Calls: level.calls, Columns: slices.Concat(level.results...)})
+// takeKeySets moves the calls that GROUP BY reads from setLevels to keySets, and returns their columns.
+func (s *scope) takeKeySets() (columns []logical.Column) {
+	var read logical.Set
+	for _, key := range s.keys {
+		logical.EachColumn(key.expr, read.Add)
+	}
+	for _, level := range slices.Backward(s.setLevels) {
+		var taken, left setLevel
+		for i, call := range level.calls {
+			to := &left
+			if read.Meets(logical.SetOf(logical.IDsOf(level.results[i])...)) {
+				to, columns = &taken, append(columns, level.results[i]...)
+				logical.EachColumn(call, read.Add)
+			}
+			to.calls, to.results = append(to.calls, call), append(to.results, level.results[i])
+		}
+		*level, s.keySets = left, slices.Insert(s.keySets, 0, &taken)
+	}
+	return columns
+}
+
+// computeSets returns input joined to the rows of set-returning calls.
+func (s *scope) computeSets(input *logical.Node, levels []*setLevel) *logical.Node {
+	for _, level := range levels {
+		if len(level.calls) > 0 {
+			input = s.tableFunction(input, &logical.TableFunction{Calls: level.calls, Columns: slices.Concat(level.results...)})
+		}
 	}
 	return input
 }

@@ -143,6 +143,11 @@ func (b *binder) attach(n *logical.Node) *logical.Node {
 		}
 		s := held.Subquery
 		logical.EachColumn(s.Test, take)
+		if b.passesSubqueries {
+			for _, outer := range s.Root.Free().IDs() {
+				take(outer)
+			}
+		}
 		if held.attached { // A column is defined only once.
 			b.grow(s.Root)
 			s = copySubquery(s, &b.ids)
@@ -154,6 +159,9 @@ func (b *binder) attach(n *logical.Node) *logical.Node {
 	n.Reads(take)
 	if n.Subqueries = taken; len(taken) > 0 {
 		n.RenameReads(names)
+	}
+	for i := 0; b.passesSubqueries && i < len(taken); i++ {
+		taken[i].Root.Walk(func(n *logical.Node) { n.RenameReads(names) })
 	}
 	return n
 }

@@ -21,7 +21,7 @@ const (
 
 // duration computes a constant interval, in microseconds.
 func (s *scope) duration(what string, e ast.Expr) int64 {
-	v := s.constant(what, at(e), s.argument(what, e, changelog.Interval))
+	v := s.constant(what, at(e), s.argument(clause{name: what}, e, changelog.Interval))
 	if v.IsNull(0) {
 		start(e).fail(sqlerr.NullValueNotAllowed, "argument of %s must not be null", what)
 	}
@@ -37,7 +37,7 @@ func (s *scope) duration(what string, e ast.Expr) int64 {
 
 // count computes a constant number of rows.
 func (s *scope) count(what string, e ast.Expr) int64 {
-	v := s.constant(what, at(e), s.argument(what, e, changelog.Int8))
+	v := s.constant(what, at(e), s.argument(clause{name: what}, e, changelog.Int8))
 	if v.IsNull(0) {
 		start(e).fail(sqlerr.NullValueNotAllowed, "argument of %s must not be null", what)
 	}
@@ -167,7 +167,7 @@ func (s *scope) groupWindowOf(kind string, c *ast.Call) *groupWindow {
 	if len(c.Args) > sizes+1 {
 		t.Offset = c.Args[sizes+1]
 	}
-	time := s.in(groupClause, c.Args[0])
+	time := s.in(clause{name: groupClause.name}, c.Args[0])
 	return &groupWindow{Window: s.window(t, time), time: time, place: at(c)}
 }
 

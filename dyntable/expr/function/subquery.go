@@ -13,5 +13,18 @@ func init() {
 				}
 				return true, nil
 			}))
+		f.add("checked_limit", "A count that is not negative, and otherwise an error. Plans check a computed LIMIT with it.",
+			notNegative(sqlerr.New(sqlerr.InvalidRowCountInLimit, "LIMIT must not be negative")))
+		f.add("checked_offset", "The same as checked_limit, for OFFSET.",
+			notNegative(sqlerr.New(sqlerr.InvalidRowCountInOffset, "OFFSET must not be negative")))
+	})
+}
+
+func notNegative(err *sqlerr.Error) body {
+	return try1(tInt8, tInt8, func(count int64) (int64, *sqlerr.Error) {
+		if count < 0 {
+			return 0, err
+		}
+		return count, nil
 	})
 }
