@@ -46,6 +46,9 @@ type reading struct {
 // the query and is returned.
 func (t *Tx) Read(ctx context.Context, q Query, emit func(*changelog.Batch) error) error {
 	return guard.Run(func() error {
+		if nodes := q.Plan.Nodes; len(nodes) == 1 && nodes[0].Values != nil {
+			return readValues(q, emit)
+		}
 		e := t.engine
 		r := &reading{Query: q, tx: t, catalog: e.Catalog(), snapshot: t.frozen}
 		ids := relationsOf(nil, q.Plan)
@@ -75,6 +78,23 @@ func (t *Tx) Read(ctx context.Context, q Query, emit func(*changelog.Batch) erro
 		}
 		return r.run(ctx, q.Plan, nil, emit)
 	})
+}
+
+// readValues runs a plan that is only a list of rows, as most inserts are, without the cost of a dataflow.
+func readValues(q Query, emit func(*changelog.Batch) error) error {
+	b, err := dataflow.Values(q.Plan.Nodes[0], &q.Env)
+	if err != nil {
+		return err
+	}
+	out := newResult(q.Plan, emit)
+	out.failure = func() error { return nil }
+	if err = out.Push(0, b); err == nil {
+		err = out.finish()
+	}
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
 }
 
 // relationsOf adds the relations that a plan reads, each once.

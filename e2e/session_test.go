@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 
 	"streamsql/internal/testserver"
 )
@@ -274,4 +275,64 @@ func TestStartupParameters(t *testing.T) {
 	}
 	defer conn.Close(t.Context())
 	expect(t, conn, "RESET ALL; SHOW search_path; SHOW statement_timeout", "a, b", "5s")
+}
+
+func TestFailedTransactionHoldsNoRow(t *testing.T) {
+	t.Parallel()
+	server := testserver.Start(t)
+	first, second := server.Connect().PgConn(), server.Connect().PgConn()
+	expect(t, first, "CREATE TABLE t (a int PRIMARY KEY)")
+	expectFailure(t, first, "BEGIN; INSERT INTO t VALUES (1); SELECT 1 / 0", "22012")
+	expect(t, second, "INSERT INTO t VALUES (1)")
+}
+
+func TestStalledSubscriberFailsAndHoldsNoWriter(t *testing.T) {
+	t.Parallel()
+	conn := testserver.Start(t).Connect().PgConn()
+	expect(t, conn, "CREATE TEMPORARY TABLE t (id int PRIMARY KEY, body text)")
+	expect(t, conn, "INSERT INTO t VALUES (1, '')")
+	expect(t, conn, "DECLARE c CURSOR FOR SUBSCRIBE t")
+	// Each update is 16 MB of changes, and a subscription may be 256 MB behind.
+	for letter := 'a'; letter <= 'z'; letter++ {
+		expect(t, conn, fmt.Sprintf("UPDATE t SET body = repeat('%c', 8 << 20)", letter))
+	}
+	expectFailure(t, conn, "MOVE ALL FROM c", "54000")
+	expect(t, conn, "CLOSE c; SELECT left(body, 1) FROM t", "z")
+}
+
+func TestSuspendedPortalOutlivesOtherStatements(t *testing.T) {
+	t.Parallel()
+	conn := testserver.Start(t).Connect().PgConn()
+	expect(t, conn, "CREATE TABLE t AS SELECT g AS a FROM generate_series(1, 50000) g")
+	// exchange returns how many rows came.
+	exchange := func(messages ...pgproto3.FrontendMessage) (rows int) {
+		t.Helper()
+		for _, message := range append(messages, &pgproto3.Sync{}) {
+			conn.Frontend().Send(message)
+		}
+		for err := conn.Frontend().Flush(); ; {
+			var message pgproto3.BackendMessage
+			if err == nil {
+				message, err = conn.ReceiveMessage(t.Context())
+			}
+			switch message.(type) {
+			case nil, *pgproto3.ErrorResponse:
+				t.Fatalf("got %+v, %v", message, err)
+			case *pgproto3.DataRow:
+				rows++
+			case *pgproto3.ReadyForQuery:
+				return rows
+			}
+		}
+	}
+	expect(t, conn, "BEGIN; INSERT INTO t VALUES (0)")
+	for _, name := range []string{"finished", "abandoned"} {
+		exchange(&pgproto3.Parse{Query: "SELECT a FROM t"}, &pgproto3.Bind{DestinationPortal: name}, &pgproto3.Execute{Portal: name, MaxRows: 10})
+	}
+	expect(t, conn, "DELETE FROM t WHERE a > 100")
+	if rest := exchange(&pgproto3.Execute{Portal: "finished"}); rest != 49991 {
+		t.Errorf("got %d more rows", rest)
+	}
+	expect(t, conn, "COMMIT")
+	expect(t, conn, "SELECT count(*) FROM t", "101")
 }

@@ -34,7 +34,7 @@ var refusedStatements = []refusal{
 	{[]string{"do"}, procedureHint},
 	{[]string{"listen"}, notifyHint},
 	{[]string{"notify"}, notifyHint},
-	{[]string{"lock"}, "Writes lock what they change. Use SELECT ... FOR UPDATE to lock before reading."},
+	{[]string{"lock"}, "Writes lock what they change. Put the test into the WHERE of an UPDATE or DELETE."},
 	{[]string{"cluster"}, automaticHint},
 	{[]string{"reindex"}, automaticHint},
 	{[]string{"compile", "plan"}, "Every job's plan is stored with it."},

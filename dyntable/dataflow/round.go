@@ -9,6 +9,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/operator"
+	"streamsql/dyntable/plan"
 	"streamsql/dyntable/state"
 )
 
@@ -82,24 +83,33 @@ func (f *Flow) addValues(morsels []Morsel) ([]Morsel, error) {
 			continue
 		}
 		n.nextFrontier = Frontier{Watermark: changelog.EndWatermark, Ended: true}
-		b := changelog.NewBatch(changelog.TypesOf(n.plan.Columns))
-		for _, row := range n.plan.Values.Rows {
-			if err := f.appendValues(b, row); err != nil {
-				return nil, err
-			}
+		b, err := Values(n.plan, &f.config.Env)
+		if err != nil {
+			return nil, err
 		}
 		morsels = append([]Morsel{{Source: n.id, Batch: b}}, morsels...)
 	}
 	return morsels, nil
 }
 
-func (f *Flow) appendValues(b *changelog.Batch, row []*expr.Expr) error {
+// Values computes the rows of a node that has [plan.Values].
+func Values(n *plan.Node, env *expr.Env) (*changelog.Batch, error) {
+	b := changelog.NewBatch(changelog.TypesOf(n.Columns))
+	for _, row := range n.Values.Rows {
+		if err := appendValues(b, row, env); err != nil {
+			return nil, err
+		}
+	}
+	return b, nil
+}
+
+func appendValues(b *changelog.Batch, row []*expr.Expr, env *expr.Env) error {
 	for c, e := range row {
 		if e.Op == expr.OpConstant {
 			b.Cols[c].ReadValue(e.Value)
 			continue
 		}
-		value, err := expr.Value(e, &f.config.Env)
+		value, err := expr.Value(e, env)
 		if err != nil {
 			return err
 		}

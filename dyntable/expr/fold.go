@@ -30,6 +30,9 @@ func Value(e *Expr, env *Env) (*changelog.Vector, error) {
 	if e.Op == OpConstant {
 		return e.Vector(), nil
 	}
+	if e.Op == OpParam {
+		return (&compiler{env: env.orDefault()}).param(e)
+	}
 	evaluator, err := Compile([]*Expr{e}, env)
 	if err != nil {
 		return nil, err

@@ -64,7 +64,9 @@ func (s *session) Sync(ctx context.Context, failed bool) (pgwire.TxStatus, error
 	case !tx.explicit:
 		return pgwire.TxIdle, s.commit(ctx)
 	case failed || tx.failed:
-		tx.failed = true
+		if tx.failed = true; len(tx.savepoints) == 0 {
+			tx.data.Rollback() // Others need not wait for rows that can never be committed.
+		}
 		return pgwire.TxFailed, nil
 	}
 	return pgwire.TxOpen, nil

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"streamsql/dyntable/expr/function"
+	"streamsql/internal/sqlerr"
 )
 
 // The settings that their users name.
@@ -117,8 +118,12 @@ func canonical(name string) string {
 	return name
 }
 
-func lookup(name string) (definition, error) {
+// changeable returns the definition of a setting that SET may change.
+func changeable(name string) (definition, error) {
 	if d, ok := byName[name]; ok {
+		if d.check == nil {
+			return d, sqlerr.New(sqlerr.CantChangeRuntimeParameter, "parameter %q cannot be changed", d.name)
+		}
 		return d, nil
 	}
 	tuning := slices.ContainsFunc(tuningPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })

@@ -62,12 +62,9 @@ func (s *State) Set(name, value string, local bool) (effective bool, err error) 
 		value = javaZone(value)
 	}
 	name = canonical(name)
-	d, err := lookup(name)
+	d, err := changeable(name)
 	if err != nil {
 		return false, err
-	}
-	if d.check == nil {
-		return false, sqlerr.New(sqlerr.CantChangeRuntimeParameter, "parameter %q cannot be changed", d.name)
 	}
 	if value, err = d.check(s.Values, d.name, value); err != nil {
 		return false, err
@@ -79,7 +76,7 @@ func (s *State) Set(name, value string, local bool) (effective bool, err error) 
 // Reset gives a setting the value that it had when the session began.
 func (s *State) Reset(name string, local bool) error {
 	name = canonical(name)
-	if _, err := lookup(name); err != nil {
+	if _, err := changeable(name); err != nil {
 		return err
 	}
 	value, _ := s.initial.Get(name)
