@@ -27,7 +27,7 @@ type feed struct {
 // round runs the morsels that have been gathered, at a time of the server's clock.
 func (f *feed) round(ctx context.Context, now int64) error {
 	f.wakeAt = f.sources.Settle(f.flow, now)
-	err := f.flow.Round(ctx, f.morsels, now)
+	err := f.flow.Rounds(ctx, f.morsels, now)
 	f.sources.Release()
 	f.rounds++
 	clear(f.morsels)

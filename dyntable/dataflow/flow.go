@@ -87,6 +87,7 @@ type node struct {
 	level  int
 	// marks says that something downstream judges rows by their marks, and versions that a temporal join reads it.
 	marks, versions bool
+	fork
 
 	// frontier and progress are as the last round left them, and the next ones as this one will.
 	frontier, nextFrontier Frontier
@@ -123,6 +124,9 @@ func New(config Config, frontiers []Frontier) (*Flow, error) {
 	}
 	for _, n := range slices.Backward(f.order) {
 		n.findNeeds()
+	}
+	if err := f.findForks(); err != nil {
+		return nil, err
 	}
 	for index := range config.Shards {
 		f.workers = append(f.workers, newWorker(f, index))

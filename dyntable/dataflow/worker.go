@@ -142,7 +142,7 @@ func (w *worker) push(e edge, b *changelog.Batch) error {
 // watermark is the least of them all.
 func (w *worker) capMarks(e edge, b *changelog.Batch) *changelog.Batch {
 	inputs := e.to.timedInputs()
-	if len(inputs) < 2 || len(b.Marks) == 0 || !e.to.marks {
+	if len(inputs) < 2 || len(b.Marks) == 0 || !e.to.marks || e.to.ownMarks {
 		return b
 	}
 	limit := changelog.EndWatermark

@@ -82,7 +82,10 @@ func (j *intervalJoin) keep(keys *state.Keys, times *changelog.Vector, i int) er
 		if expired && time < mark && !times.IsNull(i) {
 			j.ctx.Out.Late(j.probe, i)
 		}
-		return j.finish(j.input, j.row, weight, j.hasMatch[i])
+		if !j.standsAlone(j.input, j.hasMatch[i]) {
+			return nil
+		}
+		return j.emitOwnAlone(i, j.row)
 	}
 	rows := own.rows.Open(h, key)
 	if first, ok := rows.First(); !ok || time < state.ReadTime(first.Key) {
@@ -109,12 +112,9 @@ func (j *intervalJoin) noteMatch(i int32, other []byte, _ int64) error {
 	return nil
 }
 
-// finish emits a row that will have no more matches, if it stands alone.
-func (j *intervalJoin) finish(input int, row []byte, copies int64, matched bool) error {
-	if !j.sides[input].lonely || matched != (j.spec.Kind == plan.Semi) {
-		return nil
-	}
-	return j.emitAlone(input, row, copies)
+// standsAlone reports whether a row that will have no more matches is emitted by itself.
+func (j *intervalJoin) standsAlone(input int, matched bool) bool {
+	return j.sides[input].lonely && matched == (j.spec.Kind == plan.Semi)
 }
 
 func (j *intervalJoin) Advance() error {
@@ -147,8 +147,10 @@ func (j *intervalJoin) expire(input int, h state.Hash, key []byte) error {
 			if id != state.None {
 				store.matched.Delete(id)
 			}
-			if err := j.finish(input, first.Value, first.Count, id != state.None); err != nil {
-				return err
+			if j.standsAlone(input, id != state.None) {
+				if err := j.emitAlone(input, first.Value, first.Count); err != nil {
+					return err
+				}
 			}
 		}
 		rows.Add(first.Key, first.Value, -first.Count)

@@ -205,6 +205,14 @@ func (p *pairer) emitAlone(input int, stored []byte, weight int64) error {
 	return p.alone.endRow(weight)
 }
 
+// emitOwnAlone is emitAlone for row i of the probe, whose mark it keeps.
+func (p *pairer) emitOwnAlone(i int, stored []byte) error {
+	if len(p.probe.Marks) > 0 {
+		p.alone.Marks = append(p.alone.Marks, Shift(p.probe.Marks[i], -p.lag))
+	}
+	return p.emitAlone(p.input, stored, p.probe.Weights[i])
+}
+
 // pairSet pairs row i with the other side's rows in a set. If those are ordered by time,
 // it takes the ones from from up to and including upTo.
 func (p *pairer) pairSet(i int, weight int64, rows state.Set, from []byte, upTo int64) (err error) {

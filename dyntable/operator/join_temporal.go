@@ -45,6 +45,7 @@ func newTemporalJoin(c *Context) (Operator, error) {
 		pairer: p, times: spec.Times, waiting: c.State.Timers(), versions: c.State.Sorted(), pruning: c.State.Timers(),
 		ready: changelog.NewBatch(typesOf(c.Inputs[0])),
 	}
+	p.keepMarks = true
 	p.matched = func(i int32, _ []byte, _ int64) error {
 		j.hasMatch[i] = true
 		return nil
@@ -56,13 +57,20 @@ func (j *temporalJoin) Push(input int, b *changelog.Batch) error {
 	keys := j.begin(input, b)
 	for i, time := range b.Cols[j.times[input]].Words {
 		h, key := keys.Hashes[i], keys.Key(i)
+		mark := j.ctx.Mark(plan.EventTime, b, i)
 		if input == 1 {
+			// A late version is not for the rows that the watermark had reached before it came.
+			if time <= mark && j.waiting.Earliest() <= mark && j.ctx.Inputs[1].AppendOnly {
+				if err := j.joinUpTo(mark); err != nil {
+					return err
+				}
+				j.input, j.probe = input, b
+			}
 			if !j.unmatchable(i) {
 				j.change(h, key, i, time)
 			}
 			continue
 		}
-		mark := j.ctx.Mark(plan.EventTime, b, i)
 		j.value = changelog.AppendWord(changelog.AppendWord(j.value[:0], b.Weights[i]), mark)
 		j.value = changelog.AppendRow(j.value, b.Cols, i)
 		j.waiting.Set(time, h, j.value)
@@ -108,8 +116,11 @@ func holds(versions state.Set, version state.Item) bool {
 	return version.Value[0] == versionLive
 }
 
-func (j *temporalJoin) Advance() error {
-	err := j.ctx.Fire(plan.EventTime, j.waiting, func(_ int64, _ state.Hash, payload []byte) error {
+func (j *temporalJoin) Advance() error { return j.joinUpTo(j.ctx.Reached(plan.EventTime)) }
+
+// joinUpTo joins the left rows that a watermark has reached.
+func (j *temporalJoin) joinUpTo(watermark int64) error {
+	err := j.waiting.Fire(watermark, func(_ int64, _ state.Hash, payload []byte) error {
 		weight, rest := changelog.ReadWord(payload)
 		mark, row := changelog.ReadWord(rest)
 		changelog.ReadRow(j.ready.Cols, row)
@@ -152,7 +163,7 @@ func (j *temporalJoin) joinReady() error {
 	for i, matched := range j.hasMatch {
 		if !matched {
 			j.value = j.appendStored(j.value[:0], i)
-			if err := j.emitAlone(0, j.value, b.Weights[i]); err != nil {
+			if err := j.emitOwnAlone(i, j.value); err != nil {
 				return err
 			}
 		}

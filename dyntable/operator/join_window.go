@@ -38,12 +38,24 @@ func newWindowJoin(c *Context) (Operator, error) {
 func (j *windowJoin) Push(input int, b *changelog.Batch) error {
 	keys, ends := j.keys[input], b.Cols[j.windows[input].End].Words
 	keys.Hash(b)
-	j.open = j.ctx.openRows(j.open, j.windows[input], b)
+	if j.open = j.ctx.openRows(j.open, j.windows[input], b); len(j.open) < b.Len() {
+		j.countOvertaken(b, ends)
+	}
 	for _, i := range j.open {
 		j.payload = changelog.AppendRow(changelog.AppendWord(j.payload[:0], b.Weights[i]), b.Cols, int(i))
 		j.waiting[input].Set(Shift(ends[i], -millisecond), keys.Hashes[i], j.payload)
 	}
 	return nil
+}
+
+// countOvertaken counts the rows that are in time for their own input, and so have not been counted, but
+// whose window the other input closed while theirs was idle.
+func (j *windowJoin) countOvertaken(b *changelog.Batch, ends []int64) {
+	for i, end := range ends {
+		if last := Shift(end, -millisecond); last <= j.ctx.Progress.Watermark && (len(b.Marks) == 0 || last > b.Marks[i]) {
+			j.ctx.Out.Late(b, i)
+		}
+	}
 }
 
 func (j *windowJoin) Advance() error {

@@ -186,5 +186,5 @@ type MatchRead struct {
 	Type      changelog.Type
 }
 
-// Lag is how far a joined row's times may lie behind the watermark.
-func (i *Interval) Lag() int64 { return max(i.High, -i.Low, 0) }
+// Lag is how far the watermark must trail for a joined row's times to lie after it.
+func (i *Interval) Lag() int64 { return max(i.High, -i.Low, 0) + 1 }
