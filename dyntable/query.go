@@ -1,20 +1,16 @@
 package dyntable
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"streamsql/changelog"
-	"streamsql/connectors"
 	"streamsql/dyntable/dataflow"
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/operator"
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/source"
-	"streamsql/dyntable/state"
 	"streamsql/dyntable/storage"
 	"streamsql/dyntable/table"
 	"streamsql/internal/catalog"
@@ -189,172 +185,4 @@ func (r *reading) table(ctx context.Context, definition *catalog.Relation) (*tab
 			WithHint("Change or delete the row that causes it, or pass over such rows with ALTER JOB ... SET (on_error = 'skip').")
 	}
 	return t, err
-}
-
-// feed runs all inputs through the flow. Each is ended before the next begins, so a join keeps only its first.
-func (r *reading) feed(ctx context.Context, f *feed, p *plan.Plan, order []int, tables []*table.Table, rows []*changelog.Batch) (err error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer func() {
-		cancel()
-		if closing := f.sources.Close(); err == nil {
-			err = closing
-		}
-	}()
-	for _, id := range order {
-		in, err := source.NewInput(id, p.Nodes[id].Scan, source.Timing{MaxLead: state.Never, AdvanceAfter: state.Never}, &r.Env, false, nil)
-		if err != nil {
-			return err
-		}
-		f.sources.Inputs = append(f.sources.Inputs, in)
-	}
-	var skips map[*source.Input]func(connectors.BadRecord)
-	for i, in := range f.sources.Inputs {
-		switch definition := r.catalog.Relations[in.Scan.Relation]; {
-		case tables[i] != nil:
-			err = r.feedTable(ctx, f, in, changelog.TypesOf(p.Nodes[in.Node].Columns), tables[i])
-		case definition != nil && definition.Kind == catalog.OutsideTable:
-			if skips == nil {
-				skips = map[*source.Input]func(connectors.BadRecord){}
-			}
-			continue
-		default:
-			err = r.feedRows(ctx, f, in, rows)
-		}
-		if in.Reach(changelog.NoWatermark, true); err == nil {
-			err = f.round(ctx, r.Env.Now)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if skips != nil {
-		return r.feedOutside(ctx, f, skips)
-	}
-	if len(order) == 0 {
-		return f.round(ctx, r.Env.Now)
-	}
-	return nil
-}
-
-func (r *reading) feedTable(ctx context.Context, f *feed, in *source.Input, types []changelog.Type, t *table.Table) error {
-	ranges, err := keyRanges(in.Scan.Ranges, &r.Env)
-	if err != nil {
-		return err
-	}
-	own := r.overlays[in.Scan.Relation]
-	err = f.scan(ctx, in, types, t.Scan(r.snapshot.epoch, in.Scan.Columns, in.Scan.Index, ranges), r.Env.Now, false, own.hider())
-	if err != nil || own == nil {
-		return err
-	}
-	return f.scan(ctx, in, types, own.added.Scan(table.Present, in.Scan.Columns, in.Scan.Index, ranges), r.Env.Now, false, nil)
-}
-
-// feedRows feeds a system relation, or the rows that a recursive query last emitted.
-func (r *reading) feedRows(ctx context.Context, f *feed, in *source.Input, rows []*changelog.Batch) error {
-	if id := in.Scan.Relation; id != 0 {
-		if r.System == nil || id >= catalog.FirstUserID {
-			return errRedefined
-		}
-		if r.system[id] == nil {
-			b, err := r.System(ctx, id)
-			if err != nil {
-				return err
-			}
-			if r.system == nil {
-				r.system = map[catalog.ID]*changelog.Batch{}
-			}
-			r.system[id] = b
-		}
-		rows = []*changelog.Batch{r.system[id]}
-	}
-	for _, b := range rows {
-		picked, all := &changelog.Batch{Weights: b.Weights}, changelog.Sequence(nil, b.Len())
-		for _, c := range in.Scan.Columns {
-			v := changelog.NewVector(b.Cols[c].Type)
-			v.Gather(b.Cols[c], all)
-			picked.Cols = append(picked.Cols, v)
-		}
-		f.add(in, picked)
-	}
-	return nil
-}
-
-func (r *reading) feedOutside(ctx context.Context, f *feed, skips map[*source.Input]func(connectors.BadRecord)) error {
-	for _, in := range f.sources.Inputs {
-		if in.Ended {
-			continue
-		}
-		definition := r.catalog.Relations[in.Scan.Relation]
-		t, err := r.tx.engine.outside(definition, r.Env.Location())
-		if err != nil {
-			return err
-		}
-		opened, err := t.openSource(ctx, definition, in.Scan, true)
-		if err != nil {
-			return err
-		}
-		if in.Attach(opened); t.traits.SkipsBadRecords {
-			skips[in] = func(connectors.BadRecord) {}
-		}
-	}
-	for slices.ContainsFunc(f.sources.Inputs, func(in *source.Input) bool { return !in.Ended }) {
-		var err error
-		f.morsels, err = f.sources.Take(ctx, f.morsels, r.Env.Now, func(in *source.Input) func(connectors.BadRecord) { return skips[in] })
-		if err != nil {
-			return err
-		}
-		dry := len(f.morsels) == 0
-		if err := f.round(ctx, r.Env.Now); err != nil {
-			return err
-		}
-		if at, polled := f.sources.PollAt(); polled && dry {
-			select {
-			case <-time.After(time.Until(at)):
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		}
-	}
-	return nil
-}
-
-// keyRanges computes a scan's ranges, in order and with no overlap. It returns nil for none.
-func keyRanges(ranges []plan.Range, env *expr.Env) ([]table.Range, error) {
-	if ranges == nil {
-		return nil, nil
-	}
-	keys := make([]table.Range, 0, len(ranges))
-	for _, r := range ranges {
-		var err error
-		extend := func(key []byte, e *expr.Expr) []byte {
-			if e == nil || err != nil {
-				return key
-			}
-			var v *changelog.Vector
-			if v, err = expr.Value(e, env); err != nil {
-				return key
-			}
-			return changelog.AppendSortKey(key, v, 0, false, false)
-		}
-		var prefix []byte
-		for _, e := range r.Equal {
-			prefix = extend(prefix, e)
-		}
-		keys = append(keys, table.Range{From: extend(slices.Clone(prefix), r.Low), To: state.After(extend(prefix, r.High))})
-		if err != nil {
-			return nil, err
-		}
-	}
-	// Parameters can make ranges meet that were apart when planned.
-	slices.SortFunc(keys, func(a, b table.Range) int { return bytes.Compare(a.From, b.From) })
-	merged := keys[:0]
-	for _, r := range keys {
-		switch last := len(merged) - 1; {
-		case last < 0 || merged[last].To != nil && bytes.Compare(merged[last].To, r.From) < 0:
-			merged = append(merged, r)
-		case merged[last].To != nil && (r.To == nil || bytes.Compare(r.To, merged[last].To) > 0):
-			merged[last].To = r.To
-		}
-	}
-	return merged, nil
 }
