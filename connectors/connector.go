@@ -49,6 +49,9 @@ type Traits struct {
 	HasNow bool
 	// Updating says that reading yields retractions as well as inserts.
 	Updating bool
+	// Sharded says that all changes of a row are in one partition, so that the
+	// partitions of an Updating table can be read side by side.
+	Sharded bool
 	// SkipsBadRecords says that an ignore-parse-errors option is set.
 	SkipsBadRecords bool
 	// Writes lists the modes that a sink can carry, richest first. It is empty
@@ -67,3 +70,13 @@ type Connector interface {
 	// Sink opens the table for one job.
 	Sink(ctx context.Context, t Table, output Output) (Sink, error)
 }
+
+// Checker is implemented by a Connector whose system can be out of reach.
+type Checker interface {
+	// Check reaches the system and logs in, when a table is created or altered. No
+	// other definition can change meanwhile, so ctx ends after [CheckTimeout].
+	Check(ctx context.Context, t Table) error
+}
+
+// CheckTimeout is how long a [Checker] has.
+const CheckTimeout = 5 * time.Second

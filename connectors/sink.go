@@ -64,3 +64,8 @@ type Unordered interface {
 	Sink
 	Unordered()
 }
+
+// Serial is implemented by a Sink that may want even inserts in their order, on lane 0 alone.
+type Serial interface {
+	Serial() bool
+}

@@ -15,6 +15,11 @@ type Scan struct {
 	Columns []int
 	// UpToNow makes a source that HasNow end at what is there when it is opened.
 	UpToNow bool
+	// Wake, unless it is nil, has the engine look for partitions and records now, and
+	// not at the next Poll. Any goroutine may call it, and it does not wait.
+	Wake func()
+	// Anchor is what an [Anchored] source gave when the job was created, or else nil.
+	Anchor []byte
 }
 
 // Source is an open outside table. Reading a partition is sequential and cheap;
@@ -31,9 +36,30 @@ type Source interface {
 	Close() error
 }
 
+// Anchored is implemented by a Source whose start or end depends on when it is first opened.
+type Anchored interface {
+	// Anchor is stored with a new job, and comes back in [Scan] whenever that job starts again.
+	Anchor() []byte
+}
+
+// Acknowledged is implemented by a Source that tells its system how far it has been read.
+type Acknowledged interface {
+	// Durable is given the positions of each checkpoint once that is stored: nil for a partition
+	// that has ended, and none for one that has had no chunk. It is called while reading goes
+	// on, and must not wait for the system.
+	Durable(positions map[string][]byte)
+}
+
+// Backlogged is implemented by an unbounded Source that knows what it held when it was opened.
+// Creating a view waits until that is read, even if records never stop coming.
+type Backlogged interface {
+	// Behind reports whether some of that lies after a position, which is nil at the start.
+	Behind(partition string, position []byte) bool
+}
+
 // Reader reads one partition. One goroutine at a time calls it.
 type Reader interface {
-	// Read returns the next whole records, about a batch of them, without waiting.
+	// Read returns the next whole records, about a batch of them. It waits only for those that exist.
 	// It returns nil when there are none for now, and io.EOF when there never will be.
 	Read(ctx context.Context) (Chunk, error)
 	// Close does not affect chunks that were returned.
@@ -60,6 +86,7 @@ type BadRecord struct {
 	// Place names the record for a person, as in `file "a.csv", line 7`.
 	Place string
 	Raw   []byte
-	// Err names the place, the column and the cause.
+	// Err names the place, the column and the cause. If it is of class 08, the record is not
+	// at fault: it is never skipped, and the job tries again.
 	Err *sqlerr.Error
 }

@@ -50,10 +50,12 @@ type saving struct {
 	write *storage.Write
 	// syncs make the sinks' output durable before it, and trims drop what it supersedes.
 	syncs, trims []func() error
-	waiting      bool
-	began        time.Time
-	done         chan struct{}
-	err          error
+	// sources are told their positions once it is durable.
+	sources []*source.Input
+	waiting bool
+	began   time.Time
+	done    chan struct{}
+	err     error
 }
 
 // awaitSave waits for the checkpoint in flight.
@@ -203,7 +205,7 @@ func (r *run) save(final, finished bool) error {
 func (r *run) freeze(s *saving, final bool) error {
 	for _, in := range r.sources.Inputs {
 		record := in.Snapshot()
-		s.Inputs[in.Node] = &record
+		s.Inputs[in.Node], s.sources = &record, append(s.sources, in)
 	}
 	for _, sink := range r.sinks {
 		if err := sink.prepare(s, final); err != nil {
@@ -257,6 +259,9 @@ func (r *run) store(s *saving, logs [][]*entry, badRows []BadRow, sinks []*sinkO
 	}
 	j.changed.broadcast()
 	e.mu.Unlock()
+	for _, in := range s.sources {
+		in.Acknowledge(s.Inputs[in.Node])
+	}
 	for _, sink := range sinks {
 		if err := r.commitSink(sink, s.Receipts[sink.index]); err != nil {
 			return err

@@ -18,6 +18,8 @@ type storedJob struct {
 	Outside map[catalog.ID]*catalog.Relation `json:",omitempty"`
 	// Written has, for each stored table that it writes, the positions of the columns that it gives.
 	Written map[catalog.ID][]int `json:",omitempty"`
+	// Anchors has, by node, those of the sources that are [connectors.Anchored].
+	Anchors map[int][]byte `json:",omitempty"`
 }
 
 // job is the schedule of a continuous query, which outlasts each [run] of it. A subscription is

@@ -26,8 +26,9 @@ func (r *run) openSink(ctx context.Context, s *sinkOutput, output plan.Output) (
 		return dataflow.Output{}, err
 	}
 	_, unordered := s.Sink.(connectors.Unordered)
+	serial, maySerial := s.Sink.(connectors.Serial)
 	lanes := 1
-	if unordered || output.Mode == changelog.Append && !s.eager {
+	if unordered || output.Mode == changelog.Append && !s.eager && (!maySerial || !serial.Serial()) {
 		lanes = r.job.engine.config.Workers
 	}
 	for lane := range lanes {

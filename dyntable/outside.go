@@ -1,10 +1,12 @@
 package dyntable
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"streamsql/changelog"
@@ -23,6 +25,9 @@ type outsideTable struct {
 	traits    connectors.Traits
 	// places has, by position in the relation, the place among the table's columns and then its metadata.
 	places map[int]int
+	// wake and anchor are those of the job that reads it, if one does.
+	wake   func()
+	anchor []byte
 }
 
 // Describe checks the options of a stored or outside table, without any I/O. For a stored
@@ -37,6 +42,19 @@ func (e *Engine) Describe(r *catalog.Relation) (connectors.Traits, error) {
 		err = retention.Invalid("table %q is not append-only", r.Name).WithHint("A table with a watermark and no primary key is append-only.")
 	}
 	return connectors.Traits{Notices: notices}, err
+}
+
+// Check reaches the system of an outside table, so that a wrong address or password shows at once.
+func (e *Engine) Check(ctx context.Context, r *catalog.Relation) error {
+	t, err := e.outside(r, time.UTC)
+	checker, ok := t.connector.(connectors.Checker)
+	if err != nil || !ok {
+		return err
+	}
+	limited, cancel := context.WithTimeout(ctx, connectors.CheckTimeout)
+	defer cancel()
+	err = checker.Check(limited, t.Table)
+	return cmp.Or(ctx.Err(), err)
 }
 
 func (e *Engine) outside(r *catalog.Relation, zone *time.Location) (t outsideTable, err error) {
@@ -91,8 +109,15 @@ func (e *Engine) connector(name string) (connectors.Connector, error) {
 
 // openSource opens the table for a scan of r. With upToNow it ends at what is there, if it can tell.
 func (t *outsideTable) openSource(ctx context.Context, r *catalog.Relation, scan *plan.Scan, upToNow bool) (o source.Outside, err error) {
-	wanted := connectors.Scan{UpToNow: upToNow && t.traits.HasNow}
-	o.Bounded, o.Updating = t.traits.Bounded || wanted.UpToNow, t.traits.Updating
+	wanted := connectors.Scan{UpToNow: upToNow && t.traits.HasNow, Anchor: t.anchor}
+	o.Bounded, o.Updating = t.traits.Bounded || wanted.UpToNow, t.traits.Updating && !t.traits.Sharded
+	if t.wake != nil {
+		woken := new(atomic.Bool)
+		o.Woken, wanted.Wake = woken, func() {
+			woken.Store(true)
+			t.wake()
+		}
+	}
 	for i, position := range scan.Columns {
 		if place, decoded := t.places[position]; decoded {
 			wanted.Columns, o.Types = append(wanted.Columns, place), append(o.Types, r.Columns[position].Type)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"streamsql/changelog/datetime"
+	"streamsql/connectors"
 	"streamsql/dyntable/dataflow"
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/source"
@@ -167,7 +168,14 @@ func (r *run) openInput(ctx context.Context, c *catalog.Catalog, node int) (err 
 		r.stored = append(r.stored, &storedInput{Input: in, relation: j.inputs[i]})
 		return nil
 	}
+	t.wake, t.anchor = j.rouse, j.Anchors[node]
 	opened, err := t.openSource(ctx, definition, scan, false)
+	if anchored, ok := opened.Source.(connectors.Anchored); ok && err == nil && t.anchor == nil {
+		if j.Anchors == nil {
+			j.Anchors = map[int][]byte{}
+		}
+		j.Anchors[node] = anchored.Anchor()
+	}
 	if err == nil {
 		in.Attach(opened)
 		r.skips[in], r.backlog = t.traits.SkipsBadRecords, r.backlog || t.traits.HasNow && !t.traits.Bounded
@@ -264,7 +272,7 @@ func (r *run) turn() (pause time.Duration, done bool, err error) {
 			return 0, true, r.finish()
 		}
 	}
-	r.backlog = r.backlog && own
+	r.backlog = r.backlog && own && r.sources.Behind()
 	due, err := r.saveIfDue()
 	if err == nil {
 		err = r.shedIfAsked()

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"streamsql/changelog"
@@ -27,6 +29,8 @@ type Outside struct {
 	Bounded, Updating bool
 	// TimeColumn names the event time, for errors.
 	TimeColumn string
+	// Woken, unless it is nil, is set when the source has something new.
+	Woken *atomic.Bool
 }
 
 type outside struct {
@@ -34,8 +38,9 @@ type outside struct {
 	// aligned says that partitions are read in order of their watermarks.
 	aligned bool
 	known   map[string]bool
-	// pollAt is when to look again for partitions and records.
+	// pollAt is when to look again for partitions and records, and looks counts the times.
 	pollAt time.Time
+	looks  uint64
 	// ahead counts the chunks that are asked for and not yet taken.
 	ahead   int
 	batches []*changelog.Batch
@@ -62,6 +67,8 @@ type stream struct {
 type chunk struct {
 	// read is closed when the partition is free for the next read, and decoded when all is done.
 	read, decoded chan struct{}
+	// look is the last one before it was asked for.
+	look uint64
 	// raw is nil if there was nothing to read, or err is set.
 	raw   connectors.Chunk
 	batch *changelog.Batch
@@ -86,10 +93,11 @@ func (in *Input) Attach(o Outside) {
 func (in *Input) discover(ctx context.Context) error {
 	o := in.outside
 	first := o.pollAt.IsZero()
-	if in.Ended || !first && (o.Bounded || time.Now().Before(o.pollAt)) {
+	woken := o.Woken != nil && o.Woken.Swap(false)
+	if in.Ended || !first && (o.Bounded || !woken && time.Now().Before(o.pollAt)) {
 		return nil
 	}
-	o.pollAt = time.Now().Add(o.Source.Poll())
+	o.pollAt, o.looks = time.Now().Add(o.Source.Poll()), o.looks+1
 	// A bounded table is the partitions that it had at the start.
 	if !o.Bounded || len(in.Partitions) == 0 {
 		names, err := o.Source.Partitions(ctx)
@@ -154,7 +162,7 @@ func (in *Input) ask(ctx context.Context, p *Partition) {
 	if p.stream == nil {
 		p.stream = &stream{name: p.Name, position: p.Position}
 	}
-	c, s := &chunk{read: make(chan struct{}), decoded: make(chan struct{})}, p.stream
+	c, s := &chunk{read: make(chan struct{}), decoded: make(chan struct{}), look: o.looks}, p.stream
 	if n := len(o.batches); n > 0 {
 		c.batch, o.batches = o.batches[n-1], o.batches[:n-1]
 	} else {
@@ -215,8 +223,8 @@ func (in *Input) peek(ctx context.Context, p *Partition, budget int) (*chunk, er
 			p.recheck = false
 			return c, nil
 		}
-		// Reads that were asked for after this one may have found more.
-		if in.release(in.pop(p)); len(p.queue) == 0 {
+		// Reads that were asked for after this one may have found more, and so may one after a later look.
+		if in.release(in.pop(p)); len(p.queue) == 0 && c.look == in.outside.looks {
 			p.dry, p.recheck = true, false
 			return nil, nil
 		}
@@ -269,6 +277,9 @@ func (in *Input) take(p *Partition, c *chunk, now int64, skip func(connectors.Ba
 		return nil, c.err
 	}
 	b, bad := in.withIngestionTime(c.batch, now), c.bad
+	if i := slices.IndexFunc(bad, func(r connectors.BadRecord) bool { return strings.HasPrefix(string(r.Err.Code), "08") }); i >= 0 {
+		return nil, bad[i].Err
+	}
 	var values []*changelog.Vector
 	if in.times != nil {
 		var failed []expr.RowError
@@ -337,7 +348,7 @@ func (in *Input) withoutTimeless(c *chunk, b *changelog.Batch, times *changelog.
 		var cause *sqlerr.Error
 		if len(failed) > 0 && int(failed[0].Row) == i {
 			cause, failed = failed[0].Err, failed[1:]
-		} else if times.IsNull(i) {
+		} else if times.IsNull(i) && b.Weights[i] > 0 { // A delete may carry only its key.
 			cause = sqlerr.New(sqlerr.NullValueNotAllowed, "the event time is NULL")
 		}
 		if cause == nil {

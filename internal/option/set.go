@@ -119,6 +119,17 @@ func (s Set) Split(values Values) (own, rest Values) {
 	return own, rest
 }
 
+// Prefixed returns the set with a prefix before each key.
+func (s Set) Prefixed(prefix string) Set {
+	prefixed := make(Set, len(s))
+	for i, o := range s {
+		d := *o.declared()
+		d.key = prefix + d.key
+		prefixed[i] = &d
+	}
+	return prefixed
+}
+
 // Parts returns what the wildcards stand for in the given keys, by key.
 func (s Set) Parts(values Values) map[string]string {
 	parts := map[string]string{}

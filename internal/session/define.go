@@ -70,6 +70,7 @@ func (s *session) define(ctx context.Context, tree ast.Statement, params []chang
 	created, err := s.redefine(ctx, func(draft *catalog.Catalog) (dyntable.Plans, bool, error) {
 		definitions, err := s.ddlContext(draft, params, c.params)
 		if err == nil {
+			definitions.Check = func(r *catalog.Relation) error { return s.engine.Check(ctx, r) }
 			result, err = ddl.Apply(definitions, tree)
 		}
 		if err == nil {

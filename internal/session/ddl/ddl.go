@@ -28,6 +28,10 @@ type Context struct {
 	// Describe and Plan are those of [dyntable.Engine].
 	Describe func(*catalog.Relation) (connectors.Traits, error)
 	Plan     func(job catalog.ID) *plan.Plan
+	// Check reaches the system of an outside table. It may be nil.
+	Check func(*catalog.Relation) error
+	// Finished is the engine's too. If it is not nil, a new unnamed job displaces old finished ones.
+	Finished func(job catalog.ID) bool
 	// Dir is the server's working directory.
 	Dir string
 	// JobOptions are the session's defaults for the options of a new job. JobName, if it

@@ -195,6 +195,9 @@ func (d *draft) checkTable(r *catalog.Relation) error {
 			WithDetail("Its connector, %q, cannot write with these options.", r.Options[connectorOption])
 	}
 	d.noticeAll(traits.Notices)
+	if d.Check != nil && r.Kind == catalog.OutsideTable {
+		return d.Check(r)
+	}
 	return nil
 }
 
