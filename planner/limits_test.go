@@ -29,18 +29,29 @@ func bound(t testing.TB, sql string, params ...int64) (*database, *logical.Query
 	if err != nil {
 		t.Fatal(err)
 	}
-	if s, ok := statements[0].(*ast.Insert); ok {
-		insert, err := db.binder.Insert(s)
+	return db, db.tree(statements[0])
+}
+
+// tree returns a query, or the rows of an INSERT or UPDATE.
+func (db *database) tree(statement ast.Statement) *logical.Query {
+	check := func(err error) {
 		if err != nil {
-			t.Fatal(err)
+			db.t.Fatal(err)
 		}
-		return db, insert.Rows
 	}
-	q, err := db.binder.Query(statements[0].(*ast.QueryStatement).Query)
-	if err != nil {
-		t.Fatal(err)
+	switch s := statement.(type) {
+	case *ast.Insert:
+		insert, err := db.binder.Insert(s)
+		check(err)
+		return insert.Rows
+	case *ast.Update:
+		update, err := db.binder.Update(s)
+		check(err)
+		return update.Rows
 	}
-	return db, q.Tree
+	q, err := db.binder.Query(statement.(*ast.QueryStatement).Query)
+	check(err)
+	return q.Tree
 }
 
 func TestPlanIsReusableUnlessItReadAParameter(t *testing.T) {
@@ -105,16 +116,27 @@ func TestNestingDoesNotBlowUp(t *testing.T) {
 	}
 }
 
-func BenchmarkOneOff(b *testing.B) {
+// BenchmarkStatement measures binding and planning, without parsing.
+func BenchmarkStatement(b *testing.B) {
+	const row = "(1, 2, 'some text', 12.5, 3, '2024-05-06 10:00:01')"
 	for name, sql := range map[string]string{
-		"point":  "SELECT v FROM t WHERE k = 5",
-		"insert": "INSERT INTO t VALUES (0, 0)" + strings.Repeat(", (1, 2)", 999),
+		"select":      "SELECT v, s FROM w WHERE k = 5",
+		"update":      "UPDATE w SET v = v + 1 WHERE k = 5",
+		"insert":      "INSERT INTO w VALUES " + row,
+		"insert 1000": "INSERT INTO w VALUES " + row + strings.Repeat(", "+row, 999),
 	} {
 		b.Run(name, func(b *testing.B) {
-			db, q := bound(b, sql)
+			db := newDatabase(b)
+			if _, err := db.run("CREATE TABLE w (k bigint PRIMARY KEY, v int, s varchar(20), n numeric(9, 2), f float8, ts timestamp)"); err != nil {
+				b.Fatal(err)
+			}
+			statements, err := parser.Parse(sql)
+			if err != nil {
+				b.Fatal(err)
+			}
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, err := planner.OneOff(&db.planner, q); err != nil {
+				if _, err := planner.OneOff(&db.planner, db.tree(statements[0])); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"slices"
+	"sync"
 
 	"streamsql/changelog"
 )
@@ -25,8 +26,46 @@ func (c *candidate) position(arg int) int {
 
 func (c *candidate) declared(arg int) changelog.Type { return c.function.param(c.position(arg)) }
 
-// resolve chooses an overload by the steps of the chapter "Type Conversion" in PostgreSQL's manual.
+// plainCall is a call of up to two arguments whose types are just kinds.
+type plainCall struct {
+	name  string
+	count int
+	kinds [2]changelog.Kind
+}
+
+// resolved has the candidate for each plainCall that has had one.
+var resolved = struct {
+	sync.RWMutex
+	calls map[plainCall]*candidate
+}{calls: map[plainCall]*candidate{}}
+
+// resolve is choose, which it spares a plain call that has been seen before.
 func resolve(name string, types []changelog.Type, names []string) (*candidate, error) {
+	call := plainCall{name: name, count: len(types)}
+	if names != nil || len(types) > len(call.kinds) || slices.ContainsFunc(types, func(t changelog.Type) bool { return !t.Equal(t.Kind.Type()) }) {
+		return choose(name, types, names)
+	}
+	for i, t := range types {
+		call.kinds[i] = t.Kind
+	}
+	resolved.RLock()
+	known := resolved.calls[call]
+	resolved.RUnlock()
+	if known != nil {
+		return known, nil
+	}
+	chosen, err := choose(name, types, nil)
+	if err == nil {
+		call.name = chosen.function.Name // The caller's may be a part of a long statement.
+		resolved.Lock()
+		resolved.calls[call] = chosen
+		resolved.Unlock()
+	}
+	return chosen, err
+}
+
+// choose picks an overload by the steps of the chapter "Type Conversion" in PostgreSQL's manual.
+func choose(name string, types []changelog.Type, names []string) (*candidate, error) {
 	overloads := registry()[name]
 	if exact := resolveExactly(name, overloads, types); exact != nil && names == nil {
 		return exact, nil

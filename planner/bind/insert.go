@@ -1,8 +1,6 @@
 package bind
 
 import (
-	"slices"
-
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
@@ -80,27 +78,6 @@ func (t *table) insertedInto(names []ast.Ident, n int, placeOf func(int) place) 
 		at(names[n]).fail(sqlerr.SyntaxError, "INSERT has more target columns than expressions")
 	}
 	return positions[:n]
-}
-
-// insertValues returns whole rows of the table, for a VALUES list of the given positions.
-func (s *scope) insertValues(t *table, positions []int, rows [][]ast.Expr) relation {
-	s = s.child()
-	s.clause = valuesClause
-	defaults := t.defaultRow(positions)
-	width := len(defaults)
-	values := &logical.Values{Columns: make([]logical.Column, width), Rows: make([][]*expr.Expr, len(rows))}
-	for position := range defaults {
-		values.Columns[position] = s.newColumn(t.relation.Columns[position].Column)
-	}
-	cells := make([]*expr.Expr, width*len(rows))
-	for i, row := range rows {
-		values.Rows[i] = cells[i*width : (i+1)*width : (i+1)*width]
-		copy(values.Rows[i], defaults)
-		for j, e := range row {
-			values.Rows[i][positions[j]] = t.value(s, positions[j], e)
-		}
-	}
-	return relation{root: s.attach(&logical.Node{Values: values}), columns: slices.Clone(values.Columns)}
 }
 
 func (b *binder) conflict(t *table, c *ast.OnConflict) *Conflict {

@@ -1,10 +1,8 @@
 package bind
 
 import (
-	"encoding/json"
 	"slices"
 
-	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
@@ -38,32 +36,11 @@ func (c *Context) Stored(bound *catalog.Bound) (*Query, error) {
 	return attempt(func() *Query {
 		q := load[logical.Query](bound)
 		b := &binder{Context: c, ids: q.IDs, readsViews: true}
-		for i := range q.DependsOn {
-			b.dependencies = append(b.dependencies, &q.DependsOn[i])
+		for _, d := range q.DependsOn {
+			b.dependOn(d.ID).Columns = slices.Clone(d.Columns)
 		}
-		return b.result(relation{root: q.Root, columns: q.Columns})
+		return b.result(relation{root: q.Root.Clone(), columns: slices.Clone(q.Columns)})
 	})
-}
-
-// tree is something that the catalog keeps as JSON.
-type tree interface {
-	logical.Query | logical.Node | expr.Expr
-}
-
-func store[T tree](sql string, value *T) catalog.Bound {
-	text, err := json.Marshal(value)
-	if nowhere.check(err); !json.Valid(text) {
-		tooComplex("Its stored form nests more than %d deep.", maxDepth)
-	}
-	return catalog.Bound{SQL: sql, Tree: text}
-}
-
-func load[T tree](bound *catalog.Bound) *T {
-	value := new(T)
-	if err := json.Unmarshal(bound.Tree, value); err != nil {
-		nowhere.fail(sqlerr.DataCorrupted, "the stored form of %q cannot be read: %v", bound.SQL, err)
-	}
-	return value
 }
 
 // expandViews replaces each Scan of a view by its query. Within lists the views that root is a part of.

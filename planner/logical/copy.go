@@ -146,6 +146,7 @@ func (e *Emit) clone() *Emit {
 // CloneCall returns a copy of c whose columns can be changed.
 func CloneCall(c aggregate.Call) aggregate.Call {
 	own(&c.Args)
+	own(&c.Direct)
 	own(&c.OrderBy)
 	c.Filter = clone(c.Filter)
 	return c
@@ -184,8 +185,9 @@ func own[T any](list *[]T) []T {
 }
 
 func cloneLists[T any](lists [][]T) [][]T {
-	for i := range own(&lists) {
-		own(&lists[i])
+	all := slices.Concat(lists...)
+	for i, list := range own(&lists) {
+		lists[i], all = all[:len(list):len(list)], all[len(list):]
 	}
 	return lists
 }

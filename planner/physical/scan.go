@@ -134,7 +134,7 @@ func (b *Builder) read(scan *logical.Scan, conditions []*expr.Expr) stream {
 	} else if r.Kind != catalog.SystemView {
 		node.Index, node.Ranges = b.ranges(r, scan, conditions)
 	}
-	var s stream
+	s := stream{columns: make([]column, 0, len(node.Columns))}
 	known, ingestion := derivedOf(r), ingestionTime(r)
 	for _, position := range node.Columns {
 		c := b.newColumn(b.own(r.Columns[position].Name, r.Columns[position].Type))

@@ -258,7 +258,7 @@ func (b *Builder) extend(n *plan.Node, s stream, added ...column) stream {
 }
 
 func (b *Builder) finish(n *plan.Node, s stream, added []column, inputs ...stream) stream {
-	s = s.with(added...)
+	s, n.Columns = s.with(added...), slices.Grow(n.Columns, len(added))
 	for i := len(s.columns) - len(added); i < len(s.columns); i++ {
 		c := &s.columns[i]
 		c.value = expr.Column(len(n.Columns), c.Type)
