@@ -42,7 +42,7 @@ var (
 // The options that the engine reads.
 var (
 	JobOptions          = option.Set{onError, stateTTL, maxLatency, delivery, engineName, retention}
-	StoredTableOptions  = slices.Concat(option.Set{retention}, watermarkOptions)
+	StoredTableOptions  = slices.Concat(option.Set{retention, option.NoEffect("fillfactor"), option.NoEffect("autovacuum_enabled")}, watermarkOptions)
 	OutsideTableOptions = slices.Concat(option.Set{connectorName, changelogMode, onError}, watermarkOptions)
 )
 

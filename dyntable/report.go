@@ -177,6 +177,13 @@ func (e *Engine) Jobs(ctx context.Context) ([]JobStatus, error) {
 	return statuses, ctx.Err()
 }
 
+// Finished reports whether a job has read all its inputs, and committed all its output.
+func (e *Engine) Finished(job catalog.ID) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.jobs[job] != nil && e.jobs[job].state() == Finished
+}
+
 // Plan returns a job's plan, or nil.
 func (e *Engine) Plan(job catalog.ID) *plan.Plan {
 	e.mu.Lock()

@@ -50,6 +50,7 @@ func (d *draft) createUnnamedJob(statements []*ast.Insert) error {
 	if err != nil {
 		return err
 	}
+	d.forgetFinished()
 	first := inserts[0].Table
 	at := place{schema: first.Schema, temporary: first.Temporary}
 	if d.anyTemporary(uses) {
@@ -81,6 +82,29 @@ func (d *draft) createUnnamedJob(statements []*ast.Insert) error {
 }
 
 const insertTag = "INSERT 0"
+
+// keptFinished is how many finished jobs that were never named stay on record.
+const keptFinished = 100
+
+// forgetFinished makes room for the record of one more insert, so that
+// a client that writes an outside table row by row does not fill the catalog.
+func (d *draft) forgetFinished() {
+	if d.Finished == nil || len(d.catalog.Jobs) < keptFinished {
+		return
+	}
+	kept := slices.DeleteFunc(catalog.InOrder(d.catalog.Jobs), func(job *catalog.Job) bool {
+		return !isIncidental(job) || job.Table != 0 || !d.Finished(job.ID)
+	})
+	old, owners := kept[:max(len(kept)+1-keptFinished, 0)], map[catalog.ID]bool{}
+	for _, r := range d.catalog.Relations {
+		owners[r.Owner] = true
+	}
+	for _, job := range old {
+		if !owners[job.ID] {
+			delete(d.catalog.Jobs, job.ID)
+		}
+	}
+}
 
 // bindInserts binds the inserts of a job, and returns all that they read and write.
 func (d *draft) bindInserts(statements []*ast.Insert) (inserts []*bind.Insert, uses []catalog.Dependency, err error) {

@@ -7,6 +7,7 @@ import (
 	"streamsql/dyntable"
 	"streamsql/dyntable/table"
 	"streamsql/internal/catalog"
+	"streamsql/internal/option"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 )
@@ -61,6 +62,20 @@ func splitOptions(all map[string]string, keys ...string) (chosen, rest map[strin
 		}
 	}
 	return chosen, rest
+}
+
+// checkNotMeantOutside refuses options without a connector that look like those of an outside table.
+func checkNotMeantOutside(options map[string]string) error {
+	if _, outside := options[connectorOption]; outside {
+		return nil
+	}
+	for _, key := range slices.Sorted(maps.Keys(options)) {
+		if _, near := option.Nearest(key, []string{connectorOption, "path", "format"}); near {
+			return sqlerr.New(sqlerr.InvalidParameterValue, "unknown option %q for a stored table", key).
+				WithHint("An outside table needs the option '%s'.", connectorOption)
+		}
+	}
+	return nil
 }
 
 // changeOptions returns a copy of the options as SET or RESET leaves them.

@@ -108,6 +108,9 @@ func (d *draft) define(s *ast.CreateTable) (def *definition, query *bind.Query, 
 			return nil, nil, err
 		}
 	}
+	if err := checkNotMeantOutside(def.options); err != nil {
+		return nil, nil, err
+	}
 	if s.As != nil {
 		if query, _, err = d.Bind.View(*s.As, names); err != nil {
 			return nil, nil, err
