@@ -46,6 +46,8 @@ type Function struct {
 	Defaults []string
 
 	Volatility Volatility
+	// ReadsSession says that it needs Env.Setting or Env.Session, which a continuous query lacks.
+	ReadsSession bool
 	// TakesNulls says that a NULL argument need not give NULL.
 	TakesNulls bool
 	// Total says that no row can fail, and TotalFor that none can with the given arguments.

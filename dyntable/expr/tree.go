@@ -154,6 +154,12 @@ func ownVolatility(e *Expr) Volatility {
 	return Immutable
 }
 
+// ReadsSession reports whether e itself is a call of a function that needs a session.
+func ReadsSession(e *Expr) bool {
+	f := functionOf(e)
+	return f != nil && f.ReadsSession
+}
+
 // Strict reports whether e is NULL whenever any of its own arguments is.
 func Strict(e *Expr) bool {
 	if e.Op == OpCall {

@@ -88,7 +88,7 @@ func (f function) declare(name string) *expr.Function {
 		declared.Result = namedType(f.result)
 	}
 	if !f.pure {
-		declared.Volatility = choose(f.volatile, expr.Volatile, expr.Stable)
+		declared.Volatility, declared.ReadsSession = choose(f.volatile, expr.Volatile, expr.Stable), true
 	}
 	if f.compute != nil {
 		declared.Kernel = func(site *expr.Site) expr.Kernel {
@@ -102,7 +102,7 @@ func (f function) declare(name string) *expr.Function {
 func (f function) prepare(name string, site *expr.Site) expr.RowFunc {
 	s, _ := site.Env.Session.(*Session)
 	if s == nil && !f.pure {
-		err := sqlerr.Unsupported("%s in a continuous query", name).WithHint("It reads the session or the catalog. Write its value as a literal.")
+		err := sqlerr.Unsupported("%s in this place", name).WithHint("It reads the session or the catalog, which only a query can.")
 		return func(*changelog.Vector, []*changelog.Vector, int) *sqlerr.Error { return err }
 	}
 	parse := pgtext.Parser(site.Result, site.Env.Location())

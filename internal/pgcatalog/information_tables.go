@@ -11,7 +11,7 @@ func informationTables() []*table {
 			table_type varchar, self_referencing_column_name name, reference_generation varchar, user_defined_type_catalog name,
 			user_defined_type_schema name, user_defined_type_name name, is_insertable_into varchar, is_typed varchar = NO,
 			commit_action varchar`},
-		{id: 13416, name: "columns", rows: standardColumnRows, columns: `table_catalog name, table_schema name, table_name name,
+		{id: 13416, name: "columns", rows: standardColumnRows, large: true, columns: `table_catalog name, table_schema name, table_name name,
 			column_name name, ordinal_position int4, column_default varchar, is_nullable varchar, data_type varchar,
 			character_maximum_length int4, character_octet_length int4, numeric_precision int4, numeric_precision_radix int4,
 			numeric_scale int4, datetime_precision int4, interval_type varchar, interval_precision int4,

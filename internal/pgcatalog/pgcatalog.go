@@ -48,6 +48,8 @@ type Server struct {
 	// Signal cancels the statement of a connection or, with terminate, ends the
 	// connection. It does not wait, and reports whether there is such a connection.
 	Signal func(pid int32, terminate bool) bool
+
+	recent recentReads
 }
 
 // Activity is one connection. A zero time is shown as NULL.
@@ -104,11 +106,14 @@ func Relation(schema, name string) *catalog.Relation {
 // RelationByID returns the system relation with that ID, or nil.
 func RelationByID(id catalog.ID) *catalog.Relation { return tables().byID[id].relation() }
 
-// Rows returns all columns of the present rows of a system relation.
+// Rows returns all columns of the present rows of a system relation. The batch must not be changed.
 func (s *Session) Rows(ctx context.Context, relation catalog.ID) (*changelog.Batch, error) {
 	t := tables().byID[relation]
 	if t == nil {
 		return nil, sqlerr.New(sqlerr.UndefinedTable, "relation with OID %d does not exist", relation)
+	}
+	if t.large {
+		return s.Server.recent.read(ctx, s, t)
 	}
 	return t.read(ctx, s)
 }

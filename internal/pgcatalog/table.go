@@ -25,6 +25,8 @@ type table struct {
 	columns string
 	// rows is nil for a feature that the server lacks, which leaves the relation empty.
 	rows func(r *reading)
+	// large tables have a row for each column, and depend only on a viewpoint. Their last rows are kept.
+	large bool
 
 	schema string
 	layout func() *layout

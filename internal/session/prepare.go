@@ -53,8 +53,9 @@ func (c *compiler) execute(tree *ast.Execute) (*compiled, error) {
 			return nil, err
 		}
 	}
-	withArgs := func(outer call) (_ call, err error) {
+	withArgs := func(ctx context.Context, outer call) (_ call, err error) {
 		env := c.env(outer.params)
+		env.Session = c.system(ctx)
 		outer.params = make([]*changelog.Vector, len(args))
 		for i, arg := range args {
 			if outer.params[i], err = expr.Value(arg, &env); err != nil {
@@ -66,14 +67,14 @@ func (c *compiler) execute(tree *ast.Execute) (*compiled, error) {
 	return &compiled{
 		Description: pgwire.Description{Columns: inner.Columns},
 		run: func(ctx context.Context, outer call) (string, error) {
-			own, err := withArgs(outer)
+			own, err := withArgs(ctx, outer)
 			if err != nil {
 				return "", err
 			}
 			return inner.run(ctx, own)
 		},
 		explain: func(ctx context.Context, outer call) ([]string, error) {
-			own, err := withArgs(outer)
+			own, err := withArgs(ctx, outer)
 			if err != nil {
 				return nil, err
 			}

@@ -58,6 +58,9 @@ type types = []changelog.Type
 // stable marks a dependence on the time zone or on a setting.
 func (b body) stable() body { b.Volatility = expr.Stable; return b }
 
+// ofSession marks a dependence on Env.Setting.
+func (b body) ofSession() body { b.ReadsSession = true; return b.stable() }
+
 // clock marks a dependence on Env.Now, which must be read for each batch.
 func (b body) clock() body { b.Volatility = expr.Clock; return b }
 

@@ -17,12 +17,14 @@ func init() {
 		f.add("version", "The PostgreSQL release that the server follows, and its platform.", func0(tText, func() string {
 			return fmt.Sprintf("PostgreSQL %s (streamsqld) on %s-%s, compiled by %s, 64-bit", PostgresVersion, runtime.GOARCH, runtime.GOOS, runtime.Version())
 		}))
-		f.add("pg_typeof, typeof", "The name of a value's type.", inlined(types{expr.AnyType}, tText.Type, func(args []*expr.Expr) (*expr.Expr, error) {
-			return expr.Text(expr.TypeName(args[0].Type)), nil
+		f.add("pg_typeof, typeof", "The name of a value's type.", inlined(types{expr.AnyType}, changelog.RegType.Type(), func(args []*expr.Expr) (*expr.Expr, error) {
+			name := changelog.NewVector(changelog.RegType.Type())
+			name.AppendText(expr.TypeName(args[0].Type))
+			return expr.Constant(name, 0), nil
 		}))
 		f.add("current_setting", "A setting of the session. With true, one that does not exist is NULL.", perSite(func(s *expr.Site) body {
 			return try2(tText, tBool, tText, func(name string, missingOK bool) (string, *sqlerr.Error) { return setting(s.Env, name, missingOK) })
-		}).defaults("false").stable())
+		}).defaults("false").ofSession())
 		f.add("current_schema", "The first schema of the search path that exists.", sessionFact("current_schema"))
 		f.add("current_database, current_catalog", "The name of the database.", sessionFact("current_database"))
 		f.add("current_user, current_role, session_user, user", "The name of the user.", sessionFact("current_user"))
@@ -47,5 +49,5 @@ func sessionFact(name string) body {
 			out.AppendText(value)
 			return err
 		}
-	}).stable()
+	}).ofSession()
 }
