@@ -70,3 +70,14 @@ func TestExplainMakesNothing(t *testing.T) {
 		expectFailure(t, conn, "SELECT * FROM made", "42P01")
 	}
 }
+
+func TestFinishedInsertsDoNotPileUp(t *testing.T) {
+	t.Parallel()
+	conn := testserver.Start(t).Connect().PgConn()
+	expect(t, conn, "CREATE TABLE hole (n int) WITH (connector = 'blackhole')")
+	expect(t, conn, "CREATE JOB named AS INSERT INTO hole VALUES (0)")
+	for range 110 {
+		expect(t, conn, "INSERT INTO hole VALUES (1)")
+	}
+	expect(t, conn, "SELECT count(*), count(*) FILTER (WHERE name = 'named') FROM streamsql.jobs", "101 1")
+}
