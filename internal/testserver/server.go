@@ -111,6 +111,9 @@ func (s *Server) Connect() *pgx.Conn {
 	return connect(s.t, s.URL())
 }
 
+// PID returns the ID of the server's process.
+func (s *Server) PID() int { return s.process.command.Process.Pid }
+
 // Output returns what the server has printed and logged since it last started.
 func (s *Server) Output() string { return s.process.String() }
 
