@@ -35,6 +35,7 @@ type aggregator struct {
 	open           *state.Roster
 	ttl            *keyTTL
 	slices         *lateSlices
+	counted        *countGroups
 
 	work []workGroup
 	// groupOf and weights are for the rows being folded.
@@ -69,7 +70,7 @@ func newAggregator(c *Context) (Operator, error) {
 	if spec.Phase == plan.Final {
 		types = spec.Inputs
 	}
-	appendOnly := input.AppendOnly && spec.Emit.KeepRows == 0 && spec.Emit.KeepTime == 0
+	appendOnly := input.AppendOnly && !a.trigger.evicts()
 	var err error
 	if a.fold, err = newFolder(spec.Calls, types, appendOnly, c.Env); err != nil {
 		return nil, err
@@ -78,6 +79,8 @@ func newAggregator(c *Context) (Operator, error) {
 	a.rowsOf = func(call int) aggregate.Rows { return a.values.rows(call, a.settling.id) }
 	if spec.Phase == plan.Partial && a.timed() {
 		a.slices, err = newLateSlices(c)
+	} else if spec.Close != nil && spec.Close.Count {
+		a.counted = newCountGroups(a)
 	}
 	return a, err
 }
@@ -95,10 +98,12 @@ func (a *aggregator) Push(_ int, b *changelog.Batch) error {
 		}
 	}
 	a.keys.Encode(b)
-	a.groups.Warm(a.keys.Hashes)
-	if a.spec.Close == nil {
+	if a.counted != nil {
+		a.counted.begin(b)
+	} else if a.spec.Close == nil {
 		a.ttl.touch(a.keys)
 	}
+	a.groups.Warm(a.keys.Hashes)
 	for from := 0; from < b.Len(); {
 		to, fired := a.assign(b, from)
 		a.foldRows(a.segment.of(b, from, to))
@@ -114,8 +119,7 @@ func (a *aggregator) Push(_ int, b *changelog.Batch) error {
 // assign finds the groups of the rows from from on, up to the first that fires a trigger.
 func (a *aggregator) assign(b *changelog.Batch, from int) (to int, fired bool) {
 	a.groupOf, a.weights = a.groupOf[:0], a.weights[:0]
-	counted := a.spec.Close != nil && a.spec.Close.Count
-	byRow := counted || a.trigger.byRow() || a.trigger.Every > 0
+	byRow := a.counted != nil || a.trigger.byRow() || a.trigger.Every > 0 || a.discardsLate()
 	for i := from; i < b.Len(); i++ {
 		id, added := a.groups.Add(a.keys.Hashes[i], a.keys.Key(i), 24+8*len(a.fold.calls))
 		g := *a.groups.Tag(id)
@@ -127,22 +131,49 @@ func (a *aggregator) assign(b *changelog.Batch, from int) (to int, fired bool) {
 		group := &a.work[g]
 		// A retraction of a row that is not there, having expired, is ignored.
 		weight := max(b.Weights[i], -group.rows)
+		if byRow {
+			if taken, fired := a.assignAlone(b, i, g, weight); !taken {
+				return i, true
+			} else if fired {
+				return i + 1, true
+			}
+			continue
+		}
 		group.rows += weight
 		group.pending += max(weight, -weight)
 		a.groupOf, a.weights = append(a.groupOf, g), append(a.weights, weight)
-		if !byRow {
-			continue
-		}
-		if a.trigger.Every > 0 && group.pending == max(weight, -weight) {
-			a.ticks.Set(a.trigger.nextTick(a.ctx.Env.Now), a.keys.Hashes[i], a.keys.Key(i))
-		}
-		group.closed = counted && b.Cols[a.spec.Close.End].IsTrue(i)
-		if group.closed || a.trigger.fires(b, i, group.pending) {
-			group.due = true
-			return i + 1, true
-		}
 	}
 	return b.Len(), false
+}
+
+// discardsLate reports whether each row that comes after its window has closed is a result by itself.
+func (a *aggregator) discardsLate() bool {
+	return a.trigger.Discarding && a.timed() && a.spec.Close.Lateness > 0
+}
+
+// assignAlone gives row i to a group that single rows can fire. It does not take the row if the group must fire first.
+func (a *aggregator) assignAlone(b *changelog.Batch, i int, g int32, weight int64) (taken, fired bool) {
+	group, window := &a.work[g], a.spec.Close
+	fired = a.discardsLate() && Shift(group.end, -millisecond) <= a.ctx.Mark(window.Clock, b, i)
+	if fired && group.pending > 0 {
+		group.due = true
+		return false, true
+	}
+	if window != nil && window.Passed != nil && !b.Cols[*window.Passed].IsTrue(i) {
+		weight = 0
+	}
+	if a.trigger.Every > 0 && group.pending == 0 {
+		a.ticks.Set(a.trigger.nextTick(a.ctx.Env.Now), a.keys.Hashes[i], a.keys.Key(i))
+	}
+	group.rows += weight
+	group.pending += max(weight, -weight)
+	a.groupOf, a.weights = append(a.groupOf, g), append(a.weights, weight)
+	fired = fired || weight != 0 && a.trigger.fires(b, i, group.pending)
+	if group.due = group.due || fired; a.counted != nil && b.Cols[window.End].IsTrue(i) {
+		a.counted.close(i)
+		return true, true
+	}
+	return true, fired
 }
 
 func (a *aggregator) begin(group workGroup) int32 {
@@ -163,7 +194,7 @@ func (a *aggregator) create(id state.ID, b *changelog.Batch, i int) int32 {
 	case !a.trigger.OnUpdate:
 		a.open.Add(a.keys.Hashes[i], a.keys.Key(i))
 	}
-	if !a.keys.Readable() {
+	if a.counted.enlist(i); !a.keys.Readable() {
 		a.result = changelog.AppendRow(a.result[:0], a.keys.Vectors(), i)
 		a.groups.Set(id, a.appendHead(a.stored[:0], &group, a.result, nil))
 	}
@@ -218,8 +249,11 @@ func (a *aggregator) foldRows(b *changelog.Batch) {
 		}
 		return
 	}
+	if a.values.kept != nil {
+		a.values.foldEvicting(a.groupOf, b, a.weights)
+		return
+	}
 	a.values.fold(a.groupOf, b, a.weights)
-	a.values.evict(a.groupOf, b, a.weights)
 }
 
 func (a *aggregator) Advance() error {
@@ -274,9 +308,11 @@ func (a *aggregator) Flush() error {
 		return err
 	}
 	err := a.ttl.expire(func(h state.Hash, key []byte) error {
-		if id := a.groups.Find(h, key); id != state.None && len(key) > 0 {
-			a.drop(id)
-		}
+		a.counted.take(h, key, func(h state.Hash, key []byte) {
+			if id := a.groups.Find(h, key); id != state.None && len(key) > 0 {
+				a.drop(id)
+			}
+		})
 		return nil
 	})
 	if err != nil {

@@ -60,7 +60,7 @@ func newGroupValues(a *aggregator, appendOnly bool) *groupValues {
 		}
 		v.distinct[at].calls = append(v.distinct[at].calls, c)
 	}
-	if a.trigger.KeepRows > 0 || a.trigger.KeepTime > 0 {
+	if a.trigger.evicts() {
 		v.kept, v.evicted = scope.Sorted(), changelog.NewBatch(typesOf(input))
 	}
 	return v
@@ -155,11 +155,9 @@ func (v *groupValues) sort(call *foldedCall, sets *state.Sorted, groups []int32,
 	}
 }
 
-// evict takes back, from the groups of some rows just folded, the rows that EVICT no longer keeps.
-func (v *groupValues) evict(groups []int32, b *changelog.Batch, weights []int64) {
-	if v.kept == nil {
-		return
-	}
+// foldEvicting folds rows, and takes back from their groups those that EVICT no longer keeps. A retraction
+// takes back all of its group: only a session that changes brings any, and it retracts every row.
+func (v *groupValues) foldEvicting(groups []int32, b *changelog.Batch, weights []int64) {
 	emit := &v.a.trigger
 	v.evicted.Reset()
 	v.evictedGroups = v.evictedGroups[:0]
@@ -168,15 +166,15 @@ func (v *groupValues) evict(groups []int32, b *changelog.Batch, weights []int64)
 		if emit.KeepBy != nil {
 			time = b.Cols[*emit.KeepBy].Words[i]
 		}
-		rows := v.kept.Open(v.keyOf(g))
-		v.key = binary.BigEndian.AppendUint64(state.AppendTime(v.key[:0], time), v.a.ctx.State.Sequence())
-		v.value = changelog.AppendRow(v.value[:0], b.Cols, i)
-		rows.Add(v.key, v.value, weights[i])
+		rows, retracts := v.kept.Open(v.keyOf(g)), weights[i] < 0
+		if weights[i] = max(weights[i], 0); weights[i] > 0 {
+			v.key = binary.BigEndian.AppendUint64(state.AppendTime(v.key[:0], time), v.a.ctx.State.Sequence())
+			v.value = changelog.AppendRow(v.value[:0], b.Cols, i)
+			rows.Add(v.key, v.value, weights[i])
+		}
 		for {
-			oldest, _ := rows.First()
-			newest, ok := rows.Last()
-			tooOld := ok && emit.KeepTime > 0 && state.ReadTime(oldest.Key) <= Shift(state.ReadTime(newest.Key), -emit.KeepTime)
-			if !tooOld && (emit.KeepRows == 0 || rows.Len() <= emit.KeepRows) {
+			oldest, surplus := emit.surplus(rows)
+			if !surplus && (!retracts || rows.Len() == 0) {
 				break
 			}
 			changelog.ReadRow(v.evicted.Cols, oldest.Value)
@@ -185,6 +183,7 @@ func (v *groupValues) evict(groups []int32, b *changelog.Batch, weights []int64)
 			rows.Add(oldest.Key, oldest.Value, -1)
 		}
 	}
+	v.fold(groups, b, weights)
 	if v.evicted.Len() > 0 {
 		v.fold(v.evictedGroups, v.evicted, v.evicted.Weights)
 	}
@@ -195,17 +194,10 @@ func (v *groupValues) clear(id state.ID) {
 	h, key := v.a.groups.Hash(id), v.a.groups.Key(id)
 	for _, d := range v.distinct {
 		d.counts.Open(h, key).Clear()
-		members := d.members.Open(h, key)
-		for n := range members.Chunks() {
-			for rest := members.Chunk(n); len(rest) > 0; {
-				member := state.Hash(binary.LittleEndian.Uint32(rest))
-				var value []byte
-				value, rest = changelog.ReadSpan(rest[4:])
-				v.key = append(append(v.key[:0], key...), value...)
-				d.seen.Remove(member, v.key)
-			}
-		}
-		members.Clear()
+		takeMembers(d.members.Open(h, key), func(member state.Hash, value []byte) {
+			v.key = append(append(v.key[:0], key...), value...)
+			d.seen.Remove(member, v.key)
+		})
 	}
 	for _, sets := range v.ordered {
 		if sets != nil {

@@ -6,23 +6,27 @@ import (
 	"streamsql/dyntable/state"
 )
 
-// countWindow keeps the number of rows that each partition has had, for good.
+// countWindow keeps the number of rows that each partition has had, until its TTL is over.
 type countWindow struct {
 	extender
 	spec   *plan.CountWindow
 	keys   *state.Keys
 	counts *state.Map
+	ttl    *keyTTL
 	count  []byte
 	single changelog.Batch
 }
 
 func newCountWindow(c *Context) Operator {
 	spec := c.Node.CountWindow
-	return &countWindow{extender: newExtender(c), spec: spec, keys: state.NewKeys(c.Inputs[0].Columns, spec.PartitionBy), counts: c.State.Map()}
+	return &countWindow{
+		extender: newExtender(c), spec: spec, keys: state.NewKeys(c.Inputs[0].Columns, spec.PartitionBy), counts: c.State.Map(), ttl: newKeyTTL(c),
+	}
 }
 
 func (w *countWindow) Push(_ int, b *changelog.Batch) error {
 	w.keys.Encode(b)
+	w.ttl.touch(w.keys)
 	// Each copy of a row has windows of its own.
 	w.single.Cols, w.single.Marks, w.single.Weights = b.Cols, b.Marks, w.single.Weights[:0]
 	for range b.Weights {
@@ -44,6 +48,13 @@ func (w *countWindow) Push(_ int, b *changelog.Batch) error {
 		w.counts.Set(id, w.count)
 	}
 	return w.flush(&w.single)
+}
+
+func (w *countWindow) Flush() error {
+	return w.ttl.expire(func(h state.Hash, key []byte) error {
+		w.counts.Remove(h, key)
+		return nil
+	})
 }
 
 // assign emits row i, which has a position from 0 in its partition, for each of its windows.

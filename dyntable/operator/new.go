@@ -28,6 +28,8 @@ func ShapeOf(n *plan.Node, inputs []*plan.Node) Shape {
 		return keyed(plan.NoClock, allColumns(inputs[0]))
 	case n.Upsert != nil:
 		return keyed(plan.NoClock, n.Key)
+	case n.Aggregate != nil && n.Aggregate.Close != nil && n.Aggregate.Close.Window != nil:
+		return keyed(plan.NoClock, n.Aggregate.Close.Window)
 	case n.Aggregate != nil:
 		return keyed(closeClock(n.Aggregate.Close), n.Aggregate.Keys)
 	case n.Join != nil:

@@ -61,7 +61,7 @@ type sessionContents interface {
 type sessionList []byte
 
 // The fields of a session in a list, 8 bytes each. The slot is where it was last
-// loaded, and emitted says that it has closed and not changed since.
+// loaded, and emitted says that it has closed once: from then on every change is emitted.
 const (
 	fieldStart = iota
 	fieldEnd
@@ -136,11 +136,14 @@ func (s *session) Push(_ int, b *changelog.Batch) error {
 func (s *session) assign(b *changelog.Batch, from int) (to int, fired bool) {
 	times := b.Cols[s.spec.Time.Column]
 	s.slots = s.slots[:0]
+	discardsLate := s.trigger.Discarding && s.spec.Lateness > 0
 	for i := from; i < b.Len(); i++ {
-		slot := int32(-1)
+		slot, mark, absorbed := int32(-1), s.ctx.Mark(s.spec.Time.Clock, b, i), len(s.absorbed)
+		if discardsLate && s.closeBefore(i, mark) {
+			return i, true
+		}
 		if !times.IsNull(i) && inWindowRange(times.Words[i]) {
-			gone := Shift(s.ctx.Mark(s.spec.Time.Clock, b, i), millisecond-s.spec.Lateness)
-			slot = s.place(s.keys.Hashes[i], s.keys.Key(i), times.Words[i], gone)
+			slot = s.place(s.keys.Hashes[i], s.keys.Key(i), times.Words[i], mark)
 		}
 		if s.slots = append(s.slots, slot); slot < 0 {
 			s.noteLate(b, i)
@@ -154,8 +157,22 @@ func (s *session) assign(b *changelog.Batch, from int) (to int, fired bool) {
 			w.due = true
 			return i + 1, true
 		}
+		// What a merge or a late row emits must not cover the rows after it.
+		if len(s.absorbed) > absorbed && s.trigger.byRow() || discardsLate && w.due {
+			return i + 1, true
+		}
 	}
 	return b.Len(), false
+}
+
+// closeBefore closes the sessions of row i's partition that its mark has reached, and reports whether there may be any.
+func (s *session) closeBefore(i int, mark int64) bool {
+	id := s.bounds.Find(s.keys.Hashes[i], s.keys.Key(i))
+	if id == state.None || sessionList(s.bounds.Value(id)).timer() > mark {
+		return false
+	}
+	s.close(id, mark)
+	return true
 }
 
 func (s *session) noteLate(b *changelog.Batch, i int) {
@@ -167,9 +184,11 @@ func (s *session) noteLate(b *changelog.Batch, i int) {
 }
 
 // place returns the loaded session of a row, which it begins, extends or merges from
-// several; or -1 if the row is late. Sessions that end by gone have closed for good.
-func (s *session) place(h state.Hash, key []byte, time, gone int64) int32 {
+// several; or -1 if the row is late by its mark.
+func (s *session) place(h state.Hash, key []byte, time, mark int64) int32 {
 	own := period{time, time + s.spec.Gap}
+	// Sessions that end by closed have closed, and those that end by gone for good.
+	closed, gone := Shift(mark, millisecond), Shift(mark, millisecond-s.spec.Lateness)
 	id, added := s.bounds.Add(h, key, 8+sessionSize)
 	if added {
 		sessionList(s.bounds.Resize(id, 8)).setTimer(state.Never)
@@ -188,20 +207,24 @@ func (s *session) place(h state.Hash, key []byte, time, gone int64) int32 {
 		list.set(at, fieldStart, own.start)
 		list.set(at, fieldEnd, own.end)
 		list.set(at, fieldNumber, int64(s.ctx.State.Sequence()))
+		list.set(at, fieldEmitted, 0)
 	}
 	slot := s.load(id, list, at)
+	emitted := list.get(at, fieldEmitted) != 0 || list.get(at, fieldEnd) <= closed
 	own = period{min(own.start, list.get(at, fieldStart)), max(own.end, list.get(at, fieldEnd))}
 	if next := at + 1; next < list.len() && list.get(next, fieldStart) <= own.end {
 		absorbed := s.load(id, list, next)
 		own.end, s.work[absorbed].into = list.get(next, fieldEnd), slot
 		s.work[slot].pending += s.work[absorbed].pending
-		s.absorbed = append(s.absorbed, absorbed)
+		s.absorbed, emitted = append(s.absorbed, absorbed), emitted || list.get(next, fieldEmitted) != 0
 		list = s.remove(id, next, next+1)
 	}
 	list.set(at, fieldStart, own.start)
 	list.set(at, fieldEnd, own.end)
-	list.set(at, fieldEmitted, 0)
-	s.work[slot].period = own
+	if s.work[slot].period = own; emitted {
+		list.set(at, fieldEmitted, 1)
+		s.work[slot].due = true
+	}
 	s.arm(id, list, own.end-millisecond)
 	return slot
 }
@@ -263,7 +286,7 @@ func (s *session) Advance() error {
 		list := sessionList(s.bounds.Edit(id))
 		for i := range list.len() {
 			slot := s.load(id, list, i)
-			s.work[slot].due = s.work[slot].pending > 0
+			s.work[slot].due = s.work[slot].due || s.work[slot].pending > 0
 		}
 		return nil
 	})

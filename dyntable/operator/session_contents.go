@@ -2,6 +2,7 @@ package operator
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 
 	"streamsql/changelog"
@@ -21,7 +22,7 @@ func (noContents) settle() error                       { return nil }
 type foldedSessions struct {
 	s      *session
 	stored *state.Map
-	fold   *folder
+	fold   sessionFold
 	// shown has the key values of new sessions, by slot, if keys cannot be read back.
 	shown map[int32][]byte
 
@@ -31,7 +32,7 @@ type foldedSessions struct {
 }
 
 func newFoldedSessions(s *session) (sessionContents, error) {
-	fold, err := newFolder(s.spec.Calls, typesOf(s.ctx.Inputs[0]), true, s.ctx.Env)
+	fold, err := newSessionFold(s)
 	return &foldedSessions{s: s, stored: s.ctx.State.Map(), fold: fold, shown: map[int32][]byte{}}, err
 }
 
@@ -49,12 +50,10 @@ func (f *foldedSessions) read(slot int32) (pending int64, shown, result, states 
 func (f *foldedSessions) load(slot int32) {
 	pending, _, _, states := f.read(slot)
 	f.s.work[slot].pending = pending
-	f.fold.reserve(slot)
-	f.fold.merge(slot, states)
+	f.fold.load(slot, states)
 }
 
 func (f *foldedSessions) add(slots []int32, b *changelog.Batch) error {
-	f.fold.reserve(0)
 	f.groups, f.weights = append(f.groups[:0], slots...), append(f.weights[:0], b.Weights...)
 	readable := f.s.keys.Readable()
 	for i, slot := range slots {
@@ -64,8 +63,7 @@ func (f *foldedSessions) add(slots []int32, b *changelog.Batch) error {
 			f.shown[slot] = changelog.AppendRow(nil, pick(nil, b, f.s.spec.PartitionBy), i)
 		}
 	}
-	f.fold.filter(b, f.weights)
-	f.fold.accumulate(f.groups, b)
+	f.fold.add(f.groups, b, f.weights)
 	return nil
 }
 
@@ -83,15 +81,14 @@ func (f *foldedSessions) settle() error {
 			}
 		}
 	}
-	f.fold.resize(0)
+	f.fold.unload()
 	clear(f.shown)
 	return nil
 }
 
 // absorb merges one session into another. If either has had a result, both are replaced at once.
 func (f *foldedSessions) absorb(slot, into int32) error {
-	f.value = f.fold.appendStates(f.value[:0], slot)
-	f.fold.merge(into, f.value)
+	f.fold.merge(slot, into)
 	_, _, theirs, _ := f.read(into)
 	_, shown, result, _ := f.read(slot)
 	if len(result) > 0 || len(theirs) > 0 {
@@ -108,12 +105,14 @@ func (f *foldedSessions) emit(slot int32, shown, result []byte, weight int64) er
 	return f.s.out.result(shown, result, weight)
 }
 
-func (f *foldedSessions) settleOne(slot int32) error {
+func (f *foldedSessions) settleOne(slot int32) (err error) {
 	w, trigger := &f.s.work[slot], &f.s.trigger
 	_, shown, result, _ := f.read(slot)
 	due := (w.due || trigger.OnUpdate) && (!trigger.Discarding || w.pending > 0)
 	if due {
-		f.result = f.fold.appendValues(appendBounds(append(f.result[:0], resultRow), w.period), 0, slot, nil)
+		if f.result, err = f.fold.appendValues(appendBounds(append(f.result[:0], resultRow), w.period), slot); err != nil {
+			return err
+		}
 		if !bytes.Equal(result, f.result) {
 			if err := f.emit(slot, shown, result, -1); err != nil {
 				return err
@@ -123,6 +122,9 @@ func (f *foldedSessions) settleOne(slot int32) error {
 			}
 		}
 		result, w.pending = f.result, 0
+	}
+	if w.gone || due && trigger.Discarding {
+		f.fold.clear(slot)
 	}
 	h, key := f.s.keyOf(slot)
 	if w.gone {
@@ -139,7 +141,7 @@ func (f *foldedSessions) settleOne(slot int32) error {
 	return nil
 }
 
-// sessionRows keeps each session's rows by time, and the bounds with which they were
+// sessionRows keeps each session's rows by time and arrival, and the bounds with which they were
 // last emitted. A session that changes is retracted, and emitted anew when it is due.
 type sessionRows struct {
 	s       *session
@@ -197,6 +199,9 @@ func (r *sessionRows) add(slots []int32, b *changelog.Batch) error {
 			r.shrunk = append(r.shrunk, slot)
 		}
 		r.time, r.value = state.AppendTime(r.time[:0], times[i]), changelog.AppendRow(r.value[:0], b.Cols, i)
+		if r.s.ctx.Inputs[0].AppendOnly {
+			r.time = binary.BigEndian.AppendUint64(r.time, r.s.ctx.State.Sequence())
+		}
 		r.open(slot).Add(r.time, r.value, b.Weights[i])
 	}
 	return nil
@@ -204,19 +209,7 @@ func (r *sessionRows) add(slots []int32, b *changelog.Batch) error {
 
 // takeRows removes a session's rows, and passes each to put.
 func (r *sessionRows) takeRows(slot int32, put func(time, row []byte, copies int64)) {
-	r.moving = r.moving[:0]
-	r.open(slot).Ascend(nil, func(item state.Item) bool {
-		r.moving = changelog.AppendWord(changelog.AppendSpan(append(r.moving, item.Key...), item.Value), item.Count)
-		return true
-	})
-	r.open(slot).Clear()
-	for rest := r.moving; len(rest) > 0; {
-		time := rest[:8]
-		row, after := changelog.ReadSpan(rest[8:])
-		var copies int64
-		copies, rest = changelog.ReadWord(after)
-		put(time, row, copies)
-	}
+	r.moving = takeItems(r.moving, r.open(slot), put)
 }
 
 // gather moves the rows of absorbed sessions to those that absorbed them.

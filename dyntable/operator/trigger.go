@@ -3,6 +3,7 @@ package operator
 import (
 	"streamsql/changelog"
 	"streamsql/dyntable/plan"
+	"streamsql/dyntable/state"
 )
 
 // trigger decides when a group's result is emitted before its window closes.
@@ -23,6 +24,18 @@ func (t *trigger) byRow() bool { return t.EveryRows > 0 || t.When != nil }
 // fires reports whether row i, which makes pending rows since the last result, fires the trigger.
 func (t *trigger) fires(b *changelog.Batch, i int, pending int64) bool {
 	return t.EveryRows > 0 && pending >= t.EveryRows || t.When != nil && b.Cols[*t.When].IsTrue(i)
+}
+
+func (t *trigger) evicts() bool { return t.KeepRows > 0 || t.KeepTime > 0 }
+
+// surplus returns the first of some rows that are ordered by time, and whether EVICT removes it.
+func (t *trigger) surplus(rows state.Set) (oldest state.Item, ok bool) {
+	oldest, ok = rows.First()
+	if ok && t.KeepTime > 0 {
+		newest, _ := rows.Last()
+		return oldest, state.ReadTime(oldest.Key) <= Shift(state.ReadTime(newest.Key), -t.KeepTime)
+	}
+	return oldest, t.KeepRows > 0 && rows.Len() > t.KeepRows
 }
 
 // nextTick returns the next multiple of the trigger's period after now.

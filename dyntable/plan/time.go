@@ -35,6 +35,10 @@ type Close struct {
 	Clock    Clock `json:",omitempty"`
 	Lateness int64 `json:",omitempty"`
 	Count    bool  `json:",omitempty"`
+	// Window are the keys that name a count window, if there are others too. Passed is a
+	// boolean input column: a row for which it is not true only closes its window.
+	Window []int `json:",omitempty"`
+	Passed *int  `json:",omitempty"`
 }
 
 // Emit says when an aggregate gives early results. With no field set, a window is
@@ -95,7 +99,7 @@ type Session struct {
 	OnUpdate    bool  `json:",omitempty"`
 	// Fold makes the node emit one row for each session in place of its rows:
 	// PartitionBy, the three window columns, and a value for each of Calls. It needs
-	// an append-only input, and [aggregate.Mergeable] for each call.
+	// an append-only input. With EVICT, or a call that is not [aggregate.Mergeable], it keeps the rows.
 	Fold  bool             `json:",omitempty"`
 	Calls []aggregate.Call `json:",omitempty"`
 	// Emit is as for an Aggregate, and needs Fold.

@@ -31,17 +31,19 @@ func (b *Builder) aggregate(n *logical.Node) (stream, error) {
 	}
 	e := clauses(a.Emit)
 	end, closes := s.windowEnd(a.Keys)
+	if w := windowBelow(input); w != nil && w.Window.Kind == logical.Session && slices.Contains(a.Keys, w.Window.Columns[1].ID) {
+		if session := b.sessionOf(b.built[w.Inputs[0]], w.Window); session.Time.Clock != plan.NoClock && (early(e.Trigger) || e.Lateness > 0) {
+			return b.revisedSessions(s, a, w.Window, session)
+		}
+	}
 	if !closes || !b.Continuous {
-		if err := checkUnwindowed(e, windowBelow(input), s); err != nil {
+		if err := checkUnwindowed(e, s); err != nil {
 			return stream{}, err
 		}
 		if len(a.Calls) == 0 && a.Emit == nil && s.uniqueOn(s.pick(a.Keys)) {
 			return s, nil
 		}
 		return b.group(b.narrow(s), a, nil), nil
-	}
-	if w := windowBelow(input); w != nil && w.Window.Kind == logical.Session && early(e.Trigger) {
-		return stream{}, errSessionTrigger()
 	}
 	if s, err = b.withoutLate(input, s, end, e.Lateness); err != nil {
 		return stream{}, err
@@ -50,16 +52,20 @@ func (b *Builder) aggregate(n *logical.Node) (stream, error) {
 	return b.group(s, a, &plan.Close{End: s.position(end.ID), Clock: end.clock, Lateness: e.Lateness}), nil
 }
 
-func errSessionTrigger() error {
-	return sqlerr.Unsupported("this trigger on a SESSION window with a filter, other keys than its partition, or DISTINCT or ordered aggregates").
-		WithHint("Use EMIT ON UPDATE or EMIT ON WINDOW CLOSE.")
+// revisedSessions groups the rows of sessions that are retracted and emitted anew when they change.
+func (b *Builder) revisedSessions(s stream, a *logical.Aggregate, w *logical.Window, session *plan.Session) (stream, error) {
+	following, e := *a, *a.Emit
+	if e.Trigger.Discarding || early(e.Trigger) && !e.Trigger.OnUpdate {
+		return stream{}, sqlerr.Unsupported("this trigger on a SESSION window with a filter, or with other keys than its partition").
+			WithHint("Filter the window's input and put every key into its PARTITION BY, or use EMIT ON UPDATE.")
+	}
+	e.Trigger.OnUpdate, following.Emit = true, &e
+	s = b.narrow(s)
+	return b.group(s, &following, &plan.Close{End: s.position(w.Columns[1].ID), Clock: session.Time.Clock, Lateness: session.Lateness}), nil
 }
 
 // checkUnwindowed refuses the clauses that need a window to close, for an aggregate that closes none.
-func checkUnwindowed(e logical.Emit, window *logical.Node, s stream) error {
-	if window != nil && window.Window.Kind == logical.Session && (e.Lateness > 0 || e.Trigger.OnUpdate) {
-		return nil // The session itself sees to them.
-	}
+func checkUnwindowed(e logical.Emit, s stream) error {
 	if e.OnClose || e.Lateness > 0 || e.LateRows != nil {
 		err := sqlerr.Unsupported("EMIT ON WINDOW CLOSE, ALLOW LATENESS or LATE ROWS INTO on groups that never close")
 		return err.WithHint("Group by window_end, of a window over a column that has a watermark.")
@@ -125,7 +131,7 @@ func (b *Builder) group(s stream, a *logical.Aggregate, window *plan.Close) stre
 	case window != nil && !window.Count && !early(e.Trigger) && e.Lateness == 0:
 		out = out.windowed(s.columns[window.End].class)
 	case window != nil:
-		out = out.untimed().updating(triggerCause(e))
+		out = out.untimed().updating(s.updatedBy).updating(triggerCause(e))
 	case !b.Continuous || e.Trigger.Discarding:
 		out = out.untimed()
 	case len(a.Calls) == 0:
@@ -156,14 +162,13 @@ func (b *Builder) fusedAggregate(n *logical.Node) (out stream, done bool, err er
 	}
 	calls, trigger := placeCalls(s, a)
 	types := changelog.TypesOf(b.plan.Nodes[s.node].Columns)
-	if evicts(trigger) || slices.ContainsFunc(calls, func(c aggregate.Call) bool { return !aggregate.Mergeable(c, types) }) {
-		return stream{}, false, nil
-	}
+	merges := !evicts(trigger) && !slices.ContainsFunc(calls, func(c aggregate.Call) bool { return !aggregate.Mergeable(c, types) })
+	revises := early(trigger) || clauses(a.Emit).Lateness > 0
 	others := slices.DeleteFunc(slices.Clone(a.Keys), bounds.Has)
 	switch {
-	case w.Kind == logical.Session && containsAll(others, w.PartitionBy) && containsAll(w.PartitionBy, others):
+	case w.Kind == logical.Session && (merges || revises) && containsAll(others, w.PartitionBy) && containsAll(w.PartitionBy, others):
 		out, err = b.foldedSession(s, a, w)
-	case w.Kind != logical.Session && w.Slide < w.Size && trigger == (plan.Emit{}) && clauses(a.Emit).Lateness == 0:
+	case w.Kind != logical.Session && w.Slide < w.Size && merges && !revises:
 		out, err = b.slicedAggregate(s, a, w, others)
 	default:
 		return stream{}, false, nil
@@ -216,16 +221,12 @@ func (b *Builder) slicedAggregate(s stream, a *logical.Aggregate, w *logical.Win
 	return b.emit(&plan.Node{Aggregate: final}, b.groups(folded.pick(a.Keys), a), folded), nil
 }
 
-// countAggregate builds an aggregate whose groups are the windows of a count window below
-// it. Each is closed by its last row, so that row must reach the aggregate.
+// countAggregate builds an aggregate whose groups lie in the windows of a count window below
+// it. A window is closed by its last row, so that row must reach the aggregate.
 func (b *Builder) countAggregate(n, w *logical.Node) (stream, error) {
 	a := n.Aggregate
 	if e := clauses(a.Emit); e.Lateness > 0 || e.LateRows != nil {
 		return stream{}, sqlerr.Unsupported("ALLOW LATENESS or LATE ROWS INTO on a count window").WithHint("No row is late for a count window.")
-	}
-	if len(a.Keys) > len(w.Window.PartitionBy)+1 {
-		return stream{}, sqlerr.Unsupported("grouping a count window by more than its PARTITION BY columns and window_id").
-			WithHint("Add the other keys to PARTITION BY, or use aggregates with FILTER.")
 	}
 	s, err := b.windowInput(w)
 	if err != nil {
@@ -240,7 +241,7 @@ func (b *Builder) countAggregate(n, w *logical.Node) (stream, error) {
 				WithHint("Call it in a view, and put the window on that.")
 		}
 	}
-	// A filter cannot remove rows, so it becomes a FILTER of each aggregate.
+	// A filter cannot remove rows, so it only marks those that pass.
 	var passed *expr.Expr
 	for _, step := range slices.Backward(steps) {
 		if step.Filter != nil {
@@ -257,32 +258,15 @@ func (b *Builder) countAggregate(n, w *logical.Node) (stream, error) {
 		}
 		s = b.compute(s, bindings, nil)
 	}
-	if passed != nil {
-		s, a = b.filterCalls(s, a, passed)
-	}
 	s = b.narrow(s)
-	s = b.group(s, a, &plan.Close{End: s.position(full), Count: true})
-	if passed == nil {
-		return s, nil
+	window := &plan.Close{End: s.position(full), Count: true}
+	if passed != nil {
+		window.Passed = new(s.position(passed.Index))
 	}
-	return b.keep(s, []*expr.Expr{scalar.Test(">", a.Calls[len(a.Calls)-1].Expr(), scalar.Bigint(0))}), nil
-}
-
-// filterCalls returns an aggregate whose calls see only the rows that have passed, with a last one that counts those.
-func (b *Builder) filterCalls(s stream, a *logical.Aggregate, passed *expr.Expr) (stream, *logical.Aggregate) {
-	count := b.own("count", changelog.Int8.Type())
-	filtered := &logical.Aggregate{Keys: a.Keys, Emit: a.Emit}
-	for _, call := range append(slices.Clone(a.Calls), logical.AggregateCall{Column: count, Call: aggregate.Call{Name: "count", Type: count.Type}}) {
-		condition := passed
-		if call.Call.Filter != nil {
-			condition = expr.And(passed, s.column(*call.Call.Filter).Expr())
-		}
-		var ids []logical.ID
-		s, ids = b.withValues(s, "condition", condition)
-		call.Call.Filter = &ids[0]
-		filtered.Calls = append(filtered.Calls, call)
+	if len(a.Keys) > len(w.Window.PartitionBy)+1 {
+		window.Window = s.positions(append(slices.Clone(w.Window.PartitionBy), w.Window.Columns[0].ID))
 	}
-	return s, filtered
+	return b.group(s, a, window), nil
 }
 
 func names(columns []column) string {
