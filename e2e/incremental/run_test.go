@@ -57,7 +57,7 @@ type runner struct {
 	// replayed has the rows of each query by its subscription.
 	replayed map[string]bag
 	// compared counts the answers that were checked, and confirmed those of them that
-	// PostgreSQL gave too. It refuses some full joins.
+	// PostgreSQL gave too.
 	compared, confirmed, empty int
 }
 
@@ -205,6 +205,10 @@ func (r *runner) subscribe(q query) *fault {
 	return nil
 }
 
+// noReference has the errors by which PostgreSQL gives no answer to a valid query. It refuses
+// some full joins, may run out of time, and fails on some frames with EXCLUDE TIES.
+var noReference = []string{"0A000", "57014", "XX000"}
+
 func (r *runner) compare(q query) *fault {
 	plain, err := r.rows(r.ours, q.sql)
 	if err != nil {
@@ -222,7 +226,7 @@ func (r *runner) compare(q query) *fault {
 			r.confirmed++
 			err = differ(bagOf(plain), bagOf(want))
 		}
-		if code := sqlstate(err); err != nil && code != "0A000" && code != "57014" {
+		if err != nil && !slices.Contains(noReference, sqlstate(err)) {
 			return &fault{check: "plain SELECT against PostgreSQL", err: err}
 		}
 	}
