@@ -133,6 +133,7 @@ func (s *scope) aggregateCall(c *ast.Call) *expr.Expr {
 	if i < 0 {
 		i, owner.calls = len(owner.calls), append(owner.calls, logical.AggregateCall{Column: s.ids.Column(call.Name, call.Type), Call: call})
 	}
+	checkOperands(len(owner.calls))
 	return s.lift(owner, owner.calls[i].Column, at(c))
 }
 

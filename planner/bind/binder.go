@@ -19,6 +19,8 @@ const (
 	maxDepth        = 10_000
 	maxTargets      = 1664
 	maxGroupingSets = 4096
+	maxOperands     = 4096
+	maxTypeParts    = 10_000
 )
 
 // binder is the state of one pass over one statement.
@@ -48,7 +50,7 @@ type binder struct {
 	// windowInputs has the items that the user sees as the input of each window.
 	windowInputs map[*logical.Window][]*item
 
-	depth, addedExprs, addedNodes int
+	depth, boundExprs, addedExprs, addedNodes int
 }
 
 // refusal is the panic by which binding gives up. attempt turns it into an error.
@@ -163,11 +165,31 @@ func (b *binder) ascend() { b.depth-- }
 // repeat counts further copies of e against the limit.
 func (b *binder) repeat(e *expr.Expr, copies int) {
 	expr.Walk(e, func(*expr.Expr) bool {
-		if b.addedExprs += copies; b.addedExprs > maxAddedExprs {
-			tooComplex("Its views, functions and repeated operands expand to more than %d expressions.", maxAddedExprs)
-		}
+		b.addExprs(copies)
 		return copies > 0
 	})
+}
+
+func (b *binder) addExprs(n int) {
+	if b.addedExprs += n; b.addedExprs > maxAddedExprs {
+		tooComplex("Its views, functions and repeated operands expand to more than %d expressions.", maxAddedExprs)
+	}
+}
+
+// checkParts returns what is left of a budget after the parts of a type. A row of rows can double with each subquery.
+func checkParts(t changelog.Type, budget int) int {
+	for _, field := range t.Fields {
+		if budget = checkParts(field.Type, budget-1); budget < 0 {
+			tooComplex("One of its types has more than %d parts.", maxTypeParts)
+		}
+	}
+	return budget
+}
+
+func checkOperands(n int) {
+	if n > maxOperands {
+		tooComplex("One of its queries has more than %d aggregates, window functions or arguments of those.", maxOperands)
+	}
 }
 
 // grow counts an inlined tree against the limits.

@@ -16,6 +16,7 @@
 // Inlining can double a query with each line of SQL. A statement is refused, with
 // SQLSTATE 54001, once views, functions and repeated operands have added 250,000
 // expression nodes or 10,000 relational nodes to it, or when it nests more than
-// 10,000 deep. A select list has at most 1,664 entries, and a GROUP BY at most 4,096
-// grouping sets.
+// 10,000 deep. A select list, a GROUP BY and a FROM clause have at most 1,664 entries.
+// A query has at most 4,096 grouping sets, and as many aggregates and arguments of
+// those. A type has at most 10,000 parts.
 package bind

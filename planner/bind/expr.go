@@ -15,6 +15,8 @@ import (
 func (s *scope) expr(e ast.Expr) *expr.Expr {
 	s.descend()
 	bound := s.infer(s.form(e))
+	checkParts(bound.Type, maxTypeParts)
+	s.boundExprs++
 	s.ascend()
 	return bound
 }

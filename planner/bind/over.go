@@ -123,8 +123,11 @@ func (s *scope) windowCall(c *ast.Call) *expr.Expr {
 	if inner, found := s.firstUse(s.uses[mark:], setFunctions); found {
 		inner.fail(sqlerr.FeatureNotSupported, "window function calls cannot contain set-returning function calls")
 	}
-	w := s.inherited(c.Over)
+	w, before := s.inherited(c.Over), s.boundExprs
 	over, order := s.partitioning(w, &s.overInputs)
+	if c.Over.Base.Name != "" { // A named window is bound anew for each call.
+		s.addExprs(s.boundExprs - before)
+	}
 	call := plan.OverCall{
 		Call:        a.call(func(e *expr.Expr) logical.ID { return s.overInputs.binding(s, e) }),
 		IgnoreNulls: c.IgnoreNulls && isWindowFunction(name),
@@ -141,6 +144,7 @@ func (s *scope) windowCall(c *ast.Call) *expr.Expr {
 	if i < 0 {
 		i, over.Calls = len(over.Calls), append(over.Calls, logical.OverCall{Column: s.ids.Column(name, call.Type), Call: call})
 	}
+	checkOperands(len(over.Calls) + len(s.overs))
 	return s.standIn(windowFunctions, over.Calls[i].Column, p)
 }
 

@@ -247,6 +247,7 @@ func (c *computer) binding(s *scope, e *expr.Expr) logical.ID {
 			return known.ID
 		}
 	}
+	checkOperands(len(c.bindings) + 1)
 	return c.define(s, changelog.Column{}, e).ID
 }
 

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"crypto/sha256"
 	"slices"
 	"strconv"
 
@@ -25,9 +26,8 @@ type selection struct {
 	// targets are the select list, of which there are visible, and then what else is sorted by.
 	targets []target
 	visible int
-	// held are the subqueries outside WHERE. With matchesSubqueries, equal ones are merged.
-	held              []*subquery
-	matchesSubqueries bool
+	// held has the subqueries outside WHERE, by fingerprint. It is nil unless equal ones must be merged.
+	held map[[sha256.Size]byte]*subquery
 
 	grouping
 	windowing
@@ -53,7 +53,9 @@ type sortItem struct {
 func (s *scope) selectQuery(body *ast.Select, q *ast.Query) (relation, *logical.ID) {
 	s = s.child()
 	root := s.from(body.From)
-	s.selection = &selection{matchesSubqueries: len(body.GroupBy) > 0 || body.Distinct || len(body.DistinctOn) > 0}
+	if s.selection = new(selection); len(body.GroupBy) > 0 || body.Distinct || len(body.DistinctOn) > 0 {
+		s.held = map[[sha256.Size]byte]*subquery{}
+	}
 	root = s.filter(root, s.condition(whereClause, body.Where))
 
 	s.declareWindows(body.Windows)

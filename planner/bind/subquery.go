@@ -1,7 +1,9 @@
 package bind
 
 import (
-	"reflect"
+	"crypto/sha256"
+	"encoding/json"
+	"math"
 
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
@@ -88,19 +90,16 @@ func (s *scope) anySubquery(left ast.Expr, operator string, negated bool, q *ast
 // hold returns the column that stands for a subquery. Where expressions must be matched
 // with those of GROUP BY or DISTINCT, equal subqueries have the same column.
 func (s *scope) hold(bound logical.Subquery, name changelog.Column) *expr.Expr {
-	if s.selection != nil && s.matchesSubqueries && s.clause != whereClause {
-		for _, earlier := range s.held {
-			if s.sameSubquery(earlier.Subquery, bound) {
-				return earlier.Expr()
-			}
+	if s.selection != nil && s.held != nil && s.clause != whereClause {
+		key := fingerprint(bound)
+		if s.held[key] == nil {
+			bound.Column = s.newColumn(name)
+			s.held[key] = s.keep(bound)
 		}
+		return s.held[key].Expr()
 	}
 	bound.Column = s.newColumn(name)
-	held := s.keep(bound)
-	if s.selection != nil && s.clause != whereClause {
-		s.held = append(s.held, held)
-	}
-	return bound.Expr()
+	return s.keep(bound).Expr()
 }
 
 func (b *binder) keep(bound logical.Subquery) *subquery {
@@ -111,12 +110,10 @@ func (b *binder) keep(bound logical.Subquery) *subquery {
 	return b.subqueries[bound.ID]
 }
 
-func (b *binder) sameSubquery(x, y logical.Subquery) bool {
-	canonical := func(s logical.Subquery) logical.Subquery {
-		s.Column = logical.Column{}
-		return copySubquery(s, new(b.ids))
-	}
-	return x.Kind == y.Kind && reflect.DeepEqual(canonical(x), canonical(y))
+// fingerprint is the same for subqueries that differ only in the IDs that they define.
+func fingerprint(s logical.Subquery) [sha256.Size]byte {
+	text, _ := json.Marshal(copySubquery(s, &logical.IDs{Last: math.MaxInt32})) // plain data
+	return sha256.Sum256(text)
 }
 
 func copySubquery(s logical.Subquery, ids *logical.IDs) logical.Subquery {

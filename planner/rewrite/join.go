@@ -112,6 +112,8 @@ type joinGraph struct {
 type joinInput struct {
 	node    *logical.Node
 	columns logical.Set
+	// links are the conditions that read it and some other input.
+	links []joinCondition
 }
 
 type joinCondition struct {
@@ -154,6 +156,10 @@ func (r *rewriter) orderJoins(n *logical.Node, conditions []*expr.Expr) *logical
 		input := &g.inputs[i]
 		own := g.take(input.columns)
 		for _, c := range g.conditions {
+			if !c.columns.Meets(input.columns) {
+				continue
+			}
+			input.links = append(input.links, c)
 			if implied := scalar.Restriction(c.expr, input.columns); implied != nil {
 				own = append(own, implied)
 			}
@@ -201,10 +207,10 @@ const (
 )
 
 func (g *joinGraph) score(joined logical.Set, input joinInput) int {
-	score, both := unconnected, joined.Union(input.columns)
+	score := unconnected
 	var equated logical.Set
-	for _, c := range g.conditions {
-		if !c.columns.Within(both) {
+	for _, c := range input.links {
+		if !c.columns.Meets(joined) || !c.columns.Without(joined).Within(input.columns) {
 			continue
 		}
 		score = max(score, byCondition)
