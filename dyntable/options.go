@@ -72,7 +72,9 @@ func timingOf(r *catalog.Relation, scan *plan.Scan, bounded bool, zone *time.Loc
 	if bounded || scan.EventTime == nil {
 		return timing
 	}
-	if advanceWhenIdle.Get(r.Options) {
+	if timing.Ingested = r.Watermark == nil && (r.AppendOnly || r.Kind == catalog.OutsideTable); timing.Ingested {
+		timing.AdvanceAfter = 0
+	} else if advanceWhenIdle.Get(r.Options) {
 		timing.AdvanceAfter = timing.IdleTimeout
 	}
 	lead, zoned := 15*time.Minute, scan.EventTime.Type.Kind == changelog.TimestampTZ

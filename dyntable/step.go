@@ -172,11 +172,18 @@ func (r *run) nextEntry(upTo uint64) (earliest *storedInput, err error) {
 
 func (r *run) feedEntry(in *storedInput, change *entry) error {
 	now, layout := change.time/millisecond*millisecond, in.rows.Layout()
+	before := in.Watermark
 	for _, whole := range change.batches {
 		if r.full() {
+			// No watermark may fire on an update of which only the retraction has come.
+			reached := in.Watermark
+			if !layout.Relation.AppendOnly {
+				in.Watermark = before
+			}
 			if err := r.round(r.ctx, now); err != nil {
 				return err
 			}
+			in.Watermark = max(in.Watermark, reached)
 		}
 		b := layout.Select(whole, in.Scan.Columns)
 		in.Arrive(b, now, true)
@@ -186,7 +193,6 @@ func (r *run) feedEntry(in *storedInput, change *entry) error {
 		return nil
 	}
 	// A view's next rows are judged by this watermark, so it takes effect before they come.
-	before := in.Watermark
 	if r.follow(in, change.status); in.Watermark == before {
 		return nil
 	}
@@ -195,6 +201,8 @@ func (r *run) feedEntry(in *storedInput, change *entry) error {
 
 // readOutside feeds what the outside tables have until the deadline, and fires the timers that are due.
 func (r *run) readOutside(now int64, deadline time.Time) (unreadable, err error) {
+	r.sources.StoredUntil = now
+	defer func() { r.sources.StoredUntil = 0 }()
 	for {
 		if len(r.skips) > 0 {
 			now = time.Now().UnixMicro()

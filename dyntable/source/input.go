@@ -23,6 +23,8 @@ type Timing struct {
 	MaxLead int64
 	// AdvanceAfter is how long the table must be quiet before its watermark follows the clock.
 	AdvanceAfter int64
+	// Ingested says that the event time is the clock's, so that no row to come can be behind that.
+	Ingested bool
 }
 
 // Input is one Scan node.
@@ -124,6 +126,10 @@ func (in *Input) Arrive(b *changelog.Batch, now int64, inOrder bool) {
 		p.moved = true
 		return
 	}
+	// A replay has no rounds between its rows, and must still find them as late as they were.
+	if now > in.quietAt() {
+		in.followClock(now)
+	}
 	values, failed := in.times.Eval(b)
 	b.Marks = nil
 	in.stamp(p, b, values, failed, now, in.marks && inOrder)
@@ -171,7 +177,7 @@ func (in *Input) stamp(p *Partition, b *changelog.Batch, values []*changelog.Vec
 			current, in.Delay = watermark, times.Words[i]-watermark
 		}
 	}
-	p.Watermark, p.moved, in.LastRow = min(current, changelog.EndWatermark-1), true, now
+	p.Watermark, p.moved, p.Idle, in.LastRow = min(current, changelog.EndWatermark-1), true, false, now
 }
 
 // leastBut returns the least watermark of the partitions that hold the table's back, other than one.
@@ -193,14 +199,16 @@ func (in *Input) settle(now int64, othersMoved bool) (wakeAt int64) {
 	wakeAt = state.Never
 	quiet := true
 	for _, p := range in.live {
-		switch unread := in.outside != nil && !p.dry && !p.recheck; {
-		case p.moved || unread:
+		// A partition that is due to be looked at again may have rows, as after a pause.
+		empty := in.outside == nil || p.dry
+		switch quiet = quiet && empty; {
+		case p.moved || !empty && !p.recheck:
 			p.moved, p.Waiting, p.Idle, quiet = false, 0, false, false
 		case p.Waiting == 0 && othersMoved:
 			p.Waiting = now
 		}
 		if due := p.Waiting + in.timing.IdleTimeout; p.Waiting != 0 && !p.Idle && in.marks && in.timing.IdleTimeout > 0 {
-			if p.Idle = due <= now; !p.Idle {
+			if p.Idle = due <= now && empty; !p.Idle {
 				wakeAt = min(wakeAt, due)
 			}
 		}
@@ -208,15 +216,27 @@ func (in *Input) settle(now int64, othersMoved bool) (wakeAt int64) {
 	if least := in.leastBut(nil); least != changelog.EndWatermark && in.outside != nil {
 		in.Watermark = max(in.Watermark, least)
 	}
-	if in.times == nil || in.timing.AdvanceAfter == state.Never || in.LastRow == 0 || in.Ended {
-		return wakeAt
-	}
 	const tick = 200_000
-	due := in.LastRow + in.timing.AdvanceAfter
-	if quiet && due <= now {
-		in.Watermark = max(in.Watermark, in.onWallClock(now)-max(in.Delay, 1))
+	due := in.quietAt()
+	if due <= now && (quiet || in.timing.Ingested && in.outside != nil) {
+		in.followClock(now)
 	}
 	return min(wakeAt, max(due, now+tick))
+}
+
+// quietAt returns when the watermark begins to follow the clock, unless another row comes.
+func (in *Input) quietAt() int64 {
+	if in.times == nil || in.timing.AdvanceAfter == state.Never || in.LastRow == 0 || in.Ended {
+		return state.Never
+	}
+	return in.LastRow + in.timing.AdvanceAfter
+}
+
+func (in *Input) followClock(now int64) {
+	in.Watermark = max(in.Watermark, in.onWallClock(now)-max(in.Delay, 1))
+	for _, p := range in.live {
+		p.Watermark = max(p.Watermark, in.Watermark)
+	}
 }
 
 // onWallClock returns an instant as a value of the event time's type.

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -17,6 +18,8 @@ type Set struct {
 	Inputs []*Input
 	// Workers is how many chunks are worked on at once.
 	Workers int
+	// StoredUntil, if it is set, is the time up to which the stored inputs have been fed. Their idleness counts only up to it.
+	StoredUntil int64
 
 	// turn rotates among the inputs that are read side by side.
 	turn  int
@@ -149,10 +152,12 @@ func (s *Set) Settle(flow *dataflow.Flow, now int64) (wakeAt int64) {
 	})
 	wakeAt = state.Never
 	for _, in := range s.Inputs {
+		at := now
 		if in.outside == nil {
 			in.only()
+			at = cmp.Or(s.StoredUntil, now)
 		}
-		wakeAt = min(wakeAt, in.settle(now, moved))
+		wakeAt = min(wakeAt, in.settle(at, moved))
 		flow.SetFrontier(in.Node, in.Frontier())
 	}
 	return wakeAt
