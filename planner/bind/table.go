@@ -57,6 +57,11 @@ func (t *table) write() Write {
 	for _, check := range t.relation.Checks {
 		w.Checks = append(w.Checks, Check{Name: check.Name, Expr: t.spelledOut(t.relation, load[expr.Expr](&check.Expr), 0)})
 	}
+	if r := t.relation; r.Kind == catalog.StoredTable && r.Watermark != nil && r.Columns[r.Watermark.Column].Computed != nil {
+		column := r.Columns[r.Watermark.Column]
+		time := t.spelledOut(r, expr.Column(r.Watermark.Column, column.Type), 0)
+		w.Checks = append(w.Checks, Check{Name: column.Name, Expr: expr.IsNotNull(time), EventTime: true})
+	}
 	return w
 }
 

@@ -21,10 +21,11 @@ type Write struct {
 	Returns []changelog.Column
 }
 
-// Check is a CHECK constraint.
+// Check is a CHECK constraint or, with EventTime, the rule that the computed column of that name is not NULL.
 type Check struct {
-	Name string
-	Expr *expr.Expr
+	Name      string
+	Expr      *expr.Expr
+	EventTime bool
 }
 
 // Insert is a bound INSERT.

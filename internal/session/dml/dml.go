@@ -78,10 +78,16 @@ func (w *writer) check(rows *changelog.Batch) error {
 	table := w.bound.Table
 	for i := range rows.Len() {
 		for c, verdict := range verdicts.Cols {
-			if !verdict.IsNull(i) && !verdict.IsTrue(i) {
-				return sqlerr.New(sqlerr.CheckViolation, "new row for relation %q violates check constraint %q", table.Name, w.bound.Checks[c].Name).
-					WithDetail("Failing row contains %s.", pgtext.Listed(table.Stored(rows.Cols), i, w.env.Location()))
+			if verdict.IsNull(i) || verdict.IsTrue(i) {
+				continue
 			}
+			check := w.bound.Checks[c]
+			violation := sqlerr.New(sqlerr.CheckViolation, "new row for relation %q violates check constraint %q", table.Name, check.Name)
+			if check.EventTime {
+				violation = sqlerr.New(sqlerr.NotNullViolation, "null value in column %q of relation %q violates not-null constraint", check.Name, table.Name).
+					WithHint("The column is the table's event time.")
+			}
+			return violation.WithDetail("Failing row contains %s.", pgtext.Listed(table.Stored(rows.Cols), i, w.env.Location()))
 		}
 	}
 	return nil
