@@ -94,12 +94,12 @@ func (in *Input) discover(ctx context.Context) error {
 	o := in.outside
 	first := o.pollAt.IsZero()
 	woken := o.Woken != nil && o.Woken.Swap(false)
-	if in.Ended || !first && (o.Bounded || !woken && time.Now().Before(o.pollAt)) {
+	if in.Ended || !first && !woken && time.Now().Before(o.pollAt) {
 		return nil
 	}
 	o.pollAt, o.looks = time.Now().Add(o.Source.Poll()), o.looks+1
 	// A bounded table is the partitions that it had at the start.
-	if !o.Bounded || len(in.Partitions) == 0 {
+	if !o.Bounded || first && len(in.Partitions) == 0 {
 		names, err := o.Source.Partitions(ctx)
 		if err != nil {
 			return err

@@ -163,10 +163,10 @@ func (s *Set) Settle(flow *dataflow.Flow, now int64) (wakeAt int64) {
 	return wakeAt
 }
 
-// PollAt returns when an unbounded input should next be looked at, if there is one.
+// PollAt returns when an input that is unbounded, or has nothing for now, should next be looked at, if there is one.
 func (s *Set) PollAt() (at time.Time, ok bool) {
 	for _, in := range s.Inputs {
-		if o := in.outside; o != nil && !o.Bounded && (!ok || o.pollAt.Before(at)) {
+		if o := in.outside; o != nil && (!o.Bounded || len(in.live) > 0 && in.next() == nil) && (!ok || o.pollAt.Before(at)) {
 			at, ok = o.pollAt, true
 		}
 	}
