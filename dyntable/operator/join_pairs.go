@@ -104,8 +104,12 @@ func (p *pairer) begin(input int, b *changelog.Batch) *state.Keys {
 
 // unmatchable reports whether row i has a NULL key that equals nothing.
 func (p *pairer) unmatchable(i int) bool {
-	for k, v := range p.sides[p.input].keys.Vectors() {
-		if v.IsNull(i) && (len(p.spec.NullsMatch) == 0 || !p.spec.NullsMatch[k]) {
+	return hasUnmatchableKey(p.spec, p.sides[p.input].keys, i)
+}
+
+func hasUnmatchableKey(spec *plan.Join, keys *state.Keys, i int) bool {
+	for k, v := range keys.Vectors() {
+		if v.IsNull(i) && (len(spec.NullsMatch) == 0 || !spec.NullsMatch[k]) {
 			return true
 		}
 	}

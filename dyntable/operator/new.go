@@ -110,6 +110,8 @@ func New(c *Context) (Operator, error) {
 		return newIntervalJoin(c)
 	case n.Join != nil && n.Join.Close != nil:
 		return newWindowJoin(c)
+	case n.Join != nil && n.Join.Threshold != nil:
+		return newThresholdJoin(c), nil
 	case n.Join != nil:
 		return newJoin(c, n.Join)
 	case n.Lookup != nil && !c.Inputs[0].AppendOnly && !c.OneOff:

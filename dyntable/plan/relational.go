@@ -73,6 +73,8 @@ type Repeat struct{}
 type Recursion struct {
 	Step     *Plan
 	Distinct bool `json:",omitempty"`
+	// Enough, if positive, is the number of rows after which it may stop.
+	Enough int64 `json:",omitempty"`
 }
 
 // Upsert makes the node's Key a true key of a changelog that may break it.
@@ -141,6 +143,15 @@ type Join struct {
 	// Close makes it a window join, of append-only inputs whose window ends are a pair
 	// of Keys. It emits a window when that closes, so its output is append-only.
 	Close *[2]Close `json:",omitempty"`
+	// Threshold stands in place of Condition, in an inner, semi or anti join whose Output comes only from the left input.
+	Threshold *Threshold `json:",omitempty"`
+}
+
+// Threshold is the condition that a left column is above a right one, or else below it.
+type Threshold struct {
+	// Columns are of each input, and a pair as in Keys.
+	Columns        [2]int
+	Below, OrEqual bool `json:",omitempty"`
 }
 
 // Lookup joins each row to the rows that a stored table or materialized view holds

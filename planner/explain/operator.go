@@ -197,6 +197,10 @@ func (e *explainer) join(n *plan.Node) (what, state string) {
 		return what + clock(i.Clock), "rows until they can no longer match"
 	case j.Close != nil:
 		return "Window" + what + clock(j.Close[0].Clock), "rows until their window closes"
+	case j.Threshold != nil:
+		t := j.Threshold
+		operator := when(t.Below, "<") + when(!t.Below, ">") + when(t.OrEqual, "=")
+		return fmt.Sprintf("%s where %s %s %s", what, both.name(t.Columns[0]), operator, both.name(width+t.Columns[1])), "all rows of both inputs, in order"
 	}
 	return what, "all rows of both inputs"
 }

@@ -19,6 +19,8 @@ type joining struct {
 	// equalities will be the keys, and rest the condition.
 	equalities []scalar.Equality
 	rest       []*expr.Expr
+	// compared has the column of each input that a threshold reads.
+	compared []logical.ID
 }
 
 func (s stream) ids() (set logical.Set) {
@@ -87,7 +89,7 @@ func (b *Builder) prepare(j *joining, needed logical.Set) (keys [2][]logical.ID)
 		}
 		s, keys[side] = b.withValues(s, "key", exprs...)
 		s.columns = slices.DeleteFunc(slices.Clone(s.columns), func(c column) bool {
-			return !slices.Contains(keys[side], c.ID) && (c.ID < 0 || !needed.Has(c.ID))
+			return !slices.Contains(keys[side], c.ID) && !slices.Contains(j.compared, c.ID) && (c.ID < 0 || !needed.Has(c.ID))
 		})
 		j.inputs[side] = b.narrow(s)
 	}
@@ -169,9 +171,16 @@ func (b *Builder) regularJoin(n *logical.Node, j *joining) (stream, error) {
 		}
 		j.inputs[side] = s
 	}
+	var threshold *plan.Threshold
+	if b.Continuous && ends == nil && interval == nil {
+		threshold = b.takeThreshold(j, needed)
+	}
 	keys := b.prepare(j, needed.Union(logical.SetOf(times...)))
 	left, right := j.inputs[0], j.inputs[1]
-	node := &plan.Join{Kind: j.kind, Keys: [2][]int{left.positions(keys[0]), right.positions(keys[1])}, Interval: interval}
+	node := &plan.Join{Kind: j.kind, Keys: [2][]int{left.positions(keys[0]), right.positions(keys[1])}, Interval: interval, Threshold: threshold}
+	if threshold != nil {
+		threshold.Columns = [2]int{left.position(j.compared[0]), right.position(j.compared[1])}
+	}
 	if slices.ContainsFunc(j.equalities, func(q scalar.Equality) bool { return q.NullsMatch }) {
 		for _, q := range j.equalities {
 			node.NullsMatch = append(node.NullsMatch, q.NullsMatch)

@@ -1,0 +1,53 @@
+package physical
+
+import (
+	"slices"
+
+	"streamsql/dyntable/expr"
+	"streamsql/dyntable/plan"
+	"streamsql/planner/logical"
+	"streamsql/planner/scalar"
+)
+
+// takeThreshold makes a join's only condition a threshold, if it is an inequality between
+// the inputs and nothing else of the right one is needed.
+func (b *Builder) takeThreshold(j *joining, needed logical.Set) *plan.Threshold {
+	sides := [2]logical.Set{j.inputs[0].ids(), j.inputs[1].ids()}
+	if len(j.rest) != 1 || needed.Meets(sides[1]) || j.kind != plan.Inner && j.kind != plan.Semi && j.kind != plan.Anti {
+		return nil
+	}
+	c, ok := scalar.AsComparison(j.rest[0])
+	if !ok || c.Op == "=" || c.Op == "<>" || scalar.ReadsClock(j.rest[0]) {
+		return nil
+	}
+	if logical.ColumnsOf(c.Left).Meets(sides[1]) {
+		c = c.Swapped()
+	}
+	left, right, ok := keyPair(c.Left, c.Right)
+	if !ok {
+		return nil
+	}
+	operands := [2]*expr.Expr{left, right}
+	for side, e := range operands {
+		if !logical.ColumnsOf(e).Within(sides[side]) || !canOnlyOverflow(e) {
+			return nil
+		}
+	}
+	for side, e := range operands {
+		s, ids := b.withValues(j.inputs[side], "threshold", e)
+		j.inputs[side], j.compared = s, append(j.compared, ids...)
+	}
+	j.rest = nil
+	return &plan.Threshold{Below: c.Op[0] == '<', OrEqual: len(c.Op) == 2}
+}
+
+// canOnlyOverflow reports whether e is safe to compute for rows that meet no other,
+// which is so of arithmetic that divides only by constants.
+func canOnlyOverflow(e *expr.Expr) bool {
+	if !expr.CanFail(e) {
+		return true
+	}
+	arithmetic := e.Op == expr.OpCall && (e.Name == "+" || e.Name == "-" || e.Name == "*" ||
+		e.Name == "/" && e.Args[1].Op == expr.OpConstant)
+	return (arithmetic || scalar.Injective(e)) && !slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return !canOnlyOverflow(arg) })
+}
