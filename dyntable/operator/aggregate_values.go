@@ -17,6 +17,8 @@ type groupValues struct {
 	distinct   []*distinctValues
 	// ordered has the sorted rows of each call that has no accumulator.
 	ordered []*state.Sorted
+	// frequent has, for a continuous mode, the sort keys of those rows by descending count.
+	frequent []*state.Sorted
 	// kept has each group's rows by age, under EVICT.
 	kept          *state.Sorted
 	evicted       *changelog.Batch
@@ -43,9 +45,13 @@ type distinctValues struct {
 func newGroupValues(a *aggregator, appendOnly bool) *groupValues {
 	scope, input := a.ctx.State, a.ctx.Inputs[0]
 	v := &groupValues{a: a, appendOnly: appendOnly, ordered: make([]*state.Sorted, len(a.fold.calls))}
+	v.frequent = make([]*state.Sorted, len(v.ordered))
 	for c, call := range a.fold.calls {
 		if call.Ordered != nil {
 			v.ordered[c] = scope.Sorted()
+			if aggregate.WantsOnlyMode(call.Ordered) && !a.ctx.OneOff {
+				v.frequent[c] = scope.Sorted()
+			}
 		}
 		if !call.Distinct {
 			continue
@@ -90,7 +96,7 @@ func (v *groupValues) fold(groups []int32, b *changelog.Batch, weights []int64) 
 	f.accumulate(groups, b)
 	for c, sets := range v.ordered {
 		if sets != nil {
-			v.sort(&f.calls[c], sets, groups, b)
+			v.sort(c, groups, b)
 		}
 	}
 }
@@ -141,7 +147,8 @@ func (v *groupValues) keepChanged(d *distinctValues, groups []int32) {
 	}
 }
 
-func (v *groupValues) sort(call *foldedCall, sets *state.Sorted, groups []int32, b *changelog.Batch) {
+func (v *groupValues) sort(c int, groups []int32, b *changelog.Batch) {
+	call := &v.a.fold.calls[c]
 	order, args := call.Ordered.Order(), pick(nil, b, call.Args)
 	for i, weight := range call.weights {
 		if weight == 0 || call.Ordered.SkipsNull() && args[0].IsNull(i) {
@@ -151,7 +158,23 @@ func (v *groupValues) sort(call *foldedCall, sets *state.Sorted, groups []int32,
 			v.key = binary.BigEndian.AppendUint64(v.key, v.a.ctx.State.Sequence())
 		}
 		v.value = changelog.AppendRow(v.value[:0], args, i)
-		sets.Open(v.keyOf(groups[i])).Add(v.key, v.value, weight)
+		h, key := v.keyOf(groups[i])
+		rows := v.ordered[c].Open(h, key)
+		if weight = max(weight, -rows.Add(v.key, v.value, weight)); v.frequent[c] != nil {
+			v.recount(v.frequent[c].Open(h, key), rows, weight)
+		}
+	}
+}
+
+// recount moves the sort key v.key to its place by count, after its rows have changed by weight.
+func (v *groupValues) recount(frequent, rows state.Set, weight int64) {
+	v.value = append(v.value[:0], v.key...)
+	count := rows.Rank(state.After(v.value)) - rows.Rank(v.key)
+	for _, change := range [...][2]int64{{count - weight, -1}, {count, 1}} {
+		if change[0] > 0 {
+			v.value = binary.BigEndian.AppendUint64(v.value[:0], ^uint64(change[0]))
+			frequent.Add(v.value, v.key, change[1])
+		}
 	}
 }
 
@@ -199,8 +222,11 @@ func (v *groupValues) clear(id state.ID) {
 			d.seen.Remove(member, v.key)
 		})
 	}
-	for _, sets := range v.ordered {
+	for c, sets := range v.ordered {
 		if sets != nil {
+			sets.Open(h, key).Clear()
+		}
+		if sets = v.frequent[c]; sets != nil {
 			sets.Open(h, key).Clear()
 		}
 	}
@@ -210,12 +236,23 @@ func (v *groupValues) clear(id state.ID) {
 }
 
 func (v *groupValues) rows(call int, id state.ID) aggregate.Rows {
-	v.set.Set = v.ordered[call].Open(v.a.groups.Hash(id), v.a.groups.Key(id))
+	h, key := v.a.groups.Hash(id), v.a.groups.Key(id)
+	v.set.Set, v.set.only = v.ordered[call].Open(h, key), nil
+	if frequent := v.frequent[call]; frequent != nil {
+		if top, ok := frequent.Open(h, key).First(); ok {
+			v.key = append(v.key[:0], top.Value...)
+			v.set.only = v.key
+		}
+	}
 	return &v.set
 }
 
 // setRows shows a set as the rows of an ordered call.
-type setRows struct{ state.Set }
+type setRows struct {
+	state.Set
+	// only, if set, limits Each to the first item of that key.
+	only []byte
+}
 
 func (s *setRows) At(position int64) []byte {
 	item, _, _ := s.Set.At(position)
@@ -223,5 +260,5 @@ func (s *setRows) At(position int64) []byte {
 }
 
 func (s *setRows) Each(visit func(row []byte, copies int64) bool) {
-	s.Ascend(nil, func(item state.Item) bool { return visit(item.Value, item.Count) })
+	s.Ascend(s.only, func(item state.Item) bool { return visit(item.Value, item.Count) && s.only == nil })
 }

@@ -14,7 +14,8 @@ import (
 // is empty, when its window closes, or when its TTL is over.
 //
 // When a step first changes a partition, the rows that it showed are set aside, and
-// the step's end emits the difference from those that it shows then.
+// the step's end emits the difference from those that it shows then. A long range is
+// instead followed at its ends, by [topN.shift].
 type topN struct {
 	ctx        *Context
 	spec       *plan.TopN
@@ -29,6 +30,8 @@ type topN struct {
 	changed           *state.Map
 	open              []int32
 	order, row, shown []byte
+	// shifted is nil unless the top-N [shifts].
+	shifted *Net
 }
 
 // arrivalSize is the length of the number that orders tied rows of an append-only input.
@@ -39,10 +42,14 @@ const maxChanged = 1 << 13
 
 func newTopN(c *Context) Operator {
 	spec := c.Node.TopN
-	return &topN{
+	t := &topN{
 		ctx: c, spec: spec, appendOnly: c.Inputs[0].AppendOnly, keys: state.NewKeys(c.Inputs[0].Columns, spec.PartitionBy),
 		rows: c.State.Sorted(), closing: c.State.Timers(), ttl: newKeyTTL(c), out: newEmitter(c), changed: state.NewScratchMap(),
 	}
+	if shifts(c) {
+		t.shifted = NewNet(typesOf(c.Node))
+	}
+	return t
 }
 
 func (t *topN) Push(_ int, b *changelog.Batch) error {
@@ -62,6 +69,9 @@ func (t *topN) Push(_ int, b *changelog.Batch) error {
 			}
 		}
 	}
+	if t.shifted != nil && len(t.shifted.order) >= maxChanged {
+		return t.emitChanges()
+	}
 	return t.out.flush()
 }
 
@@ -80,16 +90,20 @@ func (t *topN) apply(b *changelog.Batch, i int) {
 		}
 		t.order = binary.BigEndian.AppendUint64(t.order, arrival)
 	}
-	if window := t.spec.Close; window == nil {
+	if window := t.spec.Close; window == nil && t.shifted == nil {
 		if id, added := t.changed.Add(h, key, 0); added && (held > 0 || !t.appendOnly) {
 			t.shown = t.appendShown(t.shown[:0], rows)
 			t.changed.Set(id, t.shown)
 		}
-	} else if held == 0 {
+	} else if window != nil && held == 0 {
 		t.closing.Set(Shift(b.Cols[window.End].Words[i], -millisecond), h, key)
 	}
 	t.row = changelog.AppendRow(t.row[:0], b.Cols, i)
-	rows.Add(t.order, t.row, b.Weights[i])
+	if t.shifted != nil {
+		t.shift(rows, b.Weights[i])
+	} else {
+		rows.Add(t.order, t.row, b.Weights[i])
+	}
 	if held += b.Weights[i]; t.appendOnly && held > t.spec.Last {
 		t.trim(rows, held)
 	}
@@ -239,6 +253,9 @@ func (t *topN) emitMissing(has, lacks []byte, sign int64) error {
 }
 
 func (t *topN) emitChanges() error {
+	if t.shifted != nil {
+		return t.shifted.Drain(t.ctx.Out.Emit)
+	}
 	defer t.changed.Reset()
 	for id := range t.changed.All {
 		rows, before := t.rows.Open(t.changed.Hash(id), t.changed.Key(id)), t.changed.Value(id)

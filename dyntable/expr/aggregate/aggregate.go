@@ -54,6 +54,13 @@ type Ordered interface {
 	Result(rows Rows, out *changelog.Vector) *sqlerr.Error
 }
 
+// WantsOnlyMode reports whether a function's result over the most frequent value alone, the
+// first in order among equals, is its result over all rows.
+func WantsOnlyMode(f Ordered) bool {
+	_, ok := f.(*moder)
+	return ok
+}
+
 // Rows are the sorted rows of one group. Each is the stored form of Call.Args,
 // lent until the next is fetched.
 type Rows interface {
