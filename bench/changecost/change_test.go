@@ -17,7 +17,7 @@ func TestMain(m *testing.M) { testserver.Main(m) }
 // In each of these a change to one row of t changes few rows of the result. The column
 // k has ten rows of each value, g has ten values, and v is nearly unique.
 var families = []struct{ name, query string }{
-	{"none", ""},
+	{"baseline", "SELECT id FROM t WHERE id = 0"},
 	{"filter", "SELECT id, v * 2 AS w FROM t WHERE v % 3 = 0"},
 	{"sum", "SELECT k, count(*), sum(v), avg(v) FROM t GROUP BY k"},
 	{"min_max", "SELECT g, min(v), max(v) FROM t GROUP BY g"},
@@ -55,10 +55,8 @@ func BenchmarkOneRow(b *testing.B) {
 			run(b, conn, fmt.Sprintf("INSERT INTO t SELECT i, i / 10, i %% 10, i * 7919::bigint %% %d FROM generate_series(0, %[1]d - 1) i", rows))
 			for seed, family := range families {
 				b.Run(family.name, func(b *testing.B) {
-					if family.query != "" {
-						run(b, conn, "CREATE MATERIALIZED VIEW result AS "+family.query)
-						defer run(b, conn, "DROP MATERIALIZED VIEW result")
-					}
+					run(b, conn, "CREATE MATERIALIZED VIEW result AS "+family.query)
+					defer run(b, conn, "DROP MATERIALIZED VIEW result")
 					run(b, conn, "CHECKPOINT")
 					changeRows(b, conn, rand.New(rand.NewPCG(uint64(seed), 0)), rows)
 				})
@@ -67,7 +65,7 @@ func BenchmarkOneRow(b *testing.B) {
 	}
 }
 
-// changeRows also reports the median, which a busy machine disturbs less than the mean.
+// changeRows also reports the median and the first decile, which a busy machine disturbs less than the mean.
 func changeRows(b *testing.B, conn *pgx.Conn, random *rand.Rand, rows int) {
 	var times []time.Duration
 	for b.Loop() {
@@ -76,10 +74,12 @@ func changeRows(b *testing.B, conn *pgx.Conn, random *rand.Rand, rows int) {
 		if err != nil || tag.RowsAffected() != 1 {
 			b.Fatal(tag, err)
 		}
+		run(b, conn, "SELECT FROM result LIMIT 1")
 		times = append(times, time.Since(start))
 	}
 	slices.Sort(times)
 	b.ReportMetric(float64(times[len(times)/2].Microseconds()), "median-µs")
+	b.ReportMetric(float64(times[len(times)/10].Microseconds()), "p10-µs")
 }
 
 func run(b *testing.B, conn *pgx.Conn, sql string) {

@@ -3,6 +3,6 @@
 //
 //	go test ./bench/changecost -bench . -benchtime 300x
 //
-// An operation is one UPDATE through the wire, which returns once it is durable and
-// in the view. The family "none" has no view, and shows that fixed part.
+// An operation is one durable UPDATE through the wire, and a read of one row of the
+// view, which waits for the change. The family "baseline" shows the fixed part of that.
 package changecost

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// form is a call of an aggregate. In its text, $i, $t, $b, $n, $f and $d are arguments of
+// form is a call of an aggregate. In its text, $i, $t, $b, $n, $f, $d and $a are arguments of
 // each kind, $D may be DISTINCT, $O is a direction, and $W is the place of FILTER and OVER.
 // Inexact results are rounded, away from any tie.
 type form struct {
@@ -45,6 +45,10 @@ var aggregates = [...][]form{
 		{"percentile_cont(0.25) WITHIN GROUP (ORDER BY $i$O)$W", true},
 	},
 	date: {{"min($d)$W", false}, {"max($d)$W", false}},
+	array: {
+		{"min($a)$W", false}, {"max($a)$W", false}, {"((array_agg($D$i ORDER BY $=$O)$W)::bigint[])[1:3]", true},
+		{"(percentile_disc(ARRAY[0, 0.7]) WITHIN GROUP (ORDER BY $i$O)$W)::bigint[]", true},
+	},
 }
 
 // call fills in a form. There $= repeats the first argument.
@@ -70,7 +74,7 @@ func (g *generator) call(f form, s scope, over string) string {
 			}
 			value += over
 		default:
-			k := kind(strings.IndexByte("itbnfd", piece[0]))
+			k := kind(strings.IndexByte("itbnfda", piece[0]))
 			value = g.expr(own, k)
 			if local := ofKind(s.local, k); g.oneIn(6) && len(local) > 0 {
 				value = fmt.Sprintf("greatest(%s, %s)", local[0].sql, g.leaf(scope{local: s.outer}, k))

@@ -27,16 +27,18 @@ func (g *generator) leaf(s scope, k kind) string {
 	}
 	if numbers := ofKind(s.local, integer); len(numbers) > 0 {
 		return fmt.Sprintf([...]string{text: "(%s)::text", boolean: "(%s > 1)", numeric: "(%s * 0.5)", float: "(%s)::float8",
-			date: "('2024-02-27'::date + (%s %% 9)::int)"}[k], oneOf(g.chooser, numbers).sql)
+			date: "('2024-02-27'::date + (%s %% 9)::int)", array: "ARRAY[(%s)::bigint]"}[k], oneOf(g.chooser, numbers).sql)
 	}
 	return g.literal(k)
 }
 
-// expr returns an expression that cannot fail, and that has the same value in any order of evaluation.
+// expr returns an expression whose value does not depend on the order of evaluation.
 func (g *generator) expr(s scope, k kind) string {
 	defer g.part()()
 	sub := func() string { return g.expr(s, k) }
 	switch n := g.pick(24); {
+	case g.nested && n >= 11 && n < 14 && !s.flat && g.canRead():
+		return g.scalarSubquery(s, k)
 	case n < 14 || g.tooDeep():
 		return g.leaf(s, k)
 	case n == 14:
@@ -71,6 +73,10 @@ func (g *generator) arithmetic(s scope, k kind) string {
 		numeric: {"(%s + %s)", "(%s - %s)"},
 		float:   {"(%s + %s)", "(%s - %s)"},
 		date:    {"(least(%s, %s) + 1)"},
+		array:   {"(%s || %s)[1:3]"},
+	}
+	if k == integer && g.fallible && g.oneIn(2) {
+		return fmt.Sprintf("(12 / (%s - 4))", g.expr(s, k))
 	}
 	if divisor := g.leaf(s, integer); k == integer && g.oneIn(6) {
 		return fmt.Sprintf("CASE WHEN %s <> 0 THEN 12 / %[1]s END", divisor)
@@ -94,6 +100,8 @@ func (g *generator) condition(s scope) string {
 	defer g.part()()
 	n, k := g.pick(20), g.kindIn(s.local)
 	switch {
+	case g.nested && n%2 == 1 && !s.flat && g.canRead():
+		return g.subqueryTest(s, k)
 	case n < 5 || g.tooDeep():
 	case n < 7:
 		return fmt.Sprintf("(%s %s)", g.expr(s, k), g.word("IS NOT NULL", "IS NULL"))
@@ -124,7 +132,7 @@ func (g *generator) link(left, right []column) string {
 	if k == integer && g.oneIn(12) {
 		other = oneOf(g.chooser, []kind{numeric, float})
 	}
-	operator := g.word("=", "=", "=", "=", "=", "IS NOT DISTINCT FROM", g.comparison())
+	operator := g.word("=", "=", "=", "=", "IS NOT DISTINCT FROM", g.comparison(), g.comparison())
 	return fmt.Sprintf("(%s %s %s)", g.expr(scope{local: left, flat: true}, k), operator, g.expr(scope{local: right, flat: true}, other))
 }
 
@@ -138,7 +146,9 @@ func (g *generator) correlation(s scope) []column {
 
 func (g *generator) subqueryTest(s scope, k kind) string {
 	outer := g.correlation(s)
-	switch g.pick(6) {
+	switch g.pick(8) {
+	case 6, 7:
+		return fmt.Sprintf("(%s %s %s)", g.expr(s, k), g.comparison(), g.scalarSubquery(s, k))
 	case 0, 1:
 		return fmt.Sprintf("(%s (%s))", g.word("EXISTS", "NOT EXISTS"), g.query(outer, []kind{k}))
 	case 2, 3:
@@ -153,6 +163,8 @@ func (g *generator) subqueryTest(s scope, k kind) string {
 func (g *generator) scalarSubquery(s scope, k kind) string {
 	outer := g.correlation(s)
 	switch n := g.pick(6); {
+	case n == 2 && g.fallible:
+		return "(" + g.query(outer, []kind{k}) + ")"
 	case n == 3:
 		return fmt.Sprintf("((%s) ORDER BY 1%s LIMIT 1)", g.setOperand(outer, []kind{k}), g.direction())
 	case n == 4:
@@ -160,8 +172,8 @@ func (g *generator) scalarSubquery(s scope, k kind) string {
 		from := g.alias(smallTables[0].relation)
 		return fmt.Sprintf("(SELECT %s FROM %s WHERE %s = %s)", g.expr(scope{local: from.columns, outer: outer}, k),
 			from.sql, from.columns[0].sql, g.expr(scope{local: outer, flat: true}, integer))
-	case n == 5 && k == text:
-		return fmt.Sprintf("md5(ARRAY((%s) ORDER BY 1%s)::text)", g.setOperand(outer, []kind{integer}), g.direction())
+	case n == 5 && k == array:
+		return fmt.Sprintf("(ARRAY((%s) ORDER BY 1%s)::bigint[])[1:3]", g.setOperand(outer, []kind{integer}), g.direction())
 	}
 	from, inner := g.fromWhere(outer)
 	return fmt.Sprintf("(SELECT %s%s)", g.aggregate(inner, k), from)

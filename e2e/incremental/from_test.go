@@ -37,7 +37,7 @@ func (g *generator) join(left source, outer []column) source {
 	join := g.word("JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN", "CROSS JOIN")
 	var right source
 	n := g.pick(8)
-	lateral := n >= 5 && n < 7 && join != "RIGHT JOIN" && join != "FULL JOIN"
+	lateral := (n >= 5 || g.nested && n >= 3) && n < 7 && join != "RIGHT JOIN" && join != "FULL JOIN"
 	switch {
 	case lateral:
 		right = g.lateral(slices.Concat(left.columns, outer))
@@ -52,7 +52,10 @@ func (g *generator) join(left source, outer []column) source {
 		columns: slices.Concat(left.columns, right.columns), conditions: slices.Concat(left.conditions, right.conditions),
 	}
 	on := g.link(left.columns, right.columns)
-	s := scope{local: joined.columns, outer: outer, flat: join == "FULL JOIN"}
+	s := scope{local: joined.columns, outer: outer}
+	if join == "FULL JOIN" { // There a subquery may read only one input.
+		s = oneOf(g.chooser, []scope{{s.local, outer, true}, {left.columns, outer, false}, {right.columns, outer, false}})
+	}
 	switch n := g.pick(10); {
 	case lateral && n < 6:
 		on = "true"

@@ -14,6 +14,8 @@ type generator struct {
 	definitions []string
 	// large says that the next table to be read may be the large one.
 	large bool
+	// nested favours subqueries, and fallible allows expressions that fail for some rows.
+	nested, fallible bool
 	// spent is the cost of the relations read so far, which may not pass budget by much.
 	spent, budget int
 	ctes          []relation
@@ -29,7 +31,8 @@ func randomQuery(c *chooser, name string, large bool) query {
 	if large {
 		g.budget = largeCost + g.budget%3
 	}
-	q := query{name: name, subscribeToQuery: g.oneIn(4)}
+	g.nested, g.fallible = g.oneIn(2), g.oneIn(6)
+	q := query{name: name, subscribeToQuery: g.oneIn(4), fallible: g.fallible}
 	q.sql = g.query(nil, g.someKinds())
 	q.definitions = g.definitions
 	return q
@@ -81,7 +84,7 @@ func (g *generator) query(outer []column, wanted []kind) string {
 			return fmt.Sprintf("%s%s FETCH FIRST %d ROWS WITH TIES", g.selectFrom(outer, wanted, ""), g.orderBy(order[:1]), 1+g.pick(3))
 		}
 		return g.selectFrom(outer, wanted, "") + g.orderBy(order) +
-			g.word(" LIMIT 1", " LIMIT 3", " LIMIT 2 OFFSET 1", " OFFSET 2", " LIMIT 1 OFFSET 2", " LIMIT 1500", "")
+			g.word(" LIMIT 1", " LIMIT 3", " LIMIT 2 OFFSET 1", " OFFSET 2", " LIMIT 1 OFFSET 2", " LIMIT 1500", " LIMIT 200 OFFSET 3", "")
 	case n == 13:
 		order := g.positions(len(wanted))
 		return g.selectFrom(outer, wanted, "DISTINCT ON ("+commas(order[:1+g.pick(len(order))])+") ") + g.orderBy(order)
@@ -121,8 +124,8 @@ func (g *generator) with(outer []column, wanted []kind) string {
 func (g *generator) selectFrom(outer []column, wanted []kind, distinct string) string {
 	defer g.part()()
 	sql, s := g.fromWhere(outer)
-	shape := g.pick(12)
-	grouped, windowed := shape >= 6 && shape < 10, shape >= 9
+	shape := g.pick(14)
+	grouped, windowed := shape >= 8 && shape < 12, shape >= 11
 	if grouped {
 		var clauses string
 		clauses, s = g.group(s, wanted)
@@ -137,6 +140,9 @@ func (g *generator) selectFrom(outer []column, wanted []kind, distinct string) s
 			list[i] = s.local[len(s.local)-len(wanted)+i].sql
 		} else {
 			list[i] = g.expr(s, c.kind)
+		}
+		if c.kind == integer && distinct == "" && shape == 7 && !g.fallible && g.oneIn(2) {
+			list[i] = fmt.Sprintf("generate_series(1, %s %% 3)", list[i])
 		}
 		list[i] += " AS " + c.sql
 	}

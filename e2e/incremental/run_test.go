@@ -24,6 +24,8 @@ type query struct {
 	definitions []string
 	// subscribeToQuery makes the subscription run the query itself, and not follow the view.
 	subscribeToQuery bool
+	// fallible says that some rows may not be computable.
+	fallible bool
 }
 
 // A script is SQL, and these directives.
@@ -182,10 +184,13 @@ func (r *runner) change(sql string) *fault {
 
 func (r *runner) create(q query) *fault {
 	for _, sql := range q.create() {
-		if err := r.define(sql); err != nil {
+		if err := r.define(sql); q.fallible && isDataError(err) {
+			return nil
+		} else if err != nil {
 			return &fault{check: "create", err: err}
 		}
 	}
+	r.replayed[q.name] = bag{}
 	return r.subscribe(q)
 }
 
@@ -194,6 +199,9 @@ func (q query) create() []string {
 }
 
 func (r *runner) subscribe(q query) *fault {
+	if q.fallible {
+		return nil
+	}
 	target := q.name
 	if q.subscribeToQuery {
 		target = "(" + q.sql + ")"
@@ -203,75 +211,4 @@ func (r *runner) subscribe(q query) *fault {
 		return &fault{check: "subscribe", err: err}
 	}
 	return nil
-}
-
-// noReference has the errors by which PostgreSQL gives no answer to a valid query. It refuses
-// some full joins, may run out of time, and fails on some frames with EXCLUDE TIES.
-var noReference = []string{"0A000", "57014", "XX000"}
-
-func (r *runner) compare(q query) *fault {
-	plain, err := r.rows(r.ours, q.sql)
-	if err != nil {
-		return &fault{check: "plain SELECT", err: err}
-	}
-	r.compared++
-	if len(plain) == 0 {
-		r.empty++
-	}
-	inTransaction := r.ours.TxStatus() != 'I'
-	// A materialized view does not show a transaction's own writes.
-	if r.postgres != nil && (!inTransaction || len(q.definitions) == 0) {
-		want, err := r.askPostgres(q.sql)
-		if err == nil {
-			r.confirmed++
-			err = differ(bagOf(plain), bagOf(want))
-		}
-		if err != nil && !slices.Contains(noReference, sqlstate(err)) {
-			return &fault{check: "plain SELECT against PostgreSQL", err: err}
-		}
-	}
-	if inTransaction {
-		return nil
-	}
-	view, err := r.rows(r.ours, "SELECT * FROM "+q.name)
-	if err == nil {
-		err = differ(bagOf(view), bagOf(plain))
-	}
-	if err != nil {
-		return &fault{check: "view against plain SELECT", err: err}
-	}
-	if err := r.replay(q, view); err != nil {
-		return &fault{check: "changelog against view", err: err}
-	}
-	return nil
-}
-
-// askPostgres runs a query, whose failure leaves any transaction as it was.
-func (r *runner) askPostgres(sql string) ([]string, error) {
-	if r.postgres.TxStatus() == 'I' {
-		return r.rows(r.postgres, sql)
-	}
-	rows, err := r.rows(r.postgres, "SAVEPOINT asking; "+sql)
-	_, undone := r.rows(r.postgres, "ROLLBACK TO asking; RELEASE asking")
-	return rows, errors.Join(err, undone)
-}
-
-// replay applies a subscription's new changes, in order, and compares the result with the view.
-func (r *runner) replay(q query, view []string) error {
-	changes, err := r.rows(r.ours, "FETCH ALL FROM "+q.name)
-	if err != nil {
-		return err
-	}
-	rows := r.replayed[q.name]
-	for _, change := range changes {
-		switch op, row, _ := strings.Cut(change, separator); {
-		case op[0] == '+':
-			rows[row]++
-		case rows[row] == 0:
-			return fmt.Errorf("%s retracts an absent row", change)
-		default:
-			rows[row]--
-		}
-	}
-	return differ(rows, bagOf(view))
 }

@@ -16,12 +16,13 @@ const (
 	numeric
 	float
 	date
+	array
 )
 
 var (
 	// kinds has each kind as often as it should be chosen.
-	kinds     = []kind{integer, integer, integer, integer, integer, text, text, boolean, numeric, float, date}
-	typeNames = [...]string{"int", "text", "boolean", "numeric", "float8", "date"}
+	kinds     = []kind{integer, integer, integer, integer, integer, text, text, boolean, numeric, float, date, array}
+	typeNames = [...]string{"int", "text", "boolean", "numeric", "float8", "date", "bigint[]"}
 	// literals are few, so that rows often match. Sums of these floats are exact in any order.
 	literals = [...][]string{
 		{"1", "2", "0", "3", "1", "2", "4", "-1"},
@@ -30,6 +31,7 @@ var (
 		{"1", "2.5", "1.00", "0", "-0.25", "2", "2.50"},
 		{"1", "0.5", "0", "2", "-1.25", "-0", "NaN"},
 		{"2024-02-28", "2024-02-29", "2024-03-01", "1969-12-31"},
+		{"{1}", "{}", "{1,2}", "{2,NULL}"},
 	}
 )
 
