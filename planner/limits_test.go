@@ -12,6 +12,7 @@ import (
 	"streamsql/parser"
 	"streamsql/parser/ast"
 	"streamsql/planner"
+	"streamsql/planner/bind"
 	"streamsql/planner/logical"
 )
 
@@ -32,26 +33,45 @@ func bound(t testing.TB, sql string, params ...int64) (*database, *logical.Query
 	return db, db.tree(statements[0])
 }
 
-// tree returns a query, or the rows of an INSERT or UPDATE.
-func (db *database) tree(statement ast.Statement) *logical.Query {
-	check := func(err error) {
+// bind binds a statement that has a query.
+func (db *database) bind(statement ast.Statement) (bind.Summary, *logical.Query, error) {
+	ofQuery := func(q *bind.Query, err error) (bind.Summary, *logical.Query, error) {
 		if err != nil {
-			db.t.Fatal(err)
+			return bind.Summary{}, nil, err
 		}
+		return q.Summary, q.Tree, nil
+	}
+	ofChange := func(c *bind.Change, err error) (bind.Summary, *logical.Query, error) {
+		if err != nil {
+			return bind.Summary{}, nil, err
+		}
+		return c.Summary, c.Rows, nil
 	}
 	switch s := statement.(type) {
 	case *ast.Insert:
 		insert, err := db.binder.Insert(s)
-		check(err)
-		return insert.Rows
+		if err != nil {
+			return bind.Summary{}, nil, err
+		}
+		return insert.Summary, insert.Rows, nil
 	case *ast.Update:
-		update, err := db.binder.Update(s)
-		check(err)
-		return update.Rows
+		return ofChange(db.binder.Update(s))
+	case *ast.Delete:
+		return ofChange(db.binder.Delete(s))
+	case *ast.Subscribe:
+		return ofQuery(db.binder.Query(s.Query))
+	case *ast.QueryStatement:
+		return ofQuery(db.binder.Query(s.Query))
 	}
-	q, err := db.binder.Query(statement.(*ast.QueryStatement).Query)
-	check(err)
-	return q.Tree
+	return bind.Summary{}, nil, fmt.Errorf("the test cannot bind a %T", statement)
+}
+
+func (db *database) tree(statement ast.Statement) *logical.Query {
+	_, q, err := db.bind(statement)
+	if err != nil {
+		db.t.Fatal(err)
+	}
+	return q
 }
 
 func TestPlanIsReusableUnlessItReadAParameter(t *testing.T) {
@@ -112,6 +132,24 @@ func TestNestingDoesNotBlowUp(t *testing.T) {
 		}
 		if text, _ := json.Marshal(result.Plan); len(text) > 1<<20 {
 			t.Errorf("%.60s…: the plan has %d bytes", sql, len(text))
+		}
+	}
+}
+
+func TestDoublingIsRefused(t *testing.T) {
+	for _, step := range []string{
+		"(@ BETWEEN true AND true)",
+		"CASE @ WHEN true THEN true WHEN false THEN false END",
+		"(SELECT ROW(x, x) FROM (SELECT @) s (x))",
+		"(SELECT rank() OVER w FROM t WINDOW w AS (ORDER BY @))",
+	} {
+		sql := "true"
+		for range 60 {
+			sql = strings.Replace(step, "@", sql, 1)
+		}
+		db, _ := bound(t, "SELECT 1")
+		if _, err := db.run("SELECT " + sql); !sqlerr.Is(err, sqlerr.StatementTooComplex) {
+			t.Errorf("%s: got %v", step, err)
 		}
 	}
 }

@@ -34,11 +34,7 @@ func TestPlans(t *testing.T) {
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			text, err := os.ReadFile(path)
-			if err != nil {
-				t.Fatal(err)
-			}
-			db, blocks := newDatabase(t), strings.Split(strings.TrimSpace(string(text)), "\n\n")
+			db, blocks := newDatabase(t), blocksOf(t, path)
 			for i, block := range blocks {
 				sql, want, _ := strings.Cut(block, "\n----\n")
 				got := db.describe(sql)
@@ -56,6 +52,14 @@ func TestPlans(t *testing.T) {
 			}
 		})
 	}
+}
+
+func blocksOf(t testing.TB, path string) []string {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Split(strings.TrimSpace(string(text)), "\n\n")
 }
 
 // database is a catalog, with just enough of a session to fill it. An outside table's
@@ -126,16 +130,10 @@ func (db *database) run(sql string) (result *planner.Result, err error) {
 			result, err = db.createView(s)
 		case *ast.Insert:
 			result, err = db.insert(s)
-		case *ast.Update:
-			result, err = db.change(db.binder.Update(s))
-		case *ast.Delete:
-			result, err = db.change(db.binder.Delete(s))
 		case *ast.Subscribe:
 			result, err = db.subscribe(s)
-		case *ast.QueryStatement:
-			result, err = db.query(s.Query)
 		default:
-			err = fmt.Errorf("the test cannot run a %T", s)
+			result, err = db.query(s)
 		}
 		if err != nil {
 			break
@@ -240,13 +238,6 @@ func (db *database) insert(s *ast.Insert) (*planner.Result, error) {
 	})
 }
 
-func (db *database) change(change *bind.Change, err error) (*planner.Result, error) {
-	if err != nil {
-		return nil, err
-	}
-	return planner.OneOff(&db.planner, change.Rows)
-}
-
 func (db *database) subscribe(s *ast.Subscribe) (*planner.Result, error) {
 	q, err := db.binder.Query(s.Query)
 	if err != nil {
@@ -256,10 +247,10 @@ func (db *database) subscribe(s *ast.Subscribe) (*planner.Result, error) {
 	return planner.Continuous(&db.planner, planner.Target{Kind: planner.Subscriber, Query: q.Tree, Changelog: mode})
 }
 
-func (db *database) query(query *ast.Query) (*planner.Result, error) {
-	q, err := db.binder.Query(query)
+func (db *database) query(statement ast.Statement) (*planner.Result, error) {
+	_, q, err := db.bind(statement)
 	if err != nil {
 		return nil, err
 	}
-	return planner.OneOff(&db.planner, q.Tree)
+	return planner.OneOff(&db.planner, q)
 }

@@ -14,6 +14,8 @@ type recursion struct {
 	keys *state.Keys
 	seen *state.Map
 	last []*changelog.Batch
+	// emitted counts the rows so far, or fewer where they have copies.
+	emitted int64
 }
 
 func newRecursion(f *Flow, c *operator.Context) *recursion {
@@ -40,12 +42,13 @@ func (r *recursion) Push(_ int, b *changelog.Batch) error {
 	if fresh.Len() == 0 {
 		return nil
 	}
-	r.last = append(r.last, fresh)
+	r.last, r.emitted = append(r.last, fresh), r.emitted+int64(fresh.Len())
 	return r.ctx.Out.Emit(fresh)
 }
 
 func (r *recursion) Flush() error {
-	for len(r.last) > 0 {
+	enough := r.ctx.Node.Recursion.Enough
+	for len(r.last) > 0 && (enough == 0 || r.emitted < enough) {
 		rows := r.last
 		r.last = nil
 		err := r.flow.config.Recurse(r.flow.ctx, r.ctx.Node.Recursion.Step, rows, func(b *changelog.Batch) error { return r.Push(0, b) })

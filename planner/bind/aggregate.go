@@ -51,6 +51,10 @@ func (s *scope) aggregation(c *ast.Call) *aggregation {
 		p.fail(sqlerr.WrongObjectType, "%s is not an ordered-set aggregate, so it cannot have WITHIN GROUP", name)
 	case name == "count" && len(a.args) == 0 && !c.Star:
 		p.fail(sqlerr.WrongObjectType, "count(*) must be used to call a parameterless aggregate function")
+	case name == "count" && len(a.args) > 1 && c.Distinct: // Flink counts the rows in which none is NULL.
+		row := settled(expr.Row(a.args...))
+		s.repeat(row, 1)
+		a.args, a.filter = []*expr.Expr{row}, expr.And(a.filter, expr.IsNotNull(row))
 	case c.IgnoreNulls && name == "array_agg" && len(a.args) == 1:
 		a.filter = expr.And(a.filter, expr.IsNotNull(settled(a.args[0])))
 	case c.IgnoreNulls && name != "first_value" && name != "last_value":

@@ -38,6 +38,10 @@ func (s *scope) call(c *ast.Call) *expr.Expr {
 			return s.aggregateCall(orderedPercentile(*c))
 		case name == "pg_input_is_valid" && len(c.Args) == 2:
 			return s.inputIsValid(c)
+		case name == "current_watermark":
+			p.refuse("CURRENT_WATERMARK", "Keep late rows with LATE ROWS INTO, and see watermarks with SHOW WATERMARKS.")
+		case name == "source_watermark":
+			p.refuse("SOURCE_WATERMARK", "Write the watermark as the time column less an interval.")
 		case name == "grouping" || name == "grouping_id":
 			return s.groupingCall(c)
 		}

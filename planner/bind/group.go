@@ -27,6 +27,7 @@ type grouping struct {
 	ungrouped map[logical.ID]*item
 }
 
+// groupKey is an entry of GROUP BY or, without expr, a column that depends on a primary key among those.
 type groupKey struct {
 	expr *expr.Expr
 	id   logical.ID
@@ -142,8 +143,17 @@ func (s *scope) keyList(e ast.Expr) (ids []logical.ID) {
 		}
 		id = s.inputs.column(s, bound)
 		s.keys = append(s.keys, groupKey{bound, id})
+		s.nameKey(bound, id)
 	}
 	return []logical.ID{id}
+}
+
+// nameKey gives a computed key the name that the select list has for it, for plans and messages.
+func (s *scope) nameKey(e *expr.Expr, id logical.ID) {
+	binding := slices.IndexFunc(s.inputs.bindings, func(b logical.Binding) bool { return b.ID == id })
+	if i := slices.IndexFunc(s.targets, func(t target) bool { return expr.Equal(t.expr, e) }); i >= 0 && binding >= 0 {
+		s.inputs.bindings[binding].Name = s.targets[i].name.Name
+	}
 }
 
 // notAllowed is the error for a call in a clause that cannot hold it.
@@ -281,7 +291,9 @@ func (s *scope) groupsByKeyOf(it *item) bool {
 func (s *scope) aggregate(input *logical.Node) *logical.Node {
 	a := &logical.Aggregate{Calls: s.calls}
 	for _, key := range s.keys {
-		a.Keys = append(a.Keys, key.id)
+		if a.Keys = append(a.Keys, key.id); key.expr == nil {
+			a.Dependent = append(a.Dependent, key.id)
+		}
 	}
 	for _, call := range s.groupings {
 		g := logical.Grouping{Column: call.column}

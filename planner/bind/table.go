@@ -127,7 +127,7 @@ func (t *table) assigned(position int, e *expr.Expr, p place) *expr.Expr {
 		p.check(sqlerr.New(sqlerr.GeneratedAlways, "cannot insert a non-DEFAULT value into column %q", c.Name).
 			WithDetail("Column %q is a generated column.", c.Name))
 	}
-	if c.Metadata != "" {
+	if c.Metadata != "" && !c.Persisted {
 		p.refuse(`writing the metadata column "`+c.Name+`"`, "Leave it out of the statement.")
 	}
 	return t.assign(c.Column, e, "expression", p)

@@ -45,14 +45,12 @@ func (i *Insert) Feed() *logical.Query {
 	feed := *i.Rows
 	feed.Columns = nil
 	for position, c := range i.Table.Columns {
-		if writable(c) {
+		if c.Writable() {
 			feed.Columns = append(feed.Columns, i.Rows.Columns[position])
 		}
 	}
 	return &feed
 }
-
-func writable(c catalog.Column) bool { return !c.Dropped && c.Computed == nil && c.Metadata == "" }
 
 // Conflict is ON CONFLICT.
 type Conflict struct {

@@ -124,6 +124,7 @@ func (n *Node) Clone() *Node {
 func (a *Aggregate) clone() *Aggregate {
 	c := clone(a)
 	own(&c.Keys)
+	own(&c.Dependent)
 	c.Sets, c.Emit = cloneLists(a.Sets), a.Emit.clone()
 	for i, call := range own(&c.Calls) {
 		c.Calls[i].Call = CloneCall(call.Call)

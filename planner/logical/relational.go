@@ -60,6 +60,8 @@ type Join struct {
 type Aggregate struct {
 	Keys  []ID            `json:",omitempty"`
 	Calls []AggregateCall `json:",omitempty"`
+	// Dependent are those of Keys that the others determine, by a primary key.
+	Dependent []ID `json:",omitempty"`
 	// Sets are the grouping sets, each a subset of Keys, with ROLLUP and CUBE spelled
 	// out. Above the node, a key is NULL in the rows of a set that lacks it.
 	Sets      [][]ID     `json:",omitempty"`

@@ -180,7 +180,7 @@ func (n *Node) Visit(v Visitor) {
 }
 
 func (v Visitor) aggregate(a *Aggregate) {
-	v.useAll(a.Keys)
+	v.useAll(a.Keys, a.Dependent)
 	v.useAll(a.Sets...)
 	for i := range a.Calls {
 		v.Call(&a.Calls[i].Call)

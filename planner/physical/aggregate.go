@@ -1,6 +1,7 @@
 package physical
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -104,7 +105,9 @@ func (b *Builder) groups(keys []column, a *logical.Aggregate) stream {
 		out.columns = append(out.columns, b.newColumn(call.Column))
 	}
 	if !clauses(a.Emit).Trigger.Discarding {
-		out.keys = [][]class{classesOf(keys)}
+		// With a trigger, a group's last result can outlive the row that its dependent columns came from.
+		dependent := func(c column) bool { return a.Emit == nil && slices.Contains(a.Dependent, c.ID) }
+		out.keys = [][]class{classesOf(slices.DeleteFunc(slices.Clone(keys), dependent))}
 	}
 	return out
 }
@@ -272,7 +275,7 @@ func (b *Builder) countAggregate(n, w *logical.Node) (stream, error) {
 func names(columns []column) string {
 	list := make([]string, len(columns))
 	for i, c := range columns {
-		list[i] = c.Name
+		list[i] = cmp.Or(c.Name, "an expression")
 	}
 	return strings.Join(list, ", ")
 }

@@ -38,6 +38,11 @@ func (r *rewriter) pushJoin(n *logical.Node, conditions []*expr.Expr) *logical.N
 	n.Inputs[0] = r.push(n.Inputs[0], toLeft)
 	if j.AsOf != nil {
 		var hoisted []*expr.Expr
+		if j.Kind == plan.Inner { // The key may be tested in WHERE.
+			var moved []*expr.Expr
+			staying, moved = partition(staying, r.followsClock)
+			on = append(on, moved...)
+		}
 		n.Inputs[1], hoisted = hoistFilters(r.push(n.Inputs[1], nil))
 		j.Condition = scalar.And(append(hoisted, on...)...)
 		return filter(n, staying...)

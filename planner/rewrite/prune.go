@@ -49,8 +49,11 @@ func (p *pruner) prune(n *logical.Node, needed logical.Set, versioned bool) *log
 			return p.prune(moved, needed, versioned)
 		}
 	case n.Aggregate != nil:
-		n.Aggregate.Calls = slices.DeleteFunc(n.Aggregate.Calls, func(c logical.AggregateCall) bool { return !needed.Has(c.ID) })
-		if len(n.Aggregate.Keys)+len(n.Aggregate.Calls) == 0 {
+		a := n.Aggregate
+		a.Keys = slices.DeleteFunc(a.Keys, func(id logical.ID) bool { return slices.Contains(a.Dependent, id) && !needed.Has(id) })
+		a.Dependent = slices.DeleteFunc(a.Dependent, func(id logical.ID) bool { return !needed.Has(id) })
+		a.Calls = slices.DeleteFunc(a.Calls, func(c logical.AggregateCall) bool { return !needed.Has(c.ID) })
+		if len(a.Keys)+len(a.Calls) == 0 {
 			return logical.Unit()
 		}
 	case n.Over != nil:
