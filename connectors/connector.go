@@ -57,6 +57,8 @@ type Traits struct {
 	// Writes lists the modes that a sink can carry, richest first. It is empty
 	// if the table cannot be written.
 	Writes []changelog.Mode
+	// WritesMetadata lists the keys of the metadata that a sink can write.
+	WritesMetadata []string
 	// Notices name the options that were accepted but have no effect.
 	Notices []string
 }

@@ -12,7 +12,10 @@ type Output struct {
 	// made of letters, digits and dashes.
 	Incarnation string
 	Mode        changelog.Mode
-	// Key is the upsert key, as positions in Table.Columns.
+	// Columns are those of the rows that are written, counting through Table.Columns and then
+	// Table.Metadata. Unless [Traits] has WritesMetadata, they are Table.Columns in order.
+	Columns []int
+	// Key is the upsert key, as positions in those rows.
 	Key []int
 }
 
@@ -37,7 +40,7 @@ type Sink interface {
 
 // Writer takes one lane of a job's output. One goroutine at a time calls it.
 type Writer interface {
-	// Write takes rows with all of Table.Columns, each once, whatever its weight.
+	// Write takes rows with all of Output.Columns, each once, whatever its weight.
 	// Ops has an entry for each row, or is nil if all are inserts.
 	Write(b *changelog.Batch, ops []changelog.Op) error
 	// Prepare ends what was written for checkpoint sequence. It should be quick:

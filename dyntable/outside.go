@@ -25,6 +25,8 @@ type outsideTable struct {
 	traits    connectors.Traits
 	// places has, by position in the relation, the place among the table's columns and then its metadata.
 	places map[int]int
+	// written are the positions of the columns that a job gives it.
+	written []int
 	// wake and anchor are those of the job that reads it, if one does.
 	wake   func()
 	anchor []byte
@@ -67,8 +69,11 @@ func (e *Engine) outside(r *catalog.Relation, zone *time.Location) (t outsideTab
 		return t, err
 	}
 	t.Table, t.places = connectors.Table{Name: r.Name, Options: rest, Dir: r.Dir, Zone: zone, Log: e.config.Log}, map[int]int{}
-	for place, position := range writtenColumns(r) {
-		t.places[position], t.Columns = place, append(t.Columns, r.Columns[position].Column)
+	t.written = writtenColumns(r)
+	for _, position := range t.written {
+		if c := r.Columns[position]; c.Metadata == "" {
+			t.places[position], t.Columns = len(t.Columns), append(t.Columns, c.Column)
+		}
 	}
 	for position, c := range r.Columns {
 		if !c.Dropped && c.Metadata != "" && c.Metadata != catalog.IngestionTime {
@@ -134,5 +139,9 @@ func (t *outsideTable) openSource(ctx context.Context, r *catalog.Relation, scan
 
 // openSink opens the table for one of a plan's outputs.
 func (t *outsideTable) openSink(ctx context.Context, incarnation string, mode changelog.Mode, node *plan.Node) (connectors.Sink, error) {
-	return t.connector.Sink(ctx, t.Table, connectors.Output{Incarnation: incarnation, Mode: mode, Key: node.Key})
+	output := connectors.Output{Incarnation: incarnation, Mode: mode, Key: node.Key}
+	for _, position := range t.written {
+		output.Columns = append(output.Columns, t.places[position])
+	}
+	return t.connector.Sink(ctx, t.Table, output)
 }

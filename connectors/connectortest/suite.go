@@ -158,9 +158,18 @@ func TestSource(t *testing.T, table Table) {
 	}
 }
 
+// Output describes a job that writes the table's first n columns, metadata included.
+func (t Table) Output(incarnation string, mode changelog.Mode, n int) connectors.Output {
+	output := connectors.Output{Incarnation: incarnation, Mode: mode}
+	for i := range n {
+		output.Columns = append(output.Columns, i)
+	}
+	return output
+}
+
 // Write runs a job that writes one batch and ends.
 func (t Table) Write(ctx context.Context, incarnation string, b *changelog.Batch, ops []changelog.Op) error {
-	sink, err := t.Connector.Sink(ctx, t.Table, connectors.Output{Incarnation: incarnation, Mode: changelog.Retract})
+	sink, err := t.Connector.Sink(ctx, t.Table, t.Output(incarnation, changelog.Retract, len(b.Cols)))
 	if err != nil {
 		return err
 	}
@@ -241,7 +250,7 @@ func (j *job) checkVisible(complete bool) {
 // run goes on from the last checkpoint, and reports whether it reached the end. Nothing is closed if it is killed.
 func (j *job) run() bool {
 	t, ctx := j.t, j.t.Context()
-	sink, err := j.table.Connector.Sink(ctx, j.table.Table, connectors.Output{Incarnation: "job-1", Mode: changelog.Append})
+	sink, err := j.table.Connector.Sink(ctx, j.table.Table, j.table.Output("job-1", changelog.Append, len(j.table.Columns)))
 	Check(t, err)
 	Check(t, sink.Recover(ctx, j.receipts))
 	var writers [lanes]connectors.Writer

@@ -10,7 +10,6 @@ import (
 	"streamsql/changelog"
 	"streamsql/connectors"
 	"streamsql/connectors/format"
-	"streamsql/internal/sqlerr"
 )
 
 // chunk is a run of whole records of one file.
@@ -85,7 +84,7 @@ func (c *chunk) Decode(out *changelog.Batch) []connectors.BadRecord {
 	for _, fault := range c.rows.Faults {
 		line, counted = line+c.linesBetween(counted, fault.Record.Start), fault.Record.Start
 		record := c.describe(fault.Record, line)
-		record.Err = placed(fault.Err, record.Place, fault.Column)
+		record.Err = format.Placed(fault.Err, record.Place, fault.Column)
 		bad = append(bad, record)
 	}
 	return bad
@@ -105,13 +104,3 @@ func (c *chunk) describe(record format.Span, line int64) connectors.BadRecord {
 }
 
 func place(name string, line int64) string { return fmt.Sprintf("file %q, line %d", name, line) }
-
-// placed returns err with its place and column, if it has one, before its message.
-func placed(err *sqlerr.Error, place, column string) *sqlerr.Error {
-	if column != "" {
-		place += fmt.Sprintf(", column %q", column)
-	}
-	located := *err
-	located.Message = place + ": " + err.Message
-	return &located
-}

@@ -104,7 +104,7 @@ func (c Connector) check(t connectors.Table) (*table, error) {
 
 	t.Zone = cmp.Or(t.Zone, time.UTC)
 	checked := &table{Table: t, path: pathOption.Get(t.Options), notices: notices}
-	schema := format.Schema{Keyed: len(t.PrimaryKey) > 0, Options: t.Options, Zone: t.Zone}
+	schema := format.Schema{Keyed: len(t.PrimaryKey) > 0, Options: t.Options, Zone: t.Zone, Dir: t.Dir}
 	for i, column := range t.Columns {
 		if !slices.Contains(t.PartitionedBy, i) {
 			checked.carried, schema.Columns = append(checked.carried, i), append(schema.Columns, column)

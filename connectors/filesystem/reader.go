@@ -134,7 +134,7 @@ func (r *reader) begin(file *os.File, size int64) error {
 		lines := bytes.Count(head[:start], []byte{'\n'})
 		switch {
 		case fault != nil:
-			return placed(fault, place(r.name, int64(lines)+1), "")
+			return format.Placed(fault, place(r.name, int64(lines)+1), "")
 		case layout != nil:
 			if r.at.Offset == 0 {
 				if err := r.at.advance(file, head[:start], lines); err != nil {
@@ -152,7 +152,7 @@ func (r *reader) begin(file *os.File, size int64) error {
 }
 
 func (r *reader) tooLong() error {
-	return placed(format.TooLong().WithHint("Check for a quote that is never closed, or for lines that do not end in LF or CRLF."),
+	return format.Placed(format.TooLong().WithHint("Check for a quote that is never closed, or for lines that do not end in LF or CRLF."),
 		place(r.name, r.at.Lines+1), "")
 }
 

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"fmt"
 	"unicode/utf8"
 
 	"streamsql/changelog"
@@ -115,4 +116,14 @@ func CheckText(b []byte) *sqlerr.Error {
 // TooLong returns the error for a record of more than MaxRecordBytes.
 func TooLong() *sqlerr.Error {
 	return sqlerr.New(sqlerr.ProgramLimitExceeded, "record is longer than %d MB", MaxRecordBytes>>20)
+}
+
+// Placed returns err with its place and column, if it has one, before its message.
+func Placed(err *sqlerr.Error, place, column string) *sqlerr.Error {
+	if column != "" {
+		place += fmt.Sprintf(", column %q", column)
+	}
+	located := *err
+	located.Message = place + ": " + err.Message
+	return &located
 }

@@ -7,6 +7,7 @@
 package format
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -39,6 +40,10 @@ type Schema struct {
 	Zone *time.Location
 	// Messages says that the connector frames records itself. Otherwise they are a stream.
 	Messages bool
+	// Subject names the records in a schema registry, if the connector has a name for them.
+	Subject string
+	// Dir is where a relative path starts.
+	Dir string
 }
 
 // Traits is what a format can do for a table.
@@ -64,6 +69,14 @@ type Codec interface {
 	NewEncoder() Encoder
 }
 
+// Remote is implemented by a Codec that depends on a service, such as a schema registry.
+type Remote interface {
+	// Reach checks that the service answers, and lets us in.
+	Reach(ctx context.Context) error
+	// Register must be called before anything is encoded.
+	Register(ctx context.Context) error
+}
+
 // Layout is how the records of one stream are arranged. It never changes.
 type Layout interface {
 	// Whole returns the length of the complete records that data begins with.
@@ -78,7 +91,7 @@ type Decoder interface {
 
 // Encoder turns rows into records.
 type Encoder interface {
-	// Encode appends the records for a run of rows. In a stream, each ends with a newline.
+	// Encode appends the records for a run of rows. In a stream they are framed as its Layout expects.
 	Encode(dst []byte, run Run) ([]byte, error)
 	// Begin appends what must precede the records of a stream that starts with run.
 	Begin(dst []byte, run Run) []byte

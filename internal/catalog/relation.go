@@ -88,7 +88,9 @@ type Column struct {
 	// Metadata is the key of METADATA FROM.
 	Metadata string `json:",omitempty"`
 	Virtual  bool   `json:",omitempty"`
-	Dropped  bool   `json:",omitempty"`
+	// Persisted marks metadata that is not Virtual, and that the table's connector can write.
+	Persisted bool `json:",omitempty"`
+	Dropped   bool `json:",omitempty"`
 	// Missing is the value, in stored form, for rows that were written before the
 	// column was added. Nil means NULL.
 	Missing []byte `json:",omitempty"`
@@ -101,7 +103,9 @@ func (c Column) Drop() Column {
 }
 
 // Writable reports whether a job that fills the relation supplies the column's values.
-func (c Column) Writable() bool { return !c.Dropped && c.Computed == nil && c.Metadata == "" }
+func (c Column) Writable() bool {
+	return !c.Dropped && c.Computed == nil && (c.Metadata == "" || c.Persisted)
+}
 
 // IngestionTime is the metadata key of the time at which the server took a row in.
 const IngestionTime = "ingestion-time"

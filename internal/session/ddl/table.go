@@ -198,6 +198,9 @@ func (d *draft) checkTable(r *catalog.Relation) error {
 			WithDetail("Its connector, %q, cannot write with these options.", r.Options[connectorOption])
 	}
 	d.noticeAll(traits.Notices)
+	for i, c := range r.Columns {
+		r.Columns[i].Persisted = !c.Virtual && slices.Contains(traits.WritesMetadata, c.Metadata)
+	}
 	if d.Check != nil && r.Kind == catalog.OutsideTable {
 		return d.Check(r)
 	}
