@@ -71,10 +71,20 @@ func (p *pruner) prune(n *logical.Node, needed logical.Set, versioned bool) *log
 		return n
 	}
 	below := n.ReadSet().Union(needed)
+	if p.Continuous && n.Join != nil && n.Join.AsOf != nil {
+		below = below.Union(p.identity(n.Inputs[0]))
+	}
 	for i, input := range n.Inputs {
 		n.Inputs[i] = p.prune(input, below, versioned && n.Compute != nil || i == 1 && n.Join != nil && n.Join.AsOf != nil)
 	}
 	return n
+}
+
+// identity returns the keys that tell n's rows apart. A lookup needs them to retract what it
+// found for the very row that is deleted, and not for another that looked up the same key.
+func (p *pruner) identity(n *logical.Node) (keys logical.Set) {
+	n.Walk(func(n *logical.Node) { keys = keys.Union(p.keyOf(n)) })
+	return keys.Intersect(n.OutputSet())
 }
 
 // addsNothing reports whether a join emits each left row once, and nothing of the right
