@@ -244,6 +244,7 @@ func (r *run) endStep(at moment, options *jobOptions) error {
 	if err := r.flow.Flush(r.ctx); err != nil {
 		return err
 	}
+	r.wakeAt = min(r.wakeAt, r.flow.WakeAt())
 	var kept []table.ErrorCount
 	isView := slices.ContainsFunc(r.views, func(v *viewOutput) bool { return v.id == r.job.id })
 	for _, f := range r.faults.take() {

@@ -17,4 +17,14 @@
 // A row is its values joined by a space, with NULL and (empty) for those two;
 // runs of white space are equal. With rowsort the order of rows does not matter.
 // With eventually the query is repeated for some seconds, until it is right.
+//
+// TestDocs runs the examples of README.md and of the pages under ../docs, each page
+// on a new server. -update rewrites their output. These fenced blocks count:
+//
+//	```sql run              statements, each ending a line with a semicolon
+//	```csv file=NAME        a file in the server's directory, in any language
+//
+// The comments right after a statement are its output: a table, "(no rows)" or
+// "ERROR: " and the message. A comment after a blank line is prose. A query is
+// repeated for some seconds, until it gives what the page shows.
 package e2e

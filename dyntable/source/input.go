@@ -144,6 +144,14 @@ func (in *Input) Reach(watermark int64, ended bool) {
 	p.moved = p.moved || watermark > p.Watermark
 	p.Watermark = max(p.Watermark, watermark)
 	in.Watermark, in.Ended = max(in.Watermark, p.Watermark), ended
+	in.startClock()
+}
+
+// startClock lets ingestion time pass before the first row. What a table has stored must have been fed.
+func (in *Input) startClock() {
+	if in.timing.Ingested {
+		in.LastRow = max(in.LastRow, 1)
+	}
 }
 
 // stamp moves a partition's watermark by the rows of b, whose event times and watermarks are values.

@@ -84,7 +84,7 @@ func (in *Input) Attach(o Outside) {
 		// Time spent stopped is not idleness.
 		p.Waiting = 0
 	}
-	if in.LastRow != 0 {
+	if in.startClock(); in.LastRow != 0 {
 		in.LastRow = time.Now().UnixMicro()
 	}
 }

@@ -37,8 +37,11 @@ func (b *Builder) aggregate(n *logical.Node) (stream, error) {
 			return b.revisedSessions(s, a, w.Window, session)
 		}
 	}
+	if t := e.Trigger; (t.EveryRows > 0 || t.When != nil || t.Discarding || evicts(t)) && !s.appendOnly() {
+		return stream{}, errUpdatingInput("EMIT EVERY n ROWS, EMIT WHEN, DISCARDING or EVICT", s)
+	}
 	if !closes || !b.Continuous {
-		if err := checkUnwindowed(e, s); err != nil {
+		if err := checkUnwindowed(e); err != nil {
 			return stream{}, err
 		}
 		if len(a.Calls) == 0 && a.Emit == nil && s.uniqueOn(s.pick(a.Keys)) {
@@ -66,13 +69,10 @@ func (b *Builder) revisedSessions(s stream, a *logical.Aggregate, w *logical.Win
 }
 
 // checkUnwindowed refuses the clauses that need a window to close, for an aggregate that closes none.
-func checkUnwindowed(e logical.Emit, s stream) error {
+func checkUnwindowed(e logical.Emit) error {
 	if e.OnClose || e.Lateness > 0 || e.LateRows != nil {
 		err := sqlerr.Unsupported("EMIT ON WINDOW CLOSE, ALLOW LATENESS or LATE ROWS INTO on groups that never close")
 		return err.WithHint("Group by window_end, of a window over a column that has a watermark.")
-	}
-	if (early(e.Trigger) && !e.Trigger.OnUpdate || e.Trigger.Discarding || evicts(e.Trigger)) && !s.appendOnly() {
-		return errUpdatingInput("a trigger or EVICT", s)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package physical
 
 import (
 	"slices"
+	"strings"
 
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
@@ -15,63 +16,103 @@ type lifetime struct {
 	from, until []*expr.Expr
 }
 
-// add takes in a condition, if it compares now() plus or minus intervals with a time of the row.
+// add takes in a condition, if it compares a time of the row with an expression that grows with now().
 func (l *lifetime) add(condition *expr.Expr) bool {
 	c, ok := scalar.AsComparison(condition)
 	if ok && !scalar.ReadsClock(c.Left) {
 		c = c.Swapped()
 	}
-	if !ok || c.Op == "=" || c.Op == "<>" || scalar.ReadsClock(c.Right) || !scalar.ReadsClock(c.Left) {
+	if !ok || c.Op == "<>" || scalar.ReadsClock(c.Right) || !scalar.ReadsClock(c.Left) {
 		return false
 	}
-	bound := solveForNow(c.Left, c.Right)
-	if bound == nil {
+	value := c.Right
+	if c.Left.Type.Kind.IsTimestamp() {
+		value = converted(value, c.Left.Type)
+	}
+	reaches, passes := whenReached(c.Left, value), whenReached(c.Left, successor(value))
+	if reaches == nil || passes == nil {
 		return false
 	}
-	if c.Op == ">" || c.Op == "<=" {
-		bound = shifted(bound, "+", micros(1))
-	}
-	if c.Op[0] == '>' {
-		l.from = append(l.from, bound)
-	} else {
-		l.until = append(l.until, bound)
+	switch c.Op {
+	case ">=":
+		l.from = append(l.from, reaches)
+	case ">":
+		l.from = append(l.from, passes)
+	case "<":
+		l.until = append(l.until, reaches)
+	case "<=":
+		l.until = append(l.until, passes)
+	default:
+		l.from, l.until = append(l.from, reaches), append(l.until, passes)
 	}
 	return true
 }
 
-// instants are the functions that give the current time in full.
-var instants = []string{"now", "current_timestamp", "localtimestamp", "transaction_timestamp", "statement_timestamp"}
+// applied returns a call, or nil if an argument is nil or their types do not fit.
+func applied(name string, args ...*expr.Expr) *expr.Expr {
+	if slices.Contains(args, nil) {
+		return nil
+	}
+	if e, err := expr.Call(name, args...); err == nil {
+		return e
+	}
+	return nil
+}
 
-// solveForNow returns the time at which clock, an expression that grows with now(), equals value. It returns nil if it cannot.
-func solveForNow(clock, value *expr.Expr) *expr.Expr {
-	if !clock.Type.Kind.IsTimestamp() && clock.Type.Kind != changelog.Interval {
+// converted returns a cast, or nil as [applied] does.
+func converted(e *expr.Expr, to changelog.Type) *expr.Expr {
+	if e == nil {
 		return nil
 	}
-	value, err := expr.Cast(value, clock.Type.Base(), expr.Explicit)
-	if err != nil {
-		return nil
+	if e, err := expr.Cast(e, to.Base(), expr.Explicit); err == nil {
+		return e
 	}
-	solve := func(clock *expr.Expr, operator string, a, b *expr.Expr) *expr.Expr {
-		if value, err := expr.Call(operator, a, b); err == nil {
-			return solveForNow(clock, value)
-		}
-		return nil
+	return nil
+}
+
+// successor returns the next date, time or interval after one.
+func successor(value *expr.Expr) *expr.Expr {
+	if value != nil && value.Type.Kind == changelog.Date {
+		return applied("+", value, converted(scalar.Bigint(1), changelog.Int4.Type()))
 	}
+	return applied("+", value, micros(1))
+}
+
+// instants are the functions that give the current time, each in its type.
+var instants = []string{"now", "current_timestamp", "localtimestamp", "transaction_timestamp", "statement_timestamp", "current_date"}
+
+// truncations are the units of date_trunc that a condition can follow.
+var truncations = []string{"second", "minute", "hour", "day", "week", "month", "year"}
+
+// whenReached returns the first time at which clock, an expression that grows with now(), is at least value. It returns nil if it cannot.
+func whenReached(clock, value *expr.Expr) *expr.Expr {
+	switch kind := clock.Type.Kind; {
+	case value == nil || !kind.IsTimestamp() && kind != changelog.Interval && kind != changelog.Date:
+		return nil
+	case kind == changelog.Date && value.Type.Kind.IsTimestamp():
+		value = successor(converted(applied("-", value, micros(1)), clock.Type))
+	default:
+		value = converted(value, clock.Type)
+	}
+	args := clock.Args
 	switch {
-	case clock.Op == expr.OpCast && clock.Args[0].Type.Kind.IsTimestamp():
-		return solveForNow(clock.Args[0], value)
+	case clock.Op == expr.OpCast:
+		return whenReached(args[0], value)
 	case clock.Op != expr.OpCall:
-	case len(clock.Args) == 0 && slices.Contains(instants, clock.Name):
-		if value, err = expr.Cast(value, changelog.TimestampTZ.Type(), expr.Explicit); err == nil {
-			return value
+	case len(args) == 0 && slices.Contains(instants, clock.Name):
+		return converted(value, changelog.TimestampTZ.Type())
+	case len(args) != 2 || scalar.ReadsClock(args[0]) && scalar.ReadsClock(args[1]):
+	case clock.Name == "date_trunc" && args[0].Op == expr.OpConstant && !args[0].IsNull() && clock.Type.Kind.IsTimestamp():
+		if unit := strings.ToLower(string(args[0].Vector().Bytes(0))); slices.Contains(truncations, unit) {
+			before := applied("date_trunc", args[0], applied("-", value, micros(1)))
+			return whenReached(args[1], applied("+", before, converted(expr.Text("1 "+unit), changelog.Interval.Type())))
 		}
-	case len(clock.Args) != 2 || scalar.ReadsClock(clock.Args[0]) && scalar.ReadsClock(clock.Args[1]):
-	case clock.Name == "+" && scalar.ReadsClock(clock.Args[1]):
-		return solve(clock.Args[1], "-", value, clock.Args[0])
+	case clock.Name == "+" && scalar.ReadsClock(args[1]):
+		return whenReached(args[1], applied("-", value, args[0]))
 	case clock.Name == "+":
-		return solve(clock.Args[0], "-", value, clock.Args[1])
-	case clock.Name == "-" && scalar.ReadsClock(clock.Args[0]):
-		return solve(clock.Args[0], "+", value, clock.Args[1])
+		return whenReached(args[0], applied("-", value, args[1]))
+	case clock.Name == "-" && scalar.ReadsClock(args[0]):
+		return whenReached(args[0], applied("+", value, args[1]))
 	}
 	return nil
 }

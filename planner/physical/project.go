@@ -131,7 +131,7 @@ func (b *Builder) keep(s stream, conditions []*expr.Expr) stream {
 	case b.unrepeatable(condition):
 		if b.Continuous && !scalar.IsVolatile(condition) {
 			b.notice("a condition on the current time is tested once, when a row arrives; " +
-				"only a comparison of a row's time with now() plus or minus an interval follows the clock")
+				"only a comparison of a row's time with now(), current_date or date_trunc of them, plus or minus a constant, follows the clock")
 		}
 		var ids []logical.ID
 		s, ids = b.withValues(s, "condition", condition)

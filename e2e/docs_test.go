@@ -1,0 +1,138 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"streamsql/internal/testserver"
+)
+
+var (
+	// exampleBlock is a fenced block that is run, or that is a file: its info, then its lines.
+	exampleBlock = regexp.MustCompile("(?ms)^```(sql run|\\w+ file=\\S+)\n(.*?)^```$")
+	// exampleStatement is a statement with the comments before it, then the comments that are its output.
+	exampleStatement = regexp.MustCompile(`(?m)((?:.*\n)*?[^-\n].*;\n)((?:--.*\n)*)`)
+	exampleQuery     = regexp.MustCompile(`(?m)\A(\s|--.*\n)*(SELECT|SHOW|TABLE)\b`)
+)
+
+func TestDocs(t *testing.T) {
+	t.Parallel()
+	var pages int
+	for _, pattern := range []string{"../*.md", "../docs/*.md", "../examples/*/*.md"} {
+		paths, _ := filepath.Glob(pattern) // The patterns are well formed.
+		for _, path := range paths {
+			content, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if exampleBlock.Match(content) {
+				pages++
+				t.Run(strings.TrimPrefix(path, "../"), func(t *testing.T) {
+					t.Parallel()
+					runPage(t, path, string(content))
+				})
+			}
+		}
+	}
+	if pages == 0 {
+		t.Fatal("no page has an example")
+	}
+}
+
+func runPage(t *testing.T, path, page string) {
+	server := testserver.Start(t)
+	conn := server.Connect().PgConn()
+	rewritten := exampleBlock.ReplaceAllStringFunc(page, func(block string) string {
+		parts := exampleBlock.FindStringSubmatch(block)
+		if _, name, isFile := strings.Cut(parts[1], "file="); isFile {
+			server.WriteFile(name, parts[2])
+			return block
+		}
+		if rest := exampleStatement.ReplaceAllString(parts[2], ""); strings.TrimSpace(rest) != "" {
+			t.Errorf("%s: no semicolon ends this:\n%s", path, rest)
+		}
+		return "```sql run\n" + exampleStatement.ReplaceAllStringFunc(parts[2], func(example string) string {
+			parts := exampleStatement.FindStringSubmatch(example)
+			return parts[1] + runExample(t, conn, parts[1], parts[2])
+		}) + "```"
+	})
+	if *update && !t.Failed() && rewritten != page {
+		if err := os.WriteFile(path, []byte(rewritten), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// runExample returns a statement's output. A query is repeated for a while until it gives what the page shows.
+func runExample(t *testing.T, conn *pgconn.PgConn, sql, want string) string {
+	deadline := time.Now().Add(retryTimeout)
+	for {
+		got := exampleOutput(t.Context(), conn, sql)
+		switch {
+		case got == want:
+		case exampleQuery.MatchString(sql) && want != "" && !t.Failed() && time.Now().Before(deadline):
+			time.Sleep(retryInterval)
+			continue
+		case !*update:
+			t.Errorf("%swanted:\n%sgot:\n%s", sql, want, got)
+		}
+		return got
+	}
+}
+
+// exampleOutput runs a statement, and returns its rows or its error as comments.
+func exampleOutput(ctx context.Context, conn *pgconn.PgConn, sql string) string {
+	ctx, cancel := context.WithTimeout(ctx, statementTimeout)
+	defer cancel()
+	result := conn.ExecParams(ctx, sql, nil, nil, nil, nil)
+	table := [][]string{nil}
+	for _, field := range result.FieldDescriptions() {
+		table[0] = append(table[0], field.Name)
+	}
+	for result.NextRow() {
+		var row []string
+		for _, value := range result.Values() {
+			row = append(row, formatRow([][]byte{value}))
+		}
+		table = append(table, row)
+	}
+	_, err := result.Close()
+	switch refusal, refused := errors.AsType[*pgconn.PgError](err); {
+	case refused:
+		return "-- ERROR: " + refusal.Message + "\n"
+	case err != nil:
+		return "-- " + err.Error() + "\n"
+	case table[0] == nil:
+		return ""
+	case len(table) == 1:
+		return "-- (no rows)\n"
+	}
+	return commentedTable(table)
+}
+
+func commentedTable(table [][]string) string {
+	var text strings.Builder
+	for _, row := range table {
+		cells := slices.Clone(row)
+		for c, cell := range row {
+			for _, other := range table {
+				if missing := utf8.RuneCountInString(other[c]) - utf8.RuneCountInString(cells[c]); missing > 0 {
+					cell += strings.Repeat(" ", missing)
+					cells[c] = cell
+				}
+			}
+		}
+		text.WriteString(strings.TrimRight("-- "+strings.Join(cells, " | "), " ") + "\n")
+	}
+	return text.String()
+}
