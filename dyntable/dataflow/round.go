@@ -78,7 +78,7 @@ func (f *Flow) begin(ctx context.Context) {
 
 // addValues puts the rows of the plan's VALUES lists before the first round's morsels.
 func (f *Flow) addValues(morsels []Morsel) ([]Morsel, error) {
-	for _, n := range f.order {
+	for _, n := range slices.Backward(f.order) {
 		if n.plan.Values == nil || n.frontier.Ended {
 			continue
 		}

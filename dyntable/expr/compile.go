@@ -68,7 +68,7 @@ func (c *compiler) intern(e *Expr) *term {
 	}
 	if seen := c.byHash[hash]; seen != nil && sameNode(seen.Expr, e) && slices.Equal(seen.args, t.args) {
 		t = seen
-	} else if t.function == nil || t.function.Volatility != Volatile {
+	} else if t.function == nil || t.function.Volatility != Volatile || e.Index != 0 {
 		c.byHash[hash] = t
 	}
 	if len(e.Args) > 0 || e.Op == OpCall {

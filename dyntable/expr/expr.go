@@ -16,7 +16,7 @@ const (
 	OpColumn   Op = "column"   // input column Index
 	OpConstant Op = "constant" // Value
 	OpParam    Op = "param"    // Env.Params[Index]
-	OpCall     Op = "call"     // the function or operator Name, chosen by the types of Args
+	OpCall     Op = "call"     // the function or operator Name, chosen by the types of Args; equal volatile calls whose Index is not 0 are one
 	OpCast     Op = "cast"     // Args[0] as Type; Name is the CastContext
 	OpTry      Op = "try"      // Args[0], or NULL where that fails
 	OpAnd      Op = "and"      // two or more Args

@@ -83,6 +83,10 @@ func (s *scope) aggregation(c *ast.Call) *aggregation {
 			at(c.Args[i]).refuse("a direct argument of "+name+" that is not a constant", "Write the value into the statement, or pass it as a parameter.")
 		}
 	}
+	if a.filter != nil {
+		a.filter = s.repeatable(a.filter, p)
+		s.repeat(a.filter, len(a.args)+len(a.order))
+	}
 	a.result = expr.Settled(signature.Result)
 	return a
 }
@@ -98,15 +102,21 @@ func (b *binder) pass(p place, arg *expr.Expr, to changelog.Type, context expr.C
 // call returns the call over the columns that column gives for its expressions.
 func (a *aggregation) call(column func(*expr.Expr) logical.ID) aggregate.Call {
 	call := aggregate.Call{Name: a.source.Name.Name, Direct: a.direct, Distinct: a.source.Distinct, Type: a.result}
+	guarded := func(e *expr.Expr) logical.ID {
+		if a.filter != nil && expr.CanFail(e) { // It must not fail for a row that FILTER leaves out.
+			e = nowhere.must(expr.Case(a.filter, e, expr.Null(e.Type)))
+		}
+		return column(e)
+	}
 	for _, arg := range a.args {
-		call.Args = append(call.Args, column(arg))
+		call.Args = append(call.Args, guarded(arg))
 	}
 	for i, e := range a.order {
 		var id logical.ID
 		if arg := slices.Index(a.args, e); arg >= 0 {
 			id = call.Args[arg]
 		} else {
-			id = column(e)
+			id = guarded(e)
 		}
 		call.OrderBy = append(call.OrderBy, sortKey(id, a.source.OrderBy[i]))
 	}

@@ -170,6 +170,28 @@ func (b *binder) repeat(e *expr.Expr, copies int) {
 	})
 }
 
+// repeatable returns e such that its copies in one node have the same value, even after they have been stored.
+func (b *binder) repeatable(e *expr.Expr, p place) *expr.Expr {
+	if expr.VolatilityOf(e) != expr.Volatile {
+		return e
+	}
+	return expr.Rewrite(e, func(e *expr.Expr) *expr.Expr {
+		if e.Op != expr.OpCall || e.Index != 0 || expr.VolatilityOf(e) != expr.Volatile {
+			return e
+		}
+		return numbered(e, b.callNumber(p))
+	})
+}
+
+// callNumber returns a new number for a call. With the place in it, it also differs from those of a table's other defaults.
+func (b *binder) callNumber(p place) int { return int(p)<<32 | b.ids.New() }
+
+func numbered(call *expr.Expr, number int) *expr.Expr {
+	call = call.WithArgs(call.Args...)
+	call.Index = number
+	return call
+}
+
 func (b *binder) addExprs(n int) {
 	if b.addedExprs += n; b.addedExprs > maxAddedExprs {
 		tooComplex("Its views, functions and repeated operands expand to more than %d expressions.", maxAddedExprs)

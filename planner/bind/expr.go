@@ -170,6 +170,9 @@ func (s *scope) operator(o *ast.Operator) *expr.Expr {
 	if left.Op == expr.OpRow && right.Op == expr.OpRow {
 		s.repeat(left, 1)
 		s.repeat(right, 1)
+		if _, isName := o.Right.(*ast.ColumnRef); isName || !isRow(o.Left) {
+			left = at(o).must(expr.Coalesce(left)) // Only constructors are compared field by field.
+		}
 	}
 	e, err := expr.Call(o.Name, left, right)
 	if err != nil {
@@ -224,7 +227,7 @@ func (s *scope) isDistinct(test *ast.IsDistinct) *expr.Expr {
 }
 
 func (s *scope) between(test *ast.Between) *expr.Expr {
-	p, e, low, high := at(test), s.expr(test.Expr), s.expr(test.Low), s.expr(test.High)
+	p, e, low, high := at(test), s.repeatable(s.expr(test.Expr), at(test)), s.expr(test.Low), s.expr(test.High)
 	within := func(low, high *expr.Expr) *expr.Expr {
 		s.repeat(e, 1)
 		if test.Not {
@@ -271,7 +274,7 @@ func (s *scope) caseOf(c *ast.Case) *expr.Expr {
 	mark := len(s.uses)
 	var operand *expr.Expr
 	if c.Operand != nil {
-		if operand = s.expr(c.Operand); operand.Type.Kind == changelog.Unknown {
+		if operand = s.repeatable(s.expr(c.Operand), at(c)); operand.Type.Kind == changelog.Unknown {
 			operand = settled(operand)
 		}
 		s.repeat(operand, len(c.Whens)-1)

@@ -94,7 +94,7 @@ func (s *scope) inline(f *catalog.Function, args []*expr.Expr, p place) *expr.Ex
 	s.dependOn(f.ID)
 	missing := make([]*expr.Expr, len(args))
 	for i, arg := range args {
-		args[i] = s.cast(p, arg, f.Parameters[i].Type, expr.Implicit)
+		args[i] = s.repeatable(s.cast(p, arg, f.Parameters[i].Type, expr.Implicit), p)
 		missing[i] = expr.IsNull(args[i])
 	}
 	body, _ := load[logical.Node](&f.Body).Copy(&s.ids)
@@ -106,12 +106,19 @@ func (s *scope) inline(f *catalog.Function, args []*expr.Expr, p place) *expr.Ex
 		s.readsViews = true
 		s.grow(body)
 	}
+	// Each inlining has volatile calls of its own.
+	numbers := map[int]int{}
 	substitute := func(e **expr.Expr) {
 		*e = expr.Rewrite(*e, func(e *expr.Expr) *expr.Expr {
-			if e.Op == expr.OpParam {
+			switch {
+			case e.Op == expr.OpParam:
 				return args[e.Index]
+			case e.Op != expr.OpCall:
+				return e
+			case e.Index != 0 && numbers[e.Index] == 0:
+				numbers[e.Index] = s.callNumber(p)
 			}
-			return e
+			return numbered(e, numbers[e.Index])
 		})
 		s.repeat(*e, 1)
 	}

@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"slices"
+
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
@@ -48,13 +50,14 @@ func (s *scope) newRows(t *table, statement *ast.Insert) relation {
 		q.Stream == nil && len(q.Locking) == 0 {
 		checkRowLengths(values)
 		first := values.Rows[0]
-		return s.insertValues(t, t.insertedInto(statement.Columns, len(first), func(i int) place { return start(first[i]) }), values.Rows)
+		return s.insertValues(t, t.insertedInto(statement.Columns, first), values.Rows)
 	}
 	r := s.query(q, true)
-	positions := t.insertedInto(statement.Columns, len(r.columns), func(int) place { return at(q) })
+	sources := selected(q, len(r.columns))
+	positions := t.insertedInto(statement.Columns, sources)
 	row := t.defaultRow(positions)
 	for i, position := range positions {
-		row[position] = t.assigned(position, r.value(i), at(q))
+		row[position] = t.assigned(position, r.value(i), start(sources[i]))
 	}
 	var computed computer
 	columns := make([]logical.Column, len(row))
@@ -64,15 +67,19 @@ func (s *scope) newRows(t *table, statement *ast.Insert) relation {
 	return relation{root: computed.above(s, r.root), columns: columns}
 }
 
-// insertedInto returns the position for each of n values, whose places are given. Without
-// names, the columns that cannot be written are passed over, unless there are values for those too.
-func (t *table) insertedInto(names []ast.Ident, n int, placeOf func(int) place) []int {
-	positions := t.positions(names, catalog.Column.Writable)
-	if len(names) == 0 && n > len(positions) {
-		positions = t.positions(nil, func(c catalog.Column) bool { return !c.Dropped })
+// insertedInto returns the position for each value. Without names, the columns that cannot be written
+// are passed over, as in Flink, unless there are values for those too or the first of them is given DEFAULT.
+func (t *table) insertedInto(names []ast.Ident, values []ast.Expr) []int {
+	positions, n := t.positions(names, catalog.Column.Writable), len(values)
+	if len(names) == 0 && len(positions) < len(t.relation.Columns) {
+		all := t.positions(nil, func(c catalog.Column) bool { return !c.Dropped })
+		first := slices.IndexFunc(all, func(position int) bool { return !t.relation.Columns[position].Writable() })
+		if n > len(positions) || first >= 0 && first < n && isDefault(values[first]) {
+			positions = all
+		}
 	}
 	if n > len(positions) {
-		placeOf(len(positions)).fail(sqlerr.SyntaxError, "INSERT has more expressions than target columns")
+		start(values[len(positions)]).fail(sqlerr.SyntaxError, "INSERT has more expressions than target columns")
 	}
 	if n < len(names) {
 		at(names[n]).fail(sqlerr.SyntaxError, "INSERT has more target columns than expressions")

@@ -144,12 +144,14 @@ func (s *scope) values(v *ast.Values) relation {
 		values.Rows[i] = s.exprs(row)
 	}
 	types := make([]changelog.Type, len(v.Rows))
-	for j, first := range v.Rows[0] {
+	for j := range v.Rows[0] {
 		for i, row := range values.Rows {
 			types[i] = row[j].Type
 		}
 		t, err := expr.CommonType("VALUES", types...)
-		at(first).check(err)
+		if err != nil {
+			start(v.Rows[slices.IndexFunc(types, t.Equal)][j]).check(err)
+		}
 		for i, row := range values.Rows {
 			row[j] = s.cast(at(v.Rows[i][j]), row[j], t, expr.Implicit)
 		}
@@ -162,6 +164,23 @@ var setOperators = map[ast.SetOperator]logical.SetOperator{
 	ast.Union: logical.Union, ast.Intersect: logical.Intersect, ast.Except: logical.Except,
 }
 
+// selected returns, for messages, the expression of each of a query's n columns, or something near it.
+func selected(body ast.QueryBody, n int) []ast.Expr {
+	switch body := body.(type) {
+	case *ast.Query:
+		return selected(body.Body, n)
+	case *ast.SetOperation:
+		return selected(body.Left, n)
+	case *ast.Values:
+		return body.Rows[0]
+	}
+	items, list := body.(*ast.Select).Items, make([]ast.Expr, n)
+	for i := range list {
+		list[i] = items[min(i, len(items)-1)].Expr
+	}
+	return list
+}
+
 // commonColumns returns new columns for the result of a set operation.
 func (b *binder) commonColumns(op *ast.SetOperation, left, right relation) []logical.Column {
 	if len(left.columns) != len(right.columns) {
@@ -170,7 +189,9 @@ func (b *binder) commonColumns(op *ast.SetOperation, left, right relation) []log
 	columns := make([]logical.Column, len(left.columns))
 	for i, c := range left.columns {
 		t, err := expr.CommonType(string(op.Operator), left.value(i).Type, right.value(i).Type)
-		at(op.Right).check(err)
+		if err != nil {
+			start(selected(op.Right, len(columns))[i]).check(err)
+		}
 		if !op.All || op.Operator != ast.Union {
 			needOperator("equality", t, at(op.Left))
 		}

@@ -113,9 +113,14 @@ func (t *table) defaultRow(given []int) []*expr.Expr {
 	return row
 }
 
+func isDefault(e ast.Expr) bool {
+	_, ok := e.(*ast.Default)
+	return ok
+}
+
 // value binds what is written to a column, which may be DEFAULT.
 func (t *table) value(s *scope, position int, e ast.Expr) *expr.Expr {
-	if _, ok := e.(*ast.Default); ok {
+	if isDefault(e) {
 		return t.defaultOf(position)
 	}
 	return t.assigned(position, s.expr(e), at(e))

@@ -54,6 +54,9 @@ func (r *rewriter) orderOf(n *logical.Node, natural bool) []changelog.SortKey {
 		return []changelog.SortKey{{Column: number.ID}}
 	case n.Join != nil && natural && isUnit(n.Inputs[0]):
 		return r.orderOf(n.Inputs[1], natural)
+	case n.Join != nil && natural && r.Continuous && n.Inputs[1].TableFunction != nil && n.Join.Kind != plan.Semi && n.Join.Kind != plan.Anti:
+		// A query that runs once keeps this order anyway.
+		return append(r.orderOf(n.Inputs[0], natural), r.orderOf(n.Inputs[1], natural)...)
 	}
 	return nil
 }
