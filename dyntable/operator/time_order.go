@@ -15,13 +15,22 @@ type timeOrder struct {
 	time  plan.Time
 	order []changelog.SortKey
 	keys  *state.Keys
-	// waiting has, under sort key | arrival number | row, the size of the sort key and the time.
-	waiting *state.Sorted
-	// timers has one for the earliest row of each partition.
-	timers *state.Timers
-	ttl    *keyTTL
+	// waiting has a timer for each row: its partition's key, the size of its sort key, and the row as for add.
+	waiting *state.Timers
+	ttl     *keyTTL
 
-	key, value, taken []byte
+	// The rows being released: their partitions and their bytes.
+	partitions *state.Map
+	due        []dueRow
+	bytes      []byte
+
+	sortKey, payload []byte
+}
+
+type dueRow struct {
+	start, end int
+	partition  state.ID
+	orderSize  int32
 }
 
 // timeOrdered takes the rows whose time is reached.
@@ -39,14 +48,8 @@ const arrivalBytes = 8
 func newTimeOrder(c *Context, time plan.Time, partitionBy []int, order []changelog.SortKey) *timeOrder {
 	return &timeOrder{
 		c: c, time: time, order: order, keys: state.NewKeys(c.Inputs[0].Columns, partitionBy),
-		waiting: c.State.Sorted(), timers: c.State.Timers(), ttl: newKeyTTL(c),
+		waiting: c.State.Timers(), ttl: newKeyTTL(c), partitions: state.NewScratchMap(),
 	}
-}
-
-func waitingRow(item state.Item) (orderSize int, time int64) {
-	size, rest := changelog.ReadWord(item.Value)
-	time, _ = changelog.ReadWord(rest)
-	return int(size), time
 }
 
 func (t *timeOrder) Push(_ int, b *changelog.Batch) error {
@@ -62,20 +65,11 @@ func (t *timeOrder) Push(_ int, b *changelog.Batch) error {
 			t.c.Out.Late(b, i)
 			continue
 		}
-		rows := t.waiting.Open(h, t.keys.Key(i))
-		earliest := true
-		if first, ok := rows.First(); ok {
-			_, firstTime := waitingRow(first)
-			earliest = time < firstTime
-		}
-		if earliest {
-			t.timers.Set(time, h, t.keys.Key(i))
-		}
-		t.key = appendOrder(t.key[:0], t.order, b, i)
-		t.value = changelog.AppendWord(changelog.AppendWord(t.value[:0], int64(len(t.key))), time)
-		for orderSize, copies := len(t.key), b.Weights[i]; copies > 0; copies-- {
-			t.key = changelog.AppendRow(binary.BigEndian.AppendUint64(t.key[:orderSize], t.c.State.Sequence()), b.Cols, i)
-			rows.Put(t.key, t.value)
+		t.sortKey = appendOrder(t.sortKey[:0], t.order, b, i)
+		t.payload = append(changelog.AppendWord(changelog.AppendSpan(t.payload[:0], t.keys.Key(i)), int64(len(t.sortKey))), t.sortKey...)
+		for head, copies := len(t.payload), b.Weights[i]; copies > 0; copies-- {
+			t.payload = changelog.AppendRow(binary.BigEndian.AppendUint64(t.payload[:head], t.c.State.Sequence()), b.Cols, i)
+			t.waiting.Set(time, h, t.payload)
 		}
 	}
 	return nil
@@ -83,46 +77,53 @@ func (t *timeOrder) Push(_ int, b *changelog.Batch) error {
 
 // release hands on all rows whose time is reached.
 func (t *timeOrder) release(to timeOrdered) error {
-	reached := t.c.Reached(t.time.Clock)
-	err := t.c.Fire(t.time.Clock, t.timers, func(_ int64, h state.Hash, key []byte) error {
-		rows := t.waiting.Open(h, key)
-		next, more := t.take(rows, reached)
-		if len(t.taken) == 0 {
-			return nil
-		}
-		if more {
-			t.timers.Set(next, h, key)
-		} else {
-			rows.Clear()
-		}
-		t.ttl.touchKey(h, key)
-		to.open(h, key)
-		for rest := t.taken; len(rest) > 0; {
-			var row []byte
-			var orderSize int64
-			row, rest = changelog.ReadSpan(rest)
-			orderSize, rest = changelog.ReadWord(rest)
-			if to.add(row, int(orderSize)); more {
-				rows.Delete(row)
+	last := changelog.NoWatermark
+	err := t.c.Fire(t.time.Clock, t.waiting, func(time int64, h state.Hash, payload []byte) error {
+		// Rows of one time may be peers, and so go together.
+		if time != last && len(t.bytes) > changelog.BatchBytes {
+			if err := t.handOn(to); err != nil {
+				return err
 			}
 		}
-		return to.close(h, key)
+		key, rest := changelog.ReadSpan(payload)
+		orderSize, row := changelog.ReadWord(rest)
+		partition, _ := t.partitions.Add(h, key, 0)
+		t.due = append(t.due, dueRow{len(t.bytes), len(t.bytes) + len(row), partition, int32(orderSize)})
+		t.bytes, last = append(t.bytes, row...), time
+		return nil
 	})
+	if err == nil {
+		err = t.handOn(to)
+	}
 	if err != nil {
 		return err
 	}
 	return t.ttl.expire(to.drop)
 }
 
-// take copies the rows up to a time into taken, and returns the time of the next, if there is one.
-func (t *timeOrder) take(rows state.Set, upTo int64) (next int64, more bool) {
-	t.taken = t.taken[:0]
-	rows.Ascend(nil, func(item state.Item) bool {
-		orderSize, time := waitingRow(item)
-		if next, more = time, time > upTo; !more {
-			t.taken = changelog.AppendWord(changelog.AppendSpan(t.taken, item.Key), int64(orderSize))
+func (t *timeOrder) handOn(to timeOrdered) error {
+	if len(t.due) == 0 {
+		return nil
+	}
+	slices.SortFunc(t.due, func(a, b dueRow) int {
+		if a.partition != b.partition {
+			return int(a.partition - b.partition)
 		}
-		return !more
+		return bytes.Compare(t.bytes[a.start:a.end], t.bytes[b.start:b.end])
 	})
-	return next, more
+	for rest := t.due; len(rest) > 0; {
+		partition := rest[0].partition
+		h, key := t.partitions.Hash(partition), t.partitions.Key(partition)
+		t.ttl.touchKey(h, key)
+		to.open(h, key)
+		for ; len(rest) > 0 && rest[0].partition == partition; rest = rest[1:] {
+			to.add(t.bytes[rest[0].start:rest[0].end], int(rest[0].orderSize))
+		}
+		if err := to.close(h, key); err != nil {
+			return err
+		}
+	}
+	t.partitions.Reset()
+	t.due, t.bytes = t.due[:0], t.bytes[:0]
+	return nil
 }

@@ -76,6 +76,9 @@ func readRecord(src []byte) (kind byte, h Hash, key, value, rest []byte, err err
 //
 // If the checkpoint is not stored, the shard must be loaded anew.
 func (s *Shard) Freeze(sequence uint64, write func(block []byte) error) (keepFrom uint64, err error) {
+	for _, t := range s.timers {
+		t.storeYoung()
+	}
 	all := s.inOrder()
 	swept := s.sweep(all, sequence)
 	for _, m := range all {

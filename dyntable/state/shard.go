@@ -14,6 +14,7 @@ type Shard struct {
 	cold     ColdStore
 	sequence uint64
 	log      logState
+	timers   []*Timers
 }
 
 // NewShard returns shard index of count, which keeps what it evicts in cold.
@@ -56,6 +57,7 @@ type Scope struct {
 	shard *Shard
 	first uint32
 	maps  []*Map
+	timers []*Timers
 }
 
 const scopeBits = 12
@@ -84,6 +86,11 @@ func (s *Scope) Sequence() uint64 {
 func (s *Scope) Size() (bytes, entries int64) {
 	for _, m := range s.maps {
 		bytes, entries = bytes+m.live, entries+int64(m.count)
+	}
+	for _, t := range s.timers {
+		for _, y := range t.young {
+			bytes, entries = bytes+int64(y.end-y.start)+12, entries+1
+		}
 	}
 	return bytes, entries
 }

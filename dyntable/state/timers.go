@@ -12,8 +12,8 @@ import (
 // Timers keeps payloads until their time. A timer cannot be cancelled, and one
 // that is set twice fires twice, so the owner checks that its cause still holds.
 //
-// The timers of one key group and time are one list, so that the many which a
-// window sets cost an append each.
+// A timer is young at first: it lies in a plain slice, where most fire before a checkpoint
+// comes. The others are then stored, those of one key group and time as one list.
 type Timers struct {
 	times   *Sorted
 	buckets *Lists
@@ -23,7 +23,27 @@ type Timers struct {
 	key      [9]byte
 	record   []byte
 	due      []bucket
+
+	young, dueYoung []youngTimer
+	// payloads has those of the young timers, and spare is the buffer that it is compacted into.
+	payloads, spare []byte
+	// youngest is the earliest time among the young.
+	youngest int64
+	firing   bool
 }
+
+type youngTimer struct {
+	time       int64
+	start, end uint32
+	hash       Hash
+}
+
+// Firing looks at every young timer, so they are stored once it leaves more than maxYoung,
+// or once there are four times that or their payloads are large.
+const (
+	maxYoung      = 1 << 15
+	maxYoungBytes = 16 << 20
+)
 
 type bucket struct {
 	time  int64
@@ -43,10 +63,12 @@ func ReadTime(src []byte) int64 { return int64(binary.BigEndian.Uint64(src) ^ 1<
 
 // Timers returns the scope's next timers.
 func (s *Scope) Timers() *Timers {
-	t := &Timers{times: s.Sorted(), buckets: s.Lists(), next: new([KeyGroups]int64), earliest: Never}
+	t := &Timers{times: s.Sorted(), buckets: s.Lists(), next: new([KeyGroups]int64), earliest: Never, youngest: Never}
+	s.timers, s.shard.timers = append(s.timers, t), append(s.shard.timers, t)
+	stored := t.times.roots.count > 0 || t.times.roots.cold
 	for group := range KeyGroups {
 		t.next[group] = Never
-		if s.Owns(GroupHash(group)) {
+		if stored && s.Owns(GroupHash(group)) {
 			t.findNext(group)
 		}
 	}
@@ -73,7 +95,23 @@ func (t *Timers) bucketKey(b bucket) (Hash, []byte) {
 
 // Set asks for h and payload back at a time. One set for Never fires when the input ends.
 func (t *Timers) Set(time int64, h Hash, payload []byte) {
-	b := bucket{min(time, Never-1), h.Group()}
+	if (len(t.young) >= 4*maxYoung || len(t.payloads) > maxYoungBytes) && !t.firing {
+		t.storeYoung()
+	}
+	time, start := min(time, Never-1), len(t.payloads)
+	t.payloads, t.youngest = append(t.payloads, payload...), min(t.youngest, time)
+	t.young = append(t.young, youngTimer{time, uint32(start), uint32(len(t.payloads)), h})
+}
+
+func (t *Timers) storeYoung() {
+	for _, y := range t.young {
+		t.store(y.time, y.hash, t.payloads[y.start:y.end])
+	}
+	t.young, t.payloads, t.youngest = t.young[:0], t.payloads[:0], Never
+}
+
+func (t *Timers) store(time int64, h Hash, payload []byte) {
+	b := bucket{time, h.Group()}
 	t.record = changelog.AppendSpan(binary.LittleEndian.AppendUint32(t.record[:0], uint32(h)), payload)
 	if bucketHash, key := t.bucketKey(b); t.buckets.Append(bucketHash, key, t.record, 1) {
 		t.timesOf(b.group).Put(key[1:], nil)
@@ -83,7 +121,7 @@ func (t *Timers) Set(time int64, h Hash, payload []byte) {
 }
 
 // Earliest returns the time of the first timer, or Never.
-func (t *Timers) Earliest() int64 { return t.earliest }
+func (t *Timers) Earliest() int64 { return min(t.earliest, t.youngest) }
 
 // Fire removes the timers up to and including a time, and passes them to fire in
 // order of time; those of one key group and time come in the order they were set.
@@ -91,27 +129,99 @@ func (t *Timers) Earliest() int64 { return t.earliest }
 // too, they come after all that were due before.
 func (t *Timers) Fire(upTo int64, fire func(time int64, h Hash, payload []byte) error) error {
 	upTo = min(upTo, Never-1)
-	for t.earliest <= upTo {
-		for _, b := range t.takeDue(upTo) {
-			list := t.buckets.Open(t.bucketKey(b))
-			for n := range list.Chunks() {
-				for rest := list.Chunk(n); len(rest) > 0; {
-					h := Hash(binary.LittleEndian.Uint32(rest))
-					var payload []byte
-					payload, rest = changelog.ReadSpan(rest[4:])
-					if err := fire(b.time, h, payload); err != nil {
-						return err
-					}
+	if t.Earliest() > upTo {
+		return nil
+	}
+	t.firing = true
+	for t.Earliest() <= upTo {
+		stored := t.takeDue(upTo)
+		for _, y := range t.takeYoung(upTo) {
+			for ; len(stored) > 0 && stored[0].time <= y.time; stored = stored[1:] {
+				if err := t.fireBucket(stored[0], fire); err != nil {
+					return err
 				}
 			}
-			list.Clear()
+			if err := fire(y.time, y.hash, t.payloads[y.start:y.end:y.end]); err != nil {
+				return err
+			}
+		}
+		for _, b := range stored {
+			if err := t.fireBucket(b, fire); err != nil {
+				return err
+			}
 		}
 	}
+	t.firing = false
+	t.tidyYoung()
 	return nil
+}
+
+func (t *Timers) fireBucket(b bucket, fire func(time int64, h Hash, payload []byte) error) error {
+	list := t.buckets.Open(t.bucketKey(b))
+	for n := range list.Chunks() {
+		for rest := list.Chunk(n); len(rest) > 0; {
+			h := Hash(binary.LittleEndian.Uint32(rest))
+			var payload []byte
+			payload, rest = changelog.ReadSpan(rest[4:])
+			if err := fire(b.time, h, payload); err != nil {
+				return err
+			}
+		}
+	}
+	list.Clear()
+	return nil
+}
+
+// takeYoung removes the young timers that are due, and returns them in order.
+func (t *Timers) takeYoung(upTo int64) []youngTimer {
+	if t.youngest > upTo {
+		return nil
+	}
+	due, kept := t.dueYoung[:0], t.young[:0]
+	t.youngest = Never
+	for _, y := range t.young {
+		if y.time <= upTo {
+			due = append(due, y)
+		} else {
+			kept, t.youngest = append(kept, y), min(t.youngest, y.time)
+		}
+	}
+	slices.SortFunc(due, func(a, b youngTimer) int {
+		if a.time != b.time {
+			return cmp.Compare(a.time, b.time)
+		}
+		return int(a.start) - int(b.start)
+	})
+	t.young, t.dueYoung = kept, due
+	return due
+}
+
+// tidyYoung frees the payloads of the timers that have fired.
+func (t *Timers) tidyYoung() {
+	if len(t.young) > maxYoung {
+		t.storeYoung()
+	}
+	live := 0
+	for _, y := range t.young {
+		live += int(y.end - y.start)
+	}
+	if 2*live > len(t.payloads) {
+		return
+	}
+	kept := t.spare[:0]
+	for i, y := range t.young {
+		t.young[i].start = uint32(len(kept))
+		kept = append(kept, t.payloads[y.start:y.end]...)
+		t.young[i].end = uint32(len(kept))
+	}
+	t.payloads, t.spare = kept, t.payloads
 }
 
 // takeDue removes the times that are due, and returns their buckets in order.
 func (t *Timers) takeDue(upTo int64) []bucket {
+	if t.earliest > upTo {
+		return nil
+	}
 	t.due, t.earliest = t.due[:0], Never
 	for group := range KeyGroups {
 		for t.next[group] <= upTo {

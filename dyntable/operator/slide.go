@@ -1,0 +1,265 @@
+package operator
+
+import (
+	"bytes"
+
+	"streamsql/changelog"
+	"streamsql/dyntable/plan"
+	"streamsql/dyntable/state"
+)
+
+// slide merges slices into hopping or cumulating windows, at a cost for each slice and
+// each window that does not grow with the number of slices in a window.
+//
+// A key's next window is the sum of two states. Recent has the slices after a boundary.
+// Each slice up to the boundary holds the sum of itself and those after it, so the oldest has
+// them all. When the oldest slice that must go lies after the boundary, that moves to the
+// newest. A cumulating window loses no slice, and needs only recent.
+//
+// Under each key it keeps a head, and its slices by their ends, until its last window is out.
+//
+//	head: start and end of the next window, boundary (words) | key values (span) | recent
+type slide struct {
+	ctx    *Context
+	spec   *plan.Slide
+	grid   *windowGrid
+	keys   *state.Keys
+	fold   *folder
+	heads  *state.Map
+	slices *state.Sorted
+	// arriving holds each slice until the first window that takes it is due, which puts them in
+	// order. Closing has a timer for each head.
+	arriving, closing *state.Timers
+	out               emitter
+
+	// The key being worked on. Its recent is in the folder.
+	id       state.ID
+	rows     state.Set
+	next     period
+	boundary int64
+	shown    []byte
+
+	payload, time, states, prefix, result []byte
+}
+
+// The folder's groups.
+const (
+	recentGroup = iota
+	scratchGroup
+)
+
+func newSlide(c *Context) (Operator, error) {
+	spec := c.Node.Slide
+	fold, err := newFolder(spec.Calls, spec.Inputs, true, c.Env)
+	return &slide{
+		ctx: c, spec: spec, grid: newWindowGrid(c, &spec.Window), keys: state.NewKeys(c.Inputs[0].Columns, spec.Keys), fold: fold,
+		heads: c.State.Map(), slices: c.State.Sorted(), arriving: c.State.Timers(), closing: c.State.Timers(), out: newEmitter(c),
+	}, err
+}
+
+// firstWindow returns the earliest window that holds a time and ends after another.
+func (s *slide) firstWindow(time, after int64) (period, bool) {
+	for n := range s.grid.windowsAt(time) {
+		if w := s.grid.window(n); w.start <= time && time < w.end && w.end > after {
+			return w, true
+		}
+	}
+	return period{}, false
+}
+
+func (s *slide) Push(_ int, b *changelog.Batch) error {
+	s.keys.Encode(b)
+	clock, states := s.spec.Window.Time.Clock, b.Cols[s.spec.States]
+	for i, end := range b.Cols[s.spec.Window.Time.Column].Words {
+		first, open := s.firstWindow(end-1, Shift(s.ctx.Mark(clock, b, i), millisecond))
+		if !open {
+			continue
+		}
+		if s.shown = s.shown[:0]; !s.keys.Readable() {
+			s.shown = changelog.AppendRow(s.shown, s.keys.Vectors(), i)
+		}
+		s.payload = changelog.AppendSpan(changelog.AppendSpan(s.payload[:0], s.keys.Key(i)), s.shown)
+		s.payload = append(changelog.AppendWord(changelog.AppendWord(s.payload, first.start), end), states.Bytes(i)...)
+		s.arriving.Set(first.end-millisecond, s.keys.Hashes[i], s.payload)
+	}
+	return nil
+}
+
+func (s *slide) Advance() error {
+	clock := s.spec.Window.Time.Clock
+	if err := s.ctx.Fire(clock, s.arriving, s.arrive); err != nil {
+		return err
+	}
+	reached := s.ctx.Reached(clock)
+	err := s.ctx.Fire(clock, s.closing, func(_ int64, h state.Hash, key []byte) error {
+		s.load(s.heads.Find(h, key))
+		more, err := s.emitThrough(Shift(reached, millisecond))
+		if !more {
+			s.heads.Delete(s.id)
+			return err
+		}
+		s.store()
+		s.closing.Set(s.next.end-millisecond, h, key)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return s.out.flush()
+}
+
+// arrive adds a slice, after emitting the key's windows that come before its first.
+func (s *slide) arrive(due int64, h state.Hash, payload []byte) (err error) {
+	key, payload := changelog.ReadSpan(payload)
+	shown, payload := changelog.ReadSpan(payload)
+	start, payload := changelog.ReadWord(payload)
+	end, states := changelog.ReadWord(payload)
+	id, added := s.heads.Add(h, key, 32+len(shown)+len(states))
+	s.load(id)
+	more := false
+	if added {
+		s.closing.Set(due, h, key)
+	} else if more, err = s.emitThrough(due); err != nil {
+		return err
+	}
+	if !more {
+		s.fold.resize(0)
+		s.next, s.boundary, s.shown = period{start, due + millisecond}, start, append(s.shown[:0], shown...)
+	}
+	if end > s.boundary {
+		s.fold.reserve(recentGroup)
+		s.fold.merge(recentGroup, states)
+	}
+	if !s.spec.Window.Cumulate {
+		s.keep(end, states)
+	}
+	s.store()
+	return nil
+}
+
+func (s *slide) load(id state.ID) {
+	s.id, s.rows = id, s.slices.Open(s.heads.Hash(id), s.heads.Key(id))
+	s.fold.resize(0)
+	head := s.heads.Value(id)
+	if len(head) == 0 {
+		return
+	}
+	s.next.start, head = changelog.ReadWord(head)
+	s.next.end, head = changelog.ReadWord(head)
+	s.boundary, head = changelog.ReadWord(head)
+	shown, recent := changelog.ReadSpan(head)
+	s.shown = append(s.shown[:0], shown...)
+	s.fold.reserve(recentGroup)
+	s.fold.merge(recentGroup, recent)
+}
+
+func (s *slide) store() {
+	head := changelog.AppendWord(changelog.AppendWord(changelog.AppendWord(s.states[:0], s.next.start), s.next.end), s.boundary)
+	s.fold.reserve(recentGroup)
+	s.states = s.fold.appendStates(changelog.AppendSpan(head, s.shown), recentGroup)
+	s.heads.Set(s.id, s.states)
+}
+
+// sum makes the scratch group the sum of some states.
+func (s *slide) sum(a, b []byte) {
+	s.fold.resize(scratchGroup)
+	s.fold.resize(scratchGroup + 1)
+	s.fold.merge(scratchGroup, a)
+	s.fold.merge(scratchGroup, b)
+}
+
+// putSum stores the sum of some states as that of a slice.
+func (s *slide) putSum(end int64, a, b []byte) {
+	s.sum(a, b)
+	s.time, s.states = state.AppendTime(s.time[:0], end), s.fold.appendStates(s.states[:0], scratchGroup)
+	s.rows.Put(s.time, s.states)
+}
+
+// from returns the first slice that ends at or after a time.
+func (s *slide) from(time int64) (end int64, states []byte, ok bool) {
+	s.time = state.AppendTime(s.time[:0], time)
+	s.rows.Ascend(s.time, func(item state.Item) bool {
+		end, states, ok = state.ReadTime(item.Key), item.Value, true
+		return false
+	})
+	return end, states, ok
+}
+
+// keep adds a slice to those that are kept. Only a late one lies at or before the boundary.
+func (s *slide) keep(end int64, states []byte) {
+	switch found, held, ok := s.from(end); {
+	case ok && (found == end || found <= s.boundary):
+		s.putSum(end, held, states)
+	default:
+		s.rows.Put(s.time, states)
+	}
+	if end > s.boundary {
+		return
+	}
+	for earlier, held, ok := s.from(changelog.NoWatermark); ok && earlier < end; earlier, held, ok = s.from(earlier + 1) {
+		s.putSum(earlier, held, states)
+	}
+}
+
+// emitThrough emits the key's windows that end by a time, and reports whether it has any more.
+func (s *slide) emitThrough(end int64) (more bool, err error) {
+	for more = true; more && err == nil && s.next.end <= end; {
+		err = s.emit()
+		emitted := s.next
+		if s.next, more = s.firstWindow(emitted.end, emitted.end); s.spec.Window.Cumulate {
+			more = more && s.next.start < emitted.end
+		} else {
+			more = s.dropThrough(s.next.start, more)
+		}
+	}
+	return more, err
+}
+
+func (s *slide) emit() error {
+	group := int32(recentGroup)
+	if s.fold.reserve(recentGroup); !s.spec.Window.Cumulate {
+		if oldest, ok := s.rows.First(); ok && state.ReadTime(oldest.Key) <= s.boundary {
+			s.states = s.fold.appendStates(s.states[:0], recentGroup)
+			s.sum(oldest.Value, s.states)
+			group = scratchGroup
+		}
+	}
+	if s.prefix = append(s.prefix[:0], s.shown...); len(s.shown) == 0 {
+		s.prefix = append(s.prefix, s.heads.Key(s.id)...)
+	}
+	s.prefix = changelog.AppendWord(changelog.AppendWord(changelog.AppendWord(s.prefix, s.next.start), s.next.end), s.next.end-millisecond)
+	s.result = s.fold.appendValues(append(s.result[:0], resultRow), 0, group, nil)
+	return s.out.result(s.prefix, s.result, 1)
+}
+
+// dropThrough drops the slices that end by a time, or all of them unless some, and reports whether any are left.
+func (s *slide) dropThrough(time int64, some bool) bool {
+	dropped := changelog.NoWatermark
+	for {
+		oldest, ok := s.rows.First()
+		if !ok {
+			return false
+		}
+		if some && state.ReadTime(oldest.Key) > time {
+			break
+		}
+		dropped, s.time = state.ReadTime(oldest.Key), append(s.time[:0], oldest.Key...)
+		s.rows.Delete(s.time)
+	}
+	if dropped <= s.boundary {
+		return true
+	}
+	s.fold.resize(0)
+	s.fold.reserve(recentGroup)
+	for position := s.rows.Len() - 1; position >= 0; position-- {
+		item, _, _ := s.rows.At(position)
+		s.boundary = max(s.boundary, state.ReadTime(item.Key))
+		s.fold.merge(recentGroup, item.Value)
+		if s.states = s.fold.appendStates(s.states[:0], recentGroup); !bytes.Equal(s.states, item.Value) {
+			s.time = append(s.time[:0], item.Key...)
+			s.rows.Put(s.time, s.states)
+		}
+	}
+	s.fold.resize(0)
+	return true
+}
