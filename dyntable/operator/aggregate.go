@@ -66,18 +66,14 @@ func newAggregator(c *Context) (Operator, error) {
 		groups: c.State.Map(), closing: c.State.Timers(), ticks: c.State.Timers(), open: c.State.Roster(), ttl: newKeyTTL(c),
 		out: newEmitter(c), onTime: subset{kept: changelog.NewBatch(typesOf(input))},
 	}
-	types := typesOf(input)
-	if spec.Phase == plan.Final {
-		types = spec.Inputs
-	}
 	appendOnly := input.AppendOnly && !a.trigger.evicts()
 	var err error
-	if a.fold, err = newFolder(spec.Calls, types, appendOnly, c.Env); err != nil {
+	if a.fold, err = newFolder(spec.Calls, typesOf(input), appendOnly, c.Env); err != nil {
 		return nil, err
 	}
 	a.values = newGroupValues(a, appendOnly)
 	a.rowsOf = func(call int) aggregate.Rows { return a.values.rows(call, a.settling.id) }
-	if spec.Phase == plan.Partial && a.timed() {
+	if spec.Partial && a.timed() {
 		a.slices, err = newLateSlices(c)
 	} else if spec.Close != nil && spec.Close.Count {
 		a.counted = newCountGroups(a)
@@ -242,13 +238,6 @@ func (a *aggregator) find(h state.Hash, key []byte) *workGroup {
 }
 
 func (a *aggregator) foldRows(b *changelog.Batch) {
-	if a.spec.Phase == plan.Final {
-		states := b.Cols[a.spec.States]
-		for i, g := range a.groupOf {
-			a.fold.merge(g, states.Bytes(i))
-		}
-		return
-	}
 	if a.values.kept != nil {
 		a.values.foldEvicting(a.groupOf, b, a.weights)
 		return
@@ -366,7 +355,7 @@ func (a *aggregator) settleGroup(g int32) error {
 
 func (a *aggregator) appendResult(dst []byte, g int32) []byte {
 	dst = append(dst, resultRow)
-	if a.spec.Phase == plan.Partial {
+	if a.spec.Partial {
 		a.stored = a.fold.appendStates(a.stored[:0], g)
 		return changelog.AppendSpan(dst, a.stored)
 	}

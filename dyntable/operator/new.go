@@ -48,6 +48,8 @@ func ShapeOf(n *plan.Node, inputs []*plan.Node) Shape {
 		return keyed(plan.NoClock, n.Over.PartitionBy)
 	case n.Match != nil:
 		return keyed(n.Match.Time.Clock, n.Match.PartitionBy)
+	case n.Slide != nil:
+		return keyed(n.Slide.Window.Time.Clock, n.Slide.Keys)
 	case n.Session != nil:
 		return keyed(n.Session.Time.Clock, n.Session.PartitionBy)
 	case n.CountWindow != nil:
@@ -130,6 +132,8 @@ func New(c *Context) (Operator, error) {
 		return newMatch(c)
 	case n.Window != nil:
 		return newWindow(c), nil
+	case n.Slide != nil:
+		return newSlide(c)
 	case n.Late != nil:
 		return newLate(c), nil
 	case n.Session != nil:

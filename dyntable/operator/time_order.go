@@ -1,7 +1,9 @@
 package operator
 
 import (
+	"bytes"
 	"encoding/binary"
+	"slices"
 
 	"streamsql/changelog"
 	"streamsql/dyntable/plan"

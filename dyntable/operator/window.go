@@ -25,7 +25,7 @@ func newWindow(c *Context) Operator {
 
 func (w *window) Push(_ int, b *changelog.Batch) error {
 	times := b.Cols[w.spec.Time.Column]
-	if (w.spec.Slices || w.spec.Size == w.spec.Slide) && !w.spec.FromSlices && w.assignOne(times) {
+	if (w.spec.Slices || w.spec.Size == w.spec.Slide) && w.assignOne(times) {
 		w.whole = changelog.Batch{Cols: append(append(w.whole.Cols[:0], b.Cols...), w.added...), Weights: b.Weights, Marks: b.Marks}
 		defer w.result.Reset()
 		return w.out.Emit(&w.whole)
@@ -62,8 +62,6 @@ func (w *window) assign(b *changelog.Batch, i int, time int64, null bool) error 
 	case !inWindowRange(time):
 		w.out.Fail(errWindowRange, b.Weights[i], b.Cols, i)
 		return nil
-	case w.spec.FromSlices:
-		time--
 	case w.spec.Slices:
 		return w.addWindow(b, i, w.grid.sliceOf(time))
 	}

@@ -68,6 +68,7 @@ type Node struct {
 	Over          *Over          `json:",omitempty"`
 	Match         *Match         `json:",omitempty"`
 	Window        *Window        `json:",omitempty"`
+	Slide         *Slide         `json:",omitempty"`
 	Session       *Session       `json:",omitempty"`
 	CountWindow   *CountWindow   `json:",omitempty"`
 	Late          *Late          `json:",omitempty"`

@@ -93,26 +93,9 @@ type Aggregate struct {
 	// Close makes each group belong to a window. Close.End is one of Keys.
 	Close *Close `json:",omitempty"`
 	Emit  Emit
-	// Phase splits an aggregate in two, when [aggregate.Mergeable] holds for all of
-	// its calls and its input is append-only.
-	Phase Phase `json:",omitempty"`
-	// Inputs are, for the Final phase, the types of the Partial phase's input columns,
-	// to which Calls refer in both phases.
-	Inputs []changelog.Type `json:",omitempty"`
-	States int              `json:",omitempty"`
+	// Partial emits one bytea column of states in place of the calls' values, for a [Slide].
+	Partial bool `json:",omitempty"`
 }
-
-// Phase is a part of an aggregate.
-type Phase string
-
-// The phases. A hop or cumulate aggregate is Window (Slices) → Partial → Window
-// (FromSlices) → Final, so that a row is folded once, whatever the number of its windows.
-const (
-	// Partial emits its keys and then one bytea column of states.
-	Partial Phase = "partial"
-	// Final merges the states in the input column States.
-	Final Phase = "final"
-)
 
 // JoinKind says which rows a join emits.
 type JoinKind string

@@ -68,8 +68,20 @@ type Window struct {
 	Cumulate    bool  `json:",omitempty"`
 	// Slices gives each row just its slice: the longest period that no window bound cuts.
 	Slices bool `json:",omitempty"`
-	// FromSlices says that Time is the window_end of a slice, and not a time within it.
-	FromSlices bool `json:",omitempty"`
+}
+
+// Slide merges slices into windows, and emits for each, when it closes, the Keys, the three window
+// columns and a value for each call. A hop or cumulate aggregate is Window (Slices) → Aggregate
+// (Partial) → Slide when [aggregate.Mergeable] holds for all of its calls, so that a row is
+// folded once, whatever the number of its windows.
+type Slide struct {
+	// Window.Time is the column of the slices' ends, and States that of their states.
+	Window Window
+	States int
+	Keys   []int `json:",omitempty"`
+	// Inputs are the types of the partial aggregate's input columns, to which Calls refer.
+	Calls  []aggregate.Call `json:",omitempty"`
+	Inputs []changelog.Type `json:",omitempty"`
 }
 
 // Late counts and removes the rows that are too late for an event-time operator

@@ -74,7 +74,11 @@ func timeOperator(n *plan.Node, in row) (what, state string) {
 	switch {
 	case n.Window != nil:
 		w := n.Window
-		return "Window " + when(w.Slices, "slices of ") + when(w.FromSlices, "from slices to ") + in.window(w), ""
+		return "Window " + when(w.Slices, "slices of ") + in.window(w), ""
+	case n.Slide != nil:
+		s := n.Slide
+		return "Merge slices into " + in.window(&s.Window) + clause(" by ", in.list(s.Keys)) +
+			clause(": ", join(s.Calls, func(c aggregate.Call) string { return c.Name })), "one entry per group and slice of its open windows"
 	case n.Late != nil:
 		what = "Late rows " + when(n.Late.Invert, "only") + when(!n.Late.Invert, "removed") + ", for "
 		if w := n.Late.Window; w != nil {
@@ -140,18 +144,13 @@ func project(n *plan.Node, in row) string {
 
 func (e *explainer) aggregate(n *plan.Node, in row) (what, state string) {
 	a := n.Aggregate
-	what = "Aggregate" + clause(" ", string(a.Phase)) + clause(" by ", in.list(a.Keys))
-	if a.Phase == plan.Final {
-		what += clause(": ", join(a.Calls, func(c aggregate.Call) string { return c.Name }))
-	} else {
-		what += clause(": ", join(a.Calls, in.call))
-	}
+	what = "Aggregate" + when(a.Partial, " partial") + clause(" by ", in.list(a.Keys)) + clause(": ", join(a.Calls, in.call))
 	what, state = what+in.trigger(a.Emit), "one entry per group"
 	if slices.ContainsFunc(a.Calls, func(c aggregate.Call) bool { return c.Distinct }) {
 		state += " and distinct value"
 	}
 	switch {
-	case a.Phase == plan.Partial:
+	case a.Partial:
 		return what, state + ", until its slice closes"
 	case a.Close == nil:
 		return what, state

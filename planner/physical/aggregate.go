@@ -207,21 +207,21 @@ func (b *Builder) slicedAggregate(s stream, a *logical.Aggregate, w *logical.Win
 
 	keys := append(slices.Clone(others), w.Columns[1].ID)
 	partial := &plan.Aggregate{
-		Keys: s.positions(keys), Phase: plan.Partial, Close: &plan.Close{End: s.position(w.Columns[1].ID), Clock: spec.Time.Clock},
+		Keys: s.positions(keys), Partial: true, Close: &plan.Close{End: s.position(w.Columns[1].ID), Clock: spec.Time.Clock},
 	}
 	partial.Calls, _ = placeCalls(s, a)
 	sliceEnd, states := b.own("slice_end", w.Columns[1].Type), b.own("states", changelog.Bytea.Type())
 	folded := stream{columns: s.untimed().pick(others)}.with(b.newColumn(sliceEnd), b.newColumn(states))
 	folded = b.emit(&plan.Node{Aggregate: partial}, folded, s)
 
-	spec.Time.Column, spec.FromSlices = folded.position(sliceEnd.ID), true
-	folded = b.assign(folded, w, spec, punctualEnd)
-	final := &plan.Aggregate{
-		Keys: folded.positions(a.Keys), Calls: partial.Calls, Phase: plan.Final,
-		Close:  &plan.Close{End: folded.position(w.Columns[1].ID), Clock: spec.Time.Clock},
-		Inputs: changelog.TypesOf(b.plan.Nodes[s.node].Columns), States: folded.position(states.ID),
+	spec.Time.Column = folded.position(sliceEnd.ID)
+	slide := &plan.Slide{
+		Window: spec, States: folded.position(states.ID), Keys: folded.positions(others),
+		Calls: partial.Calls, Inputs: changelog.TypesOf(b.plan.Nodes[s.node].Columns),
 	}
-	return b.emit(&plan.Node{Aggregate: final}, b.groups(folded.pick(a.Keys), a), folded), nil
+	partition, bounds := folded.pick(others), b.bounds(w, spec.Time.Clock, punctualEnd)
+	out := b.groups(slices.Concat(partition, bounds), a).withKeys(classesOf(append(partition, bounds[1])))
+	return b.emit(&plan.Node{Slide: slide}, out, folded), nil
 }
 
 // countAggregate builds an aggregate whose groups lie in the windows of a count window below
