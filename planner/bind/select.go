@@ -226,9 +226,16 @@ func (s *scope) distinctOn(body *ast.Select, order []sortItem) (on []int) {
 // computeTargets returns input with a column for each target, and those columns.
 func (s *scope) computeTargets(input *logical.Node) (*logical.Node, []logical.Column) {
 	var c computer
+	var shown logical.Set
 	columns := make([]logical.Column, len(s.targets))
 	for i, t := range s.targets {
-		columns[i] = c.named(s, t.name, settled(t.expr))
+		// A column that is selected twice is two columns, of which a grouping set above may have just one.
+		if e := settled(t.expr); e.Op == expr.OpColumn && shown.Has(e.Index) {
+			columns[i] = c.define(s, t.name, e)
+		} else {
+			columns[i] = c.named(s, t.name, e)
+		}
+		shown.Add(columns[i].ID)
 	}
 	return c.above(s, input), columns
 }
