@@ -74,7 +74,9 @@ func (r *run) refreshReport(force bool) {
 	}
 	r.reportWatermarks()
 	if late := p.counts.Late - r.counts.Late; late > p.lateLogged && time.Since(p.lateLoggedAt) > 10*time.Second {
-		r.job.engine.config.Log.Warn("rows came too late", "job", r.job.id, "rows", late-p.lateLogged)
+		if job := r.job.engine.Catalog().Jobs[r.job.id]; job != nil {
+			r.job.engine.config.Log.Warn("rows came too late", "job", job.Name, "rows", late-p.lateLogged)
+		}
 		p.lateLogged, p.lateLoggedAt = late, p.at
 	}
 }

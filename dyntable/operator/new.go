@@ -47,7 +47,7 @@ func ShapeOf(n *plan.Node, inputs []*plan.Node) Shape {
 	case n.Over != nil:
 		return keyed(plan.NoClock, n.Over.PartitionBy)
 	case n.Match != nil:
-		return keyed(n.Match.Time.Clock, n.Match.PartitionBy)
+		return Shape{Partition: [][]int{n.Match.PartitionBy}, Clock: n.Match.Time.Clock, Lag: n.Match.Lag()}
 	case n.Slide != nil:
 		return keyed(n.Slide.Window.Time.Clock, n.Slide.Keys)
 	case n.Session != nil:

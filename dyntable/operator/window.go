@@ -107,7 +107,9 @@ func (l *late) Push(_ int, b *changelog.Batch) error {
 	for i, time := range times.Words {
 		var some, all bool
 		// A window that ends after this is not yet gone; and every window ends after its rows.
-		if gone := Shift(l.ctx.Mark(plan.EventTime, b, i), millisecond-l.spec.Lateness); time <= gone && !times.IsNull(i) {
+		if gone := Shift(l.ctx.Mark(plan.EventTime, b, i), millisecond-l.spec.Lateness); times.IsNull(i) {
+			some, all = true, true
+		} else if time <= gone {
 			some, all = l.judge(time, gone)
 		}
 		if some && !l.spec.Invert {

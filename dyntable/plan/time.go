@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/expr/aggregate"
@@ -172,6 +174,23 @@ type Match struct {
 	// Skip is "past last row", "next row", "first" or "last"; the last two are of SkipTo.
 	Skip   string
 	SkipTo int `json:",omitempty"`
+}
+
+// Lag is how long after its last row a match may be found. That is bounded, and not 0, if
+// the pattern has a WITHIN and might have gone on.
+func (m *Match) Lag() int64 {
+	if m.Pattern.endsOpen() {
+		return m.Within
+	}
+	return 0
+}
+
+// endsOpen reports whether the pattern may end where it could take a further row.
+func (p *Pattern) endsOpen() bool {
+	if n := len(p.Sequence); p.Min != p.Max || n > 0 && p.Sequence[n-1].endsOpen() {
+		return true
+	}
+	return slices.ContainsFunc(p.Alternatives, func(a *Pattern) bool { return len(a.Sequence) > 0 || a.Max != 1 || a.endsOpen() })
 }
 
 // Pattern is a row pattern: a Sequence, Alternatives, or else one Variable,

@@ -32,6 +32,14 @@ func (r *rewriter) attachEmit(n *logical.Node) {
 	}
 }
 
+// rowSource returns the first node below n that does more than filter rows or add columns.
+func rowSource(n *logical.Node) *logical.Node {
+	for n = n.Inputs[0]; n.Compute != nil || n.Filter != nil; {
+		n = n.Inputs[0]
+	}
+	return n
+}
+
 // govern gives emit's clauses to the nearest aggregate or window on each path below n, and counts them.
 func govern(n, emit *logical.Node) (aggregates, windows int) {
 	clauses := func() *logical.Emit { return above(emit).Clone().Emit }
@@ -43,15 +51,13 @@ func govern(n, emit *logical.Node) (aggregates, windows int) {
 		return 0, 1
 	case n.Aggregate != nil:
 		n.Aggregate.Emit = clauses()
-		source := n.Inputs[0]
-		for source.Compute != nil || source.Filter != nil {
-			source = source.Inputs[0]
-		}
+		source := rowSource(n)
 		var time logical.ID
-		switch {
-		case source.Window != nil:
+		if source.Window != nil {
 			source.Window.Emit, time, windows = clauses(), source.Window.Time, 1
-		case source.Scan != nil && emit.Emit.Trigger.KeepTime > 0:
+			source = rowSource(source)
+		}
+		if time == 0 && source.Scan != nil && emit.Emit.Trigger.KeepTime > 0 {
 			time = source.Scan.Time
 		}
 		if trigger := &n.Aggregate.Emit.Trigger; time != 0 && (trigger.KeepRows > 0 || trigger.KeepTime > 0) {
