@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	timeSeeds     = flag.Int("time.seeds", 8, "how many streams TestTimeModel tries")
+	timeSeeds     = flag.Int("time.seeds", int(feedings)+1, "how many streams TestTimeModel tries")
 	firstTimeSeed = flag.Int("time.seed", 0, "the seed of the first of them")
 )
 
@@ -56,6 +56,8 @@ type feeding int
 const (
 	liveTable   feeding = iota // The views are made first.
 	filledTable                // The views are made when part of the stream is stored.
+	throughView                // The views are made first, and read another that reads the table.
+	plainQuery                 // There are no views, and the whole stream is stored.
 	wholeFile
 	watchedFile
 	feedings
@@ -75,7 +77,7 @@ func newTimeTrial(seed int) *timeTrial {
 	tr := &timeTrial{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), feeding: feeding(seed) % feedings}
 	tr.delay = tr.Int64N(3) * tr.Int64N(6)
 	count, keys, run := 50+tr.IntN(250), 1+tr.IntN(5), 1+tr.IntN(8)
-	if seed%5 == 4 {
+	if seed%7 == 6 {
 		count, keys, run = 5000+tr.IntN(12000), 3+tr.IntN(20), 200+tr.IntN(3000)
 	}
 	// Some streams cross the epoch, where rounding towards zero would go wrong.
@@ -89,13 +91,16 @@ func newTimeTrial(seed int) *timeTrial {
 			side = 1 - side
 		}
 		row := tick{id: id, side: side, k: tr.IntN(keys), n: tr.IntN(10), ts: now - tr.Int64N(oneOf(tr, 1, 1, 1+tr.delay, 8, 50)), mark: mark}
+		if tr.feeding == plainQuery {
+			mark, marks, row.mark = noMark, [2]int64{noMark, noMark}, noMark
+		}
 		tr.all.rows, mark = append(tr.all.rows, row), max(mark, row.ts-tr.delay)
 		// Only live tables fix the order of one table's rows among the other's, so the rest get no late ones.
-		if row.mark = min(marks[0], marks[1]); tr.feeding == liveTable || row.ts > marks[side] {
+		if row.mark = min(marks[0], marks[1]); tr.feeding == liveTable || tr.feeding == throughView || row.ts > marks[side] {
 			tr.sides.rows, marks[side] = append(tr.sides.rows, row), max(marks[side], row.ts-tr.delay)
 		}
 	}
-	if tr.all.last, tr.sides.last = mark, min(marks[0], marks[1]); tr.feeding == wholeFile {
+	if tr.all.last, tr.sides.last = mark, min(marks[0], marks[1]); tr.feeding == wholeFile || tr.feeding == plainQuery {
 		tr.all.last, tr.sides.last = endMark, endMark
 	}
 	return tr
@@ -167,6 +172,10 @@ func (r *timeRun) createTables() {
 		expect(r.t, r.conn, fmt.Sprintf("CREATE TABLE %s (id INT, side INT, k INT, n INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - %s) WITH (%s)",
 			name, millis(r.delay), options))
 	}
+	if r.feeding == throughView {
+		expect(r.t, r.conn, "ALTER TABLE e RENAME TO stored")
+		expect(r.t, r.conn, "CREATE MATERIALIZED VIEW e AS SELECT * FROM stored")
+	}
 }
 
 // timePiece is rows that are written at once.
@@ -198,9 +207,12 @@ func (r *timeRun) pieces() (pieces []timePiece) {
 func (r *timeRun) feed(cases []timeCase) {
 	r.createTables()
 	pieces := r.pieces()
-	before := map[feeding]int{filledTable: r.IntN(len(pieces) + 1), wholeFile: len(pieces)}[r.feeding]
+	before := map[feeding]int{filledTable: r.IntN(len(pieces) + 1), plainQuery: len(pieces), wholeFile: len(pieces)}[r.feeding]
 	for _, p := range pieces[:before] {
 		r.write(p)
+	}
+	if r.feeding == plainQuery {
+		return
 	}
 	for i, c := range cases {
 		if c.missed != nil {
@@ -225,6 +237,9 @@ func (r *timeRun) write(p timePiece) {
 	for _, row := range p.rows {
 		text.WriteString(row.csv())
 	}
+	if r.feeding == throughView && p.table == "e" {
+		p.table = "stored"
+	}
 	if r.feeding >= wholeFile {
 		appendToFile(r.t, r.server, p.table+".csv", text.String())
 	} else if _, err := r.conn.CopyFrom(r.t.Context(), strings.NewReader(text.String()), "COPY "+p.table+" FROM STDIN (FORMAT csv)"); err != nil {
@@ -245,6 +260,10 @@ func appendToFile(t *testing.T, server *testserver.Server, name, text string) {
 }
 
 func (r *timeRun) check(i int, c timeCase) {
+	if r.feeding == plainQuery {
+		r.compare(c, c.sql, c.rows)
+		return
+	}
 	r.compare(c, fmt.Sprint("SELECT * FROM v", i), c.rows)
 	r.compare(c, fmt.Sprintf("SELECT late_rows FROM streamsql.jobs WHERE name = 'v%d'", i), []string{strconv.Itoa(c.late)})
 	if c.missed != nil {

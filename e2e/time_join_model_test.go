@@ -100,7 +100,7 @@ func (tr *timeTrial) intervalCase(kind joinKind, windowed bool) timeCase {
 
 func (tr *timeTrial) windowJoinCase(kind joinKind) timeCase {
 	with, left, right, in := tr.twoInputs()
-	if w := [2]int64{noMark, noMark}; with == "" {
+	if w := [2]int64{noMark, noMark}; with == "" && tr.feeding != plainQuery {
 		// Each side's window judges its rows by the watermark of its own table.
 		in.rows = slices.Clone(in.rows)
 		for i, row := range in.rows {
@@ -128,8 +128,8 @@ func (tr *timeTrial) windowJoinCase(kind joinKind) timeCase {
 // temporalCase joins each left row to the last right row of its key at its time, and if windowed puts a window on that.
 func (tr *timeTrial) temporalCase(windowed bool) timeCase {
 	with, left, right, in := tr.twoInputs()
-	if kind := "WITH "; with == "" {
-		with = kind
+	if with == "" {
+		with = "WITH "
 	} else {
 		with += ", "
 	}

@@ -113,7 +113,7 @@ func byKey(rows []tick) map[int][]tick {
 }
 
 func (tr *timeTrial) globalCase() timeCase {
-	f := firing{everyRows: 2 + len(tr.all.rows)/100, discarding: tr.IntN(2) == 0, distinct: tr.IntN(2) == 0, keepRows: tr.IntN(4)}
+	f := firing{everyRows: 2 + len(tr.all.rows)/100, discarding: tr.mayDiscard(), distinct: tr.IntN(2) == 0, keepRows: tr.IntN(4)}
 	c := timeCase{sql: "SELECT k, " + f.calls() + " FROM e GROUP BY k" + f.clauses()}
 	for k, rows := range byKey(tr.all.rows) {
 		p := pane{firing: f, label: rowOf(k)}

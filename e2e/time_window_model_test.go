@@ -109,7 +109,7 @@ func (tr *timeTrial) firing() (f firing) {
 		f.when = true
 	}
 	// What ON UPDATE discards depends on where steps end.
-	f.discarding = !f.onUpdate && tr.IntN(3) == 0
+	f.discarding = !f.onUpdate && tr.mayDiscard()
 	switch tr.IntN(5) {
 	case 0:
 		f.keepRows = 1 + tr.IntN(3)
@@ -118,6 +118,8 @@ func (tr *timeTrial) firing() (f firing) {
 	}
 	return f
 }
+
+func (tr *timeTrial) mayDiscard() bool { return tr.IntN(3) == 0 && tr.feeding != plainQuery }
 
 func (f firing) calls() string {
 	if f.distinct {
@@ -265,7 +267,7 @@ func (tr *timeTrial) cascadeCase() timeCase {
 
 // twoInputs returns two tables and their rows: l and r, or both sides of e.
 func (tr *timeTrial) twoInputs() (with, left, right string, in ticks) {
-	if tr.IntN(2) == 0 {
+	if tr.IntN(2) == 0 || tr.feeding == throughView {
 		return "", "l", "r", tr.sides
 	}
 	return "WITH el AS (SELECT * FROM e WHERE side = 0), er AS (SELECT * FROM e WHERE side = 1) ", "el", "er", tr.all

@@ -54,6 +54,8 @@ func (w *window) assignOne(times *changelog.Vector) bool {
 
 func (w *window) assign(b *changelog.Batch, i int, time int64, null bool) error {
 	switch {
+	case null && w.spec.Slices:
+		return nil
 	case null:
 		for _, col := range w.added {
 			col.AppendNull()

@@ -151,7 +151,7 @@ func (b *Builder) group(s stream, a *logical.Aggregate, window *plan.Close) stre
 // can then be folded just once, and never be stored.
 func (b *Builder) fusedAggregate(n *logical.Node) (out stream, done bool, err error) {
 	a, w := n.Aggregate, n.Inputs[0].Window
-	if w.Kind == logical.Count || w.Kind == logical.Tumble || !slices.Contains(a.Keys, w.Columns[1].ID) || !b.Continuous {
+	if w.Kind == logical.Count || w.Kind == logical.Tumble || !slices.Contains(a.Keys, w.Columns[1].ID) {
 		return stream{}, false, nil
 	}
 	bounds := logical.SetOf(logical.IDsOf(w.Columns)...)
@@ -160,7 +160,7 @@ func (b *Builder) fusedAggregate(n *logical.Node) (out stream, done bool, err er
 		return stream{}, false, nil
 	}
 	s, err := b.windowInput(n.Inputs[0])
-	if err != nil || !s.appendOnly() || b.clock(s.column(w.Time)) == plan.NoClock {
+	if err != nil || !s.appendOnly() || s.column(w.Time).role != timeColumn {
 		return stream{}, false, err
 	}
 	calls, trigger := placeCalls(s, a)

@@ -207,7 +207,9 @@ func (b *Builder) lateSessionRows(s stream, w *logical.Window, session *plan.Ses
 func (b *Builder) session(s stream, w *logical.Window) (stream, error) {
 	session := b.sessionOf(s, w)
 	clock, cause := session.Time.Clock, sessionCause(session)
-	if cause != "" {
+	if !b.Continuous {
+		cause = "" // Its rows are emitted once, at the end.
+	} else if cause != "" {
 		clock = plan.NoClock
 	}
 	out := b.extend(&plan.Node{Session: session}, s.untimed().updating(cause), b.bounds(w, clock, punctualEnd)...)

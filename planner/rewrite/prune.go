@@ -110,7 +110,7 @@ func (p *pruner) addsNothing(n *logical.Node, needed logical.Set) bool {
 
 func (p *pruner) pruneScan(s *logical.Scan, needed logical.Set, versioned bool) {
 	if !p.Continuous {
-		if s.Watermark = nil; !versioned {
+		if s.Watermark = nil; !versioned && !needed.Has(s.Time) {
 			s.Time = 0
 		}
 	}
