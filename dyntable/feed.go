@@ -51,7 +51,7 @@ func (f *feed) scan(ctx context.Context, in *source.Input, types []changelog.Typ
 	hide func([]byte, int64) int64,
 ) error {
 	type slot struct {
-		rows  []byte
+		rows  table.Rows
 		batch *changelog.Batch
 	}
 	// Rounds start small, for a query that needs only a few rows.
@@ -66,15 +66,15 @@ func (f *feed) scan(ctx context.Context, in *source.Input, types []changelog.Typ
 			}
 			used = 0
 		}
-		s, n := slots[used], 0
+		s := slots[used]
 		used++
-		s.rows, n = scan.Next(s.rows[:0])
+		n := scan.Next(&s.rows)
 		s.batch.Reset()
 		f.add(in, s.batch)
 		if in.Timed() || hide != nil || n < changelog.BatchRows/8 {
-			scan.Decode(s.rows, s.batch, hide)
+			scan.Decode(&s.rows, s.batch, hide)
 		} else {
-			f.morsels[len(f.morsels)-1].Fill = func() { scan.Decode(s.rows, s.batch, nil) }
+			f.morsels[len(f.morsels)-1].Fill = func() { scan.Decode(&s.rows, s.batch, nil) }
 		}
 		in.Arrive(s.batch, now, inOrder)
 	}

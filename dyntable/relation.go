@@ -38,6 +38,8 @@ type relation struct {
 	applying uint64
 	applied  signal
 	damage   error
+	// removedAt is the epoch of the last commit that removed rows.
+	removedAt atomic.Uint64
 	// claims is under e.claiming.
 	claims *state.Map
 
@@ -121,7 +123,9 @@ func (e *Engine) apply(r *relation, change *entry, pins []uint64) {
 	r.table.Begin(change.epoch, pins)
 	for _, b := range change.batches {
 		r.table.Apply(b, false)
-		r.unsaved += b.Len()
+		if r.unsaved += b.Len(); b.Weights[0] < 0 {
+			r.removedAt.Store(change.epoch)
+		}
 	}
 	r.cursor = change.epoch
 	_ = r.table.Locked(func() error { // It cannot fail.

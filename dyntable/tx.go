@@ -26,6 +26,8 @@ type Tx struct {
 	// statements counts those that have written, and attempts the runs of their bodies.
 	statements Savepoint
 	attempts   uint32
+	// since is an epoch that the reads of the present attempt are at or after.
+	since uint64
 	// mark is stored with the writes.
 	mark *progressMark
 	claimant
@@ -111,6 +113,9 @@ var errStale = errors.New("a row has changed")
 func (t *Tx) Write(ctx context.Context, body func(*Statement) error) error {
 	for {
 		t.attempts++
+		t.engine.mu.Lock()
+		t.since = t.engine.visible
+		t.engine.mu.Unlock()
 		s := Statement{tx: t, ctx: ctx}
 		err := guard.Run(func() error {
 			if err := body(&s); err != nil {

@@ -32,6 +32,7 @@ type tableWrites struct {
 	rechecking bool
 
 	key, row []byte
+	hashes   []state.Hash
 }
 
 // change is rows that are all added or all removed.
@@ -148,6 +149,7 @@ func (w *tableWrites) record(ctx context.Context, c change) error {
 	}
 	w.tx.engine.claiming.Lock()
 	defer w.tx.engine.claiming.Unlock()
+	w.warm(c.Batch)
 	step := w.remove
 	if adds {
 		step = w.add
@@ -190,10 +192,22 @@ func (w *tableWrites) checkValues(b *changelog.Batch, adds bool) error {
 	return nil
 }
 
-// claimKey claims the key that an index gives row i of b, and leaves that key in w.key after the index's ID.
-func (w *tableWrites) claimKey(ctx context.Context, index *catalog.Index, b *changelog.Batch, i int) (state.ID, claim, error) {
+// keyOf makes w.key an index's ID and then the key that it gives row i of b.
+func (w *tableWrites) keyOf(index *catalog.Index, b *changelog.Batch, i int) []byte {
 	w.key = table.AppendKey(binary.LittleEndian.AppendUint32(w.key[:0], uint32(index.ID)), b, index.Columns, i)
-	return w.claim(ctx, w.key)
+	return w.key
+}
+
+// warm starts loading the places of a batch's claims, so that their cache misses overlap.
+func (w *tableWrites) warm(b *changelog.Batch) {
+	if len(w.keys) == 0 || w.claims.Len() < 10_000 {
+		return
+	}
+	w.hashes = w.hashes[:0]
+	for i := range b.Len() {
+		w.hashes = append(w.hashes, state.HashOf(w.keyOf(&w.keys[0], b, i)))
+	}
+	w.claims.Warm(w.hashes)
 }
 
 func (w *tableWrites) set(id state.ID, held claim, c change, row ownRow) {
@@ -207,7 +221,7 @@ func (w *tableWrites) add(ctx context.Context, c change, i int) error {
 		if table.HasNull(c.Batch, index.Columns, i) {
 			continue
 		}
-		id, held, err := w.claimKey(ctx, index, c.Batch, i)
+		id, held, err := w.claim(ctx, w.keyOf(index, c.Batch, i))
 		if err != nil {
 			return err
 		}
@@ -230,11 +244,11 @@ func (w *tableWrites) remove(ctx context.Context, c change, i int) error {
 		if table.HasNull(c.Batch, index.Columns, i) {
 			continue
 		}
-		id, held, err := w.claimKey(ctx, index, c.Batch, i)
+		id, held, err := w.claim(ctx, w.keyOf(index, c.Batch, i))
 		if err != nil {
 			return err
 		}
-		if !identified && !w.rechecking && held.row() == untouched && w.table.Copies(c.Batch, i, 1) == 0 {
+		if !identified && w.mayBeStale() && held.row() == untouched && w.table.Copies(c.Batch, i, 1) == 0 {
 			return errStale
 		}
 		identified = true
@@ -251,11 +265,17 @@ func (w *tableWrites) remove(ctx context.Context, c change, i int) error {
 	}
 	removed := int64(held.row()) - c.Weights[i]
 	w.set(id, held, c, ownRow(removed))
+	if !w.mayBeStale() {
+		return nil
+	}
 	if have := w.table.Copies(c.Batch, i, removed); have < removed && have+w.ownCopies(c.Batch, i, removed) < removed {
 		return errStale
 	}
 	return nil
 }
+
+// mayBeStale reports whether rows that the statement has read, and now claimed, may have been removed in between.
+func (w *tableWrites) mayBeStale() bool { return !w.rechecking && w.removedAt.Load() > w.tx.since }
 
 // find claims a key, and returns its row as the transaction has it, or nil. The row is lent.
 func (w *tableWrites) find(ctx context.Context, index catalog.ID, b *changelog.Batch, i int) ([]byte, error) {
@@ -265,7 +285,7 @@ func (w *tableWrites) find(ctx context.Context, index catalog.ID, b *changelog.B
 	}
 	w.tx.engine.claiming.Lock()
 	defer w.tx.engine.claiming.Unlock()
-	_, held, err := w.claimKey(ctx, &w.keys[k], b, i)
+	_, held, err := w.claim(ctx, w.keyOf(&w.keys[k], b, i))
 	found := false
 	switch {
 	case err != nil || held.row() == vacated:

@@ -71,6 +71,7 @@ func (s *Shard) Evict(share float64) error {
 			m.entry(ID(uint32(v))).flags &^= inUse
 		}
 		m.rebuild()
+		s.renumbered++
 		if s.log.sweepMap == m.name {
 			s.log.sweepID = 0
 		}

@@ -14,7 +14,9 @@ type Shard struct {
 	cold     ColdStore
 	sequence uint64
 	log      logState
-	timers   []*Timers
+	// renumbered counts the times that entries have changed their IDs.
+	renumbered int
+	timers    []*Timers
 }
 
 // NewShard returns shard index of count, which keeps what it evicts in cold.
@@ -54,9 +56,9 @@ func (s *Shard) Memory() int64 {
 // after a restart by its owner's number and the order in which the owner asked for
 // it, so an owner asks in its constructor, always in the same order.
 type Scope struct {
-	shard *Shard
-	first uint32
-	maps  []*Map
+	shard  *Shard
+	first  uint32
+	maps   []*Map
 	timers []*Timers
 }
 
@@ -97,6 +99,7 @@ func (s *Scope) Size() (bytes, entries int64) {
 
 // Reset empties the maps of a scratch scope.
 func (s *Scope) Reset() {
+	s.shard.renumbered++
 	for _, m := range s.maps {
 		m.Reset()
 	}

@@ -15,6 +15,9 @@ type Sorted struct {
 	// path is the way to the leaf last sought for a change.
 	path                         []step
 	nodeKey, target, left, right []byte
+	// tail says that path leads to the last leaf of a large set, and was found when the shard had
+	// been renumbered one time fewer. Keys that arrive in order then need no search.
+	tail int
 }
 
 // step is a node and one of its cells.
@@ -60,8 +63,11 @@ func (t Set) childKey(number uint64) (Hash, []byte) {
 // create, an absent set is begun with room for one such item; otherwise the path is left empty.
 func (t Set) seek(target []byte, create bool, room int) cell {
 	s := t.s
-	s.path = s.path[:0]
-	at := step{m: s.roots}
+	if s.tail == s.roots.shard.renumbered+1 && t.follows(target) {
+		return nil
+	}
+	s.path, s.tail = s.path[:0], 0
+	at, last := step{m: s.roots}, true
 	if create {
 		var added bool
 		if at.id, added = s.roots.Add(t.hash, t.key, cellHeader+room+4+nodeTrailer); added {
@@ -74,16 +80,32 @@ func (t Set) seek(target []byte, create bool, room int) cell {
 	n := node(s.roots.Value(at.id))
 	for n.level() > 0 {
 		at.cell = n.route(target)
+		last = last && at.cell == n.len()-1
 		s.path = append(s.path, at)
 		at = step{m: s.nodes, id: s.nodes.Find(t.childKey(n.cell(at.cell).child()))}
 		n = s.nodes.Value(at.id)
 	}
 	at.cell = n.search(target)
 	s.path = append(s.path, at)
-	if at.cell == n.len() {
-		return nil
+	if at.cell < n.len() {
+		return n.cell(at.cell)
 	}
-	return n.cell(at.cell)
+	if last && len(s.path) > 1 {
+		s.tail = s.roots.shard.renumbered + 1
+	}
+	return nil
+}
+
+// follows reports whether target lies after all items of the path's set, which is this one,
+// and if so ends the path there.
+func (t Set) follows(target []byte) bool {
+	root, leaf := t.s.path[0], &t.s.path[len(t.s.path)-1]
+	n := node(leaf.m.Value(leaf.id))
+	if root.m.Hash(root.id) != t.hash || !bytes.Equal(root.m.Key(root.id), t.key) || bytes.Compare(n.cell(n.len()-1).bytes(), target) >= 0 {
+		return false
+	}
+	leaf.cell = n.len()
+	return true
 }
 
 // Add changes the count of an item by delta, and returns the count that it had. A
@@ -139,7 +161,7 @@ func (t Set) Delete(key []byte) bool {
 // DropLast removes up to n copies of the greatest item of a set that is not empty, and returns how many.
 func (t Set) DropLast(n int64) int64 {
 	s := t.s
-	s.path = s.path[:0]
+	s.path, s.tail = s.path[:0], 0
 	at := step{m: s.roots, id: s.roots.Find(t.hash, t.key)}
 	for {
 		current := node(at.m.Value(at.id))
@@ -163,6 +185,7 @@ func (t Set) DropLast(n int64) int64 {
 // Clear removes every item.
 func (t Set) Clear() {
 	if id := t.s.roots.Find(t.hash, t.key); id != None {
+		t.s.tail = 0
 		t.clear(step{m: t.s.roots, id: id})
 	}
 }
@@ -221,6 +244,7 @@ func (t Set) split() {
 		if !n.overfull() {
 			return
 		}
+		s.tail = 0
 		// Keys that arrive in order leave full nodes behind them.
 		cut := n.len() / 2
 		if at.cell == n.len()-1 {

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bytes"
 	"slices"
 
 	"streamsql/changelog"
@@ -51,65 +50,57 @@ func (t *Table) Scan(epoch uint64, columns []int, index catalog.ID, ranges []Ran
 	return s
 }
 
-// Next appends about a batch of rows to dst, in a form for Decode, and returns how many.
-func (s *Scan) Next(dst []byte) (rows []byte, n int) {
+// Rows is about a batch of a scan's rows, not yet decoded. It can be used again and again.
+type Rows struct {
+	run     state.Run
+	cursors changelog.Cursors
+}
+
+// Next makes rows the scan's next ones, and returns how many there are.
+func (s *Scan) Next(rows *Rows) (n int) {
 	s.table.mu.Lock()
 	defer s.table.mu.Unlock()
 	if s.index != 0 && !slices.ContainsFunc(s.table.indexes, func(index catalog.Index) bool { return index.ID == s.index }) {
 		panic(guard.Abort{Err: sqlerr.New(sqlerr.SerializationFailure, "an index was dropped while it was being read")})
 	}
 	set := s.table.set(s.name).AsOf(s.epoch)
-	for len(s.ranges) > 0 {
-		r, full := &s.ranges[0], false
-		set.Ascend(r.From, func(item state.Item) bool {
-			if r.To != nil && bytes.Compare(item.Key, r.To) >= 0 {
-				return false
-			}
-			if full = n == changelog.BatchRows || len(dst) >= changelog.BatchBytes; full {
-				r.From = slices.Concat(item.Key, item.Value)
-				return false
-			}
-			dst = changelog.AppendSpan(changelog.AppendWord(dst, item.Count), item.Value)
-			n++
-			return true
-		})
-		if full {
+	for rows.run = rows.run[:0]; len(s.ranges) > 0; s.ranges = s.ranges[1:] {
+		r, items := &s.ranges[0], 0
+		rows.run, items, r.From = set.AppendRun(rows.run, r.From, r.To, changelog.BatchRows-n, changelog.BatchBytes)
+		if n += items; r.From != nil {
 			break
 		}
-		s.ranges = s.ranges[1:]
 	}
-	return dst, n
+	return n
 }
 
 // Done reports whether Next has no more to give.
 func (s *Scan) Done() bool { return len(s.ranges) == 0 }
 
-// Decode appends to out the rows that Next gave. Any goroutine may call it. If hide is
+// Decode fills the empty batch out, which then shares rows. Any goroutine may call it. If hide is
 // set, it says how many of a row's copies to leave out.
-func (s *Scan) Decode(rows []byte, out *changelog.Batch, hide func(row []byte, copies int64) int64) {
-	for len(rows) > 0 {
-		copies, rest := changelog.ReadWord(rows)
-		var row []byte
-		if row, rows = changelog.ReadSpan(rest); hide != nil {
-			if copies -= hide(s.layout.Current(row), copies); copies == 0 {
-				continue
+func (s *Scan) Decode(rows *Rows, out *changelog.Batch, hide func(row []byte, copies int64) int64) {
+	c := &rows.cursors
+	c.Rows = rows.run
+	c.At, c.Ends, out.Weights = rows.run.Values(c.At[:0], c.Ends[:0], out.Weights)
+	if hide != nil {
+		kept := 0
+		for i, copies := range out.Weights {
+			if copies -= hide(s.layout.Current(c.Rows[c.At[i]:c.Ends[i]]), copies); copies > 0 {
+				c.At[kept], c.Ends[kept], out.Weights[kept] = c.At[i], c.Ends[i], copies
+				kept++
 			}
 		}
-		for c, slots := range s.slots {
-			switch {
-			case len(row) == 0:
-				for _, slot := range slots {
-					out.Cols[slot].ReadValue(s.layout.missing(c))
-				}
-			case len(slots) == 0:
-				_, row = changelog.SplitValue(row)
-			default:
-				for _, slot := range slots[1:] {
-					out.Cols[slot].ReadValue(row)
-				}
-				row = out.Cols[slots[0]].ReadValue(row)
-			}
+		c.At, c.Ends, out.Weights = c.At[:kept], c.Ends[:kept], out.Weights[:kept]
+	}
+	for column, slots := range s.slots {
+		if len(slots) == 0 {
+			c.Skip()
+			continue
 		}
-		out.EndRow(copies)
+		c.Read(out.Cols[slots[0]], s.layout.missing(column))
+		for _, slot := range slots[1:] {
+			out.Cols[slot].AppendAll(out.Cols[slots[0]])
+		}
 	}
 }

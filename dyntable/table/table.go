@@ -29,6 +29,8 @@ type Table struct {
 	indexes []catalog.Index
 	// located says that the locator set is kept up.
 	located bool
+	// greatest is at or above every key that a stored table has.
+	greatest []byte
 
 	key, row, old, indexKey []byte
 }
@@ -53,6 +55,9 @@ func indexSet(id catalog.ID) []byte { return binary.BigEndian.AppendUint32([]byt
 func New(shard *state.Shard, relation *catalog.Relation) (*Table, error) {
 	t := &Table{scope: shard.Scope(0)}
 	t.sets = t.scope.Sorted()
+	if last, ok := t.set(rowsSet).Last(); ok {
+		t.greatest = slices.Clone(last.Key)
+	}
 	return t, t.Redefine(relation)
 }
 
@@ -100,7 +105,9 @@ func (t *Table) Apply(b *changelog.Batch, replace bool) {
 			if weight < 0 {
 				continue
 			}
-			rows.Put(t.key, t.row)
+			if rows.Put(t.key, t.row); bytes.Compare(t.key, t.greatest) > 0 {
+				t.greatest = append(t.greatest[:0], t.key...)
+			}
 		default:
 			weight = max(weight, -rows.Add(t.key, t.row, weight))
 		}
@@ -135,10 +142,16 @@ func (t *Table) applyByArrival(b *changelog.Batch, i int, weight int64) {
 	}
 	for ; weight < 0; weight++ {
 		found := false
-		t.locate(t.row, func(arrival, stored []byte) bool {
+		note := func(arrival, stored []byte) bool {
 			t.key, t.old, found = append(t.key[:0], arrival...), append(t.old[:0], stored...), true
 			return false
-		})
+		}
+		// Removing all rows, or the oldest, needs no locator.
+		if oldest, ok := rows.First(); ok && bytes.Equal(oldest.Value, t.row) {
+			note(oldest.Key, oldest.Value)
+		} else {
+			t.locate(t.row, note)
+		}
 		if !found {
 			return
 		}
@@ -234,6 +247,8 @@ func (t *Table) Find(dst []byte, index catalog.ID, key []byte) (row []byte, foun
 	name := rowsSet
 	if index != 0 {
 		name = indexSet(index)
+	} else if bytes.Compare(key, t.greatest) > 0 {
+		return dst, false
 	}
 	stored, found := t.set(name).Get(key)
 	if !found {

@@ -187,18 +187,9 @@ func (s *session) load(ctx context.Context, bound *bind.Load, path *ast.Literal,
 	if options.binary {
 		read = pgcopy.NewBinaryReader(in, bound.Fields, options.Zone).Read
 	}
-	for b := changelog.NewBatch(changelog.TypesOf(bound.Fields)); ctx.Err() == nil; b.Reset() {
-		if err := read(b); errors.Is(err, io.EOF) {
-			_, err = io.Copy(io.Discard, in) // The client can still call the copy off.
-			return rows, err
-		} else if err != nil {
-			return 0, err
-		}
-		added, err := loader.Load(ctx, tx, b)
-		if err != nil {
-			return 0, err
-		}
-		rows += added
+	rows, err = loader.Load(ctx, tx, read)
+	if err == nil {
+		_, err = io.Copy(io.Discard, in) // The client can still call the copy off.
 	}
-	return 0, ctx.Err()
+	return rows, err
 }

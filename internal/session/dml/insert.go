@@ -1,11 +1,17 @@
 package dml
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io"
+
+	"golang.org/x/sync/errgroup"
 
 	"streamsql/changelog"
 	"streamsql/dyntable"
 	"streamsql/dyntable/expr"
+	"streamsql/internal/guard"
 	"streamsql/planner/bind"
 )
 
@@ -62,10 +68,33 @@ func NewLoader(bound *bind.Load, env *expr.Env) (*Loader, error) {
 	return &Loader{bound: bound, env: env, row: row, where: where}, err
 }
 
-// Load adds a row for each row of fields, and returns how many it added. Each
-// call is a statement of its own to the engine, because a statement may have to
-// be run again and the client's data can be read only once.
-func (l *Loader) Load(ctx context.Context, tx *dyntable.Tx, fields *changelog.Batch) (int64, error) {
+// Load adds a row for each that read gives, until that returns io.EOF, and returns how many it
+// added. One batch is added while the next is read.
+func (l *Loader) Load(ctx context.Context, tx *dyntable.Tx, read func(*changelog.Batch) error) (rows int64, err error) {
+	var adding errgroup.Group
+	types := changelog.TypesOf(l.bound.Fields)
+	for next, spare := changelog.NewBatch(types), changelog.NewBatch(types); ; next, spare = spare, next {
+		next.Reset()
+		unread := read(next)
+		if err := cmp.Or(adding.Wait(), unread, ctx.Err()); errors.Is(err, io.EOF) {
+			return rows, nil
+		} else if err != nil {
+			return 0, err
+		}
+		b := next
+		adding.Go(func() error {
+			return guard.Run(func() error {
+				added, err := l.add(ctx, tx, b)
+				rows += added
+				return err
+			})
+		})
+	}
+}
+
+// add is a statement of its own to the engine, because a statement may have to be run
+// again and the client's data can be read only once.
+func (l *Loader) add(ctx context.Context, tx *dyntable.Tx, fields *changelog.Batch) (int64, error) {
 	rows, err := eval(l.row, fields)
 	if err == nil && l.where != nil {
 		rows, err = filter(l.where, rows)
