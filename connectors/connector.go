@@ -25,7 +25,7 @@ type Table struct {
 	PrimaryKey    []int
 	PartitionedBy []int
 	// Options are the table's options, less those that the engine reads itself:
-	// 'connector', 'changelog', 'on_error' and 'scan.watermark.*'.
+	// 'connector', 'changelog', 'on_error', 'scan.watermark.*' and 'lookup.*'.
 	Options map[string]string
 	// Dir is where a relative path starts.
 	Dir string
@@ -52,6 +52,10 @@ type Traits struct {
 	// Sharded says that all changes of a row are in one partition, so that the
 	// partitions of an Updating table can be read side by side.
 	Sharded bool
+	// Filters says that a source can use [Scan.Filters]. It is not for an Updating table.
+	Filters bool
+	// Searches is set if rows can be looked up. A table that has only lookups is not Readable.
+	Searches Searching
 	// SkipsBadRecords says that an ignore-parse-errors option is set.
 	SkipsBadRecords bool
 	// Writes lists the modes that a sink can carry, richest first. It is empty

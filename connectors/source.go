@@ -13,6 +13,8 @@ type Scan struct {
 	// Columns are the columns to decode, in output order. They count through
 	// Table.Columns and then Table.Metadata.
 	Columns []int
+	// Filters all hold for the rows that are wanted. Others may be given too.
+	Filters []Filter
 	// UpToNow makes a source that HasNow end at what is there when it is opened.
 	UpToNow bool
 	// Wake, unless it is nil, has the engine look for partitions and records now, and

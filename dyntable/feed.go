@@ -16,6 +16,7 @@ import (
 type feed struct {
 	flow    *dataflow.Flow
 	sources source.Set
+	finders finders
 	morsels []dataflow.Morsel
 	// wakeAt is when the flow or its inputs want the next round.
 	wakeAt int64
@@ -95,7 +96,7 @@ func feedingOrder(p *plan.Plan) []int {
 		}
 	}
 	for _, n := range p.Nodes {
-		if n.Lookup != nil || n.TemporalJoin != nil {
+		if looksUpStored(n) || n.TemporalJoin != nil {
 			mark(n.Inputs[1])
 		}
 	}
@@ -115,15 +116,17 @@ func feedingOrder(p *plan.Plan) []int {
 	return append(first, rest...)
 }
 
-// withLookupInputs returns a plan in which each lookup has its relation as a second input.
+func looksUpStored(n *plan.Node) bool { return n.Lookup != nil && n.Lookup.By == nil }
+
+// withLookupInputs returns a plan in which each lookup in a stored relation has that as a second input.
 func withLookupInputs(p *plan.Plan, c *catalog.Catalog) (*plan.Plan, error) {
-	if !slices.ContainsFunc(p.Nodes, func(n *plan.Node) bool { return n.Lookup != nil }) {
+	if !slices.ContainsFunc(p.Nodes, looksUpStored) {
 		return p, nil
 	}
 	whole := *p
 	whole.Nodes = slices.Clone(p.Nodes)
 	for id, n := range p.Nodes {
-		if n.Lookup == nil || len(n.Inputs) > 1 {
+		if !looksUpStored(n) || len(n.Inputs) > 1 {
 			continue
 		}
 		r := c.Relations[n.Lookup.Relation]

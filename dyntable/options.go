@@ -43,7 +43,7 @@ var (
 var (
 	JobOptions          = option.Set{onError, stateTTL, maxLatency, delivery, engineName, retention}
 	StoredTableOptions  = slices.Concat(option.Set{retention, option.NoEffect("fillfactor"), option.NoEffect("autovacuum_enabled")}, watermarkOptions)
-	OutsideTableOptions = slices.Concat(option.Set{connectorName, changelogMode, onError}, watermarkOptions)
+	OutsideTableOptions = slices.Concat(option.Set{connectorName, changelogMode, onError}, watermarkOptions, LookupOptions)
 )
 
 // CheckJobOptions checks the options of a job or materialized view.

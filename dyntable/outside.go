@@ -11,6 +11,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/connectors"
+	"streamsql/dyntable/expr"
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/source"
 	"streamsql/internal/catalog"
@@ -85,7 +86,9 @@ func (e *Engine) outside(r *catalog.Relation, zone *time.Location) (t outsideTab
 	t.traits, err = t.connector.Describe(t.Table)
 	t.traits.Notices = append(t.traits.Notices, notices...)
 	t.traits.SkipsBadRecords = t.traits.SkipsBadRecords || onError.Get(own) == "skip"
-	return t, err
+	// A table that is only searched never keeps a job from ending.
+	t.traits.Bounded = t.traits.Bounded || !t.traits.Readable && t.traits.Searches != 0
+	return t, cmp.Or(err, checkLookupOptions(own, t.traits))
 }
 
 // among returns the places of some columns, or nil unless records carry them all.
@@ -113,8 +116,8 @@ func (e *Engine) connector(name string) (connectors.Connector, error) {
 }
 
 // openSource opens the table for a scan of r. With upToNow it ends at what is there, if it can tell.
-func (t *outsideTable) openSource(ctx context.Context, r *catalog.Relation, scan *plan.Scan, upToNow bool) (o source.Outside, err error) {
-	wanted := connectors.Scan{UpToNow: upToNow && t.traits.HasNow, Anchor: t.anchor}
+func (t *outsideTable) openSource(ctx context.Context, r *catalog.Relation, scan *plan.Scan, env *expr.Env, upToNow bool) (o source.Outside, err error) {
+	wanted := connectors.Scan{UpToNow: upToNow && t.traits.HasNow, Anchor: t.anchor, Filters: t.filters(scan, env)}
 	o.Bounded, o.Updating = t.traits.Bounded || wanted.UpToNow, t.traits.Updating && !t.traits.Sharded
 	if t.wake != nil {
 		woken := new(atomic.Bool)

@@ -157,8 +157,10 @@ func (r *reading) run(ctx context.Context, p *plan.Plan, rows []*changelog.Batch
 		}
 		return nil
 	}}
+	defer func() { _ = f.finders.close() }() // They have only been read.
 	f.flow, err = dataflow.New(dataflow.Config{
 		Plan: p, Env: r.Env, Shards: storage.ScratchSpace(workers).Shards, Reporter: problems, OneOff: true, Recurse: r.run,
+		Finder:  f.finders.opener(ctx, r.tx.engine, r.Env.Location(), workers, func(id catalog.ID) *catalog.Relation { return r.catalog.Relations[id] }),
 		Outputs: []dataflow.Output{{Ordered: true, New: func(int) (operator.Operator, error) { return out, nil }}},
 	}, nil)
 	if err != nil {

@@ -67,7 +67,7 @@ func (r *reading) attach(ctx context.Context, in *source.Input, definition *cata
 	if err != nil {
 		return nil, err
 	}
-	opened, err := t.openSource(ctx, definition, in.Scan, true)
+	opened, err := t.openSource(ctx, definition, in.Scan, &r.Env, true)
 	if err != nil {
 		return nil, err
 	}

@@ -128,6 +128,7 @@ func (r *run) connect(ctx context.Context, c *catalog.Catalog) (err error) {
 	}
 	r.flow, err = dataflow.New(dataflow.Config{
 		Plan: j.Plan, Env: r.env, Shards: r.space.Shards, Outputs: outputs, Reporter: &r.faults, TTL: j.options.Load().ttl,
+		Finder: r.finders.opener(r.ctx, j.engine, r.env.Zone, len(r.space.Shards), func(id catalog.ID) *catalog.Relation { return j.outsideTable(c, id) }),
 	}, r.saved.Frontiers)
 	if err != nil {
 		return err
@@ -169,7 +170,7 @@ func (r *run) openInput(ctx context.Context, c *catalog.Catalog, node int) (err 
 		return nil
 	}
 	t.wake, t.anchor = j.rouse, j.Anchors[node]
-	opened, err := t.openSource(ctx, definition, scan, false)
+	opened, err := t.openSource(ctx, definition, scan, &r.env, false)
 	if anchored, ok := opened.Source.(connectors.Anchored); ok && err == nil && t.anchor == nil {
 		if j.Anchors == nil {
 			j.Anchors = map[int][]byte{}
@@ -296,7 +297,7 @@ func (r *run) close() error {
 	r.working.Lock()
 	defer r.working.Unlock()
 	r.refreshReport(true)
-	err := r.sources.Close()
+	err := errors.Join(r.sources.Close(), r.finders.close())
 	for _, s := range r.sinks {
 		err = errors.Join(err, s.close())
 	}

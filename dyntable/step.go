@@ -10,7 +10,6 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/connectors"
-	"streamsql/dyntable/plan"
 	"streamsql/dyntable/source"
 	"streamsql/dyntable/table"
 	"streamsql/internal/sqlerr"
@@ -117,7 +116,7 @@ func (r *run) replay(from uint64, to moment, deadline time.Time) (moment, error)
 		in.read, in.entries = from, nil
 	}
 	// The changes of one millisecond share a round, unless their order matters to the plan.
-	apart := r.flow.Sequential() || slices.ContainsFunc(r.job.Plan.Nodes, func(n *plan.Node) bool { return n.Lookup != nil })
+	apart := r.flow.Sequential() || slices.ContainsFunc(r.job.Plan.Nodes, looksUpStored)
 	var last moment
 	pending, mayEnd := false, false
 	for {

@@ -62,7 +62,7 @@ func (in inputs) add(c *Context, id catalog.ID) error {
 		return nil
 	}
 	traits, err := c.Describe(r)
-	if err == nil && !traits.Readable {
+	if err == nil && !traits.Readable && traits.Searches == 0 {
 		return sqlerr.New(sqlerr.WrongObjectType, "table %q cannot be read", r.Name).
 			WithDetail("Its connector, %q, is only for sinks.", r.Options["connector"])
 	}
@@ -89,6 +89,20 @@ func (in inputs) bounded() bool {
 
 func (in inputs) result(b *physical.Builder) *Result {
 	return &Result{Plan: b.Plan(), Late: b.Late, Notices: b.Notices, Bounded: in.bounded(), Unbounded: in.unbounded(), Reusable: !b.UsedParams}
+}
+
+// checkScans refuses a plan that reads all of a table in which rows can only be looked up.
+func (in inputs) checkScans(p *plan.Plan) error {
+	for _, n := range p.Nodes {
+		if n.Scan == nil {
+			continue
+		}
+		if traits, outside := in.Traits[n.Scan.Relation]; outside && !traits.Readable {
+			return sqlerr.New(sqlerr.WrongObjectType, "table %q cannot be read as a whole", in.Relations[n.Scan.Relation].Name).
+				WithHint("Look its rows up with JOIN ... FOR SYSTEM_TIME AS OF PROCTIME().")
+		}
+	}
+	return nil
 }
 
 // checkEnds refuses a one-off plan that would never end: one that reads an endless

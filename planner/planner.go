@@ -7,6 +7,7 @@
 package planner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -103,7 +104,7 @@ func OneOff(c *Context, q *logical.Query) (*Result, error) {
 		return nil, err
 	}
 	result := in.result(b)
-	return result, in.checkEnds(result.Plan)
+	return result, cmp.Or(in.checkScans(result.Plan), in.checkEnds(result.Plan))
 }
 
 // Continuous plans one job. Its first outputs are those of targets, in order.
@@ -135,7 +136,7 @@ func Continuous(c *Context, targets ...Target) (*Result, error) {
 	}
 	result := in.result(b)
 	result.Shapes, result.DependsOn = shapes, dependencies(result.Plan, queries)
-	return result, nil
+	return result, in.checkScans(result.Plan)
 }
 
 func (t Target) destination() (physical.Destination, error) {

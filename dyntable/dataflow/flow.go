@@ -31,9 +31,10 @@ type Config struct {
 	// Outputs has an entry for each of the plan's.
 	Outputs  []Output
 	Reporter Reporter
-	// OneOff and TTL are as in [operator.Context].
+	// OneOff, TTL and Finder are as in [operator.Context].
 	OneOff bool
 	TTL    int64
+	Finder func(*plan.Lookup) (*operator.Finder, error)
 	// Recurse runs the step of a recursive query over some rows.
 	Recurse func(ctx context.Context, step *plan.Plan, rows []*changelog.Batch, emit func(*changelog.Batch) error) error
 }

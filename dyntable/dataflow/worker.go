@@ -43,7 +43,7 @@ func (f *Flow) newInstance(n *node, index int, scope *state.Scope) (*instance, e
 	in := &instance{node: n, worker: f.workers[index]}
 	in.ctx = operator.Context{
 		Node: n.plan, Inputs: n.inputPlans(), Env: &f.config.Env, State: scope, Progress: &n.progress, Out: in,
-		OneOff: f.config.OneOff, TTL: f.config.TTL,
+		OneOff: f.config.OneOff, TTL: f.config.TTL, Finder: f.config.Finder,
 		Versions: n.versions && n.plan.TopN != nil && n.plan.TopN.LatestWins,
 	}
 	if n.keyed() {

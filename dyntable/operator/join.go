@@ -296,15 +296,23 @@ func lookupKeys(spec *plan.Lookup) []int {
 	return keys
 }
 
-// newLookup joins each row to its own copy of the relation, which the runtime feeds
-// as a second input. That makes the answer depend only on the order of commits.
-func newLookup(c *Context) (Operator, error) {
-	spec := c.Node.Lookup
-	as := &plan.Join{Kind: plan.Inner, Keys: [2][]int{spec.Keys, lookupKeys(spec)}, Condition: spec.Condition, Output: allColumns(c.Node)}
+// lookupJoin returns the join that a lookup amounts to.
+func lookupJoin(n *plan.Node) *plan.Join {
+	spec := n.Lookup
+	as := &plan.Join{Kind: plan.Inner, Keys: [2][]int{spec.Keys, lookupKeys(spec)}, Condition: spec.Condition, Output: allColumns(n)}
 	if spec.Outer {
 		as.Kind = plan.Left
 	}
-	j, err := newJoin(c, as)
+	return as
+}
+
+// newLookup joins each row to its own copy of a stored relation, which the runtime feeds
+// as a second input. That makes the answer depend only on the order of commits.
+func newLookup(c *Context) (Operator, error) {
+	if c.Node.Lookup.By != nil {
+		return newOutsideLookup(c)
+	}
+	j, err := newJoin(c, lookupJoin(c.Node))
 	if err != nil {
 		return nil, err
 	}

@@ -217,6 +217,22 @@ func (p *pairer) emitOwnAlone(i int, stored []byte) error {
 	return p.emitAlone(p.input, stored, p.probe.Weights[i])
 }
 
+// padUnmatched tests the last pairs of a batch of left rows and then, in an outer join, emits those that had no match.
+func (p *pairer) padUnmatched(hasMatch []bool) error {
+	if err := p.testPairs(); err != nil || !p.sides[0].lonely {
+		return err
+	}
+	for i, matched := range hasMatch {
+		if !matched {
+			p.key = p.appendStored(p.key[:0], i)
+			if err := p.emitOwnAlone(i, p.key); err != nil {
+				return err
+			}
+		}
+	}
+	return p.alone.flush()
+}
+
 // pairSet pairs row i with the other side's rows in a set. If those are ordered by time,
 // it takes the ones from from up to and including upTo.
 func (p *pairer) pairSet(i int, weight int64, rows state.Set, from []byte, upTo int64) (err error) {

@@ -157,18 +157,7 @@ func (j *temporalJoin) joinReady() error {
 			}
 		}
 	}
-	if err := j.testPairs(); err != nil || !j.sides[0].lonely {
-		return err
-	}
-	for i, matched := range j.hasMatch {
-		if !matched {
-			j.value = j.appendStored(j.value[:0], i)
-			if err := j.emitOwnAlone(i, j.value); err != nil {
-				return err
-			}
-		}
-	}
-	return j.alone.flush()
+	return j.padUnmatched(j.hasMatch)
 }
 
 // Flush prunes versions. That waits for the end of a step, when no update is half applied.

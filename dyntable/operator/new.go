@@ -34,6 +34,8 @@ func ShapeOf(n *plan.Node, inputs []*plan.Node) Shape {
 		return keyed(closeClock(n.Aggregate.Close), n.Aggregate.Keys)
 	case n.Join != nil:
 		return joinShape(n.Join)
+	case n.Lookup != nil && n.Lookup.By != nil:
+		return keyed(plan.NoClock, n.Lookup.Keys)
 	case n.Lookup != nil:
 		return keyed(plan.NoClock, n.Lookup.Keys, lookupKeys(n.Lookup))
 	case n.TemporalJoin != nil:

@@ -77,6 +77,8 @@ type Context struct {
 	Versions bool
 	// TTL is how long a key that no row touches is kept, or 0 for ever.
 	TTL int64
+	// Finder opens the outside table of a lookup.
+	Finder func(*plan.Lookup) (*Finder, error)
 }
 
 // millisecond is the grain of watermarks: a window closes at its last millisecond.

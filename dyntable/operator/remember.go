@@ -52,6 +52,11 @@ type remembering struct {
 	row, results, result []byte
 }
 
+// preparer is an inner operator that wants to see a whole batch before it is given the rows one by one.
+type preparer interface {
+	prepare(b *changelog.Batch) error
+}
+
 func newRemembering(c *Context, partition []int, newInner func(*Context) (Operator, error)) (Operator, error) {
 	r := &remembering{
 		Output: c.Out, scope: c.State, keys: state.NewKeys(c.Inputs[0].Columns, partition), seen: c.State.Sorted(),
@@ -67,6 +72,11 @@ func newRemembering(c *Context, partition []int, newInner func(*Context) (Operat
 func (r *remembering) Push(input int, b *changelog.Batch) error {
 	if input != 0 {
 		return r.inner.Push(input, b)
+	}
+	if inner, ok := r.inner.(preparer); ok {
+		if err := inner.prepare(b); err != nil {
+			return err
+		}
 	}
 	r.keys.Hash(b)
 	for i, weight := range b.Weights {

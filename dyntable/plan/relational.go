@@ -22,6 +22,16 @@ type Scan struct {
 	// They may let more rows through, so the plan keeps its filter.
 	Index  catalog.ID `json:",omitempty"`
 	Ranges []Range    `json:",omitempty"`
+	// Filters narrow the read of an outside table, in the same way.
+	Filters []ColumnFilter `json:",omitempty"`
+}
+
+// ColumnFilter is a [connectors.Filter] of the column at a position in the relation.
+// Its values are as those of a Range.
+type ColumnFilter struct {
+	Column int
+	Test   string
+	Values []*expr.Expr `json:",omitempty"`
 }
 
 // Range holds the rows whose first key columns are Equal, and whose next one lies
@@ -137,12 +147,14 @@ type Threshold struct {
 	Below, OrEqual bool `json:",omitempty"`
 }
 
-// Lookup joins each row to the rows that a stored table or materialized view holds
+// Lookup joins each row to the rows that a table or materialized view holds
 // when the row arrives. The output is the input's columns and then Columns.
 type Lookup struct {
 	Relation catalog.ID
 	// Index is the index to search, or 0 for the primary key.
 	Index catalog.ID `json:",omitempty"`
+	// By is set for an outside table, in place of Index: the positions of the columns to search.
+	By []int `json:",omitempty"`
 	// Keys are input columns that must equal the first columns of that key. With
 	// none, every row of the relation is tried.
 	Keys      []int      `json:",omitempty"`

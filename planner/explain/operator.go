@@ -122,6 +122,10 @@ func (e *explainer) scan(n *plan.Node) string {
 		return "Scan the last round: " + own.all()
 	}
 	text := "Scan " + e.name(s.Relation, s.Index) + clause(": ", own.all()) + clause("; watermark ", own.expr(s.Watermark))
+	text += clause("; offers ", join(s.Filters, func(f plan.ColumnFilter) string {
+		values := join(f.Values, own.expr)
+		return own.name(slices.Index(s.Columns, f.Column)) + " " + f.Test + when(values != "", " ("+values+")")
+	}))
 	switch len(s.Ranges) {
 	case 0:
 		return text

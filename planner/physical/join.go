@@ -131,7 +131,7 @@ func (b *Builder) join(n *logical.Node) (stream, error) {
 			return b.temporalJoin(n, j, asOf.Index)
 		case asOf.Op != expr.OpColumn && !scalar.ReadsClock(asOf):
 			return stream{}, errAsOf()
-		case b.Continuous:
+		case b.Continuous || b.searches(n.Inputs[1]):
 			return b.lookup(n, j)
 		}
 	}

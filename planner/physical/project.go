@@ -107,11 +107,11 @@ func (b *Builder) withValues(s stream, name string, exprs ...*expr.Expr) (stream
 
 func (b *Builder) filter(n *logical.Node) (stream, error) {
 	conditions, input := expr.Conjuncts(n.Filter.Condition), n.Inputs[0]
-	if input.Scan != nil && !b.Continuous {
-		return b.keep(b.scan(input, conditions).only(b.program.Needed[input]), conditions), nil
-	}
-	s, err := b.lower(input)
-	if err != nil {
+	var s stream
+	var err error
+	if input.Scan != nil {
+		s = b.scan(input, conditions).only(b.program.Needed[input])
+	} else if s, err = b.lower(input); err != nil {
 		return stream{}, err
 	}
 	if !b.Continuous {

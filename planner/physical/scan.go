@@ -90,7 +90,7 @@ func ingestionTime(r *catalog.Relation) []int {
 	return []int{i}
 }
 
-// scan reads a relation. Conditions are those that a filter will apply to a one-off read.
+// scan reads a relation. Conditions are those that a filter will apply to its rows.
 func (b *Builder) scan(n *logical.Node, conditions []*expr.Expr) stream {
 	r := b.Relations[n.Scan.Relation]
 	s := b.read(n.Scan, conditions)
@@ -130,7 +130,7 @@ func (b *Builder) read(scan *logical.Scan, conditions []*expr.Expr) stream {
 	r := b.Relations[scan.Relation]
 	node := &plan.Scan{Relation: r.ID, Columns: scan.Positions}
 	if b.Continuous || r.Kind == catalog.OutsideTable {
-		node.Columns = b.scanned[r.ID]
+		node.Columns, node.Filters = b.scanned[r.ID], b.filters(r, scan, conditions)
 	} else if r.Kind != catalog.SystemView {
 		node.Index, node.Ranges = b.ranges(r, scan, conditions)
 	}

@@ -122,11 +122,11 @@ func (j *joining) keepKeys(columns []logical.ID) {
 	j.equalities = keys
 }
 
-// lookup joins each left row to what a stored relation holds when the row arrives.
+// lookup joins each left row to what a relation holds when the row arrives.
 func (b *Builder) lookup(n *logical.Node, j *joining) (stream, error) {
 	scan, computed := lookupSource(n.Inputs[1])
-	if scan == nil || b.Relations[scan.Relation].Kind == catalog.OutsideTable {
-		return stream{}, sqlerr.Unsupported("a lookup in anything but a stored table or materialized view").
+	if scan == nil || b.Relations[scan.Relation].Kind == catalog.OutsideTable && !b.searches(n.Inputs[1]) {
+		return stream{}, sqlerr.Unsupported("a lookup in anything but a stored table, a materialized view or a table of a database").
 			WithHint("Make a materialized view of it, and look rows up in that.")
 	}
 	r := b.Relations[scan.Relation]
@@ -150,6 +150,12 @@ func (b *Builder) lookup(n *logical.Node, j *joining) (stream, error) {
 			node.Index, best = index.ID, ids[:matched]
 		}
 	}
+	var err error
+	if r.Kind == catalog.OutsideTable {
+		if best, err = b.searchKey(node, scan, j); err != nil {
+			return stream{}, err
+		}
+	}
 	if j.keepKeys(best); len(best) == 0 {
 		b.notice("the lookup in " + quoted(r.Name) + " reads all of it for each row, since no key or index fits its condition")
 	}
@@ -161,10 +167,9 @@ func (b *Builder) lookup(n *logical.Node, j *joining) (stream, error) {
 	left = b.narrow(left)
 	node.Keys = left.positions(keys)
 	out := both(left, j.inputs[1])
-	if r.Keyed && node.Index == 0 && len(best) == len(r.Key) {
+	if r.Keyed && node.Index == 0 && len(best) == len(r.Key) && (node.By == nil || slices.Equal(node.By, r.Key)) {
 		out.keys = left.keys
 	}
-	var err error
 	if node.Condition, err = b.condition(j, out); err != nil {
 		return stream{}, err
 	}
