@@ -46,7 +46,7 @@ func (m *match) Advance() error {
 // decide goes on with a partition that has no new rows.
 func (m *match) decide(h state.Hash, key []byte) error {
 	m.open(h, key)
-	return m.close(h, key)
+	return m.close(h, key, m.c.Reached(m.time.Clock))
 }
 
 func (m *match) drop(h state.Hash, key []byte) error {
@@ -59,9 +59,9 @@ func (m *match) open(h state.Hash, key []byte) { m.matcher.Open(h, key) }
 
 func (m *match) add(row []byte, orderSize int) { m.matcher.Add(row[orderSize+arrivalBytes:]) }
 
-func (m *match) close(h state.Hash, key []byte) error {
+func (m *match) close(h state.Hash, key []byte, upTo int64) error {
 	was := m.matcher.Due()
-	if err := m.matcher.Close(m.c.Reached(m.time.Clock)); err != nil {
+	if err := m.matcher.Close(upTo); err != nil {
 		return err
 	}
 	due := m.matcher.Due()

@@ -106,7 +106,7 @@ func (o *timeOver) open(h state.Hash, key []byte) { o.table.Open(h, key) }
 
 func (o *timeOver) add(row []byte, orderSize int) { o.table.Add(row, orderSize) }
 
-func (o *timeOver) close(h state.Hash, key []byte) error {
+func (o *timeOver) close(h state.Hash, key []byte, _ int64) error {
 	horizon, err := o.table.Close()
 	if err == nil && horizon != state.Never {
 		o.horizons.Set(horizon, h, key)

@@ -40,7 +40,8 @@ type timeOrdered interface {
 	open(h state.Hash, key []byte)
 	// add takes orderSize bytes of sort key, an arrival number of arrivalBytes, and a stored row.
 	add(row []byte, orderSize int)
-	close(h state.Hash, key []byte) error
+	// close is told the time up to which the partition has had all its rows.
+	close(h state.Hash, key []byte, upTo int64) error
 	// drop forgets a partition whose state_ttl has passed.
 	drop(h state.Hash, key []byte) error
 }
@@ -83,7 +84,7 @@ func (t *timeOrder) release(to timeOrdered) error {
 	err := t.c.Fire(t.time.Clock, t.waiting, func(time int64, h state.Hash, payload []byte) error {
 		// Rows of one time may be peers, and so go together.
 		if time != last && len(t.bytes) > changelog.BatchBytes {
-			if err := t.handOn(to); err != nil {
+			if err := t.handOn(to, last); err != nil {
 				return err
 			}
 		}
@@ -95,7 +96,7 @@ func (t *timeOrder) release(to timeOrdered) error {
 		return nil
 	})
 	if err == nil {
-		err = t.handOn(to)
+		err = t.handOn(to, t.c.Reached(t.time.Clock))
 	}
 	if err != nil {
 		return err
@@ -103,7 +104,8 @@ func (t *timeOrder) release(to timeOrdered) error {
 	return t.ttl.expire(to.drop)
 }
 
-func (t *timeOrder) handOn(to timeOrdered) error {
+// handOn passes on the rows that have been gathered, which are all that are left up to a time.
+func (t *timeOrder) handOn(to timeOrdered, upTo int64) error {
 	if len(t.due) == 0 {
 		return nil
 	}
@@ -121,7 +123,7 @@ func (t *timeOrder) handOn(to timeOrdered) error {
 		for ; len(rest) > 0 && rest[0].partition == partition; rest = rest[1:] {
 			to.add(t.bytes[rest[0].start:rest[0].end], int(rest[0].orderSize))
 		}
-		if err := to.close(h, key); err != nil {
+		if err := to.close(h, key, upTo); err != nil {
 			return err
 		}
 	}
