@@ -31,9 +31,9 @@ func (j *job) launch(r *run) {
 		defer close(done)
 		err := guard.Run(r.loop)
 		if closing := guard.Run(r.close); closing != nil {
-			j.engine.config.Log.Warn("cannot close a job's source or sink", "job", j.id, "error", closing)
+			j.engine.config.Log.Warn("cannot close a job's source or sink", "job", j.id, "error", j.engine.scrub(j.Plan, closing))
 		}
-		j.ended(err)
+		j.ended(j.engine.scrub(j.Plan, err))
 	})
 }
 

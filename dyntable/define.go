@@ -167,7 +167,7 @@ func (d *definition) addJob(ctx context.Context, definition *catalog.Job, p *pla
 		return err
 	}
 	d.runs = append(d.runs, r)
-	return r.connect(ctx, d.after)
+	return d.engine.scrub(p, r.connect(ctx, d.after))
 }
 
 // commit stops the jobs that go, stores the change and puts it into effect.

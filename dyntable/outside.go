@@ -16,6 +16,7 @@ import (
 	"streamsql/dyntable/source"
 	"streamsql/internal/catalog"
 	"streamsql/internal/option"
+	"streamsql/internal/redact"
 	"streamsql/internal/sqlerr"
 )
 
@@ -24,6 +25,7 @@ type outsideTable struct {
 	connectors.Table
 	connector connectors.Connector
 	traits    connectors.Traits
+	scrubber  redact.Scrubber
 	// places has, by position in the relation, the place among the table's columns and then its metadata.
 	places map[int]int
 	// written are the positions of the columns that a job gives it.
@@ -57,11 +59,17 @@ func (e *Engine) Check(ctx context.Context, r *catalog.Relation) error {
 	limited, cancel := context.WithTimeout(ctx, connectors.CheckTimeout)
 	defer cancel()
 	err = checker.Check(limited, t.Table)
-	return cmp.Or(ctx.Err(), err)
+	return cmp.Or(ctx.Err(), t.scrubber.Error(err))
 }
 
 func (e *Engine) outside(r *catalog.Relation, zone *time.Location) (t outsideTable, err error) {
-	own, rest := OutsideTableOptions.Split(r.Options)
+	options, scrubber, err := e.resolve(r)
+	if err != nil {
+		return t, err
+	}
+	t.scrubber = scrubber
+	defer func() { err = scrubber.Error(err) }()
+	own, rest := OutsideTableOptions.Split(options)
 	notices, err := OutsideTableOptions.Check(own)
 	if err != nil {
 		return t, err
@@ -69,7 +77,7 @@ func (e *Engine) outside(r *catalog.Relation, zone *time.Location) (t outsideTab
 	if t.connector, err = e.connector(connectorName.Get(own)); err != nil {
 		return t, err
 	}
-	t.Table, t.places = connectors.Table{Name: r.Name, Options: rest, Dir: r.Dir, Zone: zone, Log: e.config.Log}, map[int]int{}
+	t.Table, t.places = connectors.Table{Name: r.Name, Options: rest, Dir: r.Dir, Zone: zone, Log: scrubber.Log(e.config.Log)}, map[int]int{}
 	t.written = writtenColumns(r)
 	for _, position := range t.written {
 		if c := r.Columns[position]; c.Metadata == "" {
@@ -85,6 +93,9 @@ func (e *Engine) outside(r *catalog.Relation, zone *time.Location) (t outsideTab
 	t.PrimaryKey, t.PartitionedBy = t.among(r.Key), t.among(r.PartitionedBy)
 	t.traits, err = t.connector.Describe(t.Table)
 	t.traits.Notices = append(t.traits.Notices, notices...)
+	for i, notice := range t.traits.Notices {
+		t.traits.Notices[i] = scrubber.Text(notice)
+	}
 	t.traits.SkipsBadRecords = t.traits.SkipsBadRecords || onError.Get(own) == "skip"
 	// A table that is only searched never keeps a job from ending.
 	t.traits.Bounded = t.traits.Bounded || !t.traits.Readable && t.traits.Searches != 0
@@ -137,7 +148,7 @@ func (t *outsideTable) openSource(ctx context.Context, r *catalog.Relation, scan
 		o.TimeColumn = r.Columns[r.Watermark.Column].Name
 	}
 	o.Source, err = t.connector.Source(ctx, t.Table, wanted)
-	return o, err
+	return o, t.scrubber.Error(err)
 }
 
 // openSink opens the table for one of a plan's outputs.
@@ -146,5 +157,6 @@ func (t *outsideTable) openSink(ctx context.Context, incarnation string, mode ch
 	for _, position := range t.written {
 		output.Columns = append(output.Columns, t.places[position])
 	}
-	return t.connector.Sink(ctx, t.Table, output)
+	sink, err := t.connector.Sink(ctx, t.Table, output)
+	return sink, t.scrubber.Error(err)
 }

@@ -72,7 +72,7 @@ func (t *Tx) Read(ctx context.Context, q Query, emit func(*changelog.Batch) erro
 			o.readers++
 			defer func() { o.readers-- }()
 		}
-		return r.run(ctx, q.Plan, nil, emit)
+		return e.scrub(q.Plan, r.run(ctx, q.Plan, nil, emit))
 	})
 }
 

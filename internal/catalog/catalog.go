@@ -1,5 +1,5 @@
-// Package catalog is what exists, as plain data: schemas, relations, jobs and
-// functions. A published [Catalog] and its objects are never changed. To alter
+// Package catalog is what exists, as plain data: schemas, relations, jobs, functions,
+// secrets and roles. A published [Catalog] and its objects are never changed. To alter
 // one, clone the catalog and put changed copies of the objects into the clone.
 package catalog
 
@@ -27,6 +27,7 @@ type Catalog struct {
 	Relations map[ID]*Relation
 	Jobs      map[ID]*Job
 	Functions map[ID]*Function
+	Secrets   map[ID]*Secret
 }
 
 // New returns the catalog of an empty database.
@@ -37,6 +38,7 @@ func New() *Catalog {
 		Relations: map[ID]*Relation{},
 		Jobs:      map[ID]*Job{},
 		Functions: map[ID]*Function{},
+		Secrets:   map[ID]*Secret{},
 	}
 }
 
@@ -45,6 +47,7 @@ func (c *Catalog) Clone() *Catalog {
 	return &Catalog{
 		Version: c.Version + 1, LastID: c.LastID, Schemas: maps.Clone(c.Schemas),
 		Relations: maps.Clone(c.Relations), Jobs: maps.Clone(c.Jobs), Functions: maps.Clone(c.Functions),
+		Secrets: maps.Clone(c.Secrets),
 	}
 }
 
@@ -65,7 +68,7 @@ func (c *Catalog) Relation(schema, name string) *Relation {
 }
 
 // InOrder returns objects in the order of their creation.
-func InOrder[T Relation | Job | Function](objects map[ID]*T) []*T {
+func InOrder[T Relation | Job | Function | Secret](objects map[ID]*T) []*T {
 	list := make([]*T, 0, len(objects))
 	for _, id := range slices.Sorted(maps.Keys(objects)) {
 		list = append(list, objects[id])

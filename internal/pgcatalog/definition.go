@@ -87,7 +87,7 @@ func withClause(options map[string]string) string {
 	if len(options) == 0 {
 		return ""
 	}
-	return " WITH " + block(eachOption(options, func(key, value string) string { return literal(key) + " = " + literal(value) }))
+	return " WITH " + block(eachOption(options, literal, func(key, value string) string { return literal(key) + " = " + value }))
 }
 
 func (s *Session) relationDefinition(r *catalog.Relation) string {

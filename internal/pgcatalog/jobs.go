@@ -7,6 +7,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/dyntable"
 	"streamsql/internal/catalog"
+	"streamsql/internal/redact"
 	"streamsql/internal/sqlerr"
 	"streamsql/planner/explain"
 )
@@ -85,7 +86,7 @@ func jobRows(r *reading, job *catalog.Job, status dyntable.JobStatus) {
 	r.add(values)
 }
 
-func errorText(message string) string { return redactURLs(printable(message)) }
+func errorText(message string) string { return redact.Text(printable(message)) }
 
 func operatorRows(r *reading, job *catalog.Job, status dyntable.JobStatus) {
 	p := r.Server.Engine.Plan(job.ID)

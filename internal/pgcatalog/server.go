@@ -3,6 +3,8 @@ package pgcatalog
 import (
 	"strconv"
 	"strings"
+
+	"streamsql/internal/redact"
 )
 
 // utf8Encoding is PostgreSQL's number for the one encoding that the server has.
@@ -61,7 +63,7 @@ func settingRows(r *reading) {
 		} else if value == "on" || value == "off" {
 			kind = "bool"
 		}
-		r.add(row{"name": name, "setting": redactOption(name, value), "vartype": kind})
+		r.add(row{"name": name, "setting": redact.Option(name, value), "vartype": kind})
 	}
 }
 

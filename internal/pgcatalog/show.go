@@ -17,6 +17,7 @@ func definitionTables() []*table {
 			connector text, append_only bool, options text[], comment text`},
 		{id: 15008, name: "columns", rows: columnRows, columns: `schema text, relation text, position int4, name text,
 			type text, nullable bool, key text, extras text, watermark text, comment text, relation_id int8`},
+		{id: 15020, name: "secrets", rows: secretRows, columns: `id int8, name text`},
 	}
 }
 
@@ -101,6 +102,7 @@ var listings = map[string]listing{
 		name: "indexname", schema: "schemaname", onPath: true},
 	"functions": {columns: "proname AS name, pg_catalog.pg_get_function_arguments(p.oid) AS arguments",
 		from: "pg_catalog.pg_proc p JOIN pg_catalog.pg_namespace n ON n.oid = pronamespace", name: "proname", schema: "nspname", onPath: true},
+	"secrets":   {columns: "name", from: "streamsql.secrets", name: "name"},
 	"schemas":   {columns: "nspname AS name", from: "pg_catalog.pg_namespace", name: "nspname"},
 	"databases": {columns: "datname AS name", from: "pg_catalog.pg_database", name: "datname"},
 	"catalogs":  {columns: "datname AS name", from: "pg_catalog.pg_database", name: "datname"},

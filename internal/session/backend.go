@@ -49,7 +49,7 @@ func NewBackend(engine *dyntable.Engine, log *slog.Logger) *Backend {
 	b := &Backend{engine: engine, log: log, defining: make(chan struct{}, 1)}
 	b.roster.sessions = map[int32]*session{}
 	b.server = pgcatalog.Server{Engine: engine, Started: time.Now(), Activity: b.roster.list, Signal: b.roster.signal}
-	if err := b.dropContents(context.Background(), pending.Schema); err != nil {
+	if err := b.dropSome(context.Background(), dropUncommitted); err != nil {
 		log.Error("cannot drop uncommitted objects", "error", err)
 	}
 	return b

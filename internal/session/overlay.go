@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"streamsql/dyntable"
@@ -143,4 +144,10 @@ func (b *Backend) dropSome(ctx context.Context, drop func(draft *catalog.Catalog
 		}
 		return nil, nil
 	})
+}
+
+// dropUncommitted drops what the transactions of an earlier run of the server left behind.
+func dropUncommitted(draft *catalog.Catalog) {
+	ddl.DropAll(draft, pending.Schema)
+	maps.DeleteFunc(draft.Secrets, func(_ catalog.ID, s *catalog.Secret) bool { return s.Uncommitted })
 }

@@ -34,7 +34,10 @@ func (d *draft) alterer(s *ast.Alter) (func() error, error) {
 	}
 	name := s.Object.Name
 	switch s.Kind {
-	case ast.ObjectSecret, ast.ObjectSavepoint:
+	case ast.ObjectSecret:
+		secret, err := d.findSecret(name.String())
+		return each(func(action ast.AlterAction) error { return d.alterSecret(secret, action) }), err
+	case ast.ObjectSavepoint:
 		return nil, unsupportedKind("ALTER", s.Kind)
 	case ast.ObjectSchema:
 		return each(func(action ast.AlterAction) error {

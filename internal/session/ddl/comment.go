@@ -17,9 +17,9 @@ func (d *draft) comment(s *ast.Comment) error {
 // commentOf returns where the draft keeps the comment on an object.
 func (d *draft) commentOf(s *ast.Comment) (*string, error) {
 	switch s.Kind {
-	case ast.ObjectSecret, ast.ObjectSavepoint:
+	case ast.ObjectSavepoint:
 		return nil, unsupportedKind("COMMENT ON", s.Kind)
-	case ast.ObjectSchema, ast.ObjectDatabase:
+	case ast.ObjectSchema, ast.ObjectDatabase, ast.ObjectSecret:
 		return nil, sqlerr.Unsupported("COMMENT ON %s", s.Kind).WithHint("Comment on its tables, views, jobs and functions.")
 	case ast.ObjectFunction:
 		f, err := d.findFunction(s.Object)

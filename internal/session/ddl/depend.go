@@ -16,6 +16,7 @@ const (
 	relationClass class = iota
 	jobClass
 	functionClass
+	secretClass
 	schemaClass
 	// The rest are parts of a relation.
 	columnClass
@@ -48,7 +49,7 @@ type use struct {
 // Such a job stands in the way of no change: it is dropped.
 func isIncidental(job *catalog.Job) bool { return job.Bounded && !job.Declared && len(job.Targets) > 0 }
 
-// usage returns the uses of each relation, index, function and job.
+// usage returns the uses of each relation, index, function, secret and job.
 func (d *draft) usage() map[catalog.ID][]use {
 	usage := map[catalog.ID][]use{}
 	add := func(user object, automatic bool, uses ...catalog.Dependency) {
@@ -64,6 +65,7 @@ func (d *draft) usage() map[catalog.ID][]use {
 		case catalog.LateRows:
 			add(self, true, catalog.Dependency{ID: r.Owner})
 		default:
+			add(self, false, d.secretsOf(r)...)
 			for _, s := range scalarsOf(r) {
 				for _, id := range s.bound.Calls {
 					add(s.part, false, catalog.Dependency{ID: id})
@@ -94,7 +96,7 @@ func (d *draft) jobObject(job *catalog.Job) object {
 // usersOf returns what cannot remain without an object.
 func (d *draft) usersOf(o object, usage map[catalog.ID][]use) (users []use) {
 	switch o.class {
-	case relationClass, jobClass, functionClass:
+	case relationClass, jobClass, functionClass, secretClass:
 		return usage[o.id]
 	case indexClass:
 		return usage[o.index]
@@ -191,6 +193,8 @@ func (d *draft) describe(o object) string {
 	switch o.class {
 	case schemaClass:
 		return "schema " + parser.QuoteIdent(o.name)
+	case secretClass:
+		return describeSecret(d.catalog.Secrets[o.id])
 	case jobClass:
 		job := d.catalog.Jobs[o.id]
 		return "job " + d.shownName(job.Schema, job.Name)

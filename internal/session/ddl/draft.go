@@ -58,25 +58,16 @@ func (d *draft) apply(statement ast.Statement) error {
 	case *ast.Refresh:
 		return d.refresh(s)
 	case *ast.CreateSecret:
-		return unsupportedKind("CREATE", ast.ObjectSecret)
+		return d.createSecret(s)
 	case *ast.CreateSavepoint:
 		return unsupportedKind("CREATE", ast.ObjectSavepoint)
 	}
 	return sqlerr.New(sqlerr.InternalError, "%T is not a defining statement", statement)
 }
 
-const (
-	secretHint    = "Give the value itself as the option."
-	savepointHint = "Run CHECKPOINT, stop the server, and copy its data directory."
-)
-
-// unsupportedKind refuses a statement on a secret or a savepoint.
+// unsupportedKind refuses a statement on a savepoint.
 func unsupportedKind(verb string, kind ast.ObjectKind) error {
-	hint := savepointHint
-	if kind == ast.ObjectSecret {
-		hint = secretHint
-	}
-	return sqlerr.Unsupported("%s %s", verb, kind).WithHint("%s", hint)
+	return sqlerr.Unsupported("%s %s", verb, kind).WithHint("Run CHECKPOINT, stop the server, and copy its data directory.")
 }
 
 func (d *draft) explain(statement ast.Statement) (*Explanation, error) {

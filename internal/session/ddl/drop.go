@@ -12,7 +12,7 @@ import (
 
 func (d *draft) drop(s *ast.Drop) error {
 	d.Tag = "DROP " + string(s.Kind)
-	if s.Kind == ast.ObjectSecret || s.Kind == ast.ObjectSavepoint {
+	if s.Kind == ast.ObjectSavepoint {
 		return unsupportedKind("DROP", s.Kind)
 	}
 	var objects []object
@@ -33,6 +33,12 @@ func (d *draft) findDroppable(kind ast.ObjectKind, named ast.Object) (object, er
 	switch kind {
 	case ast.ObjectSchema:
 		return object{class: schemaClass, name: named.Name.Name}, d.checkUserSchema(named.Name.Name)
+	case ast.ObjectSecret:
+		secret, err := d.findSecret(named.Name.String())
+		if err != nil {
+			return object{}, err
+		}
+		return object{class: secretClass, id: secret.ID}, nil
 	case ast.ObjectFunction:
 		f, err := d.findFunction(named)
 		if err != nil {
@@ -173,7 +179,8 @@ func (d *draft) remove(o object) {
 	case schemaClass:
 		delete(d.catalog.Schemas, o.name)
 		return
-	case relationClass, jobClass, functionClass:
+	case relationClass, jobClass, functionClass, secretClass:
+		delete(d.catalog.Secrets, o.id)
 		delete(d.catalog.Relations, o.id)
 		delete(d.catalog.Jobs, o.id)
 		delete(d.catalog.Functions, o.id)

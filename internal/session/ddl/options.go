@@ -31,7 +31,11 @@ func optionValues(base map[string]string, options []ast.Option) (map[string]stri
 		}
 		switch o.Kind {
 		case ast.OptionSecret:
-			return nil, sqlerr.Unsupported("SECRET as the value of option %q", o.Key).WithHint(secretHint).At(o.ValuePos.Position())
+			if slices.Contains(jobOptions, o.Key) || slices.Contains([]string{connectorOption, changelogOption, table.RetentionOption}, o.Key) {
+				return nil, sqlerr.Unsupported("SECRET as the value of option %q", o.Key).
+					WithHint("Only the options of a connector or a format can be secret.").At(o.ValuePos.Position())
+			}
+			given[o.Key] = catalog.SecretOption(o.Value)
 		case ast.OptionList:
 			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "option %q takes one value, not a list", o.Key).At(o.ValuePos.Position())
 		case ast.OptionBare:

@@ -186,6 +186,9 @@ func (d *draft) build(r *catalog.Relation, def *definition) error {
 
 // checkTable has the engine and the connector check a table's options against its columns.
 func (d *draft) checkTable(r *catalog.Relation) error {
+	if err := d.checkSecrets(r); err != nil {
+		return err
+	}
 	traits, err := d.Describe(r)
 	switch {
 	case err != nil:

@@ -22,7 +22,8 @@ func (c *Claims) Take(session uint64, changes Changes) error {
 	changed := slices.Concat(
 		slices.Collect(maps.Keys(changes.relations)),
 		slices.Collect(maps.Keys(changes.jobs)),
-		slices.Collect(maps.Keys(changes.functions)))
+		slices.Collect(maps.Keys(changes.functions)),
+		slices.Collect(maps.Keys(changes.secrets)))
 
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -8,7 +8,7 @@
 //     session finds it, and after a crash it is dropped.
 //   - A dropped or renamed object stays as it was until COMMIT, and so does a
 //     replaced view. Schemas and functions never reach the engine before then.
-//   - Any other change to a table or job, such as a new column, takes effect at
+//   - Any other change to a table, job or secret, such as a new column, takes effect at
 //     once, and ROLLBACK undoes it.
 //
 // [Claims] keeps other sessions from redefining the same objects meanwhile.
@@ -32,6 +32,7 @@ type Changes struct {
 	relations map[catalog.ID]*catalog.Relation
 	jobs      map[catalog.ID]*catalog.Job
 	functions map[catalog.ID]*catalog.Function
+	secrets   map[catalog.ID]*catalog.Secret
 }
 
 // Diff returns the changes that make after of before.
@@ -39,12 +40,13 @@ func Diff(before, after *catalog.Catalog) Changes {
 	return Changes{
 		diff(before.Schemas, after.Schemas), diff(before.Relations, after.Relations),
 		diff(before.Jobs, after.Jobs), diff(before.Functions, after.Functions),
+		diff(before.Secrets, after.Secrets),
 	}
 }
 
 // Empty reports whether nothing is changed.
 func (c Changes) Empty() bool {
-	return len(c.schemas)+len(c.relations)+len(c.jobs)+len(c.functions) == 0
+	return len(c.schemas)+len(c.relations)+len(c.jobs)+len(c.functions)+len(c.secrets) == 0
 }
 
 // Apply makes the changes in draft.
@@ -53,6 +55,7 @@ func (c Changes) Apply(draft *catalog.Catalog) {
 	apply(draft.Relations, c.relations)
 	apply(draft.Jobs, c.jobs)
 	apply(draft.Functions, c.functions)
+	apply(draft.Secrets, c.secrets)
 }
 
 // then returns the changes of c followed by those of next.
@@ -60,6 +63,7 @@ func (c Changes) then(next Changes) Changes {
 	return Changes{
 		merge(c.schemas, next.schemas), merge(c.relations, next.relations),
 		merge(c.jobs, next.jobs), merge(c.functions, next.functions),
+		merge(c.secrets, next.secrets),
 	}
 }
 
@@ -123,7 +127,7 @@ func (o Overlay) View(base *catalog.Catalog) *catalog.Catalog {
 // Stage returns the overlay with further changes, whose interim form it puts
 // into draft, the engine's next catalog.
 func (o Overlay) Stage(changes Changes, draft *catalog.Catalog) Overlay {
-	undo := Changes{relations: map[catalog.ID]*catalog.Relation{}, jobs: map[catalog.ID]*catalog.Job{}}
+	undo := Changes{relations: map[catalog.ID]*catalog.Relation{}, jobs: map[catalog.ID]*catalog.Job{}, secrets: map[catalog.ID]*catalog.Secret{}}
 	for id, r := range changes.relations {
 		old := draft.Relations[id]
 		if r == nil || old != nil && r.Kind == catalog.View {
@@ -146,6 +150,13 @@ func (o Overlay) Stage(changes Changes, draft *catalog.Catalog) Overlay {
 			interim.Schema, interim.Name = old.Schema, old.Name
 		}
 		undo.jobs[id], draft.Jobs[id] = old, &interim
+	}
+	for id, secret := range changes.secrets {
+		if secret != nil {
+			old, interim := draft.Secrets[id], *secret
+			interim.Uncommitted = old == nil || old.Uncommitted
+			undo.secrets[id], draft.Secrets[id] = old, &interim
+		}
 	}
 	return Overlay{own: o.own.then(changes), undo: undo.then(o.undo), stages: o.stages + 1}
 }
