@@ -10,9 +10,17 @@ import (
 )
 
 // takeThreshold makes a join's only condition a threshold, if it is an inequality between
-// the inputs and nothing else of the right one is needed.
+// the inputs and nothing else of one is needed. That one becomes the right.
 func (b *Builder) takeThreshold(j *joining, needed logical.Set) *plan.Threshold {
 	sides := [2]logical.Set{j.inputs[0].ids(), j.inputs[1].ids()}
+	if j.kind == plan.Inner && len(j.rest) == 1 && needed.Meets(sides[1]) && !needed.Meets(sides[0]) {
+		other := j.swapped()
+		threshold := b.takeThreshold(other, needed)
+		if threshold != nil {
+			*j = *other
+		}
+		return threshold
+	}
 	if len(j.rest) != 1 || needed.Meets(sides[1]) || j.kind != plan.Inner && j.kind != plan.Semi && j.kind != plan.Anti {
 		return nil
 	}
@@ -39,6 +47,15 @@ func (b *Builder) takeThreshold(j *joining, needed logical.Set) *plan.Threshold 
 	}
 	j.rest = nil
 	return &plan.Threshold{Below: c.Op[0] == '<', OrEqual: len(c.Op) == 2}
+}
+
+// swapped returns an inner join with its inputs the other way round.
+func (j *joining) swapped() *joining {
+	other := &joining{kind: j.kind, inputs: [2]stream{j.inputs[1], j.inputs[0]}, rest: j.rest}
+	for _, q := range j.equalities {
+		other.equalities = append(other.equalities, scalar.Equality{Left: q.Right, Right: q.Left, NullsMatch: q.NullsMatch})
+	}
+	return other
 }
 
 // canOnlyOverflow reports whether e is safe to compute for rows that meet no other,
