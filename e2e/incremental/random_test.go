@@ -92,7 +92,7 @@ func (s scenario) String() string {
 }
 
 func TestRandom(t *testing.T) {
-	postgres := reference(t)
+	postgres := reference(t, 5*time.Second)
 	var queries, compared, confirmed, empty int
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run("seed="+strconv.FormatUint(seed, 10), func(t *testing.T) {

@@ -64,12 +64,13 @@ type runner struct {
 }
 
 // reference starts PostgreSQL. If there is none it skips a subtest, and returns nil.
-func reference(t *testing.T) *pgconn.PgConn {
+func reference(t *testing.T, timeout time.Duration) *pgconn.PgConn {
 	if _, err := exec.LookPath("initdb"); err != nil {
 		t.Run("against PostgreSQL", func(t *testing.T) { t.Skip("initdb is not on PATH") })
 		return nil
 	}
-	return testserver.StartPostgres(t, "jit=off", "statement_timeout=5s", "log_checkpoints=off", "log_min_error_statement=panic").Connect().PgConn()
+	limit := fmt.Sprintf("statement_timeout=%d", timeout.Milliseconds())
+	return testserver.StartPostgres(t, limit, "jit=off", "log_checkpoints=off", "log_min_error_statement=panic").Connect().PgConn()
 }
 
 func newRunner(t *testing.T, postgres *pgconn.PgConn, workers string) *runner {

@@ -17,6 +17,7 @@ func statements(t *testing.T, path string) []string {
 }
 
 var tpchChanges = []string{
+	"CREATE INDEX ON lineitem (l_partkey, l_suppkey)", "ANALYZE",
 	createViews, compareNow,
 	"BEGIN",
 	"INSERT INTO orders SELECT * FROM all_orders WHERE k > 1000",
@@ -46,7 +47,7 @@ func TestTPCH(t *testing.T) {
 	if len(queries) != 22 {
 		t.Fatalf("found %d queries", len(queries))
 	}
-	r := newRunner(t, reference(t), "2")
+	r := newRunner(t, reference(t, statementTimeout), "2")
 	script := append(statements(t, "testdata/tpch_tables.sql"), tpchChanges...)
 	if f := r.run(script, queries); f != nil {
 		t.Fatalf("%s: %s at %q: %v", f.query, f.check, script[f.line], f.err)
