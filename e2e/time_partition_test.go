@@ -109,3 +109,26 @@ func TestDayWindowsKeepTheirZone(t *testing.T) {
 		"2024-03-10 05:00:00+00 2024-03-11 04:00:00+00 23", "2024-11-03 04:00:00+00 2024-11-04 05:00:00+00 25")
 	expect(t, conn, "SELECT hours FROM two_days WHERE hours <> 48 ORDER BY 1", "24", "47", "47", "49", "49")
 }
+
+// An aggregate that merges slices must find the windows that the window function gives each row.
+func TestSlicedWindowsAcrossClockChanges(t *testing.T) {
+	t.Parallel()
+	conn := testserver.Start(t).Connect().PgConn()
+	expect(t, conn, "CREATE TABLE e (ts TIMESTAMPTZ, WATERMARK FOR ts AS ts)")
+	for _, day := range []string{"2024-03-08", "2024-04-04", "2024-09-06", "2024-10-03", "2024-11-01"} {
+		expect(t, conn, fmt.Sprintf("INSERT INTO e SELECT TIMESTAMPTZ '%s' + i * INTERVAL '13 min' FROM generate_series(0, 500) AS i", day))
+	}
+	for _, zone := range []string{"America/New_York", "Australia/Lord_Howe", "America/Santiago", "Asia/Kathmandu"} {
+		expect(t, conn, "SET TimeZone = '"+zone+"'")
+		for _, window := range []string{
+			"HOP(e, ts, '1 h', '3 h')", "HOP(e, ts, '20 min', '50 min')", "HOP(e, ts, '90 min', '4 h', '10 min')", "HOP(e, ts, '2 h', '1 day')",
+			"HOP(e, ts, '1 day', '3 days', '2 h')", "CUMULATE(e, ts, '1 h', '1 day')", "CUMULATE(e, ts, '15 min', '1 h')", "CUMULATE(e, ts, '30 min', '3 h')",
+		} {
+			counted := func(what string) string {
+				return fmt.Sprintf("(SELECT window_start, window_end, count(%s) FROM %s GROUP BY 1, 2)", what, window)
+			}
+			expect(t, conn, fmt.Sprintf("SELECT '%s', * FROM ((%s EXCEPT ALL %s) UNION ALL (%[3]s EXCEPT ALL %[2]s)) ORDER BY 2, 3 LIMIT 6",
+				zone, counted("*"), counted("DISTINCT ts")))
+		}
+	}
+}

@@ -108,6 +108,10 @@ func (g *windowGrid) wallTime(t int64) int64 {
 	}
 	var during period
 	if g.shift, during = g.zoneAt(t); g.rigid {
+		// These stay on the grid of standard time, which differs where summer time is half an hour ahead.
+		if time.UnixMicro(t).In(g.zone).IsDST() {
+			g.shift, _ = g.zoneAt(during.start - 1)
+		}
 		return t + g.shift
 	}
 	before, _ := g.zoneAt(during.start - 1)
