@@ -76,6 +76,9 @@ type chunk struct {
 	err   error
 }
 
+// empty reports whether the read found nothing, not even an error.
+func (c *chunk) empty() bool { return c.raw == nil && c.err == nil }
+
 // Attach makes the input that of an outside table.
 func (in *Input) Attach(o Outside) {
 	in.outside = &outside{Outside: o, aligned: in.times != nil && !o.Updating && (o.Bounded || in.marks), known: map[string]bool{}}
@@ -219,7 +222,7 @@ func (in *Input) peek(ctx context.Context, p *Partition, budget int) (*chunk, er
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
-		if c.raw != nil || c.err != nil {
+		if !c.empty() {
 			p.recheck = false
 			return c, nil
 		}

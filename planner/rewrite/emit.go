@@ -23,7 +23,7 @@ func (r *rewriter) attachEmit(n *logical.Node) {
 	case trigger != plan.Emit{} && aggregates == 0:
 		refuse(sqlerr.Unsupported("a trigger or EVICT on a query without GROUP BY").
 			WithHint("They govern an aggregate. Put the clause on the query that groups."))
-	case windows == 0 && (n.Emit.OnClose || n.Emit.Lateness > 0 || n.Emit.LateRows != nil):
+	case windows == 0 && (n.Emit.OnClose && aggregates == 0 || n.Emit.Lateness > 0 || n.Emit.LateRows != nil):
 		refuse(sqlerr.Unsupported("EMIT ON WINDOW CLOSE, ALLOW LATENESS or LATE ROWS INTO on a query without a window").
 			WithHint("Read from TUMBLE, HOP, CUMULATE or SESSION, and group by window_start and window_end."))
 	case aggregates > 1 && trigger.When != nil, windows > 1 && n.Emit.LateRows != nil:
