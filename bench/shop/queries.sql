@@ -26,7 +26,7 @@ FROM TABLE(CUMULATE(TABLE orders, DESCRIPTOR(ts), INTERVAL '1' MINUTE, INTERVAL 
 GROUP BY sku, window_start, window_end;
 
 -- name: s6 each click with its visitor's last minute
--- check: sum(recent), sum(recent_millis)
+-- check: sum(recent), sum(CAST(recent_millis AS BIGINT))
 SELECT visitor, ts, count(*) OVER w AS recent, sum(millis) OVER w AS recent_millis
 FROM clicks WINDOW w AS (PARTITION BY visitor ORDER BY ts RANGE BETWEEN INTERVAL '1' MINUTE PRECEDING AND CURRENT ROW);
 
