@@ -92,7 +92,7 @@ func (c *chooser) transaction(change func() string) []string {
 		}
 		statements = append(statements, change())
 	}
-	if c.oneIn(3) {
+	if c.oneIn(6) {
 		statements = append(statements, compareNow)
 	}
 	return append(statements, c.word("COMMIT", "COMMIT", "COMMIT", "COMMIT", "ROLLBACK"))

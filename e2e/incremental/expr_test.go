@@ -39,7 +39,7 @@ func (g *generator) expr(s scope, k kind) string {
 	switch n := g.pick(24); {
 	case g.nested && n >= 11 && n < 14 && !s.flat && g.canRead():
 		return g.scalarSubquery(s, k)
-	case n < 14 || g.tooDeep():
+	case n < 14 || g.tooDeep() || g.spare && !g.oneIn(3):
 		return g.leaf(s, k)
 	case n == 14:
 		return g.literalOrNull(k)
@@ -145,6 +145,7 @@ func (g *generator) correlation(s scope) []column {
 }
 
 func (g *generator) subqueryTest(s scope, k kind) string {
+	defer g.part()()
 	outer := g.correlation(s)
 	switch g.pick(8) {
 	case 6, 7:

@@ -25,7 +25,7 @@ func (g *generator) from(outer []column) source {
 	defer g.part()()
 	from := g.item(outer)
 	for range oneOf(g.chooser, []int{0, 0, 0, 1, 1, 1, 2, 3}) {
-		if g.canRead() {
+		if g.canRead() && (!g.spare || !g.nested || g.oneIn(3)) {
 			from = g.join(from, outer)
 		}
 	}

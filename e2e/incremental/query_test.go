@@ -16,6 +16,8 @@ type generator struct {
 	large bool
 	// nested favours subqueries, and fallible allows expressions that fail for some rows.
 	nested, fallible bool
+	// spare keeps expressions and filters few, so that they hide little of what operators do.
+	spare bool
 	// spent is the cost of the relations read so far, which may not pass budget by much.
 	spent, budget int
 	ctes          []relation
@@ -31,8 +33,16 @@ func randomQuery(c *chooser, name string, large bool) query {
 	if large {
 		g.budget = largeCost + g.budget%3
 	}
-	g.nested, g.fallible = g.oneIn(2), g.oneIn(6)
+	g.nested, g.fallible, g.spare = g.oneIn(2), g.oneIn(8), !g.oneIn(4)
+	if g.spare && !large {
+		g.budget = 2 + g.budget%2
+	}
 	q := query{name: name, subscribeToQuery: g.oneIn(4), fallible: g.fallible}
+	if g.oneIn(3) {
+		g.fallible, q.fallible = false, false
+		q.sql = g.basic()
+		return q
+	}
 	q.sql = g.query(nil, g.someKinds())
 	q.definitions = g.definitions
 	return q
@@ -84,7 +94,7 @@ func (g *generator) query(outer []column, wanted []kind) string {
 			return fmt.Sprintf("%s%s FETCH FIRST %d ROWS WITH TIES", g.selectFrom(outer, wanted, ""), g.orderBy(order[:1]), 1+g.pick(3))
 		}
 		return g.selectFrom(outer, wanted, "") + g.orderBy(order) +
-			g.word(" LIMIT 1", " LIMIT 3", " LIMIT 2 OFFSET 1", " OFFSET 2", " LIMIT 1 OFFSET 2", " LIMIT 1500", " LIMIT 200 OFFSET 3", "")
+			g.word(" LIMIT 1", " LIMIT 3", " LIMIT 2 OFFSET 1", " OFFSET 2", " LIMIT 1 OFFSET 2", " LIMIT 1500", " LIMIT 200 OFFSET 3", " OFFSET 1")
 	case n == 13:
 		order := g.positions(len(wanted))
 		return g.selectFrom(outer, wanted, "DISTINCT ON ("+commas(order[:1+g.pick(len(order))])+") ") + g.orderBy(order)
@@ -125,6 +135,9 @@ func (g *generator) selectFrom(outer []column, wanted []kind, distinct string) s
 	defer g.part()()
 	sql, s := g.fromWhere(outer)
 	shape := g.pick(14)
+	if g.spare && g.nested && g.oneIn(2) {
+		shape = 0
+	}
 	grouped, windowed := shape >= 8 && shape < 12, shape >= 11
 	if grouped {
 		var clauses string
@@ -157,8 +170,12 @@ func (g *generator) fromWhere(outer []column) (string, scope) {
 	if len(outer) > 0 && !g.oneIn(5) {
 		conditions = append(conditions, g.link(from.columns, outer))
 	}
-	for range oneOf(g.chooser, []int{0, 0, 0, 0, 0, 1, 1, 1, 1, 2}) {
-		conditions = append(conditions, g.condition(s))
+	if g.spare && g.nested && g.canRead() && !g.oneIn(3) {
+		conditions = append(conditions, g.subqueryTest(s, g.kindIn(s.local)))
+	} else if !g.spare || g.oneIn(4) {
+		for range oneOf(g.chooser, []int{0, 0, 1, 1, 1, 2}) {
+			conditions = append(conditions, g.condition(s))
+		}
 	}
 	if len(conditions) == 0 {
 		return " FROM " + from.sql, s

@@ -30,10 +30,10 @@ func newScenario(seed uint64) scenario {
 	c := &chooser{random: random, at: &choices{}}
 	workers := func() string { return c.word("1", "2", "3", "4") }
 	s := scenario{workers: workers(), large: seed%8 == 0}
-	queries, steps, tables := 12, 10, smallTables
+	queries, steps, tables := 20, 10, smallTables
 	change := func() string { return c.change(oneOf(c, smallTables)) }
 	if s.large {
-		queries, steps, tables = 6, 6, append(slices.Clone(tables), largeTable)
+		queries, steps, tables = 8, 5, append(slices.Clone(tables), largeTable)
 		change = func() string { return c.word(c.changeLarge(), c.changeLarge(), c.change(oneOf(c, smallTables))) }
 	}
 	for _, t := range tables {
@@ -49,10 +49,12 @@ func newScenario(seed uint64) scenario {
 	}
 	s.script = append(s.script, createViews, compareNow)
 	for range steps {
-		if c.oneIn(2) {
-			s.script = append(s.script, c.transaction(change)...)
-		} else {
-			s.script = append(s.script, change())
+		for range 1 + c.pick(2) {
+			if c.oneIn(2) {
+				s.script = append(s.script, c.transaction(change)...)
+			} else {
+				s.script = append(s.script, change())
+			}
 		}
 		if c.oneIn(8) {
 			s.script = append(s.script, "CHECKPOINT")

@@ -41,6 +41,18 @@ func outerColumns(s logical.Subquery) logical.Set {
 	return s.Root.Free().Union(logical.ColumnsOf(s.Test).Without(s.Root.OutputSet()))
 }
 
+// readWith returns the outer columns of s, and of the later subqueries that need its value.
+func readWith(s logical.Subquery, later []logical.Subquery) logical.Set {
+	reads, values := outerColumns(s), logical.SetOf(s.ID)
+	for _, reader := range later {
+		if columns := outerColumns(reader); columns.Meets(values) {
+			reads = reads.Union(columns)
+			values.Add(reader.ID)
+		}
+	}
+	return reads
+}
+
 func columnsDefinedBy(subqueries []logical.Subquery) logical.Set {
 	var defined logical.Set
 	for _, s := range subqueries {
@@ -325,10 +337,10 @@ func (r *rewriter) expandJoin(n *logical.Node) *logical.Node {
 		right = tested(right)
 		return join(scalar.And(plain...))
 	}
-	for _, s := range n.Subqueries {
-		side := &left
-		if outerColumns(s).Meets(right.OutputSet()) {
-			if side = &right; outerColumns(s).Meets(left.OutputSet()) || n.Join.AsOf != nil {
+	for i, s := range n.Subqueries {
+		side, reads := &left, readWith(s, n.Subqueries[i+1:])
+		if reads.Meets(right.OutputSet()) {
+			if side = &right; reads.Meets(left.OutputSet()) || n.Join.AsOf != nil {
 				refuse(sqlerr.Unsupported("a subquery that reads both inputs in the condition of a full or temporal join").
 					WithHint("Compute it in one of the inputs, or test it in WHERE."))
 			}
