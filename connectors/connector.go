@@ -21,7 +21,8 @@ type Table struct {
 	Columns []changelog.Column
 	// Metadata are the columns that the connector fills.
 	Metadata []Metadata
-	// PrimaryKey and PartitionedBy are positions in Columns.
+	// NotNull, PrimaryKey and PartitionedBy are positions in Columns.
+	NotNull       []int
 	PrimaryKey    []int
 	PartitionedBy []int
 	// Options are the table's options, less those that the engine reads itself:

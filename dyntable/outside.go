@@ -82,6 +82,9 @@ func (e *Engine) outside(r *catalog.Relation, zone *time.Location) (t outsideTab
 	for _, position := range t.written {
 		if c := r.Columns[position]; c.Metadata == "" {
 			t.places[position], t.Columns = len(t.Columns), append(t.Columns, c.Column)
+			if c.NotNull || slices.Contains(r.Key, position) {
+				t.NotNull = append(t.NotNull, t.places[position])
+			}
 		}
 	}
 	for position, c := range r.Columns {

@@ -9,19 +9,24 @@ import (
 	"streamsql/connectors/datagen"
 	"streamsql/connectors/filesystem"
 	"streamsql/connectors/format"
+	"streamsql/connectors/format/avro"
 	"streamsql/connectors/format/csv"
 	"streamsql/connectors/format/json"
+	"streamsql/connectors/format/protobuf"
 	"streamsql/connectors/format/raw"
+	"streamsql/connectors/kafka"
 	"streamsql/connectors/print"
 )
 
 // Connectors returns every connector, by the name that the option 'connector' gives it.
 func Connectors() map[string]connectors.Connector {
 	return map[string]connectors.Connector{
-		"blackhole":  blackhole.Connector{},
-		"datagen":    datagen.Connector{},
-		"filesystem": filesystem.Connector{Formats: Formats()},
-		"print":      &print.Connector{Stdout: os.Stdout, Stderr: os.Stderr},
+		"blackhole":    blackhole.Connector{},
+		"datagen":      datagen.Connector{},
+		"filesystem":   filesystem.Connector{Formats: Formats()},
+		"kafka":        kafka.Connector{Formats: Formats()},
+		"upsert-kafka": kafka.Connector{Formats: Formats(), Upsert: true},
+		"print":        &print.Connector{Stdout: os.Stdout, Stderr: os.Stderr},
 	}
 }
 
@@ -29,6 +34,7 @@ func Connectors() map[string]connectors.Connector {
 func Formats() format.Registry {
 	return format.Registry{
 		"csv": csv.Format, "raw": raw.Format,
+		"avro": avro.Plain, "avro-confluent": avro.Confluent, "protobuf": protobuf.Format,
 		"json": json.Plain, "debezium-json": json.Debezium, "canal-json": json.Canal, "maxwell-json": json.Maxwell,
 	}
 }

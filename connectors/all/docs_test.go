@@ -10,6 +10,7 @@ import (
 	"streamsql/connectors/connectortest"
 	"streamsql/connectors/datagen"
 	"streamsql/connectors/filesystem"
+	"streamsql/connectors/kafka"
 	"streamsql/connectors/print"
 	"streamsql/internal/option"
 )
@@ -20,6 +21,7 @@ func TestDocs(t *testing.T) {
 	page, err := os.ReadFile(path)
 	connectortest.Check(t, err)
 	sets := map[string]option.Set{"blackhole": blackhole.Options, "datagen": datagen.Options, "filesystem": filesystem.Options, "print": print.Options}
+	sets["kafka"], sets["upsert-kafka"] = kafka.Connector{}.Options(), kafka.Connector{Upsert: true}.Options()
 	for name := range Connectors() {
 		if sets[name] == nil {
 			t.Errorf("connector %s is not listed here", name)

@@ -1,6 +1,7 @@
 package all
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -62,6 +63,7 @@ func TestRoundTrip(t *testing.T) {
 	types := append(slices.Sorted(maps.Keys(samples)), slices.Repeat([]string{"text"}, 10)...)
 	for _, options := range []string{
 		"json", "json encode.ignore-null-fields=true timestamp-format.standard=ISO-8601", "debezium-json", "canal-json", "maxwell-json",
+		"avro", "avro codec=null timestamp_mapping.legacy=false",
 		"csv", "csv null-literal=", "csv null-literal=n/a quote-character=' allow-comments=true", `csv escape-character=\ field-delimiter=;`,
 		"csv field-delimiter=- decimal-separator=, header=true", `csv field-delimiter=\t trim-spaces=false ignore-first-line=true`,
 		`csv disable-quote-character=true escape-character=\ null-literal=\N header=false`,
@@ -86,7 +88,8 @@ func TestRoundTrip(t *testing.T) {
 			connectortest.Check(t, err)
 			b := connectortest.Batch(t, schema.Columns, rows...)
 			block, err := encode(codec, b, schema.Messages)
-			if err != nil && strings.Contains(err.Error(), "would not read back without quotes") {
+			if err != nil && (strings.Contains(err.Error(), "would not read back without quotes") ||
+				words[0] == "avro" && strings.Contains(fmt.Sprint(rows), "infinity")) {
 				return
 			}
 			read := changelog.NewBatch(b.Types())

@@ -107,6 +107,9 @@ func (c Connector) check(t connectors.Table) (*table, error) {
 	schema := format.Schema{Keyed: len(t.PrimaryKey) > 0, Options: t.Options, Zone: t.Zone, Dir: t.Dir}
 	for i, column := range t.Columns {
 		if !slices.Contains(t.PartitionedBy, i) {
+			if slices.Contains(t.NotNull, i) {
+				schema.NotNull = append(schema.NotNull, len(schema.Columns))
+			}
 			checked.carried, schema.Columns = append(checked.carried, i), append(schema.Columns, column)
 		} else if len(column.Type.Fields) > 0 {
 			return nil, sqlerr.Unsupported("partitioning by column %q of type %s", column.Name, column.Type)

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"unicode/utf8"
 
 	"streamsql/changelog"
@@ -29,6 +30,19 @@ type Block struct {
 // Padded returns Data followed by a newline and zeros, so that a scan may load
 // whole words anywhere in a record, and always finds the end of a line.
 func (b Block) Padded() []byte { return append(b.Data, padding[:]...) }
+
+// Messages yields the place of each message. A block with a Layout has none.
+func (b Block) Messages() iter.Seq[Span] {
+	return func(yield func(Span) bool) {
+		start := 0
+		for _, end := range b.Ends {
+			if !yield(Span{start, end}) {
+				return
+			}
+			start = end + 1
+		}
+	}
+}
 
 // Span is the place of a record in a block's Data, without its line ending.
 type Span struct{ Start, End int }

@@ -9,6 +9,7 @@ package format
 import (
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -29,10 +30,17 @@ type Format interface {
 	Codec(s Schema) (Codec, error)
 }
 
+// IgnoreParseErrors declares that option for the format of a name.
+func IgnoreParseErrors(name string) *option.Option[bool] {
+	return option.Bool(name+".ignore-parse-errors", "Pass over a record that cannot be read, and keep it in `streamsql.bad_rows`.").Default("false")
+}
+
 // Schema is what a format needs to know of a table.
 type Schema struct {
 	// Columns are those that records carry.
 	Columns []changelog.Column
+	// NotNull are the positions in Columns of those that are declared so.
+	NotNull []int
 	// Keyed says that the table has a primary key, so that a change may lack its old row.
 	Keyed   bool
 	Options option.Values
@@ -120,4 +128,12 @@ func (r Registry) Find(name string) (Format, error) {
 		return nil, err.WithHint("Did you mean '%s'?", nearest)
 	}
 	return nil, err.WithHint("The formats are '%s'.", strings.Join(names, "', '"))
+}
+
+// Path returns the absolute form of a path that starts at the table's folder.
+func (s Schema) Path(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(s.Dir, path)
 }

@@ -15,7 +15,7 @@ import (
 var (
 	formats = format.Registry{"json": json.Plain, "debezium-json": json.Debezium, "csv": csv.Format, "raw": raw.Format}
 
-	check, equal = connectortest.Check, connectortest.Equal
+	check, equal, expectError = connectortest.Check, connectortest.Equal, connectortest.Fails
 )
 
 // tableOf makes a table of topic t, in CSV. An option without a value is taken away. "upsert" makes
@@ -40,23 +40,6 @@ func tableOf(servers, columns string, options ...string) connectortest.Table {
 		}
 	}
 	return connectortest.Table{Connector: c, Table: t}
-}
-
-func expectError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	if err == nil {
-		t.Fatalf("no error; wanted %q", parts)
-	}
-	expectIn(t, connectortest.ErrorLine(err), parts...)
-}
-
-func expectIn(t *testing.T, line string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(line, part) {
-			t.Fatalf("%q lacks %q", line, part)
-		}
-	}
 }
 
 func TestRefusedOptions(t *testing.T) {

@@ -137,6 +137,9 @@ func (t *table) fit(p *part) (err error) {
 			column.Spelling = label[len(prefix):]
 			column.Name = strings.ToLower(column.Spelling)
 		}
+		if slices.Contains(t.NotNull, i) {
+			schema.NotNull = append(schema.NotNull, len(schema.Columns))
+		}
 		schema.Columns = append(schema.Columns, column)
 	}
 	if len(schema.Columns) == 0 {

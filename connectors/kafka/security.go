@@ -6,8 +6,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"maps"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,11 +14,9 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
+	"streamsql/connectors/internal/keystore"
 	"streamsql/internal/option"
-	"streamsql/internal/sqlerr"
 )
-
-const pemOnly = "Certificates and keys must be PEM, without a password. openssl pkcs12 -noenc converts a PKCS#12 store."
 
 var (
 	protocol = option.Enum("properties.security.protocol", "Whether to use TLS, SASL or both.", "PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL").Default("PLAINTEXT")
@@ -41,7 +37,7 @@ var (
 		protocol, mechanism, jaas, username, password, trustFile, trustText, keyFile, keyText, chainText, identityRule,
 		option.Enum("properties.ssl.truststore.type", "The kind of store.", "PEM").Default("PEM"),
 		option.Enum("properties.ssl.keystore.type", "The kind of store.", "PEM").Default("PEM"),
-		option.Refused("properties.ssl.#", pemOnly+" TLS is of version 1.2 or later."),
+		option.Refused("properties.ssl.#", keystore.PEMOnly+" TLS is of version 1.2 or later."),
 		option.Refused("properties.sasl.#", "The mechanisms are PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512, with a user and a password."),
 	}
 )
@@ -102,45 +98,10 @@ func (t *table) securitySettings() (settings []kgo.Opt, err error) {
 	return append(settings, kgo.DialTLSConfig(config)), err
 }
 
-// pem returns the contents of the file that an option names, followed by the texts of some others.
-func (t *table) pem(file *option.Option[string], texts ...*option.Option[string]) (data []byte, err error) {
-	if path := file.Get(t.Options); path != "" {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(t.Dir, path)
-		}
-		if data, err = os.ReadFile(path); err != nil {
-			return nil, sqlerr.New(sqlerr.UndefinedFile, "could not read the file of option %q: %w", file.Key(), err)
-		}
-	}
-	for _, text := range texts {
-		if text.IsSet(t.Options) {
-			data = append(append(data, '\n'), text.Get(t.Options)...)
-		}
-	}
-	return data, nil
-}
-
 func (t *table) tlsConfig() (*tls.Config, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	trusted, err := t.pem(trustFile, trustText)
+	config, err := keystore.Config(t.Options, t.Dir, keystore.Store{trustFile, trustText}, keystore.Store{keyFile, keyText, chainText})
 	if err != nil {
 		return nil, err
-	}
-	if trusted != nil {
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(trusted) {
-			return nil, invalid("the trust store holds no certificate").WithHint(pemOnly)
-		}
-	}
-	own, err := t.pem(keyFile, keyText, chainText)
-	if err != nil {
-		return nil, err
-	}
-	if own != nil {
-		pair, err := tls.X509KeyPair(own, own)
-		if err != nil {
-			return nil, invalid("the key store cannot be read: %w", err).WithHint(pemOnly)
-		}
-		config.Certificates = []tls.Certificate{pair}
 	}
 	if identityRule.Get(t.Options) == "" {
 		// Go checks the chain and the name together or not at all, so the chain is checked here.

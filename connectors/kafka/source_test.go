@@ -97,7 +97,11 @@ func TestStartsAndEnds(t *testing.T) {
 
 func TestOffsetsWithinABatch(t *testing.T) {
 	c := start(t, 1)
-	check(t, c.Client(kgo.ProducerLinger(time.Minute)).ProduceSync(t.Context(), kafkatest.Records("t", 0, numbers(0, 9)...)...).FirstErr())
+	producer := c.Client(kgo.ManualFlushing())
+	for _, r := range kafkatest.Records("t", 0, numbers(0, 9)...) {
+		producer.Produce(t.Context(), r, nil)
+	}
+	check(t, producer.Flush(t.Context()))
 	equal(t, tableOf(c.Servers(), "n int", "scan.startup.mode=specific-offsets", "scan.startup.specific-offsets=partition:0,offset:3",
 		"scan.bounded.mode=specific-offsets", "scan.bounded.specific-offsets=partition:0,offset:5").Read(t.Context()), "+ 3", "+ 4")
 }

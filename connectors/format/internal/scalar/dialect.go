@@ -23,8 +23,7 @@ type Options struct {
 // NewOptions declares the options of the format of that name.
 func NewOptions(name string) *Options {
 	return &Options{
-		IgnoreParseErrors: option.Bool(name+".ignore-parse-errors",
-			"Pass over a record that cannot be read, and keep it in `streamsql.bad_rows`.").Default("false"),
+		IgnoreParseErrors: format.IgnoreParseErrors(name),
 		standard: option.Enum(name+".timestamp-format.standard",
 			"Whether a space or a `T` is written between date and time. Both are always read.", "SQL", "ISO-8601").Default("SQL"),
 		dateOrder: option.Enum(name+".date-order",
