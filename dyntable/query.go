@@ -24,6 +24,8 @@ type Query struct {
 	// System returns the rows of a relation that is not in the engine's catalog, or is a
 	// system view, with all of its columns.
 	System func(ctx context.Context, relation catalog.ID) (*changelog.Batch, error)
+	// Profile, if it is set, receives the work of the plan's nodes.
+	Profile *Profile
 }
 
 // reading is one run of a one-off query.
@@ -42,7 +44,7 @@ type reading struct {
 // the query and is returned.
 func (t *Tx) Read(ctx context.Context, q Query, emit func(*changelog.Batch) error) error {
 	return guard.Run(func() error {
-		if nodes := q.Plan.Nodes; len(nodes) == 1 && nodes[0].Values != nil {
+		if nodes := q.Plan.Nodes; len(nodes) == 1 && nodes[0].Values != nil && q.Profile == nil {
 			return readValues(q, emit)
 		}
 		e := t.engine
@@ -127,6 +129,7 @@ func (e *Engine) snapshotOf(ids []catalog.ID) *snapshot {
 
 // run runs a plan, in which relation 0 is the given rows.
 func (r *reading) run(ctx context.Context, p *plan.Plan, rows []*changelog.Batch, emit func(*changelog.Batch) error) (err error) {
+	profiled := r.Profile != nil && p == r.Plan
 	if p, err = withLookupInputs(p, r.catalog); err != nil {
 		return err
 	}
@@ -159,7 +162,7 @@ func (r *reading) run(ctx context.Context, p *plan.Plan, rows []*changelog.Batch
 	}}
 	defer func() { _ = f.finders.close() }() // They have only been read.
 	f.flow, err = dataflow.New(dataflow.Config{
-		Plan: p, Env: r.Env, Shards: storage.ScratchSpace(workers).Shards, Reporter: problems, OneOff: true, Recurse: r.run,
+		Plan: p, Env: r.Env, Shards: storage.ScratchSpace(workers).Shards, Reporter: problems, OneOff: true, Recurse: r.run, Timed: profiled,
 		Finder:  f.finders.opener(ctx, r.tx.engine, r.Env.Location(), workers, func(id catalog.ID) *catalog.Relation { return r.catalog.Relations[id] }),
 		Outputs: []dataflow.Output{{Ordered: true, New: func(int) (operator.Operator, error) { return out, nil }}},
 	}, nil)
@@ -168,6 +171,9 @@ func (r *reading) run(ctx context.Context, p *plan.Plan, rows []*changelog.Batch
 	}
 	if err = r.feed(ctx, f, p, order, tables, rows); err == nil {
 		err = out.finish()
+	}
+	if profiled {
+		*r.Profile = Profile{Plan: r.Plan, Operators: operatorStatuses(f.flow.Stats(nil))}
 	}
 	if errors.Is(err, errEnough) {
 		return problems.first()

@@ -28,6 +28,7 @@ type report struct {
 	at          time.Time
 	counts      counts
 	operators   []OperatorStatus
+	outputTime  time.Duration
 	watermarks  []WatermarkStatus
 	checkpoints []CheckpointStatus
 	lateSample  []LateRow
@@ -56,14 +57,16 @@ func (r *run) refreshReport(force bool) {
 		}
 		return
 	}
-	p.at, p.counts, p.operators, p.watermarks = time.Now(), r.counts, nil, nil
+	p.at, p.counts, p.outputTime, p.watermarks = time.Now(), r.counts, 0, nil
 	p.counts.Late, p.lateSample = r.faults.late, slices.Clone(r.faults.sample)
 	p.counts.Out += r.written.Load()
 	nodes := r.job.Plan.Nodes
 	stats := r.flow.Stats(nil)
-	for id, s := range stats[:len(nodes)] {
-		p.operators = append(p.operators, OperatorStatus{Node: id, RowsIn: s.RowsIn, RowsOut: s.RowsOut, StateBytes: s.StateBytes, Entries: s.Entries})
-		if nodes[id].Scan != nil {
+	p.operators = operatorStatuses(stats[:len(nodes)])
+	for id, s := range stats {
+		if id >= len(nodes) {
+			p.outputTime += s.Busy
+		} else if nodes[id].Scan != nil {
 			p.counts.In += s.RowsOut
 		}
 	}
@@ -143,6 +146,7 @@ func (j *job) status() JobStatus {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s.RowsIn, s.RowsOut, s.LateRows, s.BadRows = p.counts.In, p.counts.Out, p.counts.Late, p.counts.Bad
+	s.Busy, s.OutputTime = r.busy.read(), p.outputTime
 	s.Operators, s.Watermarks, s.Checkpoints, s.LateSample = p.operators, p.watermarks, p.checkpoints, p.lateSample
 	return s
 }

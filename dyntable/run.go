@@ -49,6 +49,7 @@ type run struct {
 	badRows []BadRow
 	saver
 	report report
+	busy   busyClock
 }
 
 // storedInput is the scan of a stored table or view.
@@ -127,7 +128,7 @@ func (r *run) connect(ctx context.Context, c *catalog.Catalog) (err error) {
 		return nil
 	}
 	r.flow, err = dataflow.New(dataflow.Config{
-		Plan: j.Plan, Env: r.env, Shards: r.space.Shards, Outputs: outputs, Reporter: &r.faults, TTL: j.options.Load().ttl,
+		Plan: j.Plan, Env: r.env, Shards: r.space.Shards, Outputs: outputs, Reporter: &r.faults, TTL: j.options.Load().ttl, Timed: j.subscription == nil,
 		Finder: r.finders.opener(r.ctx, j.engine, r.env.Zone, len(r.space.Shards), func(id catalog.ID) *catalog.Relation { return j.outsideTable(c, id) }),
 	}, r.saved.Frontiers)
 	if err != nil {
@@ -220,7 +221,9 @@ func (r *run) loop() error {
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
 	for {
+		r.busy.start()
 		pause, done, err := r.turn()
+		r.busy.stop()
 		if done || err != nil {
 			return err
 		}

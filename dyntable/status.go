@@ -27,10 +27,13 @@ type JobStatus struct {
 	Err                                error
 	RowsIn, RowsOut, LateRows, BadRows int64
 	// SourceLag is how long the oldest change that the job has not taken in has waited.
-	SourceLag   time.Duration
-	Operators   []OperatorStatus
-	Watermarks  []WatermarkStatus
-	Checkpoints []CheckpointStatus
+	SourceLag time.Duration
+	// Busy is how long the job has worked, and not waited for input, since it last started. OutputTime is
+	// how long its workers together have spent in writing its views and sinks.
+	Busy, OutputTime time.Duration
+	Operators        []OperatorStatus
+	Watermarks       []WatermarkStatus
+	Checkpoints      []CheckpointStatus
 	// LateSample is the most recent late rows.
 	LateSample []LateRow
 }
@@ -40,6 +43,8 @@ type OperatorStatus struct {
 	Node                int
 	RowsIn, RowsOut     int64
 	StateBytes, Entries int64
+	// Busy is the time that all workers have spent in it.
+	Busy time.Duration
 }
 
 // WatermarkStatus is one partition of a job's input.

@@ -221,12 +221,21 @@ func (p *parser) explain() ast.Statement {
 	switch p.tok.key() {
 	case "statement":
 		e.Statement = p.nested((*parser).statementSet)
+	case "job", "sink", "materialized":
+		e.Statement = p.nested((*parser).namedJob)
 	case "create", "execute", "declare", "refresh":
 		e.Statement = p.nested((*parser).statement)
 	default:
 		e.Statement = p.nested((*parser).dataStatement)
 	}
 	return e
+}
+
+func (p *parser) namedJob() ast.Statement {
+	if p.acceptAny("job", "sink") == "" {
+		p.expect("materialized", "view")
+	}
+	return &ast.NamedJob{Name: p.name()}
 }
 
 func (p *parser) maintain() ast.Statement {

@@ -115,6 +115,7 @@ func (w *worker) exchange(e edge, b *changelog.Batch) error {
 // takeTurn waits until the tasks before the worker's are done. No later one can then run a
 // node that this one feeds, so from here on the worker does that itself.
 func (w *worker) takeTurn() error {
+	defer w.charge(w.charge(nil))
 	for _, t := range w.earlier {
 		if t.done != nil {
 			<-t.done

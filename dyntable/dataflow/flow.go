@@ -13,6 +13,7 @@ package dataflow
 import (
 	"context"
 	"slices"
+	"time"
 
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
@@ -35,6 +36,8 @@ type Config struct {
 	OneOff bool
 	TTL    int64
 	Finder func(*plan.Lookup) (*operator.Finder, error)
+	// Timed has the flow measure the time that each node takes.
+	Timed bool
 	// Recurse runs the step of a recursive query over some rows.
 	Recurse func(ctx context.Context, step *plan.Plan, rows []*changelog.Batch, emit func(*changelog.Batch) error) error
 }
@@ -261,6 +264,8 @@ func (f *Flow) WakeAt() int64 {
 // Stats is the work of a node.
 type Stats struct {
 	RowsIn, RowsOut, StateBytes, Entries int64
+	// Busy is the time that all workers have spent in the node itself, if the flow is timed.
+	Busy time.Duration
 }
 
 // Stats returns the work of each of the plan's nodes, and then of each output.
@@ -269,7 +274,9 @@ func (f *Flow) Stats(dst []Stats) []Stats {
 	for _, n := range f.order {
 		stats := &dst[n.id]
 		for _, w := range f.workers {
-			stats.RowsOut += w.emitted[n.id]
+			if stats.RowsOut += w.emitted[n.id]; w.spent != nil {
+				stats.Busy += w.spent[n.id]
+			}
 		}
 		for _, from := range n.inputs {
 			stats.RowsIn += dst[from.id].RowsOut

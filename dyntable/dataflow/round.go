@@ -48,6 +48,7 @@ func (f *Flow) Round(ctx context.Context, morsels []Morsel, now int64) error {
 	err = f.phase(len(morsels), func(w *worker, i int) error {
 		m := morsels[i]
 		if m.Fill != nil {
+			w.charge(f.nodes[m.Source])
 			m.Fill()
 		}
 		m.Batch.MarkLasting()
@@ -164,6 +165,7 @@ func (f *Flow) eachShard(act func(*instance) error) error {
 				if shard >= len(n.shards) || n.frontier.Ended {
 					continue
 				}
+				w.charge(n)
 				if err := w.drain(n, shard, earlier); err != nil {
 					return err
 				}

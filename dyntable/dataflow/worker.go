@@ -1,6 +1,8 @@
 package dataflow
 
 import (
+	"time"
+
 	"streamsql/changelog"
 	"streamsql/dyntable/operator"
 	"streamsql/dyntable/state"
@@ -19,6 +21,7 @@ type worker struct {
 	capped    map[*node]*changelog.Batch
 	emitted   []int64
 	wakeAt    int64
+	stopwatch
 
 	// task gathers what the worker emits for keyed nodes. If it is nil, the tasks before
 	// it, in earlier, are done, and the worker runs those nodes itself.
@@ -27,7 +30,11 @@ type worker struct {
 }
 
 func newWorker(f *Flow, index int) *worker {
-	return &worker{flow: f, index: index, stateless: make([]*instance, len(f.nodes)), emitted: make([]int64, len(f.nodes)), wakeAt: state.Never}
+	w := &worker{flow: f, index: index, stateless: make([]*instance, len(f.nodes)), emitted: make([]int64, len(f.nodes)), wakeAt: state.Never}
+	if f.config.Timed {
+		w.spent = make([]time.Duration, len(f.nodes))
+	}
+	return w
 }
 
 // instance is one operator. It is also the operator's [operator.Output].
@@ -76,6 +83,7 @@ func (w *worker) instance(n *node) (*instance, error) {
 }
 
 func (w *worker) run(task func(*worker, int) error, i int) error {
+	defer w.charge(nil)
 	return guard.Run(func() error { return task(w, i) })
 }
 
@@ -120,10 +128,12 @@ func (w *worker) emit(from *node, b *changelog.Batch) error {
 	}
 	w.emitted[from.id] += int64(b.Len())
 	for _, e := range from.edges {
+		w.charge(e.to)
 		if err := w.push(e, w.capMarks(e, b)); err != nil {
 			return err
 		}
 	}
+	w.charge(from)
 	return nil
 }
 

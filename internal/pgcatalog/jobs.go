@@ -17,9 +17,10 @@ func jobTables() []*table {
 	return []*table{
 		{id: 15001, name: "jobs", rows: perJob(jobRows), columns: `id int8, schema text, name text, kind text, state text,
 			error text, rows_in int8, rows_out int8, late_rows int8, bad_rows int8, source_lag interval, state_bytes int8,
-			last_checkpoint timestamptz, error_code text, error_hint text, options text[], definition text`},
+			last_checkpoint timestamptz, error_code text, error_hint text, options text[], definition text,
+			busy_time interval, output_time interval`},
 		{id: 15002, name: "operators", rows: perJob(operatorRows), columns: `job text, node int4, operator text,
-			inputs int4[], rows_in int8, rows_out int8, state_bytes int8, state_entries int8, job_id int8`},
+			inputs int4[], rows_in int8, rows_out int8, state_bytes int8, state_entries int8, job_id int8, busy_time interval`},
 		{id: 15003, name: "watermarks", rows: perJob(watermarkRows), columns: `job text, relation text, partition text,
 			watermark timestamptz, idle bool, holding bool, future_rows int8, job_id int8`},
 		{id: 15004, name: "checkpoints", rows: perJob(checkpointRows), columns: `job text, sequence int8,
@@ -28,6 +29,7 @@ func jobTables() []*table {
 			watermark timestamptz, data text, job_id int8`},
 		{id: BadRows, name: "bad_rows", rows: badRows, columns: `job text, sequence int8, seen_at timestamptz,
 			position text, raw bytea, error text, error_code text, job_id int8`},
+		lineageTable(),
 	}
 }
 
@@ -68,6 +70,7 @@ func jobRows(r *reading, job *catalog.Job, status dyntable.JobStatus) {
 		"rows_in": number(status.RowsIn), "rows_out": number(status.RowsOut), "late_rows": number(status.LateRows),
 		"bad_rows": number(status.BadRows), "source_lag": interval(status.SourceLag), "state_bytes": number(stateBytes),
 		"options": optionArray(job.Options), "definition": RedactSQL(job.SQL),
+		"busy_time": interval(status.Busy), "output_time": interval(status.OutputTime),
 	}
 	if target := r.Names.Catalog.Relations[job.ID]; target != nil && target.Kind == catalog.MaterializedView {
 		values["kind"] = string(target.Kind)
@@ -97,7 +100,7 @@ func operatorRows(r *reading, job *catalog.Job, status dyntable.JobStatus) {
 		r.add(row{
 			"node": number(o.Node), "operator": explain.Operator(p, o.Node, r.relationByID),
 			"inputs": array(each(p.Nodes[o.Node].Inputs, number)), "rows_in": number(o.RowsIn), "rows_out": number(o.RowsOut),
-			"state_bytes": number(o.StateBytes), "state_entries": number(o.Entries),
+			"state_bytes": number(o.StateBytes), "state_entries": number(o.Entries), "busy_time": interval(o.Busy),
 		}.of(job))
 	}
 }

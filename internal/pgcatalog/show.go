@@ -155,10 +155,8 @@ func (s *Session) creation(show *ast.ShowCreate) (string, error) {
 		return s.relationDefinition(r), nil
 	}
 	for _, schema := range schemas {
-		for _, job := range s.Names.Catalog.Jobs {
-			if wants(ast.ObjectJob) && job.Schema == schema && job.Name == name.Name {
-				return RedactSQL(job.SQL), nil
-			}
+		if job := s.jobNamed([]string{schema}, name.Name); job != nil && wants(ast.ObjectJob) {
+			return RedactSQL(job.SQL), nil
 		}
 		if i := s.objects().indexByID[s.objects().byName[qualified{schema, name.Name}]]; i != nil && wants(ast.ObjectIndex) {
 			return i.definition(qualified{i.of.Schema, i.of.Name}.String()), nil

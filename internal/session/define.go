@@ -139,5 +139,8 @@ func (s *session) complete(ctx context.Context, result *ddl.Result) (rows int64,
 	status, err := s.engine.Await(ctx, result.Await, func(status dyntable.JobStatus) {
 		s.notice("%s: %d rows read and %d written so far", status.State, status.RowsIn, status.RowsOut)
 	})
+	if s.profile != nil {
+		*s.profile = dyntable.Profile{Plan: s.engine.Plan(result.Await), Operators: status.Operators}
+	}
 	return rows + status.RowsOut, err
 }

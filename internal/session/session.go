@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"streamsql/changelog"
+	"streamsql/dyntable"
 	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
 	"streamsql/internal/session/settings"
@@ -40,6 +41,8 @@ type session struct {
 	texts    textCache
 	prepared map[string]*statement
 	cursors  map[string]*cursor
+	// profile is set while EXPLAIN ANALYZE runs its statement.
+	profile *dyntable.Profile
 }
 
 func (s *session) Parse(text string) ([]pgwire.Statement, error) {

@@ -128,6 +128,12 @@ type StatementSet struct {
 	Inserts []*Insert
 }
 
+// NamedJob is JOB name or MATERIALIZED VIEW name, as the statement of an [Explain].
+type NamedJob struct {
+	Source
+	Name Name
+}
+
 // Explain is EXPLAIN.
 type Explain struct {
 	Source
