@@ -84,7 +84,7 @@ func TestRefusedFlags(t *testing.T) {
 	for flags, reason := range map[string]string{
 		"--auth trust --listen 0.0.0.0:0": "needs a loopback address",
 		"--auth trust --listen :0":        "needs a loopback address",
-		"--init jobs.yaml":                "YAML file is not supported",
+		"--init jobs.toml":                "takes a .sql or .yaml file",
 		"--init missing.sql":              "missing.sql",
 		"--memory lots":                   `"lots" is not a size`,
 		"--checkpoint-interval 0s":        "must be positive",

@@ -21,6 +21,10 @@ type Verifier = scram.StoredCredentials
 
 // NewVerifier salts and hashes a password.
 func NewVerifier(password string) (Verifier, error) {
+	return deriveVerifier(password, scram.KeyFactors{Salt: string(randomBytes(scramSaltSize)), Iters: scramIterations})
+}
+
+func deriveVerifier(password string, factors scram.KeyFactors) (Verifier, error) {
 	client, err := scram.SHA256.NewClient("", password, "")
 	if err != nil {
 		// Clients use a password that SASLprep refuses as it is.
@@ -28,7 +32,6 @@ func NewVerifier(password string) (Verifier, error) {
 			return Verifier{}, err
 		}
 	}
-	factors := scram.KeyFactors{Salt: string(randomBytes(scramSaltSize)), Iters: scramIterations}
 	return client.GetStoredCredentialsWithError(factors)
 }
 

@@ -7,13 +7,13 @@ import (
 	"log/slog"
 	"math"
 	"net"
-	"path/filepath"
 	"runtime"
-	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
+
+	"streamsql/internal/startup"
 )
 
 const (
@@ -25,12 +25,13 @@ const (
 type flags struct {
 	DataDir            string          `placeholder:"DIR" default:"./streamsql-data" help:"Where tables, state and the password are kept (default ${default})."`
 	Listen             address         `placeholder:"HOST:PORT" default:"127.0.0.1:5455" help:"Where SQL clients connect (default ${default})."`
-	HTTP               optionalAddress `placeholder:"HOST:PORT|off" default:"127.0.0.1:5456" help:"Where /healthz, /readyz and, on loopback, /debug/pprof are served (default ${default})."`
+	HTTP               optionalAddress `placeholder:"HOST:PORT|off" default:"127.0.0.1:5456" help:"Where the console, /metrics, /healthz and /readyz are served (default ${default})."`
 	Auth               string          `placeholder:"scram|trust" default:"scram" enum:"scram,trust" help:"Whether clients need the password. Trust is for loopback only (default ${default})."`
 	Memory             byteSize        `placeholder:"SIZE" help:"Memory for state, such as 4GiB (default: half of what the process may use)."`
 	Workers            int             `placeholder:"N" help:"Workers that run queries (default: one for each core)."`
 	CheckpointInterval time.Duration   `placeholder:"DURATION" default:"1s" help:"Time between checkpoints (default ${default})."`
-	Init               string          `placeholder:"FILE" help:"A .sql script to run at each start, before clients are served."`
+	Init               string          `placeholder:"FILE" help:"A .sql script, or .yaml that declares tables and jobs. What has not run yet is run before clients are served."`
+	Demo               bool            `help:"Run an endless auction with a few views, in the schema demo."`
 	Paused             bool            `help:"Start with every job paused."`
 	MaxConnections     int             `placeholder:"N" default:"${max_connections}" help:"Clients that may be connected at once (default ${default})."`
 	LogLevel           slog.Level      `placeholder:"LEVEL" default:"info" help:"The least severe level to log: debug, info, warn or error (default ${default})."`
@@ -40,7 +41,7 @@ type flags struct {
 
 // Validate is called by kong, once the flags are parsed.
 func (f *flags) Validate() error {
-	switch extension := strings.ToLower(filepath.Ext(f.Init)); {
+	switch {
 	case f.Auth != authSCRAM && !f.Listen.IP.IsLoopback():
 		return fmt.Errorf("--auth %s needs a loopback address, and %s is not one: use --auth scram", f.Auth, &f.Listen)
 	case f.Workers < 0:
@@ -49,10 +50,8 @@ func (f *flags) Validate() error {
 		return errors.New("--checkpoint-interval must be positive")
 	case f.MaxConnections <= 0:
 		return errors.New("--max-connections must be positive")
-	case extension == ".yaml" || extension == ".yml":
-		return errors.New("--init with a YAML file is not supported: give a .sql script")
-	case f.Init != "" && extension != ".sql":
-		return fmt.Errorf("--init takes a .sql script, and %q is not one", f.Init)
+	case f.Init != "":
+		return startup.CheckName(f.Init)
 	}
 	return nil
 }

@@ -9,18 +9,16 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"runtime/debug"
-	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
 	"streamsql/connectors/all"
 	"streamsql/dyntable"
+	"streamsql/internal/console"
 	"streamsql/internal/health"
 	"streamsql/internal/login"
 	"streamsql/internal/session"
-	"streamsql/internal/sqlerr"
 	"streamsql/pgwire"
 )
 
@@ -31,7 +29,7 @@ func main() {
 		kong.Description("A streaming SQL server that speaks PostgreSQL's protocol. "+
 			"Set "+passwordVariable+" to choose the password; otherwise the first start makes one."),
 		kong.DefaultEnvars("STREAMSQL"),
-		kong.Vars{"version": "streamsqld " + version(), "max_connections": fmt.Sprint(pgwire.DefaultMaxConnections)})
+		kong.Vars{"version": versionLine(), "max_connections": fmt.Sprint(pgwire.DefaultMaxConnections)})
 	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: f.LogLevel}))
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
@@ -41,13 +39,6 @@ func main() {
 		os.Exit(1)
 	}
 	log.Info("stopped")
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version
-	}
-	return "(unknown)"
 }
 
 // run serves until ctx ends. It takes its ports first, so that a clash shows
@@ -60,13 +51,13 @@ func run(ctx context.Context, f *flags, log *slog.Logger) (err error) {
 	defer listener.Close()
 
 	var probes health.Server
+	var webAddress *net.TCPAddr
 	if !f.HTTP.off {
-		address, err := probes.Start(&f.HTTP.TCPAddr, log)
-		if err != nil {
+		if webAddress, err = probes.Start(&f.HTTP.TCPAddr, log); err != nil {
 			return err
 		}
 		defer probes.Close()
-		log.Info("serving HTTP", "address", address)
+		log.Info("serving HTTP", "address", webAddress)
 	}
 
 	memory := budgetMemory(int64(f.Memory))
@@ -88,7 +79,7 @@ func run(ctx context.Context, f *flags, log *slog.Logger) (err error) {
 	}()
 
 	backend := session.NewBackend(engine, log)
-	if err := runInit(ctx, backend, f.Init); err != nil && ctx.Err() == nil {
+	if err := runScripts(ctx, backend, f); err != nil && ctx.Err() == nil {
 		return err
 	}
 
@@ -100,27 +91,17 @@ func run(ctx context.Context, f *flags, log *slog.Logger) (err error) {
 		}
 		config.Verifier = account.Verifier
 	}
-	fmt.Printf("Connect with:\n\n  %s\n\n", account.PsqlCommand(listener.Addr().(*net.TCPAddr)))
-	probes.ReadyUntil(ctx)
+	server := pgwire.NewServer(config)
+	site := console.Config{Backend: backend, DefaultUser: "streamsql", Jobs: engine.Jobs, Version: version(), Log: log}
+	if f.Auth == authSCRAM {
+		site.CheckPassword = func(_ context.Context, user, password string, _ net.Addr) error {
+			return server.CheckPassword(user, password)
+		}
+	}
+	web := console.New(site)
+	defer web.Close()
+	greet(f, account.PsqlCommand(listener.Addr().(*net.TCPAddr)), webAddress)
+	probes.ReadyUntil(ctx, health.Site{Handler: web})
 	log.Info("ready", "address", listener.Addr(), "version", version(), "workers", f.workers(), "memory", memory)
-	return pgwire.NewServer(config).Serve(ctx, listener)
-}
-
-// runInit runs the script at path, if there is one, and says on which line it failed.
-func runInit(ctx context.Context, backend *session.Backend, path string) error {
-	if path == "" {
-		return nil
-	}
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	script := string(content)
-	if err = backend.RunScript(ctx, script); err == nil {
-		return nil
-	}
-	if at := sqlerr.From(err).Position; at > 0 {
-		return fmt.Errorf("%s:%d: %w", path, 1+strings.Count(script[:min(at-1, len(script))], "\n"), err)
-	}
-	return fmt.Errorf("%s: %w", path, err)
+	return server.Serve(ctx, listener)
 }

@@ -28,6 +28,8 @@ type Catalog struct {
 	Jobs      map[ID]*Job
 	Functions map[ID]*Function
 	Secrets   map[ID]*Secret
+	// Scripts has, for each start-up script, digests of the statements that have run.
+	Scripts map[string][]string `json:",omitempty"`
 }
 
 // New returns the catalog of an empty database.
@@ -45,7 +47,7 @@ func New() *Catalog {
 // Clone returns the next version, which shares c's objects.
 func (c *Catalog) Clone() *Catalog {
 	return &Catalog{
-		Version: c.Version + 1, LastID: c.LastID, Schemas: maps.Clone(c.Schemas),
+		Version: c.Version + 1, LastID: c.LastID, Scripts: c.Scripts, Schemas: maps.Clone(c.Schemas),
 		Relations: maps.Clone(c.Relations), Jobs: maps.Clone(c.Jobs), Functions: maps.Clone(c.Functions),
 		Secrets: maps.Clone(c.Secrets),
 	}

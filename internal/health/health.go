@@ -1,70 +1,89 @@
-// Package health answers over HTTP whether the server is alive (/healthz) and
-// whether it takes SQL clients (/readyz). On a loopback address it also serves
-// Go's profiles (/debug/pprof/), which ask for no login.
+// Package health is the server's HTTP port. It answers whether the server is alive
+// (/healthz) and whether it takes SQL clients (/readyz), from before recovery begins.
+// Once the server is ready it hands every other request on, and speaks TLS on the same port.
 package health
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
-	"net/http/pprof"
 	"sync/atomic"
 	"time"
 )
 
-// clientTimeout bounds the time for which a client may be silent.
-const clientTimeout = 30 * time.Second
+const (
+	// clientTimeout bounds the time for which a client may be silent.
+	clientTimeout  = 30 * time.Second
+	maxHeaderBytes = 64 << 10
+)
 
 // Server is the HTTP endpoint. The zero Server is not ready, and not started.
 type Server struct {
-	ready atomic.Bool
-	http  http.Server
+	// site is nil unless the server is ready.
+	site atomic.Pointer[Site]
+	http http.Server
+}
+
+// Site is what a server that is ready serves, besides the probes.
+type Site struct {
+	Handler http.Handler
+	// TLS is for the clients that ask for it. If it is nil, they are refused.
+	TLS *tls.Config
 }
 
 // Start serves in the background, and returns the address that was bound.
-func (s *Server) Start(address *net.TCPAddr, log *slog.Logger) (net.Addr, error) {
+func (s *Server) Start(address *net.TCPAddr, log *slog.Logger) (*net.TCPAddr, error) {
 	listener, err := net.ListenTCP("tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	s.http.Handler = s.handler(address.IP)
+	s.http.Handler, s.http.MaxHeaderBytes = s.handler(), maxHeaderBytes
 	s.http.ReadHeaderTimeout, s.http.IdleTimeout = clientTimeout, clientTimeout
 	s.http.ErrorLog = slog.NewLogLogger(log.Handler(), slog.LevelWarn)
 	go func() {
-		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := s.http.Serve(newDualListener(listener, s.secure)); !errors.Is(err, http.ErrServerClosed) {
 			log.Error("cannot serve HTTP", "error", err)
 		}
 	}()
-	return listener.Addr(), nil
+	return listener.Addr().(*net.TCPAddr), nil
 }
 
-// ReadyUntil reports the server as ready from now until ctx ends.
-func (s *Server) ReadyUntil(ctx context.Context) {
-	s.ready.Store(true)
-	context.AfterFunc(ctx, func() { s.ready.Store(false) })
+// ReadyUntil reports the server as ready, and serves the site, from now until ctx ends.
+func (s *Server) ReadyUntil(ctx context.Context, site Site) {
+	s.site.Store(&site)
+	context.AfterFunc(ctx, func() { s.site.Store(nil) })
 }
 
 // Close stops serving.
 func (s *Server) Close() error { return s.http.Close() }
 
-func (s *Server) handler(host net.IP) http.Handler {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if !s.ready.Load() {
-			http.Error(w, "not ready", http.StatusServiceUnavailable)
-			return
-		}
-		fmt.Fprintln(w, "ok")
-	})
-	if host.IsLoopback() {
-		mux.HandleFunc("/debug/pprof/", pprof.Index)
-		mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
-		mux.HandleFunc("/debug/pprof/symbol", pprof.Symbol)
-		mux.HandleFunc("/debug/pprof/trace", pprof.Trace)
+func (s *Server) secure() *tls.Config {
+	site := s.site.Load()
+	if site == nil || site.TLS == nil {
+		return nil
 	}
+	config := site.TLS.Clone()
+	config.NextProtos = []string{"http/1.1"}
+	return config
+}
+
+func (s *Server) handler() http.Handler {
+	ok := func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") }
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", ok)
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		switch site := s.site.Load(); {
+		case site == nil:
+			http.Error(w, "not ready", http.StatusServiceUnavailable)
+		case r.URL.Path == "/readyz":
+			ok(w, r)
+		default:
+			site.Handler.ServeHTTP(w, r)
+		}
+	})
 	return mux
 }

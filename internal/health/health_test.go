@@ -1,32 +1,52 @@
 package health
 
 import (
+	"fmt"
+	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"testing"
 )
 
-func TestHandler(t *testing.T) {
-	for _, c := range []struct {
-		host, path string
-		ready      bool
-		want       int
-	}{
-		{"0.0.0.0", "/healthz", false, http.StatusOK},
-		{"0.0.0.0", "/readyz", false, http.StatusServiceUnavailable},
-		{"0.0.0.0", "/readyz", true, http.StatusOK},
-		{"0.0.0.0", "/debug/pprof/heap", true, http.StatusNotFound},
-		{"127.0.0.1", "/debug/pprof/heap", true, http.StatusOK},
-	} {
-		var server Server
-		if c.ready {
-			server.ReadyUntil(t.Context())
+func TestProbesAndSiteOnOnePort(t *testing.T) {
+	var server Server
+	address, err := server.Start(&net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}, slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Close()
+	certified := httptest.NewTLSServer(nil) // It lends its certificate, and a client that trusts it.
+	defer certified.Close()
+	silent, err := net.Dial("tcp", address.String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer silent.Close()
+
+	expect := func(scheme, path, want string) {
+		t.Helper()
+		got := "refused"
+		if response, err := certified.Client().Get(scheme + "://" + address.String() + path); err == nil {
+			body, _ := io.ReadAll(response.Body)
+			response.Body.Close()
+			got = fmt.Sprintf("%d %s", response.StatusCode, body)
 		}
-		response := httptest.NewRecorder()
-		server.handler(net.ParseIP(c.host)).ServeHTTP(response, httptest.NewRequest(http.MethodGet, c.path, nil))
-		if response.Code != c.want {
-			t.Errorf("%+v: got status %d", c, response.Code)
+		if got != want {
+			t.Errorf("%s %s: got %q, want %q", scheme, path, got, want)
 		}
 	}
+	expect("http", "/healthz", "200 ok\n")
+	expect("http", "/readyz", "503 not ready\n")
+	expect("http", "/", "503 not ready\n")
+	expect("https", "/healthz", "refused")
+
+	server.ReadyUntil(t.Context(), Site{TLS: certified.TLS, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, "TLS: ", r.TLS != nil)
+	})})
+	expect("http", "/readyz", "200 ok\n")
+	expect("https", "/readyz", "200 ok\n")
+	expect("http", "/", "200 TLS: false")
+	expect("https", "/", "200 TLS: true")
 }

@@ -47,7 +47,7 @@ func element(e string) string { return `"` + elementEscaper.Replace(e) + `"` }
 func array(elements []string) string { return "{" + join(elements, ",", element) + "}" }
 
 // literal spells a string in SQL.
-func literal(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'" }
+func literal(s string) string { return parser.QuoteLiteral(s) }
 
 // String spells the name in SQL.
 func (q qualified) String() string {

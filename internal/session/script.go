@@ -2,10 +2,13 @@ package session
 
 import (
 	"context"
+	"errors"
 	"io"
 	"log/slog"
 	"net"
+	"time"
 
+	"streamsql/internal/session/ddl"
 	"streamsql/internal/sqlerr"
 	"streamsql/pgwire"
 )
@@ -13,7 +16,9 @@ import (
 // RunScript runs statements as psql would from a file, each in its own transaction
 // unless the script says BEGIN. It stops at the first error, which has a position.
 // The end of lifetime is taken for a shutdown, which leaves a job to go on at the next start.
-func (b *Backend) RunScript(lifetime context.Context, script string) error {
+//
+// It is safe to repeat: a statement that an earlier script of the same name has run is passed over.
+func (b *Backend) RunScript(lifetime context.Context, name, script string) error {
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(lifetime))
 	defer cancel(nil)
 	defer context.AfterFunc(lifetime, func() { cancel(sqlerr.New(sqlerr.AdminShutdown, "the server is shutting down")) })()
@@ -27,9 +32,38 @@ func (b *Backend) RunScript(lifetime context.Context, script string) error {
 	if err != nil {
 		return err
 	}
-	for _, p := range statements {
-		if _, err := (&statement{session: s, parsed: p}).Run(ctx, nil, true, &rowCounter{}); err != nil {
+	j := b.openJournal(name, statements)
+	if err = s.runOnce(ctx, statements, j); err == nil {
+		j.forgetOthers()
+	}
+	return errors.Join(err, j.save(ctx))
+}
+
+func (s *session) runOnce(ctx context.Context, statements []*parsed, j *journal) error {
+	client, uncommitted := s.client, 0
+	for i, p := range statements {
+		if s.client = client; j.done[j.keys[i]] {
+			if !runsEachTime(p.tree) {
+				continue
+			}
+			s.client = scriptClient{slog.New(slog.DiscardHandler)} // Its notices have been logged before.
+		}
+		before, alone := s.engine.Catalog().LastID, s.tx == nil
+		_, err := (&statement{session: s, parsed: p}).Run(ctx, nil, true, &rowCounter{})
+		after := s.engine.Catalog()
+		// A job stays though it fails, or the server stops, while its statement waits for it.
+		if err == nil && s.tx == nil || err != nil && alone && after.LastID > before && after.Jobs[after.LastID] != nil {
+			j.record(uncommitted, i)
+			uncommitted = i + 1
+		}
+		if err != nil {
 			return sqlerr.From(err).At(p.tree.Position())
+		}
+		defining := after.LastID > before || ddl.Defines(p.tree) || i+1 < len(statements) && ddl.Defines(statements[i+1].tree)
+		if s.tx == nil && (defining || time.Since(j.savedAt) > journalInterval) {
+			if err := j.save(ctx); err != nil {
+				return err
+			}
 		}
 	}
 	if s.tx != nil {
