@@ -101,6 +101,12 @@ type Description struct {
 // writes and its transaction stand.
 var ErrPortalClosed = errors.New("the portal was closed")
 
+// LiveResults are [Results] whose client is known to show each row as it comes.
+type LiveResults interface {
+	Results
+	Live()
+}
+
 // Results takes the rows of one statement, from one goroutine at a time.
 type Results interface {
 	// Begin is called once, before any Write, if the statement returns rows.

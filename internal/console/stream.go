@@ -89,7 +89,7 @@ func (s *stream) writeLine(line []byte) error {
 	return nil
 }
 
-// result is the [pgwire.Results] of one statement.
+// result is the [pgwire.LiveResults] of one statement.
 type result struct {
 	out  *stream
 	zone *time.Location
@@ -107,6 +107,8 @@ func formatsOf(columns []changelog.Column, zone *time.Location) []pgtext.FormatF
 	}
 	return formats
 }
+
+func (*result) Live() {}
 
 func (r *result) Begin(columns []changelog.Column) error {
 	r.formats, r.Columns = formatsOf(columns, r.zone), make([]column, len(columns))

@@ -114,7 +114,8 @@ func (s *subscribing) run(ctx context.Context, c call) (string, error) {
 		return "", err
 	}
 	defer sub.changes.Close()
-	if _, copying := c.results.(*copyOut); !copying {
+	_, live := c.results.(pgwire.LiveResults)
+	if _, copying := c.results.(*copyOut); !copying && !live {
 		s.send(severityNotice, sqlerr.New(sqlerr.SuccessfulCompletion, "SUBSCRIBE runs until it is cancelled, and psql shows no row before then").
 			WithHint("Use COPY (SUBSCRIBE ...) TO STDOUT to see rows as they come."))
 	}

@@ -6,7 +6,8 @@ import { coloured } from './editor.js';
 import { label, quoted } from './format.js';
 import { graph } from './graph.js';
 
-export const relationsQuery = 'SELECT id, schema, name, kind, connector, comment FROM streamsql.relations ORDER BY kind DESC, schema, name';
+export const relationsQuery = `SELECT id, schema, name, kind, connector, comment FROM streamsql.relations
+  WHERE schema NOT IN ('pg_catalog', 'information_schema', 'streamsql') ORDER BY kind DESC, schema, name`;
 
 // selectAll returns a query for a relation's rows.
 export async function selectAll({ id }) {

@@ -100,11 +100,11 @@ function lines(all, { x, y, series }, timed, width, fullHeight) {
   ];
 }
 
-// sparkline draws recent values, the newest at the right, in room for a given number of them.
-export function sparkline(values, room) {
+// sparkline draws recent values, the newest at the right.
+export function sparkline(values) {
   const high = Math.max(...values, Number.MIN_VALUE);
-  const points = values.map((v, i) => [(100 * (room - values.length + i)) / (room - 1), 22 - (18 * v) / high]);
+  const points = values.map((v, i) => [(100 * i) / (values.length - 1), 22 - (18 * v) / high]);
   return svg('svg', { class: 'spark', viewBox: '0 0 100 24', preserveAspectRatio: 'none' }, points.length > 1 && [
-    svg('polygon', { points: [[points[0][0], 24], ...points, [100, 24]].join(' ') }), svg('polyline', { points: points.join(' ') }),
+    svg('polygon', { points: [[0, 24], ...points, [100, 24]].join(' ') }), svg('polyline', { points: points.join(' ') }),
   ]);
 }

@@ -60,7 +60,7 @@ function components(nodes, edges) {
 export function graph(nodes, allEdges, { width, height, downward }) {
   const ids = new Set(nodes.map((n) => n.id));
   const edges = allEdges.filter((e) => ids.has(e.from) && ids.has(e.to));
-  const [layerGap, slotGap] = downward ? [34, 24] : [64, 16];
+  const [layerGap, slotGap] = downward ? [28, 24] : [64, 16];
   const corners = new Map();
   let offset = 0;
   for (const component of components(nodes, edges)) {

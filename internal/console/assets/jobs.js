@@ -75,7 +75,7 @@ function overview(jobs) {
       tile('State', bytes(sum((j) => j.state_bytes)), 'in all operators')),
     card('Jobs', table([
       ['Name', (j) => h('a', { href: `#jobs/${j.id}` }, label(j))], ['State', states],
-      ['', (j) => sparkline(j.rates('rows_in'), historyLength)], ['In', (j) => rate(j.rate('rows_in')), 'num'], ['Out', (j) => rate(j.rate('rows_out')), 'num'],
+      ['', (j) => sparkline(j.rates('rows_in'))], ['In', (j) => rate(j.rate('rows_in')), 'num'], ['Out', (j) => rate(j.rate('rows_out')), 'num'],
       ['Busy', (j) => [percent(j.rate('busy')), meter(j.rate('busy'))], 'num'], ['State size', (j) => bytes(j.state_bytes), 'num'],
       ['Watermark lag', (j) => duration(j.watermark_lag), 'num'], ['Late', (j) => alarming(j.late_rows), 'num'], ['Bad', (j) => alarming(j.bad_rows), 'num'],
       ['Checkpoint', (j) => (j.checkpoint_age === null ? missing : `${duration(Math.max(j.checkpoint_age, 0))} ago`), 'num'],
@@ -94,7 +94,7 @@ function operatorGraph(job, operators, targets) {
   const edges = operators.flatMap((o) => (o.inputs.match(/\d+/g) ?? []).map((input) => edge(operators[input], o.node)));
   const last = operators.filter((o) => !edges.some((e) => e.from === o.node));
   const output = box('Output', targets.map((t) => t.target).join(', ') || job.name, `${compact(job.rows_out)} rows`, job.rate('output'));
-  return graph([...nodes, { id: -1, element: output }], [...edges, ...last.map((o) => edge(o, -1))], { width: 330, height: 56, downward: true });
+  return graph([...nodes, { id: -1, element: output }], [...edges, ...last.map((o) => edge(o, -1))], { width: 330, height: 48, downward: true });
 }
 
 function checkpointCard(checkpoints) {
@@ -118,7 +118,7 @@ export function jobsPage() {
     operatorRates.add(operators, (o) => `${job.id}/${o.node}`);
     const action = ['paused', 'failed'].includes(job.state) ? 'Resume' : 'Pause';
     const control = () => api.inspect(`ALTER JOB ${quoted(job.schema)}.${quoted(job.name)} ${action}`).then(() => null, (error) => ({ id: job.id, error })).then((r) => { refusal = r; });
-    const trend = (field) => sparkline(job.rates(field), historyLength);
+    const trend = (field) => sparkline(job.rates(field));
     return [
       h('div', { class: 'title' }, h('h1', {}, label(job)), states(job), h('span', { class: 'muted' }, job.kind), h('span', { class: 'push' }),
         job.state !== 'finished' && h('button', { id: 'control', onclick: control }, action)),

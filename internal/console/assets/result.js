@@ -6,8 +6,6 @@ import { instant } from './format.js';
 const maxRows = 10_000;
 const rowsPerPage = 200;
 const maxCellLength = 2000;
-// freshFor is how many milliseconds a changed value stays marked.
-const freshFor = 400;
 
 // measure returns a number for a value of a numeric or time column, and otherwise the text.
 export function measure(text, { category }) {
@@ -55,21 +53,16 @@ export class Result {
   insert(key, row) {
     if (!this.entries.has(key)) this.entries.set(key, { row, copies: 0, values: row.map((text, i) => measure(text, this.columns[i])) });
     this.size++;
-    const entry = this.entries.get(key);
-    entry.copies++;
-    return entry;
+    this.entries.get(key).copies++;
   }
 
   change(op, row) {
     const key = JSON.stringify(row);
-    const previous = this.retracted;
-    this.retracted = null;
     if (op.startsWith('+')) {
-      Object.assign(this.insert(key, row), { previous, changedAt: performance.now() });
+      this.insert(key, row);
       return;
     }
     this.updating = true;
-    this.retracted = op === '-U' ? row : null;
     const entry = this.entries.get(key);
     if (!entry) return;
     this.size--;
@@ -103,21 +96,23 @@ export class Result {
       }, column.name), h('small', {}, column.type));
     const rows = [];
     for (const entry of this.sorted()) {
-      for (let n = 0; n < entry.copies && rows.length < this.shown; n++) rows.push(h('tr', {}, entry.row.map((_, i) => this.cell(entry, i))));
+      for (let n = 0; n < entry.copies && rows.length < this.shown; n++) rows.push(entry.row);
     }
+    // A value is marked as fresh if its column did not have it when the table was last drawn.
+    const before = this.drawn;
+    this.drawn = this.columns.map((_, i) => new Set(rows.map((row) => row[i])));
+    const line = (row) => h('tr', {}, row.map((text, i) => this.cell(text, i, this.live && before?.[i].has(text) === false)));
     const more = () => {
       this.shown += 5 * rowsPerPage;
       redraw();
     };
     return [
-      h('table', { class: 'data' }, h('thead', {}, h('tr', {}, this.columns.map(heading))), h('tbody', {}, rows)),
+      h('table', { class: 'data' }, h('thead', {}, h('tr', {}, this.columns.map(heading))), h('tbody', {}, rows.map(line))),
       rows.length < this.size && h('button', { class: 'more', onclick: more }, 'Show more rows'),
     ];
   }
 
-  cell({ row, previous, changedAt }, i) {
-    const text = row[i];
-    const fresh = performance.now() - changedAt < freshFor && previous?.[i] !== text;
+  cell(text, i, fresh) {
     const classes = [this.columns[i].category === 'N' && 'num', text === null && 'null', fresh && 'fresh'];
     return h('td', { class: classes.filter(Boolean).join(' ') }, text?.length > maxCellLength ? `${text.slice(0, maxCellLength)}…` : text ?? 'NULL');
   }
