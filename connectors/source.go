@@ -2,6 +2,7 @@ package connectors
 
 import (
 	"context"
+	"io"
 	"time"
 
 	"streamsql/changelog"
@@ -67,6 +68,10 @@ type Reader interface {
 	// Close does not affect chunks that were returned.
 	Close() error
 }
+
+// Ended reports whether Read has returned io.EOF itself. An error that wraps it, as that
+// of a closed connection may, is a failure.
+func Ended(err error) bool { return err == io.EOF } //nolint:errorlint // Wrapping is what it tells apart.
 
 // Chunk is a run of records that are not yet decoded. Chunks of one partition
 // may be decoded at the same time, on any goroutines, while reading goes on.

@@ -3,7 +3,6 @@ package connectortest
 import (
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"strconv"
 	"testing"
@@ -47,7 +46,7 @@ type Piece struct {
 func (t Table) Drain(ctx context.Context, r connectors.Reader) (pieces []Piece, err error) {
 	for b := changelog.NewBatch(t.Types()); ; b.Reset() {
 		chunk, err := r.Read(ctx)
-		if errors.Is(err, io.EOF) {
+		if connectors.Ended(err) {
 			return pieces, nil
 		} else if chunk == nil {
 			return pieces, err

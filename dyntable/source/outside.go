@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -273,7 +272,7 @@ func (in *Input) stop(p *Partition) error {
 // take consumes a partition's next chunk, and returns its rows with their marks. Bad records
 // go to skip; if that is nil, the first is returned as an error, and nothing is consumed.
 func (in *Input) take(p *Partition, c *chunk, now int64, skip func(connectors.BadRecord)) (*changelog.Batch, error) {
-	if errors.Is(c.err, io.EOF) {
+	if connectors.Ended(c.err) {
 		return nil, in.finish(p)
 	}
 	if c.err != nil {
