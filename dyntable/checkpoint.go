@@ -188,11 +188,14 @@ func (r *run) save(final, finished bool) error {
 		}
 	}
 	e.mu.Unlock()
-	if err := r.freeze(s, final); err != nil {
+	sinks, badRows := slices.Clone(r.sinks), r.badRows
+	if r.filling {
+		sinks, s.CaughtUp = nil, false
+	}
+	if err := r.freeze(s, sinks, final); err != nil {
 		s.write.Abort()
 		return err
 	}
-	sinks, badRows := slices.Clone(r.sinks), r.badRows
 	r.saved, r.badRows, r.saver = s.checkpoint, nil, saver{inFlight: s, lastAt: s.began, waiting: s.waiting}
 	go func() {
 		s.err = guard.Run(func() error { return r.store(s, logs, badRows, sinks) })
@@ -202,12 +205,12 @@ func (r *run) save(final, finished bool) error {
 	return nil
 }
 
-func (r *run) freeze(s *saving, final bool) error {
+func (r *run) freeze(s *saving, sinks []*sinkOutput, final bool) error {
 	for _, in := range r.sources.Inputs {
 		record := in.Snapshot()
 		s.Inputs[in.Node], s.sources = &record, append(s.sources, in)
 	}
-	for _, sink := range r.sinks {
+	for _, sink := range sinks {
 		if err := sink.prepare(s, final); err != nil {
 			return err
 		}

@@ -254,13 +254,8 @@ func (d *definition) store() error {
 		if d.after.Jobs[j.id] == nil {
 			continue
 		}
-		if err := db.Forget(j.id); err != nil {
+		if err := j.forget(); err != nil {
 			return err
-		}
-		for _, v := range j.views {
-			if err := db.Forget(v.id); err != nil {
-				return err
-			}
 		}
 	}
 	for _, r := range d.runs {

@@ -75,12 +75,12 @@ var errShutdown = sqlerr.New(sqlerr.AdminShutdown, "the server is shutting down"
 
 // Open opens or creates a database, and starts its jobs.
 func Open(config Config) (*Engine, error) {
-	db, err := storage.Open(config.FS, config.Dir, min(config.Memory/8, 1<<30), config.Log)
+	db, err := storage.Open(config.FS, config.Dir, min(config.Memory/16, 256<<20), config.Log)
 	if err != nil {
 		return nil, err
 	}
 	e := &Engine{
-		config: config, db: db, commits: commitQueue{turn: make(chan struct{}, 1)}, memory: memoryUse{limit: config.Memory * 3 / 4, short: make(chan struct{}, 1)},
+		config: config, db: db, commits: commitQueue{turn: make(chan struct{}, 1)}, memory: memoryUse{limit: stateShare(config.Memory), short: make(chan struct{}, 1)},
 		seats: map[uint32]*Tx{}, visible: epochGap, relations: map[catalog.ID]*relation{}, jobs: map[catalog.ID]*job{}, subscriptions: map[*job]bool{},
 	}
 	e.ctx, e.cancel = context.WithCancel(context.Background())

@@ -21,6 +21,10 @@ type memoryUse struct {
 	short chan struct{}
 }
 
+// stateShare is the part of the budget that state may fill. The rest is for batches in flight,
+// Pebble, and the copy that eviction makes of what it keeps.
+func stateShare(budget int64) int64 { return budget / 2 }
+
 // report sets one holder's share of the total.
 func (m *memoryUse) report(share *atomic.Int64, bytes int64) {
 	if was := share.Swap(bytes); m.total.Add(bytes-was) > m.limit && bytes > was {
@@ -57,6 +61,17 @@ func (r *run) reportMemory() {
 		return nil
 	})
 	r.job.engine.memory.report(&r.job.memory, bytes)
+}
+
+// checkMemory is called between rounds. A backfill is one step however large it is, and so sheds on its way.
+func (r *run) checkMemory() error {
+	if r.reportMemory(); !r.filling || !r.job.shed.Load() {
+		return nil
+	}
+	if err := r.flow.Flush(r.ctx); err != nil {
+		return err
+	}
+	return r.shedIfAsked()
 }
 
 // shedIfAsked moves cold state to disk. Only what a durable checkpoint holds can go.

@@ -40,6 +40,8 @@ type run struct {
 	skips map[*source.Input]bool
 	// backlog says that a source may still hold some of what it had at the start.
 	backlog bool
+	// filling is set during the backfill from stored inputs. A checkpoint taken then only serves eviction.
+	filling bool
 	views   []*viewOutput
 	sinks   []*sinkOutput
 	faults  faults
@@ -86,6 +88,12 @@ func (j *job) load(c *catalog.Catalog) (*run, error) {
 	if _, err := get(e.db, storage.Of(j.id, storage.Checkpoint), &r.saved); err != nil {
 		return nil, err
 	}
+	if r.saved.Sequence != 0 && r.saved.Cursor == 0 && r.saved.Incarnation == j.Incarnation {
+		if err := j.forget(); err != nil {
+			return nil, err
+		}
+		r.saved = checkpoint{}
+	}
 	if r.saved.Incarnation != j.Incarnation {
 		r.saved = checkpoint{Incarnation: j.Incarnation} // Any other is of a job that this one replaces.
 	}
@@ -102,6 +110,18 @@ func (j *job) load(c *catalog.Catalog) (*run, error) {
 	}
 	r.space, err = e.db.OpenSpace(j.id, operatorSpace, r.saved.State, e.config.Workers)
 	return r, err
+}
+
+// forget deletes all that is stored of the job and its views, but its plan.
+func (j *job) forget() error {
+	for _, v := range j.views {
+		if v.id != j.id {
+			if err := j.engine.db.Forget(v.id); err != nil {
+				return err
+			}
+		}
+	}
+	return j.engine.db.Forget(j.id)
 }
 
 // outsideTable returns an outside table as the job knows it, with today's name and options, or nil.
@@ -137,7 +157,7 @@ func (r *run) connect(ctx context.Context, c *catalog.Catalog) (err error) {
 	r.sources.Workers, r.wakeAt = j.engine.config.Workers, r.saved.WakeAt
 	r.afterRound = func() error {
 		r.refreshReport(false)
-		return nil
+		return r.checkMemory()
 	}
 	for _, node := range feedingOrder(j.Plan) {
 		if err := r.openInput(ctx, c, node); err != nil {

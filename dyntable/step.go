@@ -77,6 +77,8 @@ func (r *run) step(c cut) (err error) {
 
 // fill feeds all that the stored inputs held when the job began.
 func (r *run) fill(s *snapshot, now int64) error {
+	r.filling = true
+	defer func() { r.filling = false }()
 	for _, in := range r.stored {
 		t, err := s.table(r.ctx, in.id)
 		if err != nil {

@@ -11,20 +11,20 @@ import (
 const (
 	// assumedMemory stands in where the system does not say what it has.
 	assumedMemory = 2 << 30
-	// minHeadroom is the least room that batches in flight and garbage get, beside the state.
-	minHeadroom = 256 << 20
+	// minLimit is the least that the process needs to work at full speed.
+	minLimit = 160 << 20
 )
 
-// budgetMemory returns the memory for state, which is requested unless that is 0.
-// It has the collector keep the process within twice that, and short of what it
+// budgetMemory returns the engine's budget, which is requested unless that is 0.
+// It has the collector keep the process within a tenth more, and short of what it
 // may use, unless GOMEMLIMIT says otherwise.
 func budgetMemory(requested int64) int64 {
 	available := availableMemory()
-	state := cmp.Or(requested, available/2)
+	budget := cmp.Or(requested, available/2)
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(min(state+max(state, minHeadroom), available/10*9))
+		debug.SetMemoryLimit(min(max(budget+budget/10, minLimit), available/10*9))
 	}
-	return state
+	return budget
 }
 
 // availableMemory is the machine's memory, or the cgroup's limit if that is lower.

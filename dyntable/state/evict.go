@@ -10,10 +10,10 @@ import (
 
 // ColdStore keeps evicted entries, one by one, for all shards of a job or table.
 type ColdStore interface {
-	// Get appends the key's value to dst.
-	Get(dst, key []byte) (value []byte, found bool, err error)
-	// Write durably applies the changes that fill makes, in ascending key order.
-	Write(fill func(w ColdWriter) error) error
+	// Get returns the key's value, which may lie in buffer.
+	Get(buffer *[]byte, key []byte) (value []byte, found bool, err error)
+	// Write durably applies the changes that fill makes: at most so many, in ascending key order.
+	Write(changes int, fill func(w ColdWriter) error) error
 }
 
 // ColdWriter takes changes to a [ColdStore]. Keys and values are lent.
@@ -28,11 +28,30 @@ func (m *Map) appendColdKey(dst []byte, h Hash, key []byte) []byte {
 	return append(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(dst, m.name), uint32(h)), key...)
 }
 
-func (m *Map) fetch(h Hash, key []byte) ID {
-	value, found, err := m.shard.cold.Get(nil, m.appendColdKey(nil, h, key))
+// readCold returns an evicted value, which is lent until the shard reads another.
+func (m *Map) readCold(h Hash, key []byte) (value []byte, found bool) {
+	s := m.shard
+	s.coldKey = m.appendColdKey(s.coldKey[:0], h, key)
+	value, found, err := s.cold.Get(&s.coldBuffer, s.coldKey)
 	if err != nil {
 		panic(guard.Abort{Err: err})
 	}
+	return value, found
+}
+
+// peek is Get, but leaves an evicted entry where it is, and lends its value as readCold does.
+func (m *Map) peek(h Hash, key []byte) []byte {
+	if _, e := m.probe(h, key); e != nil {
+		return m.value(e)
+	} else if !m.cold {
+		return nil
+	}
+	value, _ := m.readCold(h, key)
+	return value
+}
+
+func (m *Map) fetch(h Hash, key []byte) ID {
+	value, found := m.readCold(h, key)
 	if !found {
 		return None
 	}
@@ -64,7 +83,7 @@ func (s *Shard) Evict(share float64) error {
 			continue
 		}
 		victims := m.victims(int64(share * float64(m.live+entrySize*int64(m.count))))
-		if err := s.cold.Write(func(w ColdWriter) error { return m.writeCold(w, victims) }); err != nil {
+		if err := s.cold.Write(len(victims), func(w ColdWriter) error { return m.writeCold(w, victims) }); err != nil {
 			return err
 		}
 		for _, v := range victims {

@@ -17,7 +17,11 @@ func (t Set) AppendRun(dst Run, from, to []byte, most, size int) (run Run, items
 	walk = func(n node, from []byte) bool {
 		if n.level() > 0 {
 			for i := n.route(from); i < n.len(); i, from = i+1, nil {
-				if !walk(t.child(n, i), from) {
+				child := t.child
+				if n.level() == 1 && to == nil {
+					child = t.passingLeaf
+				}
+				if !walk(child(n, i), from) {
 					return false
 				}
 			}
@@ -48,6 +52,15 @@ func (t Set) AppendRun(dst Run, from, to []byte, most, size int) (run Run, items
 		walk(root, from)
 	}
 	return dst, items, next
+}
+
+// passingLeaf is child for a scan, which would fill memory with the evicted leaves that it passes.
+func (t Set) passingLeaf(n node, i int) node {
+	h, key := t.childKey(n.cell(i).child())
+	if old, ok := t.s.history.find(t.s.nodes, key, t.epoch); ok && t.epoch != 0 {
+		return old
+	}
+	return t.s.nodes.peek(h, key)
 }
 
 // Values appends, for each item, where its value starts and ends in the run, and its count.

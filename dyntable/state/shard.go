@@ -11,12 +11,13 @@ type Shard struct {
 	index, count int
 	maps         map[uint32]*Map
 	// cold is nil in a scratch shard.
-	cold     ColdStore
-	sequence uint64
-	log      logState
+	cold                ColdStore
+	coldKey, coldBuffer []byte
+	sequence            uint64
+	log                 logState
 	// renumbered counts the times that entries have changed their IDs.
 	renumbered int
-	timers    []*Timers
+	timers     []*Timers
 }
 
 // NewShard returns shard index of count, which keeps what it evicts in cold.

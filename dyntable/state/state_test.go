@@ -23,13 +23,13 @@ type loggedBlock struct {
 	bytes    []byte
 }
 
-func (d *disk) Get(dst, key []byte) ([]byte, bool, error) {
+func (d *disk) Get(_ *[]byte, key []byte) ([]byte, bool, error) {
 	value, ok := d.cold[string(key)]
-	return append(dst, value...), ok, nil
+	return value, ok, nil
 }
-func (d *disk) Write(fill func(ColdWriter) error) error { return fill(d) }
-func (d *disk) Set(key, value []byte) error             { d.cold[string(key)] = bytes.Clone(value); return nil }
-func (d *disk) Delete(key []byte) error                 { delete(d.cold, string(key)); return nil }
+func (d *disk) Write(_ int, fill func(ColdWriter) error) error { return fill(d) }
+func (d *disk) Set(key, value []byte) error                    { d.cold[string(key)] = bytes.Clone(value); return nil }
+func (d *disk) Delete(key []byte) error                        { delete(d.cold, string(key)); return nil }
 
 func (d *disk) checkpoint(t *testing.T, shards []*Shard) (written int) {
 	d.sequence++

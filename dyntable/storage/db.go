@@ -1,5 +1,5 @@
-// Package storage is the data directory: one Pebble database, its key layout, and
-// atomic writes of any size. Everything else reaches the disk through it.
+// Package storage is the data directory: one Pebble database, its key layout, atomic
+// writes of any size, and the files of evicted state. Everything else reaches the disk through it.
 package storage
 
 import (
@@ -13,7 +13,6 @@ import (
 	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/cockroachdb/pebble/v2/bloom"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"streamsql/internal/sqlerr"
@@ -29,6 +28,7 @@ type DB struct {
 	// staging is the folder of sstables that are not yet ingested.
 	staging string
 	files   atomic.Uint64
+	cold    coldFolder
 }
 
 // Open opens or creates the database under dir, and locks it. A nil fs is the real one.
@@ -38,9 +38,8 @@ func Open(fs vfs.FS, dir string, cacheSize int64, log *slog.Logger) (*DB, error)
 	}
 	options := &pebble.Options{
 		FS: fs, CacheSize: cacheSize, Logger: logger{log}, FormatMajorVersion: pebble.FormatValueSeparation,
-		MemTableSize: 16 << 20, MemTableStopWritesThreshold: 4, L0StopWritesThreshold: 1000,
+		MemTableSize: uint64(min(max(cacheSize/4, 1<<20), 16<<20)), MemTableStopWritesThreshold: 4, L0StopWritesThreshold: 1000,
 	}
-	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
 	// Most of what is written is soon superseded, so compressing it does not pay.
 	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	options.EnsureDefaults()
@@ -55,7 +54,7 @@ func Open(fs vfs.FS, dir string, cacheSize int64, log *slog.Logger) (*DB, error)
 		return nil, Failure(err)
 	}
 	db := &DB{pebble: p, options: options, staging: fs.PathJoin(dir, "staging")}
-	if err := errors.Join(db.checkFormat(dir), fs.RemoveAll(db.staging), fs.MkdirAll(db.staging, 0o700)); err != nil {
+	if err := errors.Join(db.checkFormat(dir), fs.RemoveAll(db.staging), fs.MkdirAll(db.staging, 0o700), db.cold.open(fs, fs.PathJoin(dir, "cold"))); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
 	return db, nil
@@ -76,7 +75,7 @@ func (db *DB) checkFormat(dir string) error {
 }
 
 // Close closes the database.
-func (db *DB) Close() error { return Failure(db.pebble.Close()) }
+func (db *DB) Close() error { return Failure(errors.Join(db.cold.close(), db.pebble.Close())) }
 
 // Failure classes an error of the disk. It returns nil for nil.
 func Failure(err error) error {
@@ -150,7 +149,10 @@ func (db *DB) Last(from, to []byte) (key []byte, err error) {
 // Discard deletes the keys from from up to to. That becomes durable with a later
 // write, so it is for data that does no harm if it comes back.
 func (db *DB) Discard(from, to []byte) error {
-	return Failure(db.pebble.DeleteRange(from, to, pebble.NoSync))
+	if err := db.pebble.DeleteRange(from, to, pebble.NoSync); err != nil {
+		return Failure(err)
+	}
+	return db.discardCold(from, to)
 }
 
 // logger passes Pebble's messages on.

@@ -13,7 +13,7 @@ import (
 //	c                                          the catalog
 //	f                                          the format version
 //	o ID b sequence                            a bad row
-//	o ID d space map hash key                  an evicted entry
+//	o ID d space                               the names of the files of evicted entries
 //	o ID k                                     the last checkpoint's description
 //	o ID l epoch part                          the log of a relation's changes
 //	o ID m output                              how far a job has written to a stored table

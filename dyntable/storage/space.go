@@ -11,8 +11,9 @@ import (
 
 // Space is the place of one set of shards: a job's operators, or a table's rows.
 type Space struct {
-	db           *DB
-	blocks, cold Key
+	db     *DB
+	blocks Key
+	cold   *coldStore
 	// Shards is the state, in memory.
 	Shards []*state.Shard
 	// saved is as of the last Freeze.
@@ -35,7 +36,11 @@ type ShardRecord struct {
 
 // OpenSpace loads space number of an object into count shards, however many wrote it.
 func (db *DB) OpenSpace(id catalog.ID, number uint32, record SpaceRecord, count int) (*Space, error) {
-	s := &Space{db: db, blocks: Of(id, blocks).Uint32(number), cold: Of(id, cold).Uint32(number), saved: record}
+	evicted, err := db.openCold(Of(id, cold).Uint32(number))
+	if err != nil {
+		return nil, err
+	}
+	s := &Space{db: db, blocks: Of(id, blocks).Uint32(number), cold: evicted, saved: record}
 	rescaled := len(record.Shards) != count
 	var summaries []state.Summary
 	for _, shard := range record.Shards {
@@ -43,7 +48,7 @@ func (db *DB) OpenSpace(id catalog.ID, number uint32, record SpaceRecord, count 
 	}
 	var group errgroup.Group
 	for index := range count {
-		shard := state.NewShard(index, count, coldStore{s})
+		shard := state.NewShard(index, count, evicted)
 		s.Shards = append(s.Shards, shard)
 		shard.Restore(summaries)
 		group.Go(func() error {
@@ -133,13 +138,16 @@ func (s *Space) Drop() error {
 	if err := s.db.Discard(s.blocks, s.blocks.End()); err != nil {
 		return err
 	}
-	return s.db.Discard(s.cold, s.cold.End())
+	return s.db.Discard(s.cold.list, s.cold.list.End())
 }
 
 // Memory returns the bytes that the shards hold in memory.
 func (s *Space) Memory() (bytes int64) {
 	for _, shard := range s.Shards {
 		bytes += shard.Memory()
+	}
+	if s.cold != nil {
+		bytes += s.cold.memory()
 	}
 	return bytes
 }
@@ -157,34 +165,8 @@ func (s *Space) Evict(share float64) error {
 	for _, shard := range s.Shards {
 		group.Go(func() error { return shard.Evict(share) })
 	}
-	return group.Wait()
-}
-
-type coldStore struct{ *Space }
-
-func (c coldStore) Get(dst, key []byte) ([]byte, bool, error) {
-	return c.db.Get(dst, slices.Concat(c.cold, key))
-}
-
-func (c coldStore) Write(fill func(state.ColdWriter) error) error {
-	w := c.db.NewWrite()
-	if err := fill(&coldWriter{part: w.Part(), key: slices.Clone(c.cold), prefix: len(c.cold)}); err != nil {
-		w.Abort()
+	if err := group.Wait(); err != nil {
 		return err
 	}
-	return w.Commit()
+	return s.cold.tidy()
 }
-
-type coldWriter struct {
-	part   *Part
-	key    []byte
-	prefix int
-}
-
-func (w *coldWriter) full(key []byte) []byte {
-	w.key = append(w.key[:w.prefix], key...)
-	return w.key
-}
-
-func (w *coldWriter) Set(key, value []byte) error { return w.part.Set(w.full(key), value) }
-func (w *coldWriter) Delete(key []byte) error     { return w.part.Delete(w.full(key)) }
