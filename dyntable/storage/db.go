@@ -43,8 +43,10 @@ func Open(fs vfs.FS, dir string, cacheSize int64, log *slog.Logger) (*DB, error)
 	// Most of what is written is soon superseded, so compressing it does not pay.
 	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	options.EnsureDefaults()
-	if err := fs.MkdirAll(dir, 0o700); err != nil {
-		return nil, Failure(err)
+	if _, err := fs.Stat(dir); err != nil {
+		if err := errors.Join(fs.MkdirAll(dir, 0o700), syncFolder(fs, fs.PathDir(dir))); err != nil {
+			return nil, Failure(err)
+		}
 	}
 	p, err := pebble.Open(fs.PathJoin(dir, "store"), options)
 	if errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.EACCES) && !os.IsPermission(err) {
