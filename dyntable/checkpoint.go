@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"streamsql/dyntable/dataflow"
 	"streamsql/dyntable/source"
 	"streamsql/dyntable/storage"
@@ -240,7 +238,7 @@ func (r *run) freeze(s *saving, sinks []*sinkOutput, final bool) error {
 func (r *run) store(s *saving, logs [][]*entry, badRows []BadRow, sinks []*sinkOutput) error {
 	j, e := r.job, r.job.engine
 	defer s.write.Abort()
-	var syncing errgroup.Group
+	var syncing guard.Group
 	for _, sync := range s.syncs {
 		syncing.Go(sync)
 	}

@@ -34,7 +34,11 @@ func (e *Engine) commit(tx *Tx) error {
 	case <-own.done:
 		return own.err
 	case <-e.ctx.Done():
-		return errShutdown
+		if q.withdraw(own) {
+			return errShutdown
+		}
+		<-own.done
+		return own.err
 	case q.turn <- struct{}{}:
 	}
 	q.mu.Lock()
@@ -50,6 +54,15 @@ func (e *Engine) commit(tx *Tx) error {
 	}
 	<-q.turn
 	return own.err
+}
+
+// withdraw takes a commit out of the queue, unless it is under way.
+func (q *commitQueue) withdraw(c *commit) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	waiting := len(q.waiting)
+	q.waiting = slices.DeleteFunc(q.waiting, func(other *commit) bool { return other == c })
+	return len(q.waiting) < waiting
 }
 
 // excludeCommits runs f while no commit is under way.

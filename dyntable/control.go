@@ -8,8 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"streamsql/dyntable/storage"
 	"streamsql/internal/catalog"
 	"streamsql/internal/guard"
 	"streamsql/internal/sqlerr"
@@ -51,18 +50,29 @@ func (j *job) ended(err error) {
 		return
 	}
 	e.config.Log.Error("job stopped", "job", j.name, "error", err)
-	if passing(err) {
-		j.retries++
-		time.AfterFunc(backoff(j.retries), func() {
-			if err := e.resume(j.id, false); err != nil {
-				e.config.Log.Error("cannot restart a job", "job", j.id, "error", err)
-			}
-		})
-	}
+	j.retryIfPassing()
 }
 
-// passing reports whether an error is that of a connection, and so may go away by itself.
-func passing(err error) bool { return strings.HasPrefix(string(sqlerr.From(err).Code), "08") }
+// retryIfPassing has a failed job restart after a while, if its error may go away. The caller holds e.mu.
+func (j *job) retryIfPassing() {
+	if j.failure == nil || !passing(j.failure) {
+		return
+	}
+	j.retries++
+	e, id := j.engine, j.id
+	time.AfterFunc(backoff(j.retries), func() {
+		if err := e.resume(id, false); err != nil {
+			e.config.Log.Error("cannot restart a job", "job", id, "error", err)
+		}
+	})
+}
+
+// passing reports whether an error may go away by itself: one of a connection, of a full
+// disk or the data directory's, or of a clash with a transaction or a definition.
+func passing(err error) bool {
+	code := sqlerr.From(err).Code
+	return strings.HasPrefix(string(code), "08") || strings.HasPrefix(string(code), "40") || code == sqlerr.DiskFull || errors.Is(err, storage.ErrDisk)
+}
 
 func backoff(failures int) time.Duration {
 	return min(100*time.Millisecond<<min(failures, 8), 15*time.Second)
@@ -98,7 +108,7 @@ func (e *Engine) stop(jobs []*job, how stopping) {
 // restart loads some stopped jobs from their checkpoints, and runs them.
 func (e *Engine) restart(jobs []*job) error {
 	runs := make([]*run, len(jobs))
-	var loading errgroup.Group
+	var loading guard.Group
 	loading.SetLimit(e.config.Workers)
 	for i, j := range jobs {
 		loading.Go(func() (err error) {
@@ -106,11 +116,19 @@ func (e *Engine) restart(jobs []*job) error {
 			return err
 		})
 	}
-	if err := loading.Wait(); err != nil {
-		return err
-	}
+	err := loading.Wait()
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if err != nil {
+		for i, j := range jobs {
+			if runs[i] != nil {
+				runs[i].cancel()
+			}
+			j.abandon(err)
+			j.retryIfPassing()
+		}
+		return err
+	}
 	for i, j := range jobs {
 		j.install(runs[i])
 	}
@@ -248,10 +266,8 @@ func (e *Engine) Checkpoint(ctx context.Context) error {
 			j.askToSave(epoch)
 		}
 		for _, j := range jobs {
-			for err == nil && j.unsavedBy(epoch) && j.failure == nil {
-				if err = j.trouble; err == nil {
-					err = e.wait(ctx, &j.changed)
-				}
+			if err == nil {
+				err = j.awaitSaved(ctx, epoch)
 			}
 		}
 		if err != nil || commits == e.tableCommits {
@@ -259,6 +275,36 @@ func (e *Engine) Checkpoint(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// awaitSaved waits until the job's steps up to an epoch are stored and committed, or it has
+// stopped for good. The caller holds e.mu.
+func (j *job) awaitSaved(ctx context.Context, epoch uint64) error {
+	for j.unsavedBy(epoch) {
+		switch failure := j.upstreamFailure(); {
+		case failure != nil && passing(failure):
+			return failure
+		case failure != nil:
+			return nil
+		case j.trouble != nil:
+			return j.trouble
+		}
+		if err := j.engine.wait(ctx, &j.changed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// upstreamFailure returns the failure of the job or of one that feeds it, if any.
+func (j *job) upstreamFailure() error {
+	failure := j.failure
+	for _, in := range j.inputs {
+		if failure == nil && in.owner != nil {
+			failure = in.owner.upstreamFailure()
+		}
+	}
+	return failure
 }
 
 // catchUp waits until some jobs are at the newest epoch, and returns those that could get there. The caller holds e.mu.

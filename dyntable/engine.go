@@ -13,11 +13,10 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
-	"golang.org/x/sync/errgroup"
-
 	"streamsql/connectors"
 	"streamsql/dyntable/storage"
 	"streamsql/internal/catalog"
+	"streamsql/internal/guard"
 	"streamsql/internal/sqlerr"
 )
 
@@ -26,6 +25,8 @@ type Config struct {
 	// Dir is the data directory, on FS. A nil FS is the real one.
 	Dir string
 	FS  vfs.FS
+	// Halt is as in [storage.Config].
+	Halt func()
 	// Workers is how many goroutines one step or query may use.
 	Workers int
 	// Memory is the budget for state, in bytes. What exceeds it goes to disk.
@@ -75,7 +76,7 @@ var errShutdown = sqlerr.New(sqlerr.AdminShutdown, "the server is shutting down"
 
 // Open opens or creates a database, and starts its jobs.
 func Open(config Config) (*Engine, error) {
-	db, err := storage.Open(config.FS, config.Dir, min(config.Memory/16, 256<<20), config.Log)
+	db, err := storage.Open(storage.Config{Dir: config.Dir, FS: config.FS, CacheSize: min(config.Memory/16, 256<<20), Log: config.Log, Halt: config.Halt})
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +86,7 @@ func Open(config Config) (*Engine, error) {
 	}
 	e.ctx, e.cancel = context.WithCancel(context.Background())
 	if err := e.recover(); err != nil {
+		e.cancel()
 		_ = db.Close() // The first error is the one that matters.
 		return nil, err
 	}
@@ -106,7 +108,7 @@ func (e *Engine) recover() error {
 		return err
 	}
 
-	var loading errgroup.Group
+	var loading guard.Group
 	loading.SetLimit(e.config.Workers)
 	for id, definition := range c.Relations {
 		if holdsRows(definition) {

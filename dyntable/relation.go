@@ -52,10 +52,10 @@ type relation struct {
 	memory  atomic.Int64
 
 	// keeping guards what follows, and is held while upkeep writes for the relation.
-	keeping            sync.Mutex
-	saved              checkpoint
-	savedAt            time.Time
-	unsavable, dropped bool
+	keeping sync.Mutex
+	saved   checkpoint
+	savedAt time.Time
+	dropped bool
 }
 
 func holdsRows(r *catalog.Relation) bool {

@@ -121,9 +121,14 @@ func (e *Engine) saveTable(r *relation, shed bool) error {
 		err = w.Commit()
 	}
 	if err != nil {
-		// What was frozen is no longer known as changed, so the log must do until the next start.
-		r.unsavable = true
-		return err
+		// What was frozen is no longer known as changed. The log must do until all has been written again.
+		r.changing.Lock()
+		defer r.changing.Unlock()
+		r.unsaved, r.savedAt = 1, time.Now()
+		return r.table.Locked(func() error {
+			r.space.StartOver()
+			return err
+		})
 	}
 	r.saved, r.savedAt = next, time.Now()
 	if err := trim(); err != nil || !shed {
@@ -143,7 +148,7 @@ func (e *Engine) freezeTable(r *relation, w *storage.Write, shed bool) (next che
 	damaged := r.damage != nil
 	e.mu.Unlock()
 	due := r.unsaved >= tableSaveRows || r.unsaved > 0 && time.Since(r.savedAt) > tableSaveIntervals*e.config.CheckpointInterval
-	if damaged || r.unsavable || !due && !shed {
+	if damaged || !due && !shed {
 		return next, nil, nil
 	}
 	next, r.unsaved = checkpoint{Sequence: r.saved.Sequence + 1, Cursor: r.cursor}, 0

@@ -89,8 +89,8 @@ func (db *DB) discardCold(from, to []byte) (err error) {
 	if len(names) == 0 {
 		return nil
 	}
-	if err := db.pebble.LogData(nil, pebble.Sync); err != nil {
-		return Failure(err)
+	if err := db.logged(func() error { return db.pebble.LogData(nil, pebble.Sync) }); err != nil {
+		return err
 	}
 	for _, name := range names {
 		err = cmp.Or(err, db.cold.remove(name))
@@ -107,8 +107,12 @@ type coldStore struct {
 	files []*coldFile
 }
 
-// maxColdFiles is the number of files at which some are merged.
-const maxColdFiles = 16
+const (
+	// maxColdFiles is the number of files at which some are merged.
+	maxColdFiles = 16
+	// coldRecordGuess is the room that is asked for each record of a new file.
+	coldRecordGuess = 128
+)
 
 func (db *DB) openCold(list Key) (*coldStore, error) {
 	s, folder := &coldStore{db: db, list: list}, &db.cold
@@ -150,6 +154,9 @@ func (s *coldStore) Write(records int, fill func(state.ColdWriter) error) error 
 
 // replace writes a file, and lists it after all others and in place of some.
 func (s *coldStore) replace(old []*coldFile, records int, fill func(*coldWriter) error) error {
+	if err := s.db.checkRoom(int64(records) * coldRecordGuess); err != nil {
+		return err
+	}
 	folder := &s.db.cold
 	folder.mu.Lock()
 	folder.last++
@@ -170,8 +177,8 @@ func (s *coldStore) replace(old []*coldFile, records int, fill func(*coldWriter)
 	for _, f := range files {
 		names = append(names, f.name)
 	}
-	if err := s.db.pebble.Set(s.list, []byte(strings.Join(names, " ")), pebble.Sync); err != nil {
-		return Failure(err)
+	if err := s.db.logged(func() error { return s.db.pebble.Set(s.list, []byte(strings.Join(names, " ")), pebble.Sync) }); err != nil {
+		return err
 	}
 	s.files = files
 	for _, f := range old {

@@ -16,7 +16,7 @@ import (
 )
 
 func openTestCold(t *testing.T, fs vfs.FS) (*DB, *coldStore) {
-	db, err := Open(fs, "data", 1<<20, slog.Default())
+	db, err := Open(Config{Dir: "data", FS: fs, CacheSize: 1 << 20, Log: slog.Default()})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,12 +3,14 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"syscall"
 
@@ -21,45 +23,95 @@ import (
 // FormatVersion numbers the layout of keys and values, stored plans included.
 const FormatVersion = "1"
 
+// The folders of a data directory.
+const (
+	storeFolder   = "store"
+	evictedFolder = "cold"
+	// stagingFolder has files that are not yet part of anything, and is emptied at each start.
+	stagingFolder = "staging"
+)
+
+// Config describes a data directory.
+type Config struct {
+	// Dir is on FS. A nil FS is the real one.
+	Dir       string
+	FS        vfs.FS
+	CacheSize int64
+	Log       *slog.Logger
+	// Halt, if set, takes the place of ending the process after a write whose outcome is unknown.
+	// The goroutine that calls it then blocks for ever.
+	Halt func()
+}
+
 // DB is an open data directory. It is safe for concurrent use.
 type DB struct {
 	pebble  *pebble.DB
 	options *pebble.Options
-	// staging is the folder of sstables that are not yet ingested.
-	staging string
+	dir     string
 	files   atomic.Uint64
 	cold    coldFolder
+	// allowance is how much may be written before the disk's free space is looked at again.
+	allowance atomic.Int64
+	// copying keeps writes out while the files of a savepoint are gathered.
+	copying sync.RWMutex
 }
 
-// Open opens or creates the database under dir, and locks it. A nil fs is the real one.
-func Open(fs vfs.FS, dir string, cacheSize int64, log *slog.Logger) (*DB, error) {
-	if fs == nil {
-		fs = vfs.Default
-	}
+// Open opens or creates the database of a data directory, and locks it.
+func Open(config Config) (*DB, error) { return open(config, storeFolder) }
+
+func open(config Config, folder string) (*DB, error) {
+	fs, dir := cmp.Or(config.FS, vfs.Default), config.Dir
 	options := &pebble.Options{
-		FS: fs, CacheSize: cacheSize, Logger: logger{log}, FormatMajorVersion: pebble.FormatValueSeparation,
-		MemTableSize: uint64(min(max(cacheSize/4, 1<<20), 16<<20)), MemTableStopWritesThreshold: 4, L0StopWritesThreshold: 1000,
+		FS: fs, CacheSize: config.CacheSize, Logger: logger{config.Log, config.Halt}, FormatMajorVersion: pebble.FormatValueSeparation,
+		MemTableSize: uint64(min(max(config.CacheSize/4, 1<<20), 16<<20)), MemTableStopWritesThreshold: 4, L0StopWritesThreshold: 1000,
+		// Damage fails the read that meets it, and not the server.
+		EventListener: &pebble.EventListener{DataCorruption: func(info pebble.DataCorruptionInfo) {
+			config.Log.Error("a file is damaged", "path", info.Path, "error", info.Details)
+		}},
 	}
 	// Most of what is written is soon superseded, so compressing it does not pay.
 	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	options.EnsureDefaults()
-	if _, err := fs.Stat(dir); err != nil {
-		if err := errors.Join(fs.MkdirAll(dir, 0o700), syncFolder(fs, fs.PathDir(dir))); err != nil {
-			return nil, Failure(err)
-		}
+	if err := makeFolder(fs, dir); err != nil {
+		return nil, Failure(err)
 	}
-	p, err := pebble.Open(fs.PathJoin(dir, "store"), options)
+	p, err := pebble.Open(fs.PathJoin(dir, folder), options)
 	if errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.EACCES) && !os.IsPermission(err) {
 		return nil, sqlerr.New(sqlerr.ObjectInUse, "data directory %q is in use", dir).WithHint("Stop the other server, or choose another --data-dir.")
 	}
 	if err != nil {
 		return nil, Failure(err)
 	}
-	db := &DB{pebble: p, options: options, staging: fs.PathJoin(dir, "staging")}
-	if err := errors.Join(db.checkFormat(dir), fs.RemoveAll(db.staging), fs.MkdirAll(db.staging, 0o700), db.cold.open(fs, fs.PathJoin(dir, "cold"))); err != nil {
+	db, staging := &DB{pebble: p, options: options, dir: dir}, fs.PathJoin(dir, stagingFolder)
+	if err = db.checkFormat(dir); err == nil {
+		err = Failure(cmp.Or(fs.RemoveAll(staging), fs.MkdirAll(staging, 0o700), db.cold.open(fs, fs.PathJoin(dir, evictedFolder))))
+	}
+	if err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
 	return db, nil
+}
+
+// makeFolder durably makes a folder that only its owner can read, unless it exists.
+func makeFolder(fs vfs.FS, dir string) error {
+	if _, err := fs.Stat(dir); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	parent := fs.PathDir(fs.PathJoin(dir))
+	if parent != dir {
+		if err := makeFolder(fs, parent); err != nil {
+			return err
+		}
+	}
+	if err := fs.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return syncFolder(fs, parent)
+}
+
+// stagingPath returns a new name in the staging folder.
+func (db *DB) stagingPath() string {
+	return db.options.FS.PathJoin(db.dir, stagingFolder, fmt.Sprint(db.files.Add(1)))
 }
 
 func (db *DB) checkFormat(dir string) error {
@@ -68,7 +120,7 @@ func (db *DB) checkFormat(dir string) error {
 	case err != nil:
 		return err
 	case !found:
-		return Failure(db.pebble.Set(formatKey, []byte(FormatVersion), pebble.Sync))
+		return db.logged(func() error { return db.pebble.Set(formatKey, []byte(FormatVersion), pebble.Sync) })
 	case string(version) != FormatVersion:
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "data directory %q has format version %s, and this server reads version %s", dir, version, FormatVersion).
 			WithHint("Use the server that wrote it, or a later one.")
@@ -78,24 +130,6 @@ func (db *DB) checkFormat(dir string) error {
 
 // Close closes the database.
 func (db *DB) Close() error { return Failure(errors.Join(db.cold.close(), db.pebble.Close())) }
-
-// Failure classes an error of the disk. It returns nil for nil.
-func Failure(err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case pebble.IsCorruptionError(err):
-		return Damaged(err)
-	case errors.Is(err, syscall.ENOSPC):
-		return sqlerr.New(sqlerr.DiskFull, "the data directory is full: %w", err)
-	}
-	return sqlerr.New(sqlerr.IOError, "cannot use the data directory: %w", err)
-}
-
-// Damaged classes an error in decoding what was stored.
-func Damaged(err error) error {
-	return sqlerr.New(sqlerr.DataCorrupted, "the data directory is damaged: %w", err)
-}
 
 // Get appends a key's value to dst.
 func (db *DB) Get(dst, key []byte) (value []byte, found bool, err error) {
@@ -151,25 +185,8 @@ func (db *DB) Last(from, to []byte) (key []byte, err error) {
 // Discard deletes the keys from from up to to. That becomes durable with a later
 // write, so it is for data that does no harm if it comes back.
 func (db *DB) Discard(from, to []byte) error {
-	if err := db.pebble.DeleteRange(from, to, pebble.NoSync); err != nil {
-		return Failure(err)
+	if err := db.logged(func() error { return db.pebble.DeleteRange(from, to, pebble.NoSync) }); err != nil {
+		return err
 	}
 	return db.discardCold(from, to)
-}
-
-// logger passes Pebble's messages on.
-type logger struct{ log *slog.Logger }
-
-func (l logger) Infof(format string, args ...any) {
-	l.log.Debug("storage", "message", fmt.Sprintf(format, args...))
-}
-
-func (l logger) Errorf(format string, args ...any) {
-	l.log.Error("storage", "message", fmt.Sprintf(format, args...))
-}
-
-// Fatalf must not return: Pebble calls it when it cannot tell what is on the disk.
-func (l logger) Fatalf(format string, args ...any) {
-	l.Errorf(format, args...)
-	os.Exit(1)
 }

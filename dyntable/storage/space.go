@@ -3,10 +3,9 @@ package storage
 import (
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"streamsql/dyntable/state"
 	"streamsql/internal/catalog"
+	"streamsql/internal/guard"
 )
 
 // Space is the place of one set of shards: a job's operators, or a table's rows.
@@ -46,7 +45,7 @@ func (db *DB) OpenSpace(id catalog.ID, number uint32, record SpaceRecord, count 
 	for _, shard := range record.Shards {
 		summaries = append(summaries, shard.Summary)
 	}
-	var group errgroup.Group
+	var group guard.Group
 	for index := range count {
 		shard := state.NewShard(index, count, evicted)
 		s.Shards = append(s.Shards, shard)
@@ -99,7 +98,7 @@ func (s *Space) load(into *state.Shard, record SpaceRecord, writer int) error {
 func (s *Space) Freeze(w *Write, sequence uint64) (record SpaceRecord, trim func() error, err error) {
 	before := s.saved
 	record = SpaceRecord{Generation: before.Generation, Shards: slices.Clone(before.Shards)}
-	var group errgroup.Group
+	var group guard.Group
 	for index, shard := range s.Shards {
 		group.Go(func() error {
 			part, prefix, n := w.Part(), s.log(record, index).Uint64(sequence), uint32(0)
@@ -133,6 +132,14 @@ func (s *Space) trim(before, after SpaceRecord) error {
 	return nil
 }
 
+// StartOver makes the next checkpoint hold everything. It is for when a frozen one could not be stored.
+func (s *Space) StartOver() {
+	s.saved = SpaceRecord{Generation: s.saved.Generation + 1, Shards: make([]ShardRecord, len(s.Shards))}
+	for _, shard := range s.Shards {
+		shard.Rewrite()
+	}
+}
+
 // Drop deletes all that the space has on disk.
 func (s *Space) Drop() error {
 	if err := s.db.Discard(s.blocks, s.blocks.End()); err != nil {
@@ -161,7 +168,7 @@ func (s *Space) MarkCold() {
 
 // Evict is [state.Shard.Evict] for every shard.
 func (s *Space) Evict(share float64) error {
-	var group errgroup.Group
+	var group guard.Group
 	for _, shard := range s.Shards {
 		group.Go(func() error { return shard.Evict(share) })
 	}

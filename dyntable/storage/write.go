@@ -3,7 +3,6 @@ package storage
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -22,6 +21,8 @@ type Write struct {
 	db    *DB
 	mu    sync.Mutex
 	parts []*Part
+	// Frees lets the write use the disk's reserve, because it makes room.
+	Frees bool
 }
 
 // Part takes keys in ascending order.
@@ -61,6 +62,9 @@ func (p *Part) Set(key, value []byte) error {
 		}
 	}
 	if p.table != nil {
+		if err := p.db.checkRoom(int64(len(key) + len(value))); err != nil {
+			return err
+		}
 		return Failure(p.table.Set(key, value))
 	}
 	return Failure(p.batch.Set(key, value, nil))
@@ -74,11 +78,15 @@ func (p *Part) Delete(key []byte) error {
 	return Failure(p.batch.Delete(key, nil))
 }
 
+// DeleteRange deletes the keys from from up to to, as a part of its own.
+func (w *Write) DeleteRange(from, to Key) error {
+	return Failure(w.Part().batch.DeleteRange(from, to, nil))
+}
+
 // spill moves the part to an sstable.
 func (p *Part) spill() error {
-	fs := p.db.options.FS
-	p.path = fs.PathJoin(p.db.staging, fmt.Sprintf("%d.sst", p.db.files.Add(1)))
-	file, err := fs.Create(p.path, vfs.WriteCategoryUnspecified)
+	p.path = p.db.stagingPath()
+	file, err := p.db.options.FS.Create(p.path, vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return err
 	}
@@ -88,9 +96,12 @@ func (p *Part) spill() error {
 		if !ok {
 			return err
 		}
-		if kind == pebble.InternalKeyKindDelete {
+		switch kind {
+		case pebble.InternalKeyKindDelete:
 			err = p.table.Delete(key)
-		} else {
+		case pebble.InternalKeyKindRangeDelete:
+			err = p.table.DeleteRange(key, value)
+		default:
 			err = p.table.Set(key, value)
 		}
 		if err != nil {
@@ -134,7 +145,10 @@ func (w *Write) Commit() error {
 		}
 	}
 	if len(paths) > 0 {
-		return Failure(w.db.pebble.Ingest(context.Background(), paths))
+		return w.db.logged(func() error { return w.db.pebble.Ingest(context.Background(), paths) })
+	}
+	if err := w.db.checkRoom(w.Size()); err != nil && !w.Frees {
+		return err
 	}
 	all := w.parts[0].batch
 	for _, p := range w.parts[1:] {
@@ -142,7 +156,7 @@ func (w *Write) Commit() error {
 			return Failure(err)
 		}
 	}
-	return Failure(all.Commit(pebble.Sync))
+	return w.db.logged(func() error { return all.Commit(pebble.Sync) })
 }
 
 // Abort frees the write. A file that it fails to remove goes at the next start.
