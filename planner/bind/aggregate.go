@@ -35,6 +35,9 @@ func typesOf(list []*expr.Expr) []changelog.Type {
 // aggregation binds the parts of a call, and resolves the function.
 func (s *scope) aggregation(c *ast.Call) *aggregation {
 	name, p := c.Name.Name, at(c)
+	if c.Distinct && len(c.OrderBy) > 0 && s.selection != nil {
+		s.mergeEqualSubqueries()
+	}
 	a := &aggregation{source: c, args: s.exprs(c.Args), filter: s.condition(filterClause, c.Filter)}
 	for _, entry := range c.OrderBy {
 		a.order = append(a.order, s.expr(entry.Expr))

@@ -35,6 +35,12 @@ type selection struct {
 	setLevels []*setLevel
 }
 
+func (s *selection) mergeEqualSubqueries() {
+	if s.held == nil {
+		s.held = map[[sha256.Size]byte]*subquery{}
+	}
+}
+
 // target is an entry of a select list.
 type target struct {
 	name  changelog.Column
@@ -54,7 +60,7 @@ func (s *scope) selectQuery(body *ast.Select, q *ast.Query) (relation, *logical.
 	s = s.child()
 	root := s.from(body.From)
 	if s.selection = new(selection); len(body.GroupBy) > 0 || body.Distinct || len(body.DistinctOn) > 0 {
-		s.held = map[[sha256.Size]byte]*subquery{}
+		s.mergeEqualSubqueries()
 	}
 	root = s.filter(root, s.condition(whereClause, body.Where))
 
