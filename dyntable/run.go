@@ -287,6 +287,9 @@ func (r *run) turn() (pause time.Duration, done bool, err error) {
 	own := ready || unreadable != nil || now >= r.wakeAt
 	e.mu.Lock()
 	c, can := j.nextCut(own)
+	if !own && !can && r.inFlight == nil {
+		j.trouble, j.retries = nil, 0 // It is connected again, and has nothing to take a checkpoint of.
+	}
 	e.mu.Unlock()
 	if can {
 		if err := r.step(c); err != nil {
