@@ -58,15 +58,46 @@ func runPage(t *testing.T, path, page string) {
 			server.WriteFile(name, parts[2])
 			return block
 		}
-		if rest := exampleStatement.ReplaceAllString(parts[2], ""); strings.TrimSpace(rest) != "" {
-			t.Errorf("%s: no semicolon ends this:\n%s", path, rest)
-		}
-		return "```sql run\n" + exampleStatement.ReplaceAllStringFunc(parts[2], func(example string) string {
-			parts := exampleStatement.FindStringSubmatch(example)
-			return parts[1] + runExample(t, conn, parts[1], parts[2])
-		}) + "```"
+		return "```sql run\n" + runExamples(t, conn, parts[2]) + "```"
 	})
-	if *update && !t.Failed() && rewritten != page {
+	rewrite(t, path, page, rewritten)
+}
+
+// TestExampleScripts runs the scripts in examples, which are written as the blocks of a page are.
+func TestExampleScripts(t *testing.T) {
+	t.Parallel()
+	paths, _ := filepath.Glob("../examples/*.sql") // The pattern is well formed.
+	if len(paths) == 0 {
+		t.Fatal("there is no script")
+	}
+	server := testserver.Start(t) // They share it, as they would a user's.
+	if err := os.CopyFS(filepath.Join(server.Dir, "examples"), os.DirFS("../examples")); err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			script, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			rewrite(t, path, string(script), runExamples(t, server.Connect().PgConn(), string(script)))
+		})
+	}
+}
+
+// runExamples returns statements with the output that each gives.
+func runExamples(t *testing.T, conn *pgconn.PgConn, script string) string {
+	if rest := exampleStatement.ReplaceAllString(script, ""); strings.TrimSpace(rest) != "" {
+		t.Errorf("no semicolon ends this:\n%s", rest)
+	}
+	return exampleStatement.ReplaceAllStringFunc(script, func(example string) string {
+		parts := exampleStatement.FindStringSubmatch(example)
+		return parts[1] + runExample(t, conn, parts[1], parts[2])
+	})
+}
+
+func rewrite(t *testing.T, path, content, rewritten string) {
+	if *update && !t.Failed() && rewritten != content {
 		if err := os.WriteFile(path, []byte(rewritten), 0o644); err != nil {
 			t.Fatal(err)
 		}

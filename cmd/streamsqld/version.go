@@ -6,15 +6,13 @@ import (
 	"runtime/debug"
 )
 
-// release is set by the linker, for a build that cannot ask Git.
-var release string
-
-// version is the release's tag or, between tags, the commit with its time. It ends in +dirty if the checkout had changes.
+// version is what Go read from Git: the tag or, between tags, the commit with its time.
+// It ends in +dirty if the checkout had changes, and is "(devel)" if there was no checkout.
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
+	if info, ok := debug.ReadBuildInfo(); ok {
 		return info.Main.Version
 	}
-	return release
+	return "(unknown)"
 }
 
 func versionLine() string {
