@@ -1,12 +1,17 @@
 package dyntable
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
+	"time"
 
 	"streamsql/dyntable/state"
 	"streamsql/internal/sqlerr"
 )
+
+// ErrLockTimeout ends a wait that has lasted for [Tx.LockTimeout].
+var ErrLockTimeout = sqlerr.New(sqlerr.LockNotAvailable, "canceling statement due to lock timeout")
 
 // claimant is a transaction's part in claims. It is under e.claiming.
 type claimant struct {
@@ -74,7 +79,10 @@ func (t *Tx) takeSeat() {
 	}
 }
 
-func (t *Tx) waitFor(ctx context.Context, holder *Tx) error {
+func (t *Tx) waitFor(ctx context.Context, holder *Tx) (err error) {
+	if t.LockTimeout < 0 {
+		return sqlerr.New(sqlerr.LockNotAvailable, "could not obtain lock on row")
+	}
 	for other := holder; other != nil; other = other.waitingFor {
 		if other == t {
 			return sqlerr.New(sqlerr.DeadlockDetected, "deadlock detected").
@@ -85,15 +93,21 @@ func (t *Tx) waitFor(ctx context.Context, holder *Tx) error {
 		holder.ended = make(chan struct{})
 	}
 	ended := holder.ended
+	var timeout <-chan time.Time
+	if t.LockTimeout > 0 {
+		timeout = time.After(t.LockTimeout)
+	}
 	t.waitingFor = holder
 	t.engine.claiming.Unlock()
 	select {
 	case <-ended:
 	case <-ctx.Done():
+	case <-timeout:
+		err = ErrLockTimeout
 	}
 	t.engine.claiming.Lock()
 	t.waitingFor = nil
-	return ctx.Err()
+	return cmp.Or(ctx.Err(), err)
 }
 
 func (t *Tx) releaseClaims() {

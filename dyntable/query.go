@@ -153,7 +153,8 @@ func (r *reading) run(ctx context.Context, p *plan.Plan, rows []*changelog.Batch
 
 	out, problems := newResult(p, emit), &faults{}
 	final := !slices.ContainsFunc(p.Nodes, func(n *plan.Node) bool { return !n.AppendOnly })
-	out.failure = problems.first
+	memory := &budget{limit: r.tx.MemoryLimit}
+	out.failure, out.memory = problems.first, memory
 	f := &feed{sources: source.Set{Workers: workers}, afterRound: func() error {
 		if final {
 			return problems.first()
@@ -163,6 +164,7 @@ func (r *reading) run(ctx context.Context, p *plan.Plan, rows []*changelog.Batch
 	defer func() { _ = f.finders.close() }() // They have only been read.
 	f.flow, err = dataflow.New(dataflow.Config{
 		Plan: p, Env: r.Env, Shards: storage.ScratchSpace(workers).Shards, Reporter: problems, OneOff: true, Recurse: r.run, Timed: profiled,
+		Charge:  memory.charge,
 		Finder:  f.finders.opener(ctx, r.tx.engine, r.Env.Location(), workers, func(id catalog.ID) *catalog.Relation { return r.catalog.Relations[id] }),
 		Outputs: []dataflow.Output{{Ordered: true, New: func(int) (operator.Operator, error) { return out, nil }}},
 	}, nil)

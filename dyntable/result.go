@@ -23,6 +23,10 @@ type result struct {
 	// left is how many more rows may be emitted.
 	left int64
 
+	// memory, if it is not nil, has been charged for the rows that are held back.
+	memory  *budget
+	charged int64
+
 	// sorted locates the rows in arena. No row that sorts at or after cutoff can be among those wanted.
 	sorted        []sortedRow
 	arena, cutoff []byte
@@ -55,7 +59,7 @@ func newResult(p *plan.Plan, emit func(*changelog.Batch) error) *result {
 func (r *result) Push(_ int, b *changelog.Batch) error {
 	if r.net != nil {
 		r.net.Add(b)
-		return nil
+		return r.charge()
 	}
 	return r.take(b)
 }
@@ -81,7 +85,20 @@ func (r *result) take(b *changelog.Batch) error {
 	if len(r.sorted) >= r.pruneAt {
 		r.prune()
 	}
-	return nil
+	return r.charge()
+}
+
+const sortedRowSize = 24
+
+func (r *result) charge() error {
+	if r.memory == nil {
+		return nil
+	}
+	was := r.charged
+	if r.charged = int64(len(r.arena) + sortedRowSize*len(r.sorted)); r.net != nil {
+		r.charged += r.net.Memory()
+	}
+	return r.memory.charge(r.charged - was)
 }
 
 func (r *result) key(row sortedRow) []byte { return r.arena[row.start:][:row.keyLen] }

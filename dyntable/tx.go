@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"streamsql/changelog"
 	"streamsql/dyntable/storage"
@@ -19,6 +20,11 @@ import (
 // Its writes stay with it until it commits. It claims the keys and rows that they touch, and
 // waits for any other transaction that holds them.
 type Tx struct {
+	// LockTimeout bounds a wait for another transaction. It is 0 for no bound, and negative for no wait.
+	LockTimeout time.Duration
+	// MemoryLimit bounds the writes, and separately the state of each query. It is 0 for no bound.
+	MemoryLimit int64
+
 	engine *Engine
 	// frozen is the snapshot that all reads see, if there is one.
 	frozen *snapshot
@@ -98,6 +104,7 @@ type Statement struct {
 	ctx context.Context
 	// pending has the rows to remove, and then the rows to add.
 	pending [2][]pendingRows
+	bytes   int64
 }
 
 type pendingRows struct {
@@ -156,10 +163,11 @@ func (s *Statement) Change(table catalog.ID, b *changelog.Batch) error {
 	}
 	for side, picked := range rows {
 		if len(picked) > 0 {
-			s.pending[side] = append(s.pending[side], pendingRows{w, w.copyRows(b, picked)})
+			copied := w.copyRows(b, picked)
+			s.pending[side], s.bytes = append(s.pending[side], pendingRows{w, copied}), s.bytes+int64(copied.Size())
 		}
 	}
-	return nil
+	return s.tx.checkMemory(s.bytes)
 }
 
 // Find appends to out the row, if any, that has the same key as row i of b in a unique index;
@@ -182,6 +190,9 @@ func (s *Statement) Find(table, index catalog.ID, b *changelog.Batch, i int, out
 func (s *Statement) finish(ctx context.Context) error {
 	for _, p := range slices.Concat(s.pending[0], s.pending[1]) {
 		if err := p.to.record(ctx, change{p.rows, s.tx.statements}); err != nil {
+			return err
+		}
+		if err := s.tx.checkMemory(0); err != nil {
 			return err
 		}
 	}

@@ -23,6 +23,8 @@ type tableWrites struct {
 	layout  *table.Layout
 	keys    []catalog.Index
 	changes []change
+	// bytes is the size of the changes.
+	bytes int64
 	// held are the claims, and undo the earlier values of those that the changes have set.
 	held []state.ID
 	undo []undone
@@ -82,7 +84,7 @@ func (w *tableWrites) refresh(ctx context.Context) error {
 	if !w.outdated() {
 		return nil
 	}
-	changes := slices.Clone(w.changes)
+	changes, bytes := slices.Clone(w.changes), w.bytes
 	w.truncate(0)
 	w.layout, w.rechecking = w.table.Layout(), true
 	w.keys = uniqueKeys(w.layout.Relation)
@@ -90,7 +92,7 @@ func (w *tableWrites) refresh(ctx context.Context) error {
 		c.Batch = w.copyRows(w.layout.Select(c.Batch, w.allColumns()), changelog.Sequence(nil, c.Len()))
 		if err := w.record(ctx, c); err != nil {
 			w.truncate(0)
-			w.changes = changes
+			w.changes, w.bytes = changes, bytes
 			return err
 		}
 	}
@@ -127,6 +129,9 @@ func (w *tableWrites) copyRows(b *changelog.Batch, rows []int32) *changelog.Batc
 // truncate undoes the changes from a savepoint on.
 func (w *tableWrites) truncate(s Savepoint) {
 	if keep := slices.IndexFunc(w.changes, func(c change) bool { return c.statement >= s }); keep >= 0 {
+		for _, c := range w.changes[keep:] {
+			w.bytes -= int64(c.Size())
+		}
 		w.changes, w.overlay = slices.Delete(w.changes, keep, len(w.changes)), nil
 	}
 	w.tx.engine.claiming.Lock()
@@ -143,7 +148,7 @@ func (w *tableWrites) record(ctx context.Context, c change) error {
 	if err := w.checkValues(c.Batch, adds); err != nil {
 		return err
 	}
-	w.changes = append(w.changes, c)
+	w.changes, w.bytes = append(w.changes, c), w.bytes+int64(c.Size())
 	if adds && len(w.keys) == 0 {
 		return nil
 	}
@@ -210,6 +215,13 @@ func (w *tableWrites) warm(b *changelog.Batch) {
 	w.claims.Warm(w.hashes)
 }
 
+// claimEqual claims a row that has no key. Nothing tells equal rows apart, so they are claimed
+// together, and the claim counts those removed.
+func (w *tableWrites) claimEqual(ctx context.Context, b *changelog.Batch, i int) (state.ID, claim, error) {
+	w.key = changelog.AppendRow(append(w.key[:0], 1, 0, 0, 0), b.Cols, i)
+	return w.claim(ctx, w.key)
+}
+
 func (w *tableWrites) set(id state.ID, held claim, c change, row ownRow) {
 	w.undo = append(w.undo, undone{id, int32(c.statement), held.row()})
 	held.setRow(row)
@@ -257,9 +269,7 @@ func (w *tableWrites) remove(ctx context.Context, c change, i int) error {
 	if identified {
 		return nil
 	}
-	// Nothing tells equal rows apart, so they are claimed together, and the claim counts those removed.
-	w.key = changelog.AppendRow(append(w.key[:0], 1, 0, 0, 0), c.Cols, i)
-	id, held, err := w.claim(ctx, w.key)
+	id, held, err := w.claimEqual(ctx, c.Batch, i)
 	if err != nil || w.rechecking || held.attempt() != w.tx.attempts {
 		return err
 	}

@@ -4,6 +4,9 @@ import "streamsql/parser/ast"
 
 func (p *parser) alter() ast.Statement {
 	p.next()
+	if s := p.accessStatement("alter"); s != nil {
+		return s
+	}
 	s := &ast.Alter{Kind: p.objectKind("ALTER"), IfExists: p.ifExists()}
 	s.Object = p.object(s.Kind)
 	for more := true; more; more = p.accept(",") {

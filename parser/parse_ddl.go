@@ -52,6 +52,9 @@ type creation struct {
 
 func (p *parser) create() ast.Statement {
 	p.next()
+	if s := p.accessStatement("create"); s != nil {
+		return s
+	}
 	at := p.pos()
 	c := creation{orReplace: p.acceptSeq("or", "replace"), temporary: p.persistence()}
 	unique := p.isSeq("unique", "index") && p.accept("unique")
@@ -111,10 +114,10 @@ func (p *parser) createSchema(c creation) ast.Statement {
 	if !p.is("authorization") {
 		s.Name = p.ident()
 	}
-	switch p.tok.key() {
-	case "authorization":
-		p.refuse(p.pos(), "CREATE SCHEMA with AUTHORIZATION", rolesHint)
-	case "create", "grant":
+	if p.accept("authorization") {
+		s.Owner = p.role()
+	}
+	if p.is("create") || p.is("grant") {
 		p.refuse(p.pos(), "a statement within CREATE SCHEMA", "Put a semicolon after the schema's name.")
 	}
 	return s
@@ -190,6 +193,9 @@ func (p *parser) nullsNotDistinct() bool {
 
 func (p *parser) drop() ast.Statement {
 	p.next()
+	if s := p.accessStatement("drop"); s != nil {
+		return s
+	}
 	s := &ast.Drop{Temporary: p.persistence(), Kind: p.objectKind("DROP")}
 	if s.Kind == ast.ObjectIndex {
 		p.accept("concurrently")

@@ -104,6 +104,10 @@ func (p *parser) statement() ast.Statement {
 		return p.alter()
 	case "drop":
 		return p.drop()
+	case "grant", "revoke":
+		return p.grant()
+	case "reassign":
+		return p.reassignOwned()
 	case "comment":
 		return p.comment()
 	case "refresh":

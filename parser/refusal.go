@@ -3,7 +3,7 @@ package parser
 import "strings"
 
 const (
-	rolesHint         = "There is one user, who may do everything."
+	rowSecurityHint   = "Grant SELECT on a view that has only the permitted rows."
 	procedureHint     = "Send the statements from the client, or use CREATE FUNCTION ... LANGUAGE sql."
 	notifyHint        = "Follow changes with SUBSCRIBE."
 	outsideHint       = "Reach other systems with CREATE TABLE ... WITH ('connector' = ...)."
@@ -26,10 +26,7 @@ type refusal struct {
 
 var refusedStatements = []refusal{
 	{[]string{"merge"}, "Use INSERT ... ON CONFLICT."},
-	{[]string{"grant"}, rolesHint},
-	{[]string{"revoke"}, rolesHint},
-	{[]string{"reassign", "owned"}, rolesHint},
-	{[]string{"security", "label"}, rolesHint},
+	{[]string{"security", "label"}, rowSecurityHint},
 	{[]string{"call"}, procedureHint},
 	{[]string{"do"}, procedureHint},
 	{[]string{"listen"}, notifyHint},
@@ -49,12 +46,8 @@ var refusedStatements = []refusal{
 
 // refusedObjects follow CREATE, ALTER, DROP and COMMENT ON.
 var refusedObjects = []refusal{
-	{[]string{"role"}, rolesHint},
-	{[]string{"user"}, rolesHint},
-	{[]string{"group"}, rolesHint},
-	{[]string{"policy"}, rolesHint},
-	{[]string{"owned"}, rolesHint},
-	{[]string{"default", "privileges"}, rolesHint},
+	{[]string{"role"}, "Only CREATE, ALTER, DROP, GRANT and REVOKE apply to a role."},
+	{[]string{"policy"}, rowSecurityHint},
 	{[]string{"trigger"}, "React to changes with a materialized view or a job."},
 	{[]string{"constraint", "trigger"}, "Use a CHECK constraint."},
 	{[]string{"constraint"}, "Use ALTER TABLE."},
@@ -97,8 +90,8 @@ var refusedActions = []refusal{
 	{[]string{"as"}, "Use CREATE OR REPLACE."},
 	{[]string{"enable"}, builtInHint},
 	{[]string{"disable"}, builtInHint},
-	{[]string{"force"}, rolesHint},
-	{[]string{"no", "force"}, rolesHint},
+	{[]string{"force"}, rowSecurityHint},
+	{[]string{"no", "force"}, rowSecurityHint},
 	{[]string{"no", "inherit"}, unionHint},
 	{[]string{"of"}, typesHint},
 	{[]string{"not", "of"}, typesHint},

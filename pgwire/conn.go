@@ -3,6 +3,7 @@ package pgwire
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"log/slog"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
+	"github.com/xdg-go/scram"
 
 	"streamsql/changelog/pgtext"
 	"streamsql/internal/sqlerr"
@@ -29,6 +31,10 @@ type conn struct {
 	// ctx ends when the connection must, and its cause says why.
 	ctx    context.Context
 	cancel context.CancelCauseFunc
+
+	// tls is nil unless the connection is encrypted. binding then ties a login to its certificate.
+	tls     *tls.Conn
+	binding scram.ChannelBinding
 
 	processID uint32
 	secret    []byte
@@ -72,6 +78,9 @@ func (c *conn) Terminate(cause error) {
 // serve runs the connection to its end.
 func (c *conn) serve() {
 	c.cancel(c.guard(c.converse))
+	if c.tls != nil {
+		defer c.endTLS()
+	}
 	cause := context.Cause(c.ctx)
 	// Any other cause is the socket's own failure, and then nobody is listening.
 	if err, ok := errors.AsType[*sqlerr.Error](cause); ok && err.Code != sqlerr.ConnectionFailure {

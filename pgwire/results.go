@@ -71,7 +71,9 @@ type results struct {
 	conn *conn
 	ctx  context.Context
 	// portal is nil for a simple query.
-	portal   *portal
+	portal *portal
+	// formats are those of a simple query.
+	formats  formats
 	encoders []func(dst []byte, v *changelog.Vector, i int) []byte
 
 	// Once sent reaches a limit that is not 0, yield waits for the next Execute.
@@ -79,6 +81,14 @@ type results struct {
 	// that just fits its limit completes.
 	limit, sent int
 	yield       func(struct{}) bool
+}
+
+// PreferBinary has a simple query's rows sent in binary, as those of a BINARY cursor are. It comes before
+// Begin. It does nothing to a portal, whose Bind message has chosen the formats.
+func PreferBinary(to Results) {
+	if r, ok := to.(*results); ok {
+		r.formats = formats{pgproto3.BinaryFormat}
+	}
 }
 
 func (r *results) Begin(columns []changelog.Column) error {
@@ -93,7 +103,8 @@ func (r *results) Begin(columns []changelog.Column) error {
 		if err := checkWidth(columns); err != nil {
 			return err
 		}
-		r.conn.out.send(rowDescription(columns, nil))
+		formats = r.formats
+		r.conn.out.send(rowDescription(columns, formats))
 	}
 
 	zone := r.conn.zone.Load()

@@ -1,8 +1,10 @@
 package pgwire
 
 import (
+	"bytes"
 	"crypto/hmac"
 	"crypto/sha256"
+	"slices"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/xdg-go/scram"
@@ -12,6 +14,7 @@ import (
 
 const (
 	scramMechanism  = "SCRAM-SHA-256"
+	boundMechanism  = scramMechanism + "-PLUS"
 	scramIterations = 4096
 	scramSaltSize   = 16
 )
@@ -57,14 +60,20 @@ func (c *conn) authenticate(user string) error {
 	if err != nil {
 		return sqlerr.From(err)
 	}
-	conversation := server.NewConversation()
+	conversation, mechanisms := server.NewConversation(), []string{scramMechanism}
+	if c.binding.IsSupported() {
+		conversation, mechanisms = server.NewConversationWithChannelBinding(c.binding), []string{boundMechanism, scramMechanism}
+	}
 
 	var first pgproto3.SASLInitialResponse
-	if err := c.challenge(&pgproto3.AuthenticationSASL{AuthMechanisms: []string{scramMechanism}}, &first); err != nil {
+	if err := c.challenge(&pgproto3.AuthenticationSASL{AuthMechanisms: mechanisms}, &first); err != nil {
 		return err
 	}
-	if first.AuthMechanism != scramMechanism {
+	if !slices.Contains(mechanisms, first.AuthMechanism) {
 		return protocolViolation("client selected an invalid SASL authentication mechanism")
+	}
+	if bytes.HasPrefix(first.Data, []byte("p=")) != (first.AuthMechanism == boundMechanism) {
+		return protocolViolation("the SCRAM message's channel binding does not fit its mechanism")
 	}
 	salted, err := conversation.Step(string(first.Data))
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"math"
@@ -44,7 +45,11 @@ type Config struct {
 	// Verifier returns what checks a user's password, or false if there is no
 	// such user. If it is nil, clients are trusted to be who they say.
 	Verifier func(user string) (Verifier, bool)
-	Log      *slog.Logger
+	// Certificate returns the one for a new TLS connection, with its Leaf. If it is nil, TLS is declined.
+	Certificate func() *tls.Certificate
+	// AllowPlaintext lets clients on other hosts in without TLS.
+	AllowPlaintext bool
+	Log            *slog.Logger
 
 	// MaxConnections bounds the sessions. As many sockets again may be logging in
 	// or carrying a cancel request.

@@ -54,6 +54,9 @@ func (c *conn) login() (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := c.checkProtected(); err != nil {
+		return nil, err
+	}
 	c.negotiate(version, parameters)
 
 	if c.server.config.Verifier != nil {
@@ -65,9 +68,12 @@ func (c *conn) login() (map[string]string, error) {
 	return parameters, nil
 }
 
-// readStartupMessage declines each kind of encryption once. It serves a cancel
+// readStartupMessage answers a request for each kind of encryption once. It serves a cancel
 // request, after which the connection is over.
 func (c *conn) readStartupMessage() (version uint32, rest []byte, err error) {
+	if err := c.startDirectTLS(); err != nil {
+		return 0, nil, err
+	}
 	var declined []uint32
 	for {
 		if err := c.in.readLength(); err != nil {
@@ -87,7 +93,11 @@ func (c *conn) readStartupMessage() (version uint32, rest []byte, err error) {
 				c.server.cancelStatement(request.ProcessID, request.SecretKey)
 			}
 			return 0, nil, io.EOF
-		case (code == sslRequestCode || code == gssRequestCode) && !slices.Contains(declined, code):
+		case code == sslRequestCode && c.tls == nil && c.server.config.Certificate != nil:
+			if err := c.acceptTLS(); err != nil {
+				return 0, nil, err
+			}
+		case (code == sslRequestCode || code == gssRequestCode) && c.tls == nil && !slices.Contains(declined, code):
 			declined = append(declined, code)
 			if _, err := c.socket.Write([]byte{'N'}); err != nil {
 				return 0, nil, err

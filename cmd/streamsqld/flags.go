@@ -27,6 +27,9 @@ type flags struct {
 	Listen             address         `placeholder:"HOST:PORT" default:"127.0.0.1:5455" help:"Where SQL clients connect (default ${default})."`
 	HTTP               optionalAddress `placeholder:"HOST:PORT|off" default:"127.0.0.1:5456" help:"Where the console, /metrics, /healthz and /readyz are served (default ${default})."`
 	Auth               string          `placeholder:"scram|trust" default:"scram" enum:"scram,trust" help:"Whether clients need the password. Trust is for loopback only (default ${default})."`
+	TLSCert            string          `name:"tls-cert" placeholder:"FILE" and:"tls" help:"The certificate chain, in PEM, read again when it changes (default: self-signed, and none on loopback)."`
+	TLSKey             string          `name:"tls-key" placeholder:"FILE" and:"tls" help:"The certificate's key, in PEM."`
+	AllowPlaintext     bool            `help:"Let clients on other hosts in without TLS. Only for a network that is protected otherwise."`
 	Memory             byteSize        `placeholder:"SIZE" help:"Memory for state, such as 4GiB (default: half of what the process may use)."`
 	Workers            int             `placeholder:"N" help:"Workers that run queries (default: one for each core)."`
 	CheckpointInterval time.Duration   `placeholder:"DURATION" default:"1s" help:"Time between checkpoints (default ${default})."`
@@ -34,6 +37,9 @@ type flags struct {
 	Demo               bool            `help:"Run an endless auction with a few views, in the schema demo."`
 	Paused             bool            `help:"Start with every job paused."`
 	MaxConnections     int             `placeholder:"N" default:"${max_connections}" help:"Clients that may be connected at once (default ${default})."`
+	LoginTimeout       time.Duration   `placeholder:"DURATION" default:"${login_timeout}" help:"Time that a client has to log in (default ${default})."`
+	MaxMessageSize     byteSize        `placeholder:"SIZE" default:"${max_message_size}" help:"The size of a statement, or of one set of parameters (default ${default})."`
+	MaxQueryMemory     byteSize        `placeholder:"SIZE" help:"Memory for one query, or for one transaction's writes (default: half of --memory, and at least 256 MiB)."`
 	LogLevel           slog.Level      `placeholder:"LEVEL" default:"info" help:"The least severe level to log: debug, info, warn or error (default ${default})."`
 
 	Version kong.VersionFlag `env:"-" help:"Print the version and exit."`
@@ -48,6 +54,8 @@ func (f *flags) Validate() error {
 		return errors.New("--workers must be positive")
 	case f.CheckpointInterval <= 0:
 		return errors.New("--checkpoint-interval must be positive")
+	case f.LoginTimeout <= 0:
+		return errors.New("--login-timeout must be positive")
 	case f.MaxConnections <= 0:
 		return errors.New("--max-connections must be positive")
 	case f.Init != "":
@@ -57,6 +65,11 @@ func (f *flags) Validate() error {
 }
 
 func (f *flags) workers() int { return cmp.Or(f.Workers, runtime.GOMAXPROCS(0)) }
+
+// queryMemory is in whole mebibytes, unless the flag gives it.
+func (f *flags) queryMemory(memory int64) int64 {
+	return cmp.Or(int64(f.MaxQueryMemory), max(memory/2>>20<<20, minHeadroom))
+}
 
 // address is resolved once, so that the address that is checked is the one that is bound.
 type address struct{ net.TCPAddr }

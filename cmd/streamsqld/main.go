@@ -12,12 +12,13 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/dustin/go-humanize"
 
 	"streamsql/connectors/all"
 	"streamsql/dyntable"
+	"streamsql/internal/catalog"
 	"streamsql/internal/console"
 	"streamsql/internal/health"
-	"streamsql/internal/login"
 	"streamsql/internal/session"
 	"streamsql/pgwire"
 )
@@ -29,7 +30,8 @@ func main() {
 		kong.Description("A streaming SQL server that speaks PostgreSQL's protocol. "+
 			"Set "+passwordVariable+" to choose the password; otherwise the first start makes one."),
 		kong.DefaultEnvars("STREAMSQL"),
-		kong.Vars{"version": versionLine(), "max_connections": fmt.Sprint(pgwire.DefaultMaxConnections)})
+		kong.Vars{"version": versionLine(), "max_connections": fmt.Sprint(pgwire.DefaultMaxConnections),
+			"login_timeout": pgwire.DefaultLoginTimeout.String(), "max_message_size": humanize.IBytes(pgwire.DefaultMaxMessageSize)})
 	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: f.LogLevel}))
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
@@ -78,21 +80,19 @@ func run(ctx context.Context, f *flags, log *slog.Logger) (err error) {
 		err = errors.Join(err, engine.Close())
 	}()
 
-	backend := session.NewBackend(engine, log)
+	backend := session.NewBackend(engine, f.queryMemory(memory), log)
+	config := pgwire.Config{
+		Backend: backend, Log: log, MaxConnections: f.MaxConnections, LoginTimeout: f.LoginTimeout, MaxMessageSize: int(f.MaxMessageSize),
+	}
+	account, err := secure(context.WithoutCancel(ctx), f, engine, backend, &config)
+	if err != nil {
+		return err
+	}
 	if err := runScripts(ctx, backend, f); err != nil && ctx.Err() == nil {
 		return err
 	}
-
-	config := pgwire.Config{Backend: backend, Log: log, MaxConnections: f.MaxConnections}
-	var account login.Account
-	if f.Auth == authSCRAM {
-		if account, err = login.Open(f.DataDir, os.Getenv(passwordVariable)); err != nil {
-			return err
-		}
-		config.Verifier = account.Verifier
-	}
 	server := pgwire.NewServer(config)
-	site := console.Config{Backend: backend, DefaultUser: "streamsql", Jobs: engine.Jobs, Version: version(), Log: log}
+	site := console.Config{Backend: backend, DefaultUser: catalog.FirstRoleName, Jobs: engine.Jobs, Version: version(), Log: log}
 	if f.Auth == authSCRAM {
 		site.CheckPassword = func(_ context.Context, user, password string, _ net.Addr) error {
 			return server.CheckPassword(user, password)
@@ -100,7 +100,7 @@ func run(ctx context.Context, f *flags, log *slog.Logger) (err error) {
 	}
 	web := console.New(site)
 	defer web.Close()
-	greet(f, account.PsqlCommand(listener.Addr().(*net.TCPAddr)), webAddress)
+	greet(f, account.PsqlCommand(listener.Addr().(*net.TCPAddr), engine.Catalog().Roles[catalog.FirstRole]), webAddress)
 	probes.ReadyUntil(ctx, health.Site{Handler: web})
 	log.Info("ready", "address", listener.Addr(), "version", version(), "workers", f.workers(), "memory", memory)
 	return server.Serve(ctx, listener)

@@ -133,7 +133,7 @@ func (w *worker) deliver(e edge, shard int, b *changelog.Batch) error {
 	if err := w.drain(e.to, shard, w.earlier); err != nil {
 		return err
 	}
-	return e.to.shards[shard].op.Push(e.input, b)
+	return e.to.shards[shard].push(e.input, b)
 }
 
 // drain takes over a shard, and runs it on what some tasks have left for it.
@@ -148,7 +148,7 @@ func (w *worker) drain(n *node, shard int, tasks []*task) error {
 		pieces := box.pieces[:box.count]
 		box.count = 0
 		for _, p := range pieces {
-			if err := in.op.Push(p.input, p.batch); err != nil {
+			if err := in.push(p.input, p.batch); err != nil {
 				return err
 			}
 		}

@@ -38,6 +38,8 @@ type Config struct {
 	Finder func(*plan.Lookup) (*operator.Finder, error)
 	// Timed has the flow measure the time that each node takes.
 	Timed bool
+	// Charge, if it is not nil, is told as the operators' state grows and shrinks, by several workers at once. Its error ends the round.
+	Charge func(bytes int64) error
 	// Recurse runs the step of a recursive query over some rows.
 	Recurse func(ctx context.Context, step *plan.Plan, rows []*changelog.Batch, emit func(*changelog.Batch) error) error
 }

@@ -44,6 +44,8 @@ type instance struct {
 	ctx  operator.Context
 	// worker is the one that is running it.
 	worker *worker
+	// charged is the size of its state as [Config.Charge] knows it.
+	charged int64
 }
 
 func (f *Flow) newInstance(n *node, index int, scope *state.Scope) (*instance, error) {
@@ -100,6 +102,17 @@ func (in *instance) advance() error {
 		return in.flush()
 	}
 	return nil
+}
+
+// push gives a batch to an instance of a keyed node.
+func (in *instance) push(input int, b *changelog.Batch) error {
+	charge := in.worker.flow.config.Charge
+	if err := in.op.Push(input, b); err != nil || charge == nil {
+		return err
+	}
+	was := in.charged
+	in.charged, _ = in.ctx.State.Size()
+	return charge(in.charged - was)
 }
 
 func (in *instance) flush() error {

@@ -40,6 +40,9 @@ func (n *Net) AddRow(row []byte, weight int64) {
 	binary.LittleEndian.PutUint64(n.weights.Resize(id, 8), uint64(weight))
 }
 
+// Memory returns the bytes that the sum takes.
+func (n *Net) Memory() int64 { return n.weights.Memory() + 4*int64(len(n.order)) }
+
 func (n *Net) weight(id state.ID) int64 {
 	return int64(binary.LittleEndian.Uint64(n.weights.Value(id)))
 }

@@ -64,7 +64,7 @@ func (m *Map) fetch(h Hash, key []byte) ID {
 // since its summary is what tells a later load to look for evicted entries.
 func (s *Shard) MarkCold() {
 	for _, m := range s.maps {
-		if m.memory() >= minEvictable {
+		if m.Memory() >= minEvictable {
 			m.cold = true
 		}
 	}

@@ -310,7 +310,7 @@ func (m *Map) drop(id ID) {
 
 // Reset empties a map of a scratch shard, and keeps its memory if that is modest.
 func (m *Map) Reset() {
-	if m.memory() > 4*(m.live+64*int64(m.count))+1<<16 {
+	if m.Memory() > 4*(m.live+64*int64(m.count))+1<<16 {
 		*m = Map{shard: m.shard, name: m.name}
 		return
 	}
@@ -338,6 +338,7 @@ func (m *Map) All(yield func(ID) bool) {
 // Len returns the number of entries in memory.
 func (m *Map) Len() int { return m.count }
 
-func (m *Map) memory() int64 {
+// Memory returns the bytes that the map holds in memory.
+func (m *Map) Memory() int64 {
 	return m.arena.reserved + 8*int64(len(m.index)) + entrySize*int64(m.next) + int64(cap(m.removed))
 }

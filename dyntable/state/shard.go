@@ -48,7 +48,7 @@ func (s *Shard) inOrder() []*Map {
 func (s *Shard) Memory() int64 {
 	var n int64
 	for _, m := range s.maps {
-		n += m.memory()
+		n += m.Memory()
 	}
 	return n
 }

@@ -30,6 +30,9 @@ type Catalog struct {
 	Secrets   map[ID]*Secret
 	// Scripts has, for each start-up script, digests of the statements that have run.
 	Scripts map[string][]string `json:",omitempty"`
+	Roles   map[ID]*Role
+	// Access has no entry for an object that [FirstRole] owns and on which nothing was granted.
+	Access map[ID]*Access
 }
 
 // New returns the catalog of an empty database.
@@ -41,6 +44,8 @@ func New() *Catalog {
 		Jobs:      map[ID]*Job{},
 		Functions: map[ID]*Function{},
 		Secrets:   map[ID]*Secret{},
+		Roles:     builtInRoles(),
+		Access:    map[ID]*Access{},
 	}
 }
 
@@ -49,7 +54,7 @@ func (c *Catalog) Clone() *Catalog {
 	return &Catalog{
 		Version: c.Version + 1, LastID: c.LastID, Scripts: c.Scripts, Schemas: maps.Clone(c.Schemas),
 		Relations: maps.Clone(c.Relations), Jobs: maps.Clone(c.Jobs), Functions: maps.Clone(c.Functions),
-		Secrets: maps.Clone(c.Secrets),
+		Secrets: maps.Clone(c.Secrets), Roles: maps.Clone(c.Roles), Access: maps.Clone(c.Access),
 	}
 }
 
@@ -70,7 +75,7 @@ func (c *Catalog) Relation(schema, name string) *Relation {
 }
 
 // InOrder returns objects in the order of their creation.
-func InOrder[T Relation | Job | Function | Secret](objects map[ID]*T) []*T {
+func InOrder[T Relation | Job | Function | Secret | Role](objects map[ID]*T) []*T {
 	list := make([]*T, 0, len(objects))
 	for _, id := range slices.Sorted(maps.Keys(objects)) {
 		list = append(list, objects[id])

@@ -163,6 +163,8 @@ type Job struct {
 	Paused    bool              `json:",omitempty"`
 	Temporary bool              `json:",omitempty"`
 	DependsOn []Dependency      `json:",omitempty"`
+	// Named are the relations and functions that its statement reads by name, on which its owner needs privileges.
+	Named []Dependency `json:",omitempty"`
 	// Targets are the tables that its inserts write. A materialized view's job has none.
 	Targets []ID `json:",omitempty"`
 	// Table is the table that was created with the job, by CREATE SINK or CREATE TABLE AS.

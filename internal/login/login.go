@@ -1,5 +1,6 @@
-// Package login keeps the password of the server's first user, in a file of the
-// data directory that only its owner can read, and says how to connect with it.
+// Package login has what lets clients in: the verifiers of passwords, the TLS certificate,
+// and the password of the server's first user, which is kept in a file of the data
+// directory that only its owner can read.
 package login
 
 import (
@@ -11,12 +12,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
+	"streamsql/internal/catalog"
 	"streamsql/pgwire"
 )
 
 const (
-	user     = "streamsql"
 	database = "streamsql"
 	fileName = "password"
 )
@@ -25,6 +27,8 @@ const (
 type Account struct {
 	path     string
 	verifier pgwire.Verifier
+	// Renewed says that this start has changed the file.
+	Renewed bool
 }
 
 // Open returns the account of a data directory that the caller has locked. A
@@ -49,40 +53,49 @@ func Open(dir, chosen string) (Account, error) {
 		password = rand.Text()
 	}
 	if password != kept {
-		if err := store(path, password); err != nil {
+		if err := store(path, []byte(password+"\n")); err != nil {
 			return Account{}, fmt.Errorf("cannot keep the password: %w", err)
 		}
 	}
 	verifier, err := pgwire.NewVerifier(password)
-	return Account{path: path, verifier: verifier}, err
+	return Account{path: path, verifier: verifier, Renewed: password != kept}, err
 }
 
-// store replaces the file as a whole, so that a crash cannot leave part of a password.
-func store(path, password string) error {
-	file, err := os.CreateTemp(filepath.Dir(path), fileName+".*") // Only its owner can read it.
+// store replaces the file as a whole, so that a crash cannot leave a part of it.
+func store(path string, content []byte) error {
+	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*") // Only its owner can read it.
 	if err != nil {
 		return err
 	}
 	defer os.Remove(file.Name())
-	_, err = file.WriteString(password + "\n")
+	_, err = file.Write(content)
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), path)
 }
 
-// Verifier is for [pgwire.Config].
-func (a Account) Verifier(name string) (pgwire.Verifier, bool) { return a.verifier, name == user }
+// Verifier returns what checks the password of a role, which may be nil, and false if none lets it in.
+// The first user's is that of the file, unless ALTER ROLE has given it another.
+func (a Account) Verifier(role *catalog.Role) (pgwire.Verifier, bool) {
+	switch {
+	case role == nil || role.ValidUntil != nil && *role.ValidUntil <= time.Now().UnixMicro():
+		return pgwire.Verifier{}, false
+	case role.ID == catalog.FirstRole && role.Verifier == "":
+		return a.verifier, true
+	}
+	return parseVerifier(role.Verifier)
+}
 
 // PsqlCommand returns a shell command that connects to a server listening at the
 // address. It reads the password from its file, so it is safe to log.
-func (a Account) PsqlCommand(address *net.TCPAddr) string {
+func (a Account) PsqlCommand(address *net.TCPAddr, first *catalog.Role) string {
 	host := address.IP
 	if host.IsUnspecified() {
 		host = net.IPv4(127, 0, 0, 1)
 	}
-	command := fmt.Sprintf("psql -h %s -p %d -U %s -d %s", host, address.Port, user, database)
-	if a.path == "" {
+	command := fmt.Sprintf("psql -h %s -p %d -U %s -d %s", host, address.Port, catalog.FirstRoleName, database)
+	if a.path == "" || first.Verifier != "" {
 		return command
 	}
 	return fmt.Sprintf(`PGPASSWORD="$(cat '%s')" %s`, strings.ReplaceAll(a.path, `'`, `'\''`), command)

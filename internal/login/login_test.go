@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"streamsql/internal/catalog"
 )
 
 // open returns the account of dir, and the password in its file.
@@ -37,7 +39,7 @@ func TestPasswordIsKept(t *testing.T) {
 			t.Errorf("%+v: got %q", step, got)
 		}
 	}
-	if _, found := account.Verifier("postgres"); found {
+	if _, found := account.Verifier(&catalog.Role{ID: catalog.FirstUserID}); found {
 		t.Error("another user has a verifier")
 	}
 }
@@ -49,7 +51,7 @@ func TestPsqlCommandSurvivesTheShell(t *testing.T) {
 	}
 	const password = `a 'b' $c`
 	account, _ := open(t, dir, password)
-	command := account.PsqlCommand(&net.TCPAddr{IP: net.IPv6unspecified, Port: 7})
+	command := account.PsqlCommand(&net.TCPAddr{IP: net.IPv6unspecified, Port: 7}, &catalog.Role{})
 	got, err := exec.Command("sh", "-c", `psql() { echo "$PGPASSWORD" "$@"; }; `+command).Output()
 	if want := password + " -h 127.0.0.1 -p 7 -U streamsql -d streamsql\n"; err != nil || string(got) != want {
 		t.Errorf("%s gave %q, %v", command, got, err)

@@ -73,7 +73,7 @@ func classRows(r *reading) {
 	class := func(id catalog.ID, name string, of *catalog.Relation, kind string, columns int) row {
 		return row{
 			"oid": number(id), "relname": name, "relnamespace": number(o.schemas[of.Schema]), "relkind": kind,
-			"relpersistence": choose(of.Temporary, "t", "p"), "relnatts": number(columns),
+			"relpersistence": choose(of.Temporary, "t", "p"), "relnatts": number(columns), "relowner": r.ownerOID(of.ID),
 		}
 	}
 	for _, rel := range o.relations {
@@ -81,6 +81,7 @@ func classRows(r *reading) {
 		values := class(rel.ID, rel.Name, rel, kind, len(rel.Columns))
 		values["relhasindex"], values["relchecks"] = boolean(hasIndexes(rel)), number(len(rel.Checks))
 		values["relhasrules"] = boolean(rel.Query != nil)
+		values.unlessEmpty("relacl", r.acl(catalog.TableClass, rel.ID))
 		r.add(values.when(kind != "v", "relam", heapOID).when(kind != "v" && rel.Kind != catalog.SystemView, "relreplident", "d").
 			when(len(rel.Options) > 0, "reloptions", optionArray(rel.Options)))
 	}

@@ -31,8 +31,6 @@ func (r *reading) inConstraint(values row, c *constraint) row {
 
 func catalogNameRows(r *reading) { r.add(row{"catalog_name": r.Names.Database}) }
 
-func enabledRoleRows(r *reading) { r.add(row{"role_name": r.User}) }
-
 func characterSetRows(r *reading) { r.add(row{"default_collate_catalog": r.Names.Database}) }
 
 func standardCollationRows(r *reading) {
@@ -43,12 +41,14 @@ func standardCollationRows(r *reading) {
 
 func schemaRows(r *reading) {
 	for _, name := range r.objects().schemaNames() {
-		r.add(row{"catalog_name": r.Names.Database, "schema_name": name, "schema_owner": r.owner()})
+		if id := r.objects().schemas[name]; r.rights().On(id)&catalog.SchemaClass.Privileges() != 0 || name == r.Names.TempSchema {
+			r.add(row{"catalog_name": r.Names.Database, "schema_name": name, "schema_owner": r.owner(id)})
+		}
 	}
 }
 
 func standardTableRows(r *reading) {
-	for _, rel := range r.objects().relations {
+	for _, rel := range r.accessible() {
 		kind := choose(relkind(rel) == "r", "BASE TABLE", "VIEW")
 		r.add(r.inTable(row{
 			"table_type": choose(rel.Temporary, "LOCAL TEMPORARY", kind), "is_insertable_into": yesOrNo(isTable(rel) && !rel.ReadOnly),
@@ -57,7 +57,7 @@ func standardTableRows(r *reading) {
 }
 
 func standardViewRows(r *reading) {
-	for _, rel := range r.objects().relations {
+	for _, rel := range r.accessible() {
 		if relkind(rel) != "r" {
 			r.add(r.inTable(row{}, rel).unlessEmpty("view_definition", viewDefinition(rel)))
 		}
@@ -65,7 +65,7 @@ func standardViewRows(r *reading) {
 }
 
 func viewUsageRows(r *reading) {
-	for _, view := range r.objects().relations {
+	for _, view := range r.accessible() {
 		for _, d := range view.DependsOn {
 			if used := r.relationByID(d.ID); used != nil && view.Query != nil {
 				r.add(r.naming(r.inTable(row{}, used), "view", view.Schema, view.Name))
@@ -82,7 +82,7 @@ func (s *Session) addsMaterializedColumns() bool {
 }
 
 func standardColumnRows(r *reading) {
-	for _, rel := range r.objects().relations {
+	for _, rel := range r.accessible() {
 		if rel.Kind == catalog.MaterializedView && r.addsMaterializedColumns() {
 			continue
 		}
@@ -156,26 +156,6 @@ func checkRows(r *reading) {
 	for _, c := range r.objects().constraints {
 		if c.index == nil {
 			r.add(r.inConstraint(row{"check_clause": "(" + c.check + ")"}, c))
-		}
-	}
-}
-
-func tablePrivilegeRows(r *reading) {
-	for _, rel := range r.objects().relations {
-		for _, privilege := range tablePrivileges {
-			r.add(r.inTable(row{
-				"grantor": r.owner(), "grantee": r.owner(), "privilege_type": privilege, "with_hierarchy": yesOrNo(privilege == "SELECT"),
-			}, rel))
-		}
-	}
-}
-
-func columnPrivilegeRows(r *reading) {
-	for _, rel := range r.objects().relations {
-		for _, c := range liveColumns(rel) {
-			for _, privilege := range columnPrivileges {
-				r.add(r.inTable(row{"grantor": r.owner(), "grantee": r.owner(), "column_name": c.Name, "privilege_type": privilege}, rel))
-			}
 		}
 	}
 }

@@ -54,6 +54,12 @@ func (s *Session) job(id catalog.ID) *catalog.Job {
 	return nil
 }
 
+// seesData reports whether the user may see the rows that a job has set aside, and its errors, which may quote some.
+func (s *Session) seesData(job catalog.ID) bool {
+	rights := s.rights()
+	return rights.Owns(job) || rights.Has(catalog.ReadAllData)
+}
+
 // of says which job a row is about.
 func (r row) of(job *catalog.Job) row {
 	r["job"], r["job_id"] = job.Name, number(job.ID)
@@ -85,6 +91,10 @@ func jobRows(r *reading, job *catalog.Job, status dyntable.JobStatus) {
 	}
 	if failure := (*sqlerr.Error)(nil); errors.As(status.Err, &failure) {
 		values.unlessEmpty("error_code", string(failure.Code)).unlessEmpty("error_hint", errorText(failure.Hint))
+	}
+	if status.Err != nil && !r.seesData(job.ID) {
+		values["error"] = hidden
+		delete(values, "error_hint")
 	}
 	r.add(values)
 }
@@ -126,6 +136,9 @@ func checkpointRows(r *reading, job *catalog.Job, status dyntable.JobStatus) {
 }
 
 func lateRows(r *reading, job *catalog.Job, status dyntable.JobStatus) {
+	if !r.seesData(job.ID) {
+		return
+	}
 	for _, late := range status.LateSample {
 		r.add(row{"node": number(late.Node), "watermark": eventTime(late.Watermark), "data": printable(late.Row)}.
 			unlessEmpty("seen_at", moment(late.At)).of(job))
@@ -136,6 +149,9 @@ func badRows(r *reading) {
 	var rows []dyntable.BadRow
 	rows, r.err = r.Server.Engine.BadRows()
 	for _, bad := range rows {
+		if !r.seesData(bad.Job) {
+			continue
+		}
 		values := row{
 			"job_id": number(bad.Job), "sequence": number(bad.Sequence), "position": errorText(bad.Place),
 			"raw": `\x` + hex.EncodeToString(bad.Raw), "error": errorText(bad.Message), "error_code": bad.Code,

@@ -15,10 +15,9 @@ import (
 
 // The OIDs of the objects that always exist.
 const (
-	ownerOID             catalog.ID = 10
 	catalogSchemaOID     catalog.ID = 11
 	informationSchemaOID catalog.ID = 13000
-	databaseOID          catalog.ID = 5
+	databaseOID                     = catalog.DatabaseID
 )
 
 // firstDerivedOID begins the OIDs of what has no ID in the catalog, such as

@@ -54,8 +54,10 @@ type Server struct {
 
 // Activity is one connection. A zero time is shown as NULL.
 type Activity struct {
-	PID                                         int32
-	User, Application                           string
+	PID int32
+	// Role is the one that logged in.
+	Role                                        catalog.ID
+	Application                                 string
 	ClientHost                                  string
 	ClientPort                                  int
 	Connected, TransactionStarted, QueryStarted time.Time
@@ -78,8 +80,9 @@ type Session struct {
 	// Context ends when the statement is cancelled. pg_sleep waits on it.
 	Context context.Context
 	// Names gives the Catalog, Database, TempSchema and SearchPath, and has [Relation] as its System.
-	Names    *bind.Context
-	User     string
+	Names *bind.Context
+	// Role is the current user.
+	Role     catalog.ID
 	PID      int32
 	Settings Settings
 	// Set is set_config: it changes a setting, and returns the value as SHOW prints it.
@@ -125,9 +128,12 @@ const BadRows catalog.ID = 15006
 func (s *Session) DeleteBadRows(b *changelog.Batch) error {
 	columns := tables().byID[BadRows].layout().positions
 	jobs, sequences := b.Cols[columns["job_id"]], b.Cols[columns["sequence"]]
-	rows := make([]dyntable.BadRow, b.Len())
+	rows, rights := make([]dyntable.BadRow, b.Len()), s.rights()
 	for i := range rows {
 		rows[i] = dyntable.BadRow{Job: catalog.ID(jobs.Words[i]), Sequence: uint64(sequences.Words[i])}
+		if !rights.Owns(rows[i].Job) {
+			return catalog.Denied("table", "bad_rows").WithDetail("Only the owner of a job may delete its rows.")
+		}
 	}
 	return s.Server.Engine.DeleteBadRows(rows)
 }

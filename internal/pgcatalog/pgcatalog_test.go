@@ -75,7 +75,7 @@ func sampleSession() *Session {
 	return &Session{
 		Server: &Server{Engine: failingEngine{c}, Activity: func() []Activity { return []Activity{{Query: statement}} }},
 		Names:  &bind.Context{Catalog: c, Database: "db", TempSchema: "pg_temp_1", SearchPath: []string{"public"}, System: Relation},
-		User:   "me", Settings: noSettings{},
+		Role:   catalog.FirstRole, Settings: noSettings{},
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 // viewpoint is all that the rows of a large table depend on.
 type viewpoint struct {
 	catalog *catalog.Catalog
-	user    string
+	role    catalog.ID
 	// tempSchema is empty if the session has no temporary objects.
 	tempSchema              string
 	addsMaterializedColumns bool
@@ -19,7 +19,7 @@ type viewpoint struct {
 
 func (s *Session) viewpoint() viewpoint {
 	temporary := s.objects().schemas[s.Names.TempSchema] != 0
-	return viewpoint{s.Names.Catalog, s.User, choose(temporary, s.Names.TempSchema, ""), s.addsMaterializedColumns()}
+	return viewpoint{s.Names.Catalog, s.Role, choose(temporary, s.Names.TempSchema, ""), s.addsMaterializedColumns()}
 }
 
 // recentReads keeps the last rows of each large table. A tool that asks for the columns

@@ -29,7 +29,7 @@ func optionArray(options map[string]string) string {
 
 func secretRows(r *reading) {
 	for _, secret := range catalog.InOrder(r.Names.Catalog.Secrets) {
-		if !secret.Uncommitted {
+		if !secret.Uncommitted && r.rights().Superuser {
 			r.add(row{"id": number(secret.ID), "name": secret.Name})
 		}
 	}

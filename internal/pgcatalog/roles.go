@@ -1,116 +1,125 @@
 package pgcatalog
 
 import (
+	"maps"
 	"slices"
-	"strings"
 
-	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
 	"streamsql/internal/option"
-	"streamsql/internal/sqlerr"
+	"streamsql/internal/redact"
 )
 
-// There is one role, a superuser that owns everything.
+// rights are those of the current user.
+func (s *Session) rights() catalog.Rights { return s.Names.Catalog.RightsOf(s.Role) }
 
-func (s *Session) owner() string { return s.User }
+func (s *Session) ownerOID(object catalog.ID) string { return number(s.Names.Catalog.OwnerOf(object)) }
+func (s *Session) owner(object catalog.ID) string    { return s.roleName(s.Names.Catalog.OwnerOf(object)) }
 
 // roleOID returns 0 if there is no such role.
-func (s *Session) roleOID(name string) catalog.ID { return choose(name == s.owner(), ownerOID, 0) }
+func (s *Session) roleOID(name string) catalog.ID {
+	if role := s.Names.Catalog.Role(name); role != nil {
+		return role.ID
+	}
+	return 0
+}
 
 // roleName is empty if there is no such role.
-func (s *Session) roleName(oid catalog.ID) string { return choose(oid == ownerOID, s.owner(), "") }
+func (s *Session) roleName(oid catalog.ID) string { return s.Names.Catalog.RoleName(oid) }
 
 func roleTables() []*table {
 	return []*table{
-		{id: 12000, name: "pg_roles", rows: roleRows, columns: `rolname name, rolsuper bool = t, rolinherit bool = t,
-			rolcreaterole bool = t, rolcreatedb bool = t, rolcanlogin bool = t, rolreplication bool = t, rolconnlimit int4 = -1,
-			rolpassword text, rolvaliduntil timestamptz, rolbypassrls bool = t, rolconfig text[], oid oid`},
-		{id: 12014, name: "pg_user", rows: userRows, columns: `usename name, usesysid oid, usecreatedb bool = t,
-			usesuper bool = t, userepl bool = t, usebypassrls bool = t, passwd text, valuntil timestamptz, useconfig text[]`},
+		{id: 12000, name: "pg_roles", rows: perRole(roleRows), columns: `rolname name, rolsuper bool, rolinherit bool,
+			rolcreaterole bool, rolcreatedb bool, rolcanlogin bool, rolreplication bool, rolconnlimit int4 = -1,
+			rolpassword text, rolvaliduntil timestamptz, rolbypassrls bool, rolconfig text[], oid oid`},
+		{id: 12014, name: "pg_user", rows: perRole(userRows), columns: `usename name, usesysid oid, usecreatedb bool,
+			usesuper bool, userepl bool, usebypassrls bool, passwd text, valuntil timestamptz, useconfig text[]`},
+		{id: 1261, name: "pg_auth_members", rows: perRole(memberRows), columns: `oid oid, roleid oid, member oid,
+			grantor oid = 10, admin_option bool, inherit_option bool, set_option bool = t`},
+		{id: 2964, name: "pg_db_role_setting", rows: perRole(roleSettingRows), columns: `setdatabase oid = 0, setrole oid, setconfig text[]`},
+		{id: 826, name: "pg_default_acl", rows: perRole(defaultACLRows), columns: `oid oid, defaclrole oid, defaclnamespace oid,
+			defaclobjtype char, defaclacl aclitem[]`},
 	}
 }
 
-func roleRows(r *reading) {
-	r.add(row{"oid": number(ownerOID), "rolname": r.owner(), "rolpassword": option.Redacted})
-}
-
-func userRows(r *reading) {
-	r.add(row{"usesysid": number(ownerOID), "usename": r.owner(), "passwd": option.Redacted})
-}
-
-var (
-	columnPrivileges = []string{"SELECT", "INSERT", "UPDATE", "REFERENCES"}
-	tablePrivileges  = slices.Concat(columnPrivileges, []string{"DELETE", "TRUNCATE", "TRIGGER", "MAINTAIN"})
-)
-
-// securable is a class of objects that a has_*_privilege function asks about.
-type securable struct {
-	function   string
-	privileges []string
-	objects    reference
-	// perColumn functions take a column after the relation.
-	perColumn bool
-}
-
-func privilegeFunctions() (list []function) {
-	for _, class := range []securable{
-		{function: "has_table_privilege", privileges: tablePrivileges, objects: classes},
-		{function: "has_any_column_privilege", privileges: columnPrivileges, objects: classes},
-		{function: "has_column_privilege", privileges: columnPrivileges, objects: classes, perColumn: true},
-		{function: "has_sequence_privilege", privileges: []string{"USAGE", "SELECT", "UPDATE"}, objects: classes},
-		{function: "has_schema_privilege", privileges: []string{"CREATE", "USAGE"}, objects: bareSchemas},
-		{function: "has_database_privilege", privileges: []string{"CREATE", "CONNECT", "TEMPORARY", "TEMP"}, objects: databases},
-		{function: "has_function_privilege", privileges: []string{"EXECUTE"}, objects: procedures},
-		{function: "has_type_privilege", privileges: []string{"USAGE"}, objects: types},
-		{function: "pg_has_role", privileges: []string{"MEMBER", "USAGE", "SET"}, objects: bareRoles},
-	} {
-		for _, role := range []string{"", "text ", "int8 "} {
-			for _, object := range []string{"text ", "int8 "} {
-				for _, column := range choose(class.perColumn, []string{"text ", "int4 "}, []string{""}) {
-					list = append(list, function{names: class.function, params: role + object + column + "text", result: "bool", compute: class.holds})
-				}
-			}
+func perRole(rows func(*reading, *catalog.Role)) func(*reading) {
+	return func(r *reading) {
+		for _, role := range catalog.InOrder(r.Names.Catalog.Roles) {
+			rows(r, role)
 		}
 	}
-	return list
 }
 
-// holds takes an optional role, an object, perhaps a column, and a list of privileges.
-func (c securable) holds(s *Session, a arguments) (string, error) {
-	last := a.count() - 1
-	object := last - choose(c.perColumn, 2, 1)
-	if object > 0 && a.isText(0) && a.text(0) != "public" {
-		if _, err := bareRoles.find(s, a.text(0)); err != nil {
-			return "", err
-		}
+// validUntil is empty for a password that does not expire.
+func validUntil(role *catalog.Role) string {
+	if role.ValidUntil == nil {
+		return ""
 	}
-	oid, err := c.objects.argument(s, a, object)
-	if err != nil {
-		return "", err
-	}
-	if r := s.relationByID(oid); c.perColumn && r != nil {
-		if err := checkColumn(r, a, object+1); err != nil {
-			return "", err
-		}
-	}
-	for privilege := range strings.SplitSeq(a.text(last), ",") {
-		bare, _, _ := strings.Cut(strings.ToUpper(strings.TrimSpace(privilege)), " WITH ")
-		if !slices.Contains(c.privileges, bare) {
-			return "", sqlerr.New(sqlerr.InvalidParameterValue, "unrecognized privilege type: %q", strings.TrimSpace(privilege))
-		}
-	}
-	return "t", nil
+	return eventTime(*role.ValidUntil)
 }
 
-// checkColumn looks for the column that argument i names or numbers.
-func checkColumn(r *catalog.Relation, a arguments, i int) error {
-	for position, c := range liveColumns(r) {
-		if a.isText(i) && c.Name == a.text(i) || !a.isText(i) && int64(position+1) == a.int(i) {
-			return nil
+// roleSettings is empty if there are none.
+func roleSettings(role *catalog.Role) string {
+	settings := each(slices.Sorted(maps.Keys(role.Settings)), func(name string) string { return name + "=" + redact.Option(name, role.Settings[name]) })
+	return choose(len(settings) > 0, array(settings), "")
+}
+
+func roleRows(r *reading, role *catalog.Role) {
+	super := boolean(role.Superuser)
+	values := row{
+		"oid": number(role.ID), "rolname": role.Name, "rolpassword": option.Redacted, "rolsuper": super, "rolinherit": boolean(!role.NoInherit),
+		"rolcreaterole": boolean(role.CreateRole), "rolcanlogin": boolean(role.Login), "rolcreatedb": super, "rolreplication": super, "rolbypassrls": super,
+	}
+	if role.ConnectionLimit != nil {
+		values["rolconnlimit"] = number(*role.ConnectionLimit)
+	}
+	r.add(values.unlessEmpty("rolvaliduntil", validUntil(role)).unlessEmpty("rolconfig", roleSettings(role)))
+}
+
+func userRows(r *reading, role *catalog.Role) {
+	if super := boolean(role.Superuser); role.Login {
+		r.add(row{
+			"usesysid": number(role.ID), "usename": role.Name, "passwd": option.Redacted,
+			"usesuper": super, "usecreatedb": super, "userepl": super, "usebypassrls": super,
+		}.unlessEmpty("valuntil", validUntil(role)).unlessEmpty("useconfig", roleSettings(role)))
+	}
+}
+
+func memberRows(r *reading, role *catalog.Role) {
+	for _, m := range role.MemberOf {
+		r.add(row{
+			"oid": number(derivedOID(role.ID, "in "+number(m.Role))), "roleid": number(m.Role), "member": number(role.ID),
+			"admin_option": boolean(m.Admin), "inherit_option": boolean(!role.NoInherit),
+		})
+	}
+}
+
+func roleSettingRows(r *reading, role *catalog.Role) {
+	if len(role.Settings) > 0 {
+		r.add(row{"setrole": number(role.ID), "setconfig": roleSettings(role)})
+	}
+}
+
+func defaultACLRows(r *reading, role *catalog.Role) {
+	schemas := slices.Collect(maps.Values(r.Names.Catalog.Schemas))
+	for _, d := range role.Defaults {
+		grants := d.Grants
+		if d.Schema == 0 {
+			grants = withOwner(grants, role.ID)
+		} else if !slices.Contains(schemas, d.Schema) {
+			continue
+		}
+		r.add(row{
+			"oid": number(derivedOID(role.ID, string(d.Class)+number(d.Schema))), "defaclrole": number(role.ID), "defaclnamespace": number(d.Schema),
+			"defaclobjtype": classLetters[d.Class], "defaclacl": r.spellACL(d.Class, grants, role.ID),
+		})
+	}
+}
+
+func enabledRoleRows(r *reading) {
+	rights := r.rights()
+	for _, role := range catalog.InOrder(r.Names.Catalog.Roles) {
+		if rights.Has(role.ID) {
+			r.add(row{"role_name": role.Name})
 		}
 	}
-	if !a.isText(i) {
-		return expr.ErrNull
-	}
-	return sqlerr.New(sqlerr.UndefinedColumn, "column %q of relation %q does not exist", a.text(i), r.Name)
 }

@@ -158,6 +158,7 @@ func routineRows(r *reading) {
 		}
 		if f.user != nil {
 			values["prolang"], values["prosrc"], values["proisstrict"] = sqlLanguage, "SELECT "+f.user.Body.SQL, boolean(f.user.Strict)
+			values.unlessEmpty("proacl", r.acl(catalog.FunctionClass, f.oid))["proowner"] = r.ownerOID(f.oid)
 		}
 		names := f.parameterNames()
 		r.add(values.when(strings.Join(names, "") != "", "proargnames", array(names)))

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"streamsql/internal/catalog"
 	"streamsql/internal/redact"
 )
 
@@ -39,12 +40,14 @@ func serverTables() []*table {
 func namespaceRows(r *reading) {
 	o := r.objects()
 	for _, name := range o.schemaNames() {
-		r.add(row{"oid": number(o.schemas[name]), "nspname": name})
+		id := o.schemas[name]
+		r.add(row{"oid": number(id), "nspname": name, "nspowner": r.ownerOID(id)}.unlessEmpty("nspacl", r.acl(catalog.SchemaClass, id)))
 	}
 }
 
 func databaseRows(r *reading) {
-	r.add(row{"oid": number(databaseOID), "datname": r.Names.Database, "encoding": number(utf8Encoding), "dattablespace": defaultTablespace})
+	r.add(row{"oid": number(databaseOID), "datname": r.Names.Database, "encoding": number(utf8Encoding), "dattablespace": defaultTablespace}.
+		unlessEmpty("datacl", r.acl(catalog.DatabaseClass, databaseOID)))
 }
 
 func tablespaceRows(r *reading) { r.add(row{"oid": defaultTablespace, "spcname": "pg_default"}) }
@@ -70,15 +73,23 @@ func settingRows(r *reading) {
 // maxQueryBytes is how much of a statement pg_stat_activity shows.
 const maxQueryBytes = 1024
 
+// hidden stands for a text that the user may not see.
+const hidden = "<insufficient privilege>"
+
 func activityRows(r *reading) {
+	rights := r.rights()
 	for _, a := range r.Server.Activity() {
-		// Cutting first is safe: a string that it leaves open is dropped.
-		query := RedactSQL(strings.ToValidUTF8(a.Query[:min(len(a.Query), maxQueryBytes)], ""))
-		r.add(row{
-			"datid": number(databaseOID), "datname": r.Names.Database, "pid": number(a.PID), "usesysid": number(r.roleOID(a.User)),
-			"usename": a.User, "application_name": printable(a.Application), "client_port": number(a.ClientPort),
-			"state": a.State, "query": printable(query),
-		}.unlessEmpty("client_addr", a.ClientHost).unlessEmpty("backend_start", moment(a.Connected)).
-			unlessEmpty("xact_start", moment(a.TransactionStarted)).unlessEmpty("query_start", moment(a.QueryStarted)))
+		values := row{
+			"datid": number(databaseOID), "datname": r.Names.Database, "pid": number(a.PID), "usesysid": number(a.Role),
+			"application_name": printable(a.Application), "query": hidden,
+		}.unlessEmpty("usename", r.roleName(a.Role))
+		if rights.Has(a.Role) || rights.Has(catalog.ReadAllStats) || a.PID == r.PID {
+			// Cutting first is safe: a string that it leaves open is dropped.
+			query := RedactSQL(strings.ToValidUTF8(a.Query[:min(len(a.Query), maxQueryBytes)], ""))
+			values["query"], values["state"], values["client_port"] = printable(query), a.State, number(a.ClientPort)
+			values.unlessEmpty("client_addr", a.ClientHost).unlessEmpty("backend_start", moment(a.Connected)).
+				unlessEmpty("xact_start", moment(a.TransactionStarted)).unlessEmpty("query_start", moment(a.QueryStarted))
+		}
+		r.add(values)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"streamsql/dyntable/expr"
+	"streamsql/internal/catalog"
+	"streamsql/internal/sqlerr"
 )
 
 // sessionFunctions read or act on the session and the server.
@@ -43,7 +45,19 @@ func sessionFunctions() []function {
 
 func signal(terminate bool) func(*Session, arguments) (string, error) {
 	return func(s *Session, a arguments) (string, error) {
-		return boolean(s.Server.Signal(int32(a.int(0)), terminate)), nil
+		pid, rights := int32(a.int(0)), s.rights()
+		for _, target := range s.Server.Activity() {
+			if target.PID != pid {
+				continue
+			}
+			outranks := s.Names.Catalog.RightsOf(target.Role).Superuser && !rights.Superuser
+			if pid != s.PID && (outranks || !rights.Has(target.Role) && !rights.Has(catalog.SignalBackend)) {
+				return "", sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to %s", choose(terminate, "terminate process", "cancel query")).
+					WithDetail("It takes the privileges of the session's role or of pg_signal_backend, and a superuser for a superuser's session.")
+			}
+			return boolean(s.Server.Signal(pid, terminate)), nil
+		}
+		return boolean(false), nil
 	}
 }
 

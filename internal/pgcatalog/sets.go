@@ -20,11 +20,10 @@ func setFunctions() []function {
 			resultFor: func(args []*expr.Expr) changelog.Type {
 				return changelog.RowOf(changelog.Column{Name: "x", Type: args[0].Type.Elem()}, changelog.Column{Name: "n", Type: changelog.Int4.Type()})
 			}},
-		// No relation is a partition or has an access list, and there are no extensions.
+		{names: "aclexplode", params: "aclitem[]", result: "grantor oid, grantee oid, privilege_type text, is_grantable bool", generator: explodeACL},
+		// No relation is a partition, and there are no extensions.
 		{names: "pg_available_extensions", result: "name name, default_version text, comment text", pure: true, generator: noRows},
 		{names: "pg_partition_ancestors", params: "regclass", result: "regclass", pure: true, generator: noRows},
-		{names: "aclexplode", params: "aclitem[]", result: "grantor oid, grantee oid, privilege_type text, is_grantable bool", pure: true,
-			generator: noRows},
 	}
 }
 

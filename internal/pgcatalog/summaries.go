@@ -55,16 +55,16 @@ func viewDefinition(r *catalog.Relation) string {
 }
 
 func tableSummary(s *Session, r *catalog.Relation) row {
-	return row{"schemaname": r.Schema, "tablename": r.Name, "tableowner": s.owner(), "hasindexes": boolean(hasIndexes(r))}
+	return row{"schemaname": r.Schema, "tablename": r.Name, "tableowner": s.owner(r.ID), "hasindexes": boolean(hasIndexes(r))}
 }
 
 func viewSummary(s *Session, r *catalog.Relation) row {
-	return row{"schemaname": r.Schema, "viewname": r.Name, "viewowner": s.owner()}.unlessEmpty("definition", viewDefinition(r))
+	return row{"schemaname": r.Schema, "viewname": r.Name, "viewowner": s.owner(r.ID)}.unlessEmpty("definition", viewDefinition(r))
 }
 
 func materializedViewSummary(s *Session, r *catalog.Relation) row {
 	return row{
-		"schemaname": r.Schema, "matviewname": r.Name, "matviewowner": s.owner(), "hasindexes": boolean(hasIndexes(r)),
+		"schemaname": r.Schema, "matviewname": r.Name, "matviewowner": s.owner(r.ID), "hasindexes": boolean(hasIndexes(r)),
 		"definition": viewDefinition(r),
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"streamsql/internal/catalog"
 	"streamsql/internal/pgcatalog"
 	"streamsql/internal/sqlerr"
 )
@@ -21,15 +22,29 @@ type roster struct {
 	sessions map[int32]*session
 }
 
-func (r *roster) add(s *session) {
+// add fails if the role has all the connections that it may have.
+func (r *roster) add(s *session, role *catalog.Role) error {
 	a := &s.activity
-	a.PID, a.User, a.Connected, a.State = int32(s.client.ProcessID()), userName, time.Now(), "idle"
+	a.PID, a.Role, a.Connected, a.State = int32(s.client.ProcessID()), role.ID, time.Now(), "idle"
 	if address, ok := s.client.Address().(*net.TCPAddr); ok {
 		a.ClientHost, a.ClientPort = address.IP.String(), address.Port
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if limit := role.ConnectionLimit; limit != nil && !role.Superuser && r.count(role.ID) >= *limit {
+		return sqlerr.New(sqlerr.TooManyConnections, "too many connections for role %q", role.Name).WithDetail("Its limit is %d.", *limit)
+	}
 	r.sessions[a.PID] = s
+	return nil
+}
+
+func (r *roster) count(role catalog.ID) (n int) {
+	for _, s := range r.sessions {
+		if s.login == role {
+			n++
+		}
+	}
+	return n
 }
 
 func (r *roster) remove(s *session) {

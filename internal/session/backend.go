@@ -25,28 +25,26 @@ import (
 	"streamsql/pgwire"
 )
 
-// The only user and the only database.
-const (
-	userName     = "streamsql"
-	databaseName = "streamsql"
-)
+// databaseName is that of the only database.
+const databaseName = "streamsql"
 
 // Backend opens sessions on an engine. Nothing else may change that engine's catalog.
 type Backend struct {
-	engine *dyntable.Engine
-	log    *slog.Logger
-	lastID atomic.Uint64
-	claims pending.Claims
-	roster roster
-	server pgcatalog.Server
+	engine      *dyntable.Engine
+	log         *slog.Logger
+	queryMemory int64
+	lastID      atomic.Uint64
+	claims      pending.Claims
+	roster      roster
+	server      pgcatalog.Server
 	// defining is held, by sending to it, while the catalog changes.
 	defining chan struct{}
 }
 
 // NewBackend returns a backend, having dropped what transactions had created and
-// not committed when the server last stopped.
-func NewBackend(engine *dyntable.Engine, log *slog.Logger) *Backend {
-	b := &Backend{engine: engine, log: log, defining: make(chan struct{}, 1)}
+// not committed when the server last stopped. QueryMemory is the default of max_query_memory.
+func NewBackend(engine *dyntable.Engine, queryMemory int64, log *slog.Logger) *Backend {
+	b := &Backend{engine: engine, queryMemory: queryMemory, log: log, defining: make(chan struct{}, 1)}
 	b.roster.sessions = map[int32]*session{}
 	b.server = pgcatalog.Server{Engine: engine, Started: time.Now(), Activity: b.roster.list, Signal: b.roster.signal}
 	if err := b.dropSome(context.Background(), dropUncommitted); err != nil {
@@ -57,35 +55,38 @@ func NewBackend(engine *dyntable.Engine, log *slog.Logger) *Backend {
 
 // Open implements [pgwire.Backend].
 func (b *Backend) Open(_ context.Context, parameters map[string]string, client pgwire.Client) (pgwire.Session, error) {
-	if user := parameters["user"]; user != userName {
-		return nil, sqlerr.New(sqlerr.InvalidAuthorization, "role %q does not exist", user).WithHint("Connect as %q.", userName)
-	}
-	if database := parameters["database"]; database != "" && database != databaseName {
-		return nil, sqlerr.New(sqlerr.InvalidCatalogName, "database %q does not exist", database).WithHint("Connect to %q.", databaseName)
+	role, err := b.admit(parameters["user"], parameters["database"])
+	if err != nil {
+		return nil, err
 	}
 	values, err := startupSettings(parameters)
 	if err != nil {
 		return nil, err
 	}
-	s, err := b.open(values, client)
+	s, err := b.open(role, values, client)
+	if err == nil {
+		err = b.roster.add(s, role)
+	}
 	if err != nil {
 		return nil, err
 	}
-	b.roster.add(s)
+	s.awaitClient()
 	return s, nil
 }
 
-func (b *Backend) open(values map[string]string, client pgwire.Client) (*session, error) {
-	state, err := settings.New(userName, values)
-	if err != nil {
-		return nil, err
-	}
+func (b *Backend) open(role *catalog.Role, values map[string]string, client pgwire.Client) (*session, error) {
 	s := &session{
-		Backend: b, client: client, id: b.lastID.Add(1), settings: state,
+		Backend: b, client: client, id: b.lastID.Add(1), login: role.ID, settings: settings.New(userOf(role)),
 		prepared: map[string]*statement{}, cursors: map[string]*cursor{},
 	}
 	s.tempSchema = "pg_temp_" + strconv.FormatUint(s.id, 10)
 	s.readSetting, s.writeSetting = s.setting, s.setConfig
+	if _, err := s.settings.Set(settings.MaxQueryMemory, strconv.FormatInt(b.queryMemory, 10), false); err != nil {
+		return nil, err
+	}
+	if err := s.startWith(role, values); err != nil {
+		return nil, err
+	}
 	s.reportSettings()
 	return s, nil
 }

@@ -22,12 +22,16 @@ func (s *session) newCompiler(definitions *catalog.Catalog, params []changelog.T
 	return &compiler{session: s, binder: &bind.Context{
 		Catalog: definitions, Database: databaseName, TempSchema: s.tempSchema, SearchPath: s.settings.SearchPath,
 		System: pgcatalog.Relation, Env: s.env(nil), Params: params,
+		Permit: definitions.RightsOf(s.settings.Current.ID).Check,
 	}}
 }
 
 func (c *compiler) compile(tree ast.Statement) (*compiled, error) {
 	switch tree := tree.(type) {
 	case *ast.QueryStatement:
+		if len(tree.Query.Locking) > 0 {
+			return c.lockingQuery(tree.Query)
+		}
 		return c.query(tree.Query)
 	case *ast.Insert:
 		return c.insert(tree)
@@ -104,6 +108,10 @@ func (s *session) command(ctx context.Context, tree ast.Statement, closing bool)
 	case *ast.Maintain:
 		return s.maintain(tree)
 	case *ast.Checkpoint:
+		if !s.rights().Has(catalog.Checkpointer) {
+			return "", sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to execute CHECKPOINT command").
+				WithDetail("It takes the privileges of the role pg_checkpoint.")
+		}
 		return "CHECKPOINT", s.engine.Checkpoint(ctx)
 	}
 	return "", sqlerr.Unsupported("this statement").At(tree.Position())
@@ -117,7 +125,7 @@ func (s *session) discard(ctx context.Context, what string) error {
 		}
 		s.closeCursors(everyCursor)
 		s.deallocateAll()
-		s.settings.ResetAll()
+		s.settings.Discard()
 		return s.dropTemporary(ctx)
 	case "TEMP":
 		return s.dropTemporary(ctx)

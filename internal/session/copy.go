@@ -18,6 +18,11 @@ import (
 )
 
 func (c *compiler) copy(tree *ast.Copy) (*compiled, error) {
+	if tree.File != nil {
+		if err := c.rights().OnlySuperuser("COPY to or from a file"); err != nil {
+			return nil, sqlerr.From(err).WithHint(`Anyone can COPY with STDIN or STDOUT, as psql's \copy does.`)
+		}
+	}
 	if tree.From {
 		return c.copyFrom(tree)
 	}

@@ -25,13 +25,11 @@ type cursor struct {
 	tx        *transaction
 	statement int
 	// hold says that it outlives that commit.
-	hold bool
+	hold   bool
+	binary bool
 }
 
 func (c *compiler) declare(tree *ast.Declare) (*compiled, error) {
-	if tree.Binary {
-		return nil, sqlerr.Unsupported("a BINARY cursor").WithHint("Ask for binary results in the Bind message of FETCH.")
-	}
 	var result compiled
 	var open func(context.Context, call) (*cursor, error)
 	switch inner := tree.Statement.(type) {
@@ -70,7 +68,7 @@ func (c *compiler) declare(tree *ast.Declare) (*compiled, error) {
 			return "", err
 		}
 		opened.tx, opened.statement, opened.hold = s.tx, s.tx.statements, tree.Hold || !s.tx.explicit
-		s.cursors[name] = opened
+		opened.binary, s.cursors[name] = tree.Binary, opened
 		return "DECLARE CURSOR", ctx.Err()
 	}
 	return &result, nil
@@ -105,6 +103,9 @@ func (c *compiler) fetch(tree *ast.Fetch) (*compiled, error) {
 		}
 		if tree.Move {
 			c.results = &rowCounter{}
+		}
+		if from.binary {
+			pgwire.PreferBinary(c.results)
 		}
 		if err := c.results.Begin(from.columns); err != nil {
 			return "", err

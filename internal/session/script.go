@@ -8,6 +8,7 @@ import (
 	"net"
 	"time"
 
+	"streamsql/internal/catalog"
 	"streamsql/internal/session/ddl"
 	"streamsql/internal/sqlerr"
 	"streamsql/pgwire"
@@ -23,7 +24,7 @@ func (b *Backend) RunScript(lifetime context.Context, name, script string) error
 	defer cancel(nil)
 	defer context.AfterFunc(lifetime, func() { cancel(sqlerr.New(sqlerr.AdminShutdown, "the server is shutting down")) })()
 
-	s, err := b.open(nil, scriptClient{b.log})
+	s, err := b.open(b.engine.Catalog().Roles[catalog.FirstRole], nil, scriptClient{b.log})
 	if err != nil {
 		return err
 	}

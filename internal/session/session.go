@@ -22,12 +22,16 @@ const (
 // session is one connection's state.
 type session struct {
 	*Backend
-	client     pgwire.Client
-	id         uint64
+	client pgwire.Client
+	id     uint64
+	// login is the role that logged in.
+	login      catalog.ID
 	tempSchema string
 	// defined says that the session has changed the catalog, and so may own temporary objects.
 	defined  bool
 	activity activity
+	// idle and overdue end the session if its client or its transaction takes too long.
+	idle, overdue *time.Timer
 
 	settings settings.State
 	// reported are the settings as the client knows them.
@@ -46,6 +50,7 @@ type session struct {
 }
 
 func (s *session) Parse(text string) ([]pgwire.Statement, error) {
+	stop(&s.idle)
 	list, err := s.parse(text)
 	statements := make([]pgwire.Statement, len(list))
 	for i, p := range list {
@@ -55,9 +60,11 @@ func (s *session) Parse(text string) ([]pgwire.Statement, error) {
 }
 
 func (s *session) Sync(ctx context.Context, failed bool) (pgwire.TxStatus, error) {
+	stop(&s.idle)
 	defer func() {
 		s.reportSettings()
 		s.activity.waiting(s.tx)
+		s.awaitClient()
 	}()
 	switch tx := s.tx; {
 	case tx == nil:
@@ -78,6 +85,7 @@ func (s *session) Sync(ctx context.Context, failed bool) (pgwire.TxStatus, error
 func (s *session) Close() {
 	ctx := context.Background()
 	defer s.roster.remove(s)
+	stop(&s.idle)
 	s.closeCursors(everyCursor)
 	if s.tx != nil {
 		if err := s.rollback(ctx); err != nil {

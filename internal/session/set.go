@@ -15,7 +15,9 @@ import (
 func (s *session) setting(name string) (string, bool) {
 	switch tx := s.tx; {
 	case name == "current_user":
-		return userName, true
+		return s.catalog().RoleName(s.settings.Current.ID), true
+	case name == "session_user":
+		return s.catalog().RoleName(s.settings.Session.ID), true
 	case name == "current_database":
 		return databaseName, true
 	case name == "current_schema":
@@ -57,7 +59,7 @@ func (s *session) assign(name, value string, local bool) error {
 		on := value == settings.OnOff(true)
 		return s.tx.setModes(ast.TransactionModes{ReadOnly: on, ReadWrite: !on})
 	}
-	effective, err := s.settings.Set(name, value, local)
+	effective, err := s.change(name, value, local)
 	if err == nil && !effective {
 		s.notice("setting %q has no effect here", name)
 	}

@@ -101,6 +101,7 @@ func sameTypes(a, b []changelog.Type) bool { return slices.EqualFunc(a, b, chang
 // Run leaves a transaction in which it fails to Sync, which always comes next.
 func (st *statement) Run(ctx context.Context, params []*changelog.Vector, last bool, results pgwire.Results) (tag string, err error) {
 	s := st.session
+	stop(&s.idle)
 	if err := s.checkNotFailed(st.tree); err != nil {
 		return "", err
 	}
@@ -112,6 +113,7 @@ func (st *statement) Run(ctx context.Context, params []*changelog.Vector, last b
 	if s.tx == nil {
 		s.begin()
 	}
+	s.limitTransaction()
 	s.activity.running(st.tree.Origin().Text, s.tx)
 	err = guard.Run(func() error {
 		c, err := st.compile()

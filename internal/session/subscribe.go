@@ -97,7 +97,16 @@ func (s *subscribing) start(ctx context.Context, params []*changelog.Vector) (*s
 	env := s.env(params)
 	env.Setting = nil
 	changes, err := s.engine.Subscribe(ctx, dyntable.Query{Plan: p, Env: env}, s.snapshot)
-	return &subscription{changes: changes}, err
+	role, checked := s.settings.Current.ID, s.binder.Catalog
+	return &subscription{changes: changes, permitted: func() error {
+		if now := s.catalog(); now != checked {
+			if err := now.RightsOf(role).CheckReads(s.bound.DependsOn); err != nil {
+				return err
+			}
+			checked = now
+		}
+		return nil
+	}}, err
 }
 
 func (c *compiler) subscribe(tree *ast.Subscribe) (*compiled, error) {
@@ -143,6 +152,8 @@ func (s *subscribing) run(ctx context.Context, c call) (string, error) {
 // subscription gives changes as rows whose first column is the operation.
 type subscription struct {
 	changes *dyntable.Subscription
+	// permitted fails once the subscriber has lost the right to read what it follows.
+	permitted func() error
 	// rest is the batch, if any, of which a cursor has fetched only some rows.
 	rest    *changelog.Batch
 	fetched int
@@ -152,6 +163,9 @@ type subscription struct {
 func (s *subscription) next(ctx context.Context, wait bool) (*changelog.Batch, error) {
 	b, ops, err := s.changes.Next(ctx, wait)
 	if err != nil || b == nil {
+		return nil, err
+	}
+	if err := s.permitted(); err != nil {
 		return nil, err
 	}
 	spelled := changelog.NewVector(opColumn.Type)

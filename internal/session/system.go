@@ -24,7 +24,7 @@ func (c *compiler) relation(id catalog.ID) *catalog.Relation {
 // system returns the server as one run of a statement sees it.
 func (c *compiler) system(ctx context.Context) *pgcatalog.Session {
 	return &pgcatalog.Session{
-		Server: &c.server, Context: ctx, Names: c.binder, User: userName, PID: int32(c.client.ProcessID()),
+		Server: &c.server, Context: ctx, Names: c.binder, Role: c.settings.Current.ID, PID: int32(c.client.ProcessID()),
 		Settings: c.settings.Values, Set: c.writeSetting,
 	}
 }

@@ -133,6 +133,7 @@ func (s *session) end() {
 	if s.tx.claimed {
 		s.claims.Release(s.id)
 	}
+	stop(&s.overdue)
 	s.tx = nil
 }
 

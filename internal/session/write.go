@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"streamsql/dyntable"
+	"streamsql/internal/catalog"
 	"streamsql/internal/session/ddl"
 	"streamsql/internal/session/dml"
 	"streamsql/internal/sqlerr"
@@ -119,8 +120,10 @@ func (c *compiler) delete(tree *ast.Delete) (*compiled, error) {
 func (c *compiler) truncate(tree *ast.Truncate) (*compiled, error) {
 	const tag = "TRUNCATE TABLE"
 	deletes := make([]*write, len(tree.Tables))
+	binder := *c.binder
+	binder.Permit = func(table catalog.ID, _ catalog.Privileges) error { return c.binder.Permit(table, catalog.MayTruncate) }
 	for i, name := range tree.Tables {
-		bound, err := c.binder.Delete(&ast.Delete{Source: tree.Source, Table: name})
+		bound, err := binder.Delete(&ast.Delete{Source: tree.Source, Table: name})
 		if err != nil {
 			return nil, sqlerr.From(err).At(name.Position())
 		}

@@ -16,9 +16,11 @@ const (
 	ObjectFunction         ObjectKind = "FUNCTION"
 	ObjectSecret           ObjectKind = "SECRET"
 	ObjectSavepoint        ObjectKind = "SAVEPOINT"
-	// ObjectColumn and ObjectDatabase appear only in Comment.
+	// ObjectColumn and ObjectDatabase appear only in Comment and Grant.
 	ObjectColumn   ObjectKind = "COLUMN"
 	ObjectDatabase ObjectKind = "DATABASE"
+	// ObjectSequence appears only in Grant.
+	ObjectSequence ObjectKind = "SEQUENCE"
 )
 
 // CreateSchema is CREATE SCHEMA.
@@ -26,6 +28,8 @@ type CreateSchema struct {
 	Source
 	Name        Ident
 	IfNotExists bool
+	// Owner is the role after AUTHORIZATION.
+	Owner Ident
 }
 
 // CreateTable is CREATE TABLE, CREATE SOURCE, CREATE SINK or SELECT INTO.

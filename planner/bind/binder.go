@@ -229,6 +229,13 @@ func tooComplex(detail string, limit int) {
 		WithHint("Move a part of it into a materialized view."))
 }
 
+// permit gives up unless the user has privileges on a relation or function.
+func (b *binder) permit(object catalog.ID, needed catalog.Privileges) {
+	if b.Permit != nil {
+		nowhere.check(b.Permit(object, needed))
+	}
+}
+
 // dependOn notes that the statement names a relation or function.
 func (b *binder) dependOn(id catalog.ID) *catalog.Dependency {
 	for _, d := range b.dependencies {

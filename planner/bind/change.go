@@ -6,6 +6,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/plan"
+	"streamsql/internal/catalog"
 	"streamsql/parser/ast"
 	"streamsql/planner/logical"
 )
@@ -24,6 +25,9 @@ func (c *Context) Delete(s *ast.Delete) (*Change, error) {
 // change binds an UPDATE, or a DELETE as one without SET.
 func (b *binder) change(statement *ast.Update, verb string) *Change {
 	t := b.target(statement.Table, statement.Alias, verb)
+	if !isBlind(statement) {
+		b.permit(t.relation.ID, catalog.MaySelect)
+	}
 	outer := b.scope().with(statement.With)
 	s := outer.child()
 	scanned := b.scan(t.relation).rename(ast.Alias{Name: statement.Alias})
@@ -61,6 +65,17 @@ func (b *binder) change(statement *ast.Update, verb string) *Change {
 	change.Rows = b.tree(relation{root: outer.defineTables(last.above(s, first.above(s, root))), columns: columns})
 	change.Summary = Summary{Params: b.params, DependsOn: change.Rows.DependsOn}
 	return change
+}
+
+// isBlind reports whether a change can tell nothing of its table's values: it has no condition, and sets only constants.
+func isBlind(statement *ast.Update) bool {
+	return statement.Where == nil && len(statement.From)+len(statement.Returning) == 0 && !slices.ContainsFunc(statement.Set, func(a ast.Assignment) bool {
+		switch a.Value.(type) {
+		case *ast.Literal, *ast.Param, *ast.Default:
+			return false
+		}
+		return true
+	})
 }
 
 // affected returns each row of the target that meets the WHERE clause, with one of the rows of FROM that it is joined to.

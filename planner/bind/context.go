@@ -30,6 +30,9 @@ type Context struct {
 	// System returns a relation that is not in Catalog, or nil. One of kind View must
 	// have a Query that reads no other such view. It may be nil.
 	System func(schema, name string) *catalog.Relation
+	// Permit fails unless the user has privileges on a relation or function that the statement names.
+	// If it is nil, all is permitted.
+	Permit func(object catalog.ID, needed catalog.Privileges) error
 	// Env computes the constants that a query's shape depends on, such as a window's size.
 	Env expr.Env
 	// Params are the types of $1, $2, …. Those that are Unknown are inferred, and are

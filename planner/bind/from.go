@@ -117,6 +117,7 @@ func (s *scope) table(name ast.Name) *item {
 	}
 	r, err := s.Relation(name)
 	at(name).check(err)
+	s.permit(r.ID, catalog.MaySelect)
 	return s.scan(r)
 }
 

@@ -91,6 +91,7 @@ func fit(f *catalog.Function, args []*expr.Expr) (score int) {
 
 // inline returns the body of a SQL function, for the given arguments.
 func (s *scope) inline(f *catalog.Function, args []*expr.Expr, p place) *expr.Expr {
+	s.permit(f.ID, catalog.MayExecute)
 	s.dependOn(f.ID)
 	missing := make([]*expr.Expr, len(args))
 	for i, arg := range args {

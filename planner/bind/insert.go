@@ -24,9 +24,12 @@ func (c *Context) Insert(statement *ast.Insert) (*Insert, error) {
 		rows.root = s.defineTables(rows.root)
 		insert := &Insert{Write: t.write()}
 		if statement.OnConflict != nil {
-			insert.Conflict = b.conflict(t, statement.OnConflict)
+			if insert.Conflict = b.conflict(t, statement.OnConflict); insert.Conflict.Update != nil {
+				b.permit(r.ID, catalog.MayUpdate|catalog.MaySelect)
+			}
 		}
 		if len(statement.Returning) > 0 {
+			b.permit(r.ID, catalog.MaySelect)
 			s = b.scope()
 			s.items = withVersions([]*item{t.storedRow(t.name, 0)}, t.storedRow("new", 0))
 			if insert.Conflict == nil || insert.Conflict.Update == nil {
@@ -163,6 +166,7 @@ func (c *Context) Load(statement *ast.Copy) (*Load, error) {
 func (c *Context) Unload(statement *ast.Copy) (*Query, error) {
 	return run(c, func(b *binder) *Query {
 		t := b.open(statement.Table, ast.Ident{})
+		b.permit(t.relation.ID, catalog.MaySelect)
 		it := b.scan(t.relation)
 		r := relation{root: it.node}
 		for _, position := range t.positions(statement.Columns, func(c catalog.Column) bool { return !c.Dropped && c.Computed == nil }) {

@@ -58,7 +58,7 @@ func (s *scope) query(q *ast.Query, top bool) relation {
 	s.descend()
 	defer s.ascend()
 	if len(q.Locking) > 0 {
-		at(q.Locking[0]).refuse("FOR "+q.Locking[0].Strength, "Rows are not locked by reads. Put the test into the WHERE of an UPDATE or DELETE.")
+		at(q.Locking[0]).refuse("FOR "+q.Locking[0].Strength, "It is supported only at the end of a SELECT that is a statement of its own.")
 	}
 	if q.Stream != nil && !top {
 		at(q.Stream).refuse("EMIT, EVICT, ALLOW LATENESS or LATE ROWS INTO on a nested query",

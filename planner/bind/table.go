@@ -34,6 +34,14 @@ func (b *binder) target(name ast.Name, alias ast.Ident, verb string) *table {
 	r, p := t.relation, at(name)
 	adds := verb == "insert into" || verb == "copy to"
 	switch {
+	case adds:
+		b.permit(r.ID, catalog.MayInsert)
+	case verb == "update":
+		b.permit(r.ID, catalog.MayUpdate)
+	default:
+		b.permit(r.ID, catalog.MayDelete)
+	}
+	switch {
 	case r.Kind == catalog.MaterializedView:
 		p.fail(sqlerr.WrongObjectType, "cannot change materialized view %q", r.Name)
 	case r.Kind == catalog.View:

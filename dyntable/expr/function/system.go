@@ -27,7 +27,8 @@ func init() {
 		}).defaults("false").ofSession())
 		f.add("current_schema", "The first schema of the search path that exists.", sessionFact("current_schema"))
 		f.add("current_database, current_catalog", "The name of the database.", sessionFact("current_database"))
-		f.add("current_user, current_role, session_user, user", "The name of the user.", sessionFact("current_user"))
+		f.add("current_user, current_role, user", "The name of the role whose rights apply.", sessionFact("current_user"))
+		f.add("session_user", "The name of the user that logged in.", sessionFact("session_user"))
 	})
 }
 

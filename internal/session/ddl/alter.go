@@ -1,6 +1,8 @@
 package ddl
 
 import (
+	"slices"
+
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
@@ -12,12 +14,23 @@ func (d *draft) alter(s *ast.Alter) error {
 	if err != nil {
 		return d.skip(s.IfExists, err)
 	}
-	for _, action := range s.Actions {
-		if _, ok := action.(*ast.SetOwner); ok {
-			return sqlerr.Unsupported("OWNER TO").WithHint("The server has one user, who owns everything.").At(action.Position())
-		}
+	i := slices.IndexFunc(s.Actions, func(action ast.AlterAction) bool {
+		_, ok := action.(*ast.SetOwner)
+		return ok
+	})
+	switch {
+	case i < 0:
+		return apply()
+	case len(s.Actions) > 1:
+		return sqlerr.Unsupported("OWNER TO together with other actions").WithHint("Give it a statement of its own.").At(s.Actions[i].Position())
+	case s.Kind == ast.ObjectIndex || s.Kind == ast.ObjectSecret:
+		return unsuitable(s.Actions[i], nounOf(s.Kind), s.Object.Name.Name)
 	}
-	return apply()
+	id, err := d.findOwned(s.Kind, s.Object)
+	if err != nil {
+		return err
+	}
+	return d.setOwner(id, s.Actions[i].(*ast.SetOwner).Owner)
 }
 
 // alterer finds the object of an ALTER, and returns what makes the changes.
@@ -42,6 +55,9 @@ func (d *draft) alterer(s *ast.Alter) (func() error, error) {
 	case ast.ObjectSchema:
 		return each(func(action ast.AlterAction) error {
 			if rename, ok := action.(*ast.Rename); ok && len(s.Actions) == 1 {
+				if err := d.checkDatabase(catalog.MayCreate); err != nil {
+					return err
+				}
 				return d.renameSchema(name.Name, rename.To.Name)
 			}
 			return unsuitable(action, "schema", name.Name)
@@ -102,6 +118,8 @@ func actionName(action ast.AlterAction) string {
 		return "SET"
 	case *ast.ResetOptions:
 		return "RESET"
+	case *ast.SetOwner:
+		return "OWNER TO"
 	case *ast.Pause:
 		return "PAUSE"
 	case *ast.Resume:
@@ -158,7 +176,7 @@ func (d *draft) alterJob(id catalog.ID, action ast.AlterAction) error {
 		return nil
 	case *ast.Resume:
 		d.editJob(id).Paused, d.Resume = false, id
-		return nil
+		return d.checkEntitled(job)
 	case *ast.SetOptions, *ast.ResetOptions:
 		options := job.Options
 		if view != nil {
@@ -246,6 +264,9 @@ func (d *draft) alterRelation(id catalog.ID, action ast.AlterAction) error {
 		return d.renameColumn(d.edit(id), a)
 	case *ast.Pause, *ast.Resume:
 		if job := d.ownJob(r); job != nil {
+			if err := d.checkOwns(job.ID); err != nil {
+				return err
+			}
 			return d.alterJob(job.ID, action)
 		}
 	case *ast.SetOptions, *ast.ResetOptions:

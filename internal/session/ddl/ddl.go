@@ -23,6 +23,10 @@ type Context struct {
 	// must be set for a statement to make a temporary object; that schema need not be
 	// among the catalog's. Only the inserts of a job may have parameters.
 	Bind bind.Context
+	// Role is the current user, whose rights apply in place of Bind.Permit, and SessionRole the session's.
+	Role, SessionRole catalog.ID
+	// ChangeSettings applies the SET or RESET of an ALTER ROLE to the role's settings, which it may change in place.
+	ChangeSettings func(settings map[string]string, change ast.Statement) (map[string]string, error)
 	// System returns a relation that Bind.System has supplied, or nil. It may be nil.
 	System func(catalog.ID) *catalog.Relation
 	// Describe and Plan are those of [dyntable.Engine].
@@ -75,7 +79,8 @@ type Verification struct {
 func Defines(statement ast.Statement) bool {
 	switch statement.(type) {
 	case *ast.CreateSchema, *ast.CreateTable, *ast.CreateView, *ast.CreateJob, *ast.StatementSet, *ast.CreateIndex,
-		*ast.CreateFunction, *ast.CreateSecret, *ast.CreateSavepoint, *ast.Alter, *ast.Drop, *ast.Comment, *ast.Refresh:
+		*ast.CreateFunction, *ast.CreateSecret, *ast.CreateSavepoint, *ast.Alter, *ast.Drop, *ast.Comment, *ast.Refresh,
+		*ast.CreateRole, *ast.AlterRole, *ast.DropRole, *ast.Grant, *ast.GrantRole, *ast.DefaultPrivileges, *ast.Owned:
 		return true
 	}
 	return false
@@ -98,6 +103,9 @@ func Apply(c Context, statement ast.Statement) (*Result, error) {
 	if err := d.apply(statement); err != nil {
 		return nil, err
 	}
+	if d.adopt(); d.rightsChanged {
+		d.pauseUnentitled()
+	}
 	return &d.Result, nil
 }
 
@@ -119,4 +127,5 @@ func Explain(c Context, statement ast.Statement) (*Explanation, error) {
 // them. It is for the temporary schema of a session that ends.
 func DropAll(draft *catalog.Catalog, schema string) {
 	newDraft(Context{Bind: bind.Context{Catalog: draft}}).dropContents(schema)
+	draft.PruneAccess()
 }

@@ -16,6 +16,11 @@ type draft struct {
 	Context
 	Result
 	catalog *catalog.Catalog
+	rights  catalog.Rights
+	// lastOldID is the highest ID from before the statement.
+	lastOldID catalog.ID
+	// rightsChanged says that some role may have lost a privilege.
+	rightsChanged bool
 	// text is the statement's.
 	text string
 	// planned is the plan of the statement's own job, even if the job has that plan already.
@@ -27,12 +32,31 @@ type draft struct {
 }
 
 func newDraft(c Context) *draft {
-	return &draft{Context: c, Result: Result{Plans: dyntable.Plans{}}, catalog: c.Bind.Catalog}
+	d := &draft{Context: c, Result: Result{Plans: dyntable.Plans{}}, catalog: c.Bind.Catalog}
+	d.rights, d.lastOldID, d.Bind.Permit = d.catalog.RightsOf(c.Role), d.catalog.LastID, d.permit
+	return d
 }
 
 func (d *draft) apply(statement ast.Statement) error {
 	d.text = statement.Origin().Text
+	if err := d.authorize(statement); err != nil {
+		return err
+	}
 	switch s := statement.(type) {
+	case *ast.CreateRole:
+		return d.createRole(s)
+	case *ast.AlterRole:
+		return d.alterRole(s)
+	case *ast.DropRole:
+		return d.dropRoles(s)
+	case *ast.Grant:
+		return d.grant(s)
+	case *ast.GrantRole:
+		return d.grantRole(s)
+	case *ast.DefaultPrivileges:
+		return d.alterDefaultPrivileges(s)
+	case *ast.Owned:
+		return d.changeOwned(s)
 	case *ast.CreateTable:
 		return d.createTable(s)
 	case *ast.CreateJob:

@@ -20,6 +20,9 @@ func (d *draft) drop(s *ast.Drop) error {
 		if s.Temporary && named.Name.Schema == "" {
 			named.Name.Schema = temporarySchema
 		}
+		if err := d.checkOwnsNamed(s.Kind, named); err != nil {
+			return err
+		}
 		if o, err := d.findDroppable(s.Kind, named); err == nil {
 			objects = append(objects, o)
 		} else if err := d.skip(s.IfExists, err); err != nil {

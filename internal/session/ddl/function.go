@@ -80,6 +80,9 @@ func (d *draft) overloadOf(f *catalog.Function) *catalog.Function {
 
 func (d *draft) replaceFunction(f, old *catalog.Function) error {
 	const dropFirst = "Use DROP FUNCTION %s first."
+	if err := d.checkOwns(old.ID); err != nil {
+		return err
+	}
 	if !f.Returns.Equal(old.Returns) {
 		return sqlerr.New(sqlerr.InvalidFunctionDefinition, "cannot change return type of existing function").WithHint(dropFirst, old.Signature())
 	}

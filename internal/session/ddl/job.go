@@ -36,6 +36,8 @@ func (d *draft) createJob(s *ast.CreateJob) error {
 		return d.skip(s.IfNotExists, d.checkJobName(at.schema, at.name))
 	case d.catalog.Relations[old.ID] != nil:
 		return sqlerr.New(sqlerr.WrongObjectType, "%q is a materialized view", old.Name).WithHint("Use CREATE OR REPLACE MATERIALIZED VIEW.")
+	case !d.rights.Owns(old.ID):
+		return d.checkOwns(old.ID)
 	default:
 		job.ID, job.Comment, job.Paused = old.ID, old.Comment, old.Paused
 		d.Resume = old.ID // It may have failed, and keep its plan.
@@ -169,6 +171,9 @@ func (d *draft) target(insert *bind.Insert) (planner.Target, error) {
 	t := planner.Target{Kind: planner.StoredTable, Query: withValues(insert.Feed(), d.Bind.Env.Params), ID: r.ID, Name: r.Name}
 	for _, position := range r.Key {
 		t.Key = append(t.Key, len(slices.DeleteFunc(slices.Clone(r.Columns[:position]), func(c catalog.Column) bool { return !c.Writable() })))
+	}
+	if err := d.permit(r.ID, r.PrivilegesToFill()); err != nil {
+		return t, err
 	}
 	switch {
 	case r.ReadOnly:

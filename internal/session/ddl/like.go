@@ -37,6 +37,9 @@ func likeAction(like ast.Like, part string) string {
 
 func (d *draft) copyLike(def *definition, like ast.Like) error {
 	from, err := d.Bind.Relation(like.Table)
+	if err == nil {
+		err = d.permit(from.ID, catalog.MaySelect)
+	}
 	if err != nil {
 		return err
 	}

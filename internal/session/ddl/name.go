@@ -44,7 +44,7 @@ func (d *draft) place(name ast.Name, temporary bool) (place, error) {
 		if d.Bind.TempSchema == "" {
 			return place{}, sqlerr.New(sqlerr.InvalidSchemaName, "there is no temporary schema to create %q in", name.Name)
 		}
-		return place{d.Bind.TempSchema, name.Name, true}, nil
+		return place{d.Bind.TempSchema, name.Name, true}, d.checkDatabase(catalog.MayCreateTemporary)
 	case !d.hasSchema(schema):
 		return place{}, noSchema(schema).At(name.Position())
 	case temporary:
@@ -53,7 +53,7 @@ func (d *draft) place(name ast.Name, temporary bool) (place, error) {
 		return place{}, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to create \"%s.%s\"", schema, name.Name).
 			WithDetail("The schema belongs to the server.")
 	}
-	return place{schema, name.Name, false}, nil
+	return place{schema, name.Name, false}, d.rights.CheckSchema(schema, catalog.MayCreate)
 }
 
 // placeFor is place for an object that uses others. It is temporary if one of those is.

@@ -21,7 +21,7 @@ func (d *draft) putJob(job *catalog.Job, result *planner.Result, named []catalog
 		}
 	}
 	old := d.catalog.Jobs[job.ID]
-	job.DependsOn, d.catalog.Jobs[job.ID] = mergeUses(uses), job
+	job.DependsOn, job.Named, d.catalog.Jobs[job.ID] = mergeUses(uses), mergeUses(named), job
 	if err := d.putLateRows(job, result); err != nil {
 		return err
 	}

@@ -76,6 +76,10 @@ func (d *draft) rebindCallers(f *catalog.Function) error {
 	replaced := []catalog.ID{f.ID}
 	// Each comes after all its own callers, so backwards a function is bound before they are.
 	for _, caller := range slices.Backward(callers) {
+		// The new body would run with the rights of the caller's owner.
+		if err := d.checkOwns(caller.id); err != nil {
+			return sqlerr.From(err).WithDetail("It has inlined function %s.", f.Signature())
+		}
 		if err := d.rebind(caller); err != nil {
 			return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot replace function %s because %s depends on it", f.Signature(), d.describe(caller)).
 				WithDetail("It cannot be defined again: %s.", sqlerr.From(err).Message).WithHint(recreateHint)

@@ -9,11 +9,23 @@ import (
 
 func (d *draft) createSchema(s *ast.CreateSchema) error {
 	d.Tag = "CREATE SCHEMA"
-	if err := d.checkSchemaName(s.Name.Name); err != nil {
+	name := s.Name.Name
+	if name == "" {
+		owner, err := d.findRole(s.Owner)
+		if err != nil {
+			return err
+		}
+		name = owner.Name
+	}
+	if err := d.checkSchemaName(name); err != nil {
 		return d.skip(s.IfNotExists, err)
 	}
-	d.catalog.Schemas[s.Name.Name] = d.catalog.NewID()
-	return nil
+	id := d.catalog.NewID()
+	if d.catalog.Schemas[name] = id; s.Owner.Name == "" {
+		return nil
+	}
+	d.giveTo(id, d.Role)
+	return d.setOwner(id, s.Owner)
 }
 
 func (d *draft) checkSchemaName(name string) error {

@@ -74,6 +74,9 @@ func (d *draft) dropReplaced(old *catalog.Relation, s *ast.CreateTable) (filler 
 	if err := checkKind(old, s.Kind); err != nil {
 		return nil, err
 	}
+	if err := d.checkOwns(old.ID); err != nil {
+		return nil, err
+	}
 	if old.Kind == catalog.LateRows {
 		return nil, d.checkRelationName(old.Schema, old.Name)
 	}
@@ -186,6 +189,9 @@ func (d *draft) build(r *catalog.Relation, def *definition) error {
 
 // checkTable has the engine and the connector check a table's options against its columns.
 func (d *draft) checkTable(r *catalog.Relation) error {
+	if r.Kind == catalog.OutsideTable && !d.rights.Superuser {
+		return d.rights.OnlySuperuser("define a connector")
+	}
 	if err := d.checkSecrets(r); err != nil {
 		return err
 	}
@@ -245,6 +251,9 @@ func (d *draft) fill(r *catalog.Relation, source *ast.Query, query *bind.Query, 
 	}
 	job := &catalog.Job{Table: r.ID}
 	if old != nil {
+		if err := d.checkOwns(old.ID); err != nil {
+			return err
+		}
 		job.ID = old.ID
 		d.notice("job %q starts afresh", at.name)
 	}

@@ -67,6 +67,9 @@ func (d *draft) succeed(r, old *catalog.Relation) error {
 	if err := checkKind(old, kindOf(r)); err != nil {
 		return err
 	}
+	if err := d.checkOwns(old.ID); err != nil {
+		return err
+	}
 	if d.reaches(r.DependsOn, old.ID) {
 		return sqlerr.New(sqlerr.InvalidObjectDefinition, "infinite recursion detected in rules for relation %q", r.Name)
 	}

@@ -23,7 +23,9 @@ func (c *Claims) Take(session uint64, changes Changes) error {
 		slices.Collect(maps.Keys(changes.relations)),
 		slices.Collect(maps.Keys(changes.jobs)),
 		slices.Collect(maps.Keys(changes.functions)),
-		slices.Collect(maps.Keys(changes.secrets)))
+		slices.Collect(maps.Keys(changes.secrets)),
+		slices.Collect(maps.Keys(changes.roles)),
+		slices.Collect(maps.Keys(changes.access)))
 
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -7,7 +7,7 @@
 //   - A new relation or job lives in the schema [Schema] until COMMIT. No other
 //     session finds it, and after a crash it is dropped.
 //   - A dropped or renamed object stays as it was until COMMIT, and so does a
-//     replaced view. Schemas and functions never reach the engine before then.
+//     replaced view. Schemas, functions, roles and grants never reach the engine before then.
 //   - Any other change to a table, job or secret, such as a new column, takes effect at
 //     once, and ROLLBACK undoes it.
 //
@@ -33,6 +33,8 @@ type Changes struct {
 	jobs      map[catalog.ID]*catalog.Job
 	functions map[catalog.ID]*catalog.Function
 	secrets   map[catalog.ID]*catalog.Secret
+	roles     map[catalog.ID]*catalog.Role
+	access    map[catalog.ID]*catalog.Access
 }
 
 // Diff returns the changes that make after of before.
@@ -40,13 +42,13 @@ func Diff(before, after *catalog.Catalog) Changes {
 	return Changes{
 		diff(before.Schemas, after.Schemas), diff(before.Relations, after.Relations),
 		diff(before.Jobs, after.Jobs), diff(before.Functions, after.Functions),
-		diff(before.Secrets, after.Secrets),
+		diff(before.Secrets, after.Secrets), diff(before.Roles, after.Roles), diff(before.Access, after.Access),
 	}
 }
 
 // Empty reports whether nothing is changed.
 func (c Changes) Empty() bool {
-	return len(c.schemas)+len(c.relations)+len(c.jobs)+len(c.functions)+len(c.secrets) == 0
+	return len(c.schemas)+len(c.relations)+len(c.jobs)+len(c.functions)+len(c.secrets)+len(c.roles)+len(c.access) == 0
 }
 
 // Apply makes the changes in draft.
@@ -56,6 +58,8 @@ func (c Changes) Apply(draft *catalog.Catalog) {
 	apply(draft.Jobs, c.jobs)
 	apply(draft.Functions, c.functions)
 	apply(draft.Secrets, c.secrets)
+	apply(draft.Roles, c.roles)
+	apply(draft.Access, c.access)
 }
 
 // then returns the changes of c followed by those of next.
@@ -63,7 +67,7 @@ func (c Changes) then(next Changes) Changes {
 	return Changes{
 		merge(c.schemas, next.schemas), merge(c.relations, next.relations),
 		merge(c.jobs, next.jobs), merge(c.functions, next.functions),
-		merge(c.secrets, next.secrets),
+		merge(c.secrets, next.secrets), merge(c.roles, next.roles), merge(c.access, next.access),
 	}
 }
 
@@ -235,6 +239,11 @@ func checkNames(c *catalog.Catalog) error {
 	}
 	for _, job := range c.Jobs {
 		if err := check(name{"job", job.Schema, job.Name}, job.Temporary, sqlerr.DuplicateObject); err != nil {
+			return err
+		}
+	}
+	for _, role := range c.Roles {
+		if err := check(name{"role", "", role.Name}, true, sqlerr.DuplicateObject); err != nil {
 			return err
 		}
 	}

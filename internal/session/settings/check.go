@@ -112,11 +112,17 @@ func dateStyle(_ *Values, name, value string) (string, error) {
 	return style, nil
 }
 
-func sameUser(current *Values, name, value string) (string, error) {
-	if user := current.text[sessionAuthorization]; value != user && (name != "role" || value != "none") {
-		return "", sqlerr.New(sqlerr.InvalidParameterValue, "role %q does not exist", value)
+func size(_ *Values, name, value string) (string, error) {
+	bytes, err := option.ParseSize(value)
+	if err != nil || bytes < 0 {
+		return "", invalid(name, value).WithHint("Give a size, such as '512MB', or 0 for no limit.")
 	}
-	return value, nil
+	for shift, unit := range []string{"GB", "MB", "kB"} {
+		if n := int64(1) << (30 - 10*shift); bytes > 0 && bytes%n == 0 {
+			return fmt.Sprintf("%d%s", bytes/n, unit), nil
+		}
+	}
+	return fmt.Sprint(bytes), nil
 }
 
 func duration(_ *Values, name, value string) (string, error) {

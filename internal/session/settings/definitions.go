@@ -18,15 +18,20 @@ const (
 	ReadOnly  = "transaction_read_only"
 	// JobName names the next job that has no name of its own.
 	JobName = "pipeline.name"
+	// MaxQueryMemory bounds the state of one query, and the writes of one transaction. It is for superusers to set.
+	MaxQueryMemory = "max_query_memory"
 	// StateTTL is the state_ttl of the jobs that set none.
 	StateTTL = "table.exec.state.ttl"
 
-	clientMinMessages    = "client_min_messages"
-	flinkTimeZone        = "table.local-time-zone"
-	searchPath           = "search_path"
-	sessionAuthorization = "session_authorization"
-	statementTimeout     = "statement_timeout"
-	timeZone             = "timezone"
+	clientMinMessages  = "client_min_messages"
+	flinkTimeZone      = "table.local-time-zone"
+	searchPath         = "search_path"
+	lockTimeout        = "lock_timeout"
+	idleTimeout        = "idle_session_timeout"
+	idleInTransaction  = "idle_in_transaction_session_timeout"
+	transactionTimeout = "transaction_timeout"
+	statementTimeout   = "statement_timeout"
+	timeZone           = "timezone"
 )
 
 // definition declares a setting.
@@ -60,26 +65,28 @@ var definitions = []definition{
 	{name: DefaultIsolation, value: "read committed", check: oneOf(isolations)},
 	{name: DefaultReadOnly, value: "off", check: boolean, reported: true},
 	{name: "extra_float_digits", value: "1", check: only("1", "2", "3")},
-	{name: "idle_in_transaction_session_timeout", value: "0", check: duration, inert: true},
-	{name: "idle_session_timeout", value: "0", check: duration, inert: true},
+	{name: idleInTransaction, value: "0", check: duration},
+	{name: idleTimeout, value: "0", check: duration},
 	{name: "in_hot_standby", value: "off", reported: true},
 	{name: "integer_datetimes", value: "on", reported: true},
 	{name: "IntervalStyle", value: "postgres", check: only("postgres"), reported: true},
-	{name: "is_superuser", value: "on", reported: true},
+	{name: isSuperuser, reported: true},
 	{name: "lc_messages", value: "C", check: anyText, inert: true},
 	{name: "lc_monetary", value: "C", check: anyText, inert: true},
 	{name: "lc_numeric", value: "C", check: anyText, inert: true},
 	{name: "lc_time", value: "C", check: anyText, inert: true},
-	{name: "lock_timeout", value: "0", check: duration, inert: true},
+	{name: lockTimeout, value: "0", check: duration},
 	{name: "max_identifier_length", value: "63"},
 	{name: "max_index_keys", value: "32"},
+	{name: MaxQueryMemory, value: "0", check: size},
+	{name: "password_encryption", value: "scram-sha-256", check: only("scram-sha-256")},
 	{name: JobName, check: anyText},
-	{name: "role", value: "none", check: sameUser},
+	{name: Role, value: NoRole, check: anyText},
 	{name: searchPath, value: "public", check: nameList, reported: true},
 	{name: "server_encoding", value: "UTF8", reported: true},
 	{name: "server_version", value: function.PostgresVersion, reported: true},
 	{name: "server_version_num", value: "180000"},
-	{name: sessionAuthorization, check: sameUser, reported: true},
+	{name: SessionAuthorization, check: anyText, reported: true},
 	{name: "standard_conforming_strings", value: "on", check: always("on"), reported: true},
 	{name: statementTimeout, value: "0", check: duration},
 	{name: StateTTL, value: "0", check: duration},
@@ -87,7 +94,7 @@ var definitions = []definition{
 	{name: "TimeZone", value: "UTC", check: zone, reported: true},
 	{name: Isolation, value: "read committed", check: oneOf(isolations)},
 	{name: ReadOnly, value: "off", check: boolean},
-	{name: "transaction_timeout", value: "0", check: duration, inert: true},
+	{name: transactionTimeout, value: "0", check: duration},
 }
 
 // tuningPrefixes begin the names of the keys that tune PostgreSQL or Flink.

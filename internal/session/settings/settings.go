@@ -21,11 +21,14 @@ type Values struct {
 	text map[string]string
 
 	// The other fields are the settings that every statement needs, parsed.
-	DefaultIsolation string
-	DefaultReadOnly  bool
-	Zone             *time.Location
-	SearchPath       []string
-	StatementTimeout time.Duration
+	DefaultIsolation                                                       string
+	DefaultReadOnly                                                        bool
+	Zone                                                                   *time.Location
+	SearchPath                                                             []string
+	StatementTimeout                                                       time.Duration
+	LockTimeout, TransactionTimeout, IdleTimeout, IdleInTransactionTimeout time.Duration
+	MaxQueryMemory                                                         int64
+	Identity
 }
 
 // State is a session's settings.
@@ -36,24 +39,17 @@ type State struct {
 	lasting, initial *Values
 }
 
-// New returns the settings of a session of the given user, whose client asked
-// for the given values when it connected.
-func New(user string, startup map[string]string) (State, error) {
+// New returns the default settings, for a session of a user.
+func New(user User) State {
 	defaults := &Values{
-		text:             map[string]string{sessionAuthorization: user},
-		Zone:             time.UTC,
-		DefaultIsolation: byName[DefaultIsolation].value,
-		SearchPath:       []string{"public"},
+		text: map[string]string{}, Identity: Identity{user, user},
+		Zone: time.UTC, DefaultIsolation: byName[DefaultIsolation].value, SearchPath: []string{"public"},
 	}
-	s := State{Values: defaults, lasting: defaults, initial: defaults}
-	for _, name := range slices.Sorted(maps.Keys(startup)) {
-		if _, err := s.Set(name, startup[name], false); err != nil {
-			return State{}, err
-		}
-	}
-	s.initial = s.Values
-	return s, nil
+	return State{Values: defaults, lasting: defaults, initial: defaults}
 }
+
+// Begin makes the present values those that RESET goes back to.
+func (s *State) Begin() { s.initial = s.Values }
 
 // Set changes a setting, if local then only until [State.Commit]. It reports
 // whether the setting has any effect here.
@@ -76,7 +72,7 @@ func (s *State) Set(name, value string, local bool) (effective bool, err error) 
 // Reset gives a setting the value that it had when the session began.
 func (s *State) Reset(name string, local bool) error {
 	name = canonical(name)
-	if _, err := changeable(name); err != nil {
+	if _, err := changeable(name); err != nil || s.resetIdentity(name, local) {
 		return err
 	}
 	value, _ := s.initial.Get(name)
@@ -84,8 +80,17 @@ func (s *State) Reset(name string, local bool) error {
 	return nil
 }
 
-// ResetAll resets every setting.
-func (s *State) ResetAll() { s.Values, s.lasting = s.initial, s.initial }
+// ResetAll resets every setting but who the session is.
+func (s *State) ResetAll() {
+	now, lasting := s.Identity, s.lasting.Identity
+	if s.Discard(); now != s.Identity || lasting != s.Identity {
+		s.Assume(lasting, false)
+		s.Assume(now, true)
+	}
+}
+
+// Discard resets every setting.
+func (s *State) Discard() { s.Values, s.lasting = s.initial, s.initial }
 
 // Commit ends the effect of SET LOCAL.
 func (s *State) Commit() { s.Values = s.lasting }
@@ -113,6 +118,16 @@ func (v *Values) with(name, value string) *Values {
 		next.DefaultReadOnly = value == OnOff(true)
 	case statementTimeout:
 		next.StatementTimeout, _ = option.ParseDuration(value)
+	case lockTimeout:
+		next.LockTimeout, _ = option.ParseDuration(value)
+	case transactionTimeout:
+		next.TransactionTimeout, _ = option.ParseDuration(value)
+	case idleTimeout:
+		next.IdleTimeout, _ = option.ParseDuration(value)
+	case idleInTransaction:
+		next.IdleInTransactionTimeout, _ = option.ParseDuration(value)
+	case MaxQueryMemory:
+		next.MaxQueryMemory, _ = option.ParseSize(value)
 	}
 	return &next
 }
@@ -120,6 +135,9 @@ func (v *Values) with(name, value string) *Values {
 // Get returns a setting as SHOW prints it.
 func (v *Values) Get(name string) (value string, ok bool) {
 	name = canonical(name)
+	if value, ok = v.get(name); ok {
+		return value, true
+	}
 	if value, ok = v.text[name]; ok {
 		return value, true
 	}
@@ -129,7 +147,7 @@ func (v *Values) Get(name string) (value string, ok bool) {
 
 // PlansAs reports whether a statement means the same under both versions.
 func (v *Values) PlansAs(o *Values) bool {
-	return v == o || v.Zone == o.Zone && slices.Equal(v.SearchPath, o.SearchPath)
+	return v == o || v.Zone == o.Zone && v.Current.ID == o.Current.ID && slices.Equal(v.SearchPath, o.SearchPath)
 }
 
 // Shows reports whether client_min_messages lets a message of the severity through.
