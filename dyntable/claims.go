@@ -10,8 +10,7 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
-// ErrLockTimeout ends a wait that has lasted for [Tx.LockTimeout].
-var ErrLockTimeout = sqlerr.New(sqlerr.LockNotAvailable, "canceling statement due to lock timeout")
+var errLockTimeout = sqlerr.New(sqlerr.LockNotAvailable, "canceling statement due to lock timeout")
 
 // claimant is a transaction's part in claims. It is under e.claiming.
 type claimant struct {
@@ -103,7 +102,7 @@ func (t *Tx) waitFor(ctx context.Context, holder *Tx) (err error) {
 	case <-ended:
 	case <-ctx.Done():
 	case <-timeout:
-		err = ErrLockTimeout
+		err = errLockTimeout
 	}
 	t.engine.claiming.Lock()
 	t.waitingFor = nil

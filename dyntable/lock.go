@@ -31,15 +31,15 @@ func (s *Statement) Lock(id catalog.ID, b *changelog.Batch) error {
 func (w *tableWrites) lock(ctx context.Context, b *changelog.Batch, i int) error {
 	for k := range w.keys {
 		if index := &w.keys[k]; !table.HasNull(b, index.Columns, i) {
-			_, held, err := w.claimKey(ctx, index, b, i)
-			if err == nil && held.row() == untouched && w.table.Copies(b, i, 1) == 0 {
+			_, held, err := w.claim(ctx, w.keyOf(index, b, i))
+			if err == nil && w.mayBeStale() && held.row() == untouched && w.table.Copies(b, i, 1) == 0 {
 				return errStale
 			}
 			return err
 		}
 	}
 	_, held, err := w.claimEqual(ctx, b, i)
-	if err != nil || held.attempt() != w.tx.attempts {
+	if err != nil || !w.mayBeStale() || held.attempt() != w.tx.attempts {
 		return err
 	}
 	if read := b.Weights[i]; w.table.Copies(b, i, read)+w.ownCopies(b, i, read) < read {

@@ -21,6 +21,8 @@ import (
 type Query struct {
 	Plan *plan.Plan
 	Env  expr.Env
+	// MemoryLimit bounds the state of its operators and the rows that it holds back. It is 0 for no bound.
+	MemoryLimit int64
 	// System returns the rows of a relation that is not in the engine's catalog, or is a
 	// system view, with all of its columns.
 	System func(ctx context.Context, relation catalog.ID) (*changelog.Batch, error)
@@ -153,7 +155,7 @@ func (r *reading) run(ctx context.Context, p *plan.Plan, rows []*changelog.Batch
 
 	out, problems := newResult(p, emit), &faults{}
 	final := !slices.ContainsFunc(p.Nodes, func(n *plan.Node) bool { return !n.AppendOnly })
-	memory := &budget{limit: r.tx.MemoryLimit}
+	memory := &budget{limit: r.MemoryLimit}
 	out.failure, out.memory = problems.first, memory
 	f := &feed{sources: source.Set{Workers: workers}, afterRound: func() error {
 		if final {

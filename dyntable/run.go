@@ -147,8 +147,13 @@ func (r *run) connect(ctx context.Context, c *catalog.Catalog) (err error) {
 	if r.saved.Finished {
 		return nil
 	}
+	var charge func(int64) error
+	if j.subscription != nil {
+		charge = j.subscription.memory.charge
+	}
 	r.flow, err = dataflow.New(dataflow.Config{
 		Plan: j.Plan, Env: r.env, Shards: r.space.Shards, Outputs: outputs, Reporter: &r.faults, TTL: j.options.Load().ttl, Timed: j.subscription == nil,
+		Charge: charge,
 		Finder: r.finders.opener(r.ctx, j.engine, r.env.Zone, len(r.space.Shards), func(id catalog.ID) *catalog.Relation { return j.outsideTable(c, id) }),
 	}, r.saved.Frontiers)
 	if err != nil {

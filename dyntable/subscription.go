@@ -18,6 +18,7 @@ type Subscription struct {
 	ctx context.Context
 	// snapshot says that the result at the start is wanted.
 	snapshot bool
+	memory   budget
 
 	// These are under e.mu.
 	queue  []queued
@@ -43,7 +44,7 @@ func (e *Engine) Subscribe(ctx context.Context, q Query, snapshot bool) (*Subscr
 	if err != nil {
 		return nil, err
 	}
-	s := &Subscription{job: j, snapshot: snapshot}
+	s := &Subscription{job: j, snapshot: snapshot, memory: budget{limit: q.MemoryLimit}}
 	j.subscription = s
 	r, err := j.load(c)
 	if err != nil {

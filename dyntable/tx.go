@@ -22,7 +22,7 @@ import (
 type Tx struct {
 	// LockTimeout bounds a wait for another transaction. It is 0 for no bound, and negative for no wait.
 	LockTimeout time.Duration
-	// MemoryLimit bounds the writes, and separately the state of each query. It is 0 for no bound.
+	// MemoryLimit bounds the writes. It is 0 for no bound.
 	MemoryLimit int64
 
 	engine *Engine

@@ -30,6 +30,10 @@ func newFixture(t testing.TB, config Config) *fixture {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return serveFixture(t, config, listener)
+}
+
+func serveFixture(t testing.TB, config Config, listener net.Listener) *fixture {
 	f := &fixture{t: t, address: listener.Addr().String(), events: make(chan string, 256)}
 	config.Backend, config.Log = f, slog.New(slog.DiscardHandler)
 	ctx, cancel := context.WithCancel(context.Background())

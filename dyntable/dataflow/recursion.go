@@ -16,6 +16,8 @@ type recursion struct {
 	last []*changelog.Batch
 	// emitted counts the rows so far, or fewer where they have copies.
 	emitted int64
+	// lastBytes is the size of last, and charged that of all its state as [Config.Charge] knows it.
+	lastBytes, charged int64
 }
 
 func newRecursion(f *Flow, c *operator.Context) *recursion {
@@ -43,6 +45,10 @@ func (r *recursion) Push(_ int, b *changelog.Batch) error {
 		return nil
 	}
 	r.last, r.emitted = append(r.last, fresh), r.emitted+int64(fresh.Len())
+	r.lastBytes += int64(fresh.Size())
+	if err := r.flow.charge(&r.charged, r.lastBytes+r.seen.Memory()); err != nil {
+		return err
+	}
 	return r.ctx.Out.Emit(fresh)
 }
 
@@ -50,7 +56,7 @@ func (r *recursion) Flush() error {
 	enough := r.ctx.Node.Recursion.Enough
 	for len(r.last) > 0 && (enough == 0 || r.emitted < enough) {
 		rows := r.last
-		r.last = nil
+		r.last, r.lastBytes = nil, 0
 		err := r.flow.config.Recurse(r.flow.ctx, r.ctx.Node.Recursion.Step, rows, func(b *changelog.Batch) error { return r.Push(0, b) })
 		if err != nil {
 			return err

@@ -106,13 +106,18 @@ func (in *instance) advance() error {
 
 // push gives a batch to an instance of a keyed node.
 func (in *instance) push(input int, b *changelog.Batch) error {
-	charge := in.worker.flow.config.Charge
-	if err := in.op.Push(input, b); err != nil || charge == nil {
+	if err := in.op.Push(input, b); err != nil || in.worker.flow.config.Charge == nil {
 		return err
 	}
-	was := in.charged
-	in.charged, _ = in.ctx.State.Size()
-	return charge(in.charged - was)
+	return in.worker.flow.charge(&in.charged, in.ctx.State.Memory())
+}
+
+// charge reports the new size of some state, whose last one is in charged.
+func (f *Flow) charge(charged *int64, bytes int64) error {
+	if bytes, *charged = bytes-*charged, bytes; f.config.Charge == nil {
+		return nil
+	}
+	return f.config.Charge(bytes)
 }
 
 func (in *instance) flush() error {

@@ -85,6 +85,14 @@ func (s *Scope) Sequence() uint64 {
 	return s.shard.sequence
 }
 
+// Memory returns the bytes that the scope's maps hold in memory.
+func (s *Scope) Memory() (bytes int64) {
+	for _, m := range s.maps {
+		bytes += m.Memory()
+	}
+	return bytes
+}
+
 // Size returns the bytes of the keys and values that the scope has in memory, and their number.
 func (s *Scope) Size() (bytes, entries int64) {
 	for _, m := range s.maps {

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -13,6 +14,8 @@ import (
 )
 
 const denied = "42501"
+
+func TestMain(m *testing.M) { testserver.Main(m) }
 
 // client is a connection that keeps its notices.
 type client struct {
@@ -99,4 +102,12 @@ func (c *client) fails(code string, statements ...string) {
 	}
 }
 
-func TestMain(m *testing.M) { testserver.Main(m) }
+// eventually waits for a condition that another process brings about.
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}

@@ -96,7 +96,7 @@ func (s *subscribing) start(ctx context.Context, params []*changelog.Vector) (*s
 	}
 	env := s.env(params)
 	env.Setting = nil
-	changes, err := s.engine.Subscribe(ctx, dyntable.Query{Plan: p, Env: env}, s.snapshot)
+	changes, err := s.engine.Subscribe(ctx, dyntable.Query{Plan: p, Env: env, MemoryLimit: s.settings.MaxQueryMemory}, s.snapshot)
 	role, checked := s.settings.Current.ID, s.binder.Catalog
 	return &subscription{changes: changes, permitted: func() error {
 		if now := s.catalog(); now != checked {

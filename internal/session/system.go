@@ -33,7 +33,7 @@ func (c *compiler) system(ctx context.Context) *pgcatalog.Session {
 func (c *compiler) oneOffQuery(ctx context.Context, p *plan.Plan, env expr.Env) dyntable.Query {
 	system := c.system(ctx)
 	env.Session = system
-	return dyntable.Query{Plan: p, Env: env, System: system.Rows, Profile: c.profile}
+	return dyntable.Query{Plan: p, Env: env, System: system.Rows, Profile: c.profile, MemoryLimit: c.settings.MaxQueryMemory}
 }
 
 func (c *compiler) showObjects(tree ast.Statement) (*compiled, error) {
