@@ -75,7 +75,7 @@ func (o *overlay) hider() func(row []byte, copies int64) int64 {
 
 // ownCopies returns how many copies of row i of b the transaction has added, counting up to most.
 func (w *tableWrites) ownCopies(b *changelog.Batch, i int, most int64) int64 {
-	if w.changes[0].statement == w.tx.statements {
+	if len(w.changes) == 0 || w.changes[0].statement == w.tx.statements {
 		return 0
 	}
 	return w.current().added.Copies(b, i, most)

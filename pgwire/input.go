@@ -31,6 +31,7 @@ const (
 	inputBufferSize = 64 << 10
 	// lengthSize is the size of a message's length, which counts itself.
 	lengthSize = 4
+	wholeSync  = string(typeSync) + "\x00\x00\x00\x04"
 )
 
 // input splits a client's bytes into messages. After any error it has lost its
@@ -118,8 +119,8 @@ func (in *input) stream(p []byte) (int, error) {
 
 // syncFollows reports whether the next message has arrived and is a Sync.
 func (in *input) syncFollows() bool {
-	b, _ := in.buffer.Peek(min(1, in.buffer.Buffered()))
-	return len(b) == 1 && b[0] == typeSync
+	b, _ := in.buffer.Peek(min(len(wholeSync), in.buffer.Buffered()))
+	return string(b) == wholeSync
 }
 
 // readAhead buffers what the client sends until reading fails, and returns why.

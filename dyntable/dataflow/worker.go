@@ -109,7 +109,11 @@ func (in *instance) push(input int, b *changelog.Batch) error {
 	if err := in.op.Push(input, b); err != nil || in.worker.flow.config.Charge == nil {
 		return err
 	}
-	return in.worker.flow.charge(&in.charged, in.ctx.State.Memory())
+	bytes := in.ctx.State.Memory()
+	if holder, ok := in.op.(operator.Holder); ok {
+		bytes += holder.Held()
+	}
+	return in.worker.flow.charge(&in.charged, bytes)
 }
 
 // charge reports the new size of some state, whose last one is in charged.

@@ -112,6 +112,11 @@ func (a *aggregator) Push(_ int, b *changelog.Batch) error {
 	return a.out.flush()
 }
 
+func (a *aggregator) Held() int64 {
+	const groupSize, callSize = 32, 16
+	return int64(len(a.work) * (groupSize + callSize*len(a.fold.calls)))
+}
+
 // assign finds the groups of the rows from from on, up to the first that fires a trigger.
 func (a *aggregator) assign(b *changelog.Batch, from int) (to int, fired bool) {
 	a.groupOf, a.weights = a.groupOf[:0], a.weights[:0]

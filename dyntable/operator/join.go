@@ -98,6 +98,13 @@ func (j *join) Push(input int, b *changelog.Batch) error {
 	return j.alone.flush()
 }
 
+func (j *join) Held() int64 {
+	if j.held == nil {
+		return 0
+	}
+	return j.held.Memory()
+}
+
 // keeps reports whether the rows of an input must be kept.
 func (j *join) keeps(input int) bool {
 	if j.lookup {

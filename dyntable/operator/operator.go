@@ -200,3 +200,9 @@ func appendOrder(dst []byte, order []changelog.SortKey, b *changelog.Batch, i in
 	}
 	return dst
 }
+
+// Holder is an operator that gathers much outside its state until it is flushed.
+type Holder interface {
+	// Held returns about how many bytes that is.
+	Held() int64
+}

@@ -59,6 +59,8 @@ func (o *updatingOver) Push(_ int, b *changelog.Batch) error {
 	return nil
 }
 
+func (o *updatingOver) Held() int64 { return o.table.Gathered() }
+
 func (o *updatingOver) Advance() error {
 	return o.ttl.expire(func(h state.Hash, key []byte) error {
 		o.table.Drop(h, key)

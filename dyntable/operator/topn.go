@@ -75,6 +75,8 @@ func (t *topN) Push(_ int, b *changelog.Batch) error {
 	return t.out.flush()
 }
 
+func (t *topN) Held() int64 { return t.changed.Memory() }
+
 func (t *topN) apply(b *changelog.Batch, i int) {
 	h, key := t.keys.Hashes[i], t.keys.Key(i)
 	rows := t.rows.Open(h, key)

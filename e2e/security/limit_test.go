@@ -11,16 +11,17 @@ func TestMemoryOfAQueryIsBounded(t *testing.T) {
 	s := testserver.Start(t, "--max-query-memory", "4MiB")
 	c := as(t, s, "streamsql")
 	c.sees("SHOW max_query_memory", "4MB")
-	c.do("CREATE TABLE t (n int8 PRIMARY KEY); CREATE TABLE plain (n int8)", "INSERT INTO t SELECT generate_series(1, 5000)")
-	const endless = "generate_series(1, 1e12::int8) g(n)"
+	c.do("CREATE TABLE t (n int8 PRIMARY KEY); CREATE TABLE plain (n int8)", "INSERT INTO t SELECT generate_series(1, 1000)")
+	const many = "generate_series(1, 2000000::int8) g(n)"
 	c.fails("53200",
-		"SELECT n FROM "+endless+" ORDER BY -n", "SELECT n, count(*) FROM "+endless+" GROUP BY n", "SELECT count(DISTINCT n) FROM "+endless,
-		"SELECT cardinality(array_agg(n)) FROM "+endless, "SELECT length(string_agg(n::text, '')) FROM "+endless,
-		"SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY n) FROM "+endless, "SELECT max(r) FROM (SELECT rank() OVER (ORDER BY n) r FROM "+endless+")",
-		"SELECT count(*) FROM t JOIN "+endless+" USING (n)", "SELECT count(*) FROM (SELECT DISTINCT a.n, b.n FROM t a, t b)",
-		"WITH RECURSIVE r(n) AS (SELECT n FROM t UNION SELECT n + 5000 FROM r) SELECT count(*) FROM r",
-		"WITH RECURSIVE r(n) AS (SELECT 1::int8 UNION ALL SELECT t.n FROM r, t) SELECT count(*) FROM r",
-		"INSERT INTO plain SELECT n FROM "+endless, "COPY (SUBSCRIBE (SELECT count(DISTINCT (a.n, b.n)) FROM t a, t b)) TO STDOUT")
+		"SELECT n FROM "+many+" ORDER BY -n", "SELECT n, count(*) FROM "+many+" GROUP BY n", "SELECT count(DISTINCT n) FROM "+many,
+		"SELECT cardinality(array_agg(n)) FROM "+many, "SELECT length(string_agg(n::text, '')) FROM "+many,
+		"SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY n) FROM "+many, "SELECT max(r) FROM (SELECT rank() OVER (ORDER BY n) r FROM "+many+")",
+		"SELECT count(*) FROM generate_series(1, 2000000) h(n) JOIN "+many+" USING (n)", "SELECT count(*) FROM (SELECT DISTINCT a.n * 1000 + b.n FROM t a, t b)",
+		"SELECT count(*) FROM (SELECT DISTINCT ON (n) n, -n FROM "+many+" ORDER BY 1, 2)", "SELECT length(json_agg(n)::text) FROM "+many,
+		"WITH RECURSIVE r(n) AS (SELECT n FROM t UNION SELECT n + 1000 FROM r WHERE n < 2000000) SELECT count(*) FROM r",
+		"WITH RECURSIVE r(n, m) AS (SELECT 1, 0::int8 UNION ALL SELECT r.n + 1, r.m * 1000 + t.n FROM r, t WHERE r.n < 3) SELECT max(m) FROM r",
+		"INSERT INTO plain SELECT n FROM "+many, "DECLARE c CURSOR FOR SUBSCRIBE (SELECT count(DISTINCT (a.n, b.n)) FROM t a, t b); FETCH c")
 	c.sees("SELECT n FROM generate_series(1, 1000000) g(n) ORDER BY -n LIMIT 1", "1000000")
 
 	const part = "INSERT INTO plain SELECT generate_series(1, 150000)"

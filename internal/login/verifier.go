@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"streamsql/internal/sqlerr"
 	"streamsql/pgwire"
 )
 
 var (
-	verifierForm = regexp.MustCompile(`^SCRAM-SHA-256\$([1-9]\d{0,8}):([^$:]+)\$([^$:]+):([^$:]+)$`)
+	verifierForm = regexp.MustCompile(`^SCRAM-SHA-256\$([1-9]\d{0,5}):([^$:]+)\$([^$:]+):([^$:]+)$`)
 	md5Form      = regexp.MustCompile(`^md5[0-9a-f]{32}$`)
 )
 
@@ -21,6 +22,9 @@ var (
 func Encrypt(password string) (string, error) {
 	if _, ok := parseVerifier(password); ok {
 		return password, nil
+	}
+	if strings.HasPrefix(password, "SCRAM-SHA-256$") {
+		return "", sqlerr.New(sqlerr.InvalidParameterValue, "the SCRAM-SHA-256 verifier is malformed, or has a million iterations or more")
 	}
 	if md5Form.MatchString(password) {
 		return "", sqlerr.Unsupported("an MD5 password").WithHint("Give the password itself, or its SCRAM-SHA-256 verifier.")

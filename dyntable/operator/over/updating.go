@@ -59,6 +59,12 @@ func (u *Updating) Change(h state.Hash, key, order []byte, b *changelog.Batch, i
 	u.changes = append(u.changes, change{h, int32(len(key)), int32(len(order)), int32(len(u.data) - at), at, b.Weights[i]})
 }
 
+// Gathered returns the bytes of the changes that wait for Flush.
+func (u *Updating) Gathered() int64 {
+	const changeSize = 40
+	return int64(len(u.data) + changeSize*len(u.changes))
+}
+
 func (u *Updating) bytesOf(c change) []byte { return u.data[c.at:][:c.size] }
 
 // Flush applies the gathered changes, and emits their net effect.
