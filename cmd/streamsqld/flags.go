@@ -18,6 +18,8 @@ import (
 
 const (
 	authSCRAM = "scram"
+	// minQueryMemory is the least default of --max-query-memory.
+	minQueryMemory = 256 << 20
 	// passwordVariable has no flag, because any user can read a command line.
 	passwordVariable = "STREAMSQL_PASSWORD"
 )
@@ -68,7 +70,7 @@ func (f *flags) workers() int { return cmp.Or(f.Workers, runtime.GOMAXPROCS(0)) 
 
 // queryMemory is in whole mebibytes, unless the flag gives it.
 func (f *flags) queryMemory(memory int64) int64 {
-	return cmp.Or(int64(f.MaxQueryMemory), max(memory/2>>20<<20, minHeadroom))
+	return cmp.Or(int64(f.MaxQueryMemory), max(memory/2>>20<<20, minQueryMemory))
 }
 
 // address is resolved once, so that the address that is checked is the one that is bound.
