@@ -83,12 +83,10 @@ func (b batch) sign(producer int64, epoch int16, sequence int32) {
 	bigEndian.PutUint32(b[atChecksum:], b.checksum())
 }
 
-// record is one of a batch. Its key and value are nil if they are null, and its headers are as they are stored.
+// record is one that is being written. Its key and value are nil if they are null, and its headers are as they are stored.
 type record struct {
-	offset, timestamp   int64
+	timestamp           int64
 	key, value, headers []byte
-	leaderEpoch         int32
-	logAppendTime       bool
 }
 
 // cursor reads the fields of records. After a fault it is failed, and yields zeros.
@@ -98,11 +96,6 @@ type cursor struct {
 }
 
 func (c *cursor) varint() int64 {
-	if len(c.data) > 0 && c.data[0] < 0x80 {
-		u := int64(c.data[0])
-		c.data = c.data[1:]
-		return u>>1 ^ -(u & 1)
-	}
 	x, n := binary.Varint(c.data)
 	if n <= 0 {
 		c.data, c.failed = nil, true
@@ -123,30 +116,58 @@ func (c *cursor) bytes() (b []byte) {
 	return b
 }
 
-// appendRecords adds those records of the batch whose offsets are from one up to another. Body is its records, uncompressed.
-func (b batch) appendRecords(records []record, body []byte, from, to int64) ([]record, error) {
-	base, first := b.int64At(atBaseOffset), b.int64At(atFirstTimestamp)
-	r := record{leaderEpoch: b.int32At(atLeaderEpoch), logAppendTime: b.attributes()&logAppendTime != 0}
-	for all := (cursor{data: body}); len(all.data) > 0; {
-		fields := cursor{data: all.bytes()}
-		if len(fields.data) == 0 {
-			return records, errDamaged
-		}
-		fields.data = fields.data[1:] // Its attributes are not used.
-		if r.timestamp = first + fields.varint(); r.logAppendTime {
-			r.timestamp = b.int64At(atMaxTimestamp)
-		}
-		r.offset = base + fields.varint()
-		r.key = fields.bytes()
-		r.value = fields.bytes()
-		if r.headers = fields.data; fields.failed {
-			return records, errDamaged
-		}
-		if from <= r.offset && r.offset < to {
-			records = append(records, r)
+// field is the place of a key or value in the records of a batch. Its size is negative if it is null.
+type field struct{ start, size int32 }
+
+func (f field) in(body []byte) []byte {
+	if f.size < 0 {
+		return nil
+	}
+	return body[f.start:][:f.size]
+}
+
+// entry is a record that is being read. It has no pointers, so that the collector is not involved.
+type entry struct {
+	// These count from those of its batch.
+	offset, timestamp   int64
+	key, value, headers field
+	// batch is its batch's place in a chunk.
+	batch int32
+}
+
+// varintAt returns the number at a place, and the place after it. That is past the end of data if there is no number.
+func varintAt(data []byte, at int) (int64, int) {
+	var u uint64
+	for shift := 0; at < len(data) && shift < 64; shift += 7 {
+		c := data[at]
+		at++
+		if u |= uint64(c&0x7f) << shift; c < 0x80 {
+			return int64(u>>1) ^ -int64(u&1), at
 		}
 	}
-	return records, nil
+	return 0, len(data) + 1
+}
+
+// read fills in the record at a place in a batch's uncompressed records, and returns the place of the next, or -1 if it is damaged.
+func (e *entry) read(body []byte, at int) (next int) {
+	size, at := varintAt(body, at)
+	if size < 1 || size > int64(len(body)-at) {
+		return -1
+	}
+	body = body[:at+int(size)]
+	e.timestamp, at = varintAt(body, at+1) // Its attributes are not used.
+	e.offset, at = varintAt(body, at)
+	if size, at = varintAt(body, at); size > int64(len(body)-at) {
+		return -1
+	}
+	e.key = field{int32(at), int32(max(size, -1))}
+	if size, at = varintAt(body, at+int(max(size, 0))); size > int64(len(body)-at) || at > len(body) {
+		return -1
+	}
+	e.value = field{int32(at), int32(max(size, -1))}
+	at += int(max(size, 0))
+	e.headers = field{int32(at), int32(len(body) - at)}
+	return len(body)
 }
 
 // builder gathers the records of one batch.

@@ -34,7 +34,9 @@ type chunk struct {
 
 // workspace is the part of a chunk that is used again.
 type workspace struct {
-	records    []record
+	// bodies are the uncompressed records of each batch.
+	bodies     [][]byte
+	records    []entry
 	key, value decoded
 	// origins has the record of each row of the result.
 	origins []int32
@@ -84,24 +86,26 @@ func (d *decoding) newWorkspace() *workspace {
 	return w
 }
 
-// decode reads one part of each record that has it.
-func (d *decoded) decode(records []record, isKey bool) {
-	d.block.Data, d.block.Ends, d.framed = d.block.Data[:0], d.block.Ends[:0], d.framed[:0]
-	for i := range records {
-		message := records[i].value
-		if isKey {
-			message = records[i].key
-		}
-		if message != nil {
-			d.block.Data = append(append(d.block.Data, message...), '\n')
-			d.block.Ends, d.framed = append(d.block.Ends, len(d.block.Data)-1), append(d.framed, int32(i))
-		}
-	}
+// begin empties the block, and makes room for about so many messages and bytes.
+func (d *decoded) begin(count, size int) {
+	d.block.Data = slices.Grow(d.block.Data[:0], 2*size)
+	d.block.Ends, d.framed = slices.Grow(d.block.Ends[:0], count), slices.Grow(d.framed[:0], count)
+}
+
+func (d *decoded) frame(message []byte, record int) {
+	d.block.Data = append(append(d.block.Data, message...), '\n')
+	d.block.Ends, d.framed = append(d.block.Ends, len(d.block.Data)-1), append(d.framed, int32(record))
+}
+
+// decode reads the messages that were framed.
+func (d *decoded) decode() {
+	count := len(d.framed) + 1
 	d.block.Data = slices.Grow(d.block.Data, len(d.block.Data)+format.Padding)
-	d.rows = format.Rows{Cols: d.rows.Cols, Weights: d.rows.Weights[:0], Records: d.rows.Records[:0]}
+	d.rows = format.Rows{Cols: d.rows.Cols, Weights: slices.Grow(d.rows.Weights[:0], count), Records: slices.Grow(d.rows.Records[:0], count)}
 	for _, v := range d.rows.Cols {
 		if v != nil {
 			v.Reset()
+			v.Words = slices.Grow(v.Words, count)
 		}
 	}
 	d.decoder.Decode(d.block, &d.rows)
@@ -110,7 +114,7 @@ func (d *decoded) decode(records []record, isKey bool) {
 			v.AppendNull()
 		}
 	}
-	d.owners, d.faulty, d.picked = d.owners[:0], d.faulty[:0], d.picked[:0]
+	d.owners, d.faulty, d.picked = slices.Grow(d.owners[:0], count), d.faulty[:0], d.picked[:0]
 	n := 0
 	for _, span := range d.rows.Records {
 		for span.Start > d.block.Ends[n] {
@@ -131,10 +135,15 @@ func (c *chunk) Decode(out *changelog.Batch) []connectors.BadRecord {
 	}
 	c.work = w
 	bad := c.unpack()
-	if w.value.decode(w.records, false); w.key.decoder != nil {
-		w.key.decode(w.records, true)
+	if w.value.decode(); w.key.decoder != nil {
+		w.key.decode()
 	}
-	bad = c.match(out, bad)
+	if w.key.decoder != nil || len(w.value.faulty) > 0 {
+		bad = c.match(out, bad)
+	} else {
+		w.origins, out.Weights = append(w.origins[:0], w.value.owners...), append(out.Weights, w.value.rows.Weights...)
+		w.value.picked = changelog.Sequence(w.value.picked, out.Len())
+	}
 	for i, from := range w.columns {
 		if from.decoded != nil {
 			out.Cols[i].Gather(from.vector, from.picked)
@@ -145,18 +154,34 @@ func (c *chunk) Decode(out *changelog.Batch) []connectors.BadRecord {
 	return bad
 }
 
-// unpack finds the chunk's records.
+// unpack finds the chunk's records, and frames their keys and values while they are in the cache.
 func (c *chunk) unpack() (bad []connectors.BadRecord) {
-	w := c.work
-	w.records = w.records[:0]
+	w, count := c.work, min(max(c.count, 0), c.size)
+	w.records, w.bodies = slices.Grow(w.records[:0], count), w.bodies[:0]
+	w.value.begin(count, c.size)
+	w.key.begin(0, 0)
 	for _, b := range c.batches {
 		body, err := c.decompressor.Decompress(b[headerSize:], kgo.CompressionCodecType(b.attributes()&codecMask))
-		if err == nil {
-			w.records, err = b.appendRecords(w.records, body, c.from, c.next.offset)
+		base, e := b.int64At(atBaseOffset), entry{batch: int32(len(w.bodies))}
+		w.bodies = append(w.bodies, body)
+		for at := 0; at < len(body) && err == nil; {
+			if at = e.read(body, at); at < 0 {
+				err = errDamaged
+			} else if offset := base + e.offset; c.from <= offset && offset < c.next.offset {
+				if e.value.size >= 0 {
+					w.value.frame(e.value.in(body), len(w.records))
+				}
+				if e.key.size >= 0 && w.key.decoder != nil {
+					w.key.frame(e.key.in(body), len(w.records))
+				}
+				w.records = append(w.records, e)
+			}
 		}
 		if err != nil {
-			whole := &record{offset: b.int64At(atBaseOffset), value: b}
-			bad = append(bad, c.fault(whole, "", format.Fault{Err: sqlerr.New(sqlerr.InvalidBinaryRepresentation, "the batch cannot be unpacked: %w", err)}))
+			place := c.place(base)
+			bad = append(bad, connectors.BadRecord{
+				Place: place, Raw: slices.Clone(b), Err: sqlerr.New(sqlerr.InvalidBinaryRepresentation, "%s: the batch cannot be unpacked: %w", place, err),
+			})
 		}
 	}
 	return bad
@@ -193,7 +218,7 @@ func (c *chunk) match(out *changelog.Batch, bad []connectors.BadRecord) []connec
 		case len(bad) > faults:
 		case upsert && key == noKey:
 			bad = append(bad, c.fault(r, "", format.Fault{Err: sqlerr.New(sqlerr.NullValueNotAllowed, "the record has no key")}))
-		case upsert && r.value == nil:
+		case upsert && r.value.size < 0:
 			emit(noValue, -1)
 		default:
 			for value := first; value < v; value++ {
@@ -204,15 +229,19 @@ func (c *chunk) match(out *changelog.Batch, bad []connectors.BadRecord) []connec
 	return bad
 }
 
-func (c *chunk) describe(r *record) connectors.BadRecord {
-	return connectors.BadRecord{Place: fmt.Sprintf("%s, offset %d", c.partition, r.offset), Raw: slices.Clone(r.value)}
+func (c *chunk) offsetOf(e *entry) int64 { return c.batches[e.batch].int64At(atBaseOffset) + e.offset }
+
+func (c *chunk) place(offset int64) string { return fmt.Sprintf("%s, offset %d", c.partition, offset) }
+
+func (c *chunk) describe(e *entry) connectors.BadRecord {
+	return connectors.BadRecord{Place: c.place(c.offsetOf(e)), Raw: slices.Clone(e.value.in(c.work.bodies[e.batch]))}
 }
 
 // fault describes a record that cannot be read. Within is empty, unless it is the key that cannot.
-func (c *chunk) fault(r *record, within string, fault format.Fault) connectors.BadRecord {
-	bad := c.describe(r)
+func (c *chunk) fault(e *entry, within string, fault format.Fault) connectors.BadRecord {
+	bad := c.describe(e)
 	if within != "" {
-		bad.Raw = slices.Clone(r.key)
+		bad.Raw = slices.Clone(e.key.in(c.work.bodies[e.batch]))
 	}
 	bad.Err = format.Placed(fault.Err, bad.Place+within, fault.Column)
 	return bad
@@ -226,7 +255,7 @@ func (c *chunk) Position() []byte { return c.next.encode() }
 
 func (c *chunk) Release() {
 	if c.work != nil {
-		clear(c.work.records)
+		clear(c.work.bodies)
 		c.workspaces.Put(c.work)
 	}
 	c.work, c.batches = nil, nil

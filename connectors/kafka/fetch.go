@@ -223,7 +223,7 @@ func (r *reader) cut(answer *kmsg.FetchResponseTopicPartition, at position, comm
 
 // isAbort reports whether a control batch ends a transaction by aborting it.
 func (b batch) isAbort() bool {
-	var one [1]record
-	markers, _ := b.appendRecords(one[:0], b[headerSize:], 0, math.MaxInt64) // A damaged one is not an abort.
-	return len(markers) > 0 && len(markers[0].key) >= 4 && bigEndian.Uint16(markers[0].key[2:]) == 0
+	var marker entry
+	body := b[headerSize:]
+	return marker.read(body, 0) >= 0 && marker.key.size >= 4 && bigEndian.Uint16(marker.key.in(body)[2:]) == 0
 }

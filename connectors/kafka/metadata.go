@@ -68,11 +68,11 @@ func (c *chunk) fill(v *changelog.Vector, key string) {
 		}
 	case "offset":
 		for i, r := range origins {
-			words[i] = records[r].offset
+			words[i] = c.offsetOf(&records[r])
 		}
 	case "leader-epoch":
 		for i, r := range origins {
-			if words[i] = int64(records[r].leaderEpoch); words[i] < 0 {
+			if words[i] = int64(c.batches[records[r].batch].int32At(atLeaderEpoch)); words[i] < 0 {
 				v.Nulls.Set(i)
 			}
 		}
@@ -80,7 +80,7 @@ func (c *chunk) fill(v *changelog.Vector, key string) {
 		const created, appended = "CreateTime", "LogAppendTime"
 		v.Data = append(v.Data, created+appended...)
 		for i, r := range origins {
-			if words[i] = changelog.SpanWord(0, len(created)); records[r].logAppendTime {
+			if words[i] = changelog.SpanWord(0, len(created)); c.batches[records[r].batch].attributes()&logAppendTime != 0 {
 				words[i] = changelog.SpanWord(len(created), len(appended))
 			}
 		}
@@ -93,7 +93,13 @@ func (c *chunk) fill(v *changelog.Vector, key string) {
 
 func (c *chunk) fillTimestamps(v *changelog.Vector) {
 	for i, r := range c.work.origins {
-		switch millis := c.work.records[r].timestamp; {
+		e := &c.work.records[r]
+		b := c.batches[e.batch]
+		millis := b.int64At(atFirstTimestamp) + e.timestamp
+		if b.attributes()&logAppendTime != 0 {
+			millis = b.int64At(atMaxTimestamp)
+		}
+		switch {
 		case millis < 0 || millis > datetime.MaxTimestamp/datetime.Millisecond:
 			v.Words[i] = 0
 			v.Nulls.Set(i)
@@ -124,7 +130,8 @@ func (c *chunk) fillHeaders(v *changelog.Vector) {
 	for _, r := range c.work.origins {
 		names.Reset()
 		values.Reset()
-		headers := cursor{data: c.work.records[r].headers}
+		e := &c.work.records[r]
+		headers := cursor{data: e.headers.in(c.work.bodies[e.batch])}
 		for n := headers.varint(); n > 0; n-- {
 			name, value := headers.bytes(), headers.bytes()
 			if headers.failed {

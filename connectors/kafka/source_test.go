@@ -351,11 +351,13 @@ func FuzzBatch(f *testing.F) {
 		if whole == nil {
 			return
 		}
-		records, _ := whole.appendRecords(nil, whole[headerSize:], 0, 100)
-		for _, r := range records {
-			if r.offset < 0 || r.offset >= 100 || len(r.key)+len(r.value)+len(r.headers) > len(whole) {
-				t.Fatalf("read %+v", r)
+		var e entry
+		for body, at := whole[headerSize:], 0; at >= 0 && at < len(body); {
+			next := e.read(body, at)
+			if next >= 0 && len(e.key.in(body))+len(e.value.in(body))+len(e.headers.in(body)) >= next-at {
+				t.Fatalf("read %+v", e)
 			}
+			at = next
 		}
 	})
 }

@@ -67,6 +67,9 @@ func (c *confluentCodec) Register(ctx context.Context) error {
 }
 
 func (c *confluentCodec) NewEncoder() format.Encoder {
+	if c.prefix == nil {
+		return &messageEncoder{err: sqlerr.Unsupported("writing avro-confluent through a connector that does not register its schema")}
+	}
 	return &messageEncoder{root: c.bind(c.own), prefix: c.prefix}
 }
 
