@@ -1,0 +1,293 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pglogrepl"
+
+	"streamsql/connectors"
+	"streamsql/connectors/sqldb"
+	"streamsql/internal/option"
+	"streamsql/internal/sqlerr"
+)
+
+var (
+	slotPattern = regexp.MustCompile(`^[a-z0-9_]{1,63}$`)
+	slotName    = option.New("slot.name", "text", "The replication slot. Tables share a stream if they agree on it. Unset, it is `streamsql_` and a random part.",
+		func(text string) (string, error) {
+			if !slotPattern.MatchString(text) {
+				return "", errors.New("expected up to 63 lower-case letters, digits and underscores")
+			}
+			return text, nil
+		})
+	publicationName = option.String("publication.name", "A publication that has the table, and is left as it is. Unset, one is kept under the slot's name.")
+
+	// CDCOptions are the options of [CDC].
+	CDCOptions = slices.Concat(sqldb.ReplicaOptions, option.Set{
+		slotName, publicationName, option.Enum("decoding.plugin.name", "The output plugin.", "pgoutput").Default("pgoutput"), option.NoEffect("changelog-mode"),
+	})
+)
+
+// CDC replicates tables through one slot. A position is the LSN at which the stream goes on.
+type CDC struct{ sqldb.Replicated }
+
+// NewCDC returns the connector.
+func NewCDC() CDC { return CDC{sqldb.Replicated{Dialect: Dialect{}, Options: CDCOptions}} }
+
+func (c CDC) Stream(t connectors.Table) string {
+	a := c.Address(t)
+	return fmt.Sprintf("%q", []string{a.Server(), a.Database, a.User, slotName.Get(t.Options), publicationName.Get(t.Options)})
+}
+
+// names returns those of a stream's slot and publication, and whether the latter is the connector's own.
+func names(t connectors.Table, id string) (slot, publication string, own bool) {
+	slot = cmp.Or(slotName.Get(t.Options), "streamsql_"+id)
+	return slot, cmp.Or(publicationName.Get(t.Options), slot), !publicationName.IsSet(t.Options)
+}
+
+func (c CDC) Check(ctx context.Context, t connectors.Table) error {
+	conn, err := connect(ctx, c.Address(t), true)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	table, err := c.find(ctx, conn, t)
+	if err == nil && !publicationName.IsSet(t.Options) && !table.owned {
+		return table.Unfit("only its owner can add it to a publication",
+			"CREATE PUBLICATION p FOR TABLE "+table.Quoted()+" WITH (publish_via_partition_root = true), and give 'publication.name' = 'p' here.")
+	}
+	return err
+}
+
+// replicated is a table of a stream.
+type replicated struct {
+	*sqldb.Remote
+	oid string
+	// only names the table's own rows, without those of tables that inherit from it.
+	only  string
+	owned bool
+}
+
+const replicableQuery = `SELECT c.oid, c.relkind = 'p', pg_catalog.pg_has_role(c.relowner, 'USAGE'), pg_catalog.current_setting('wal_level') = 'logical',
+		c.relpersistence = 'p', i.indimmediate, pg_catalog.has_any_column_privilege(c.oid, 'SELECT'),
+		(SELECT min(p.oid::regclass::text) FROM pg_catalog.pg_class p WHERE (p.oid = c.oid OR p.oid IN (SELECT relid FROM pg_catalog.pg_partition_tree(c.oid)))
+			AND p.relreplident NOT IN ('d', 'f') AND NOT EXISTS (SELECT FROM pg_catalog.pg_index WHERE indrelid = p.oid AND indisprimary AND indisreplident))
+	FROM pg_catalog.pg_class c JOIN pg_catalog.pg_index i ON i.indrelid = c.oid AND i.indisprimary WHERE c.oid = %s`
+
+// find describes a table, and refuses one that cannot be replicated.
+func (c CDC) find(ctx context.Context, conn *conn, t connectors.Table) (*replicated, error) {
+	r, err := sqldb.Find(ctx, c.Dialect, conn, c.Address(t), t)
+	if err == nil {
+		err = r.CheckReplicable()
+	}
+	if err != nil {
+		return nil, err
+	}
+	rows, err := sqldb.Strings(ctx, conn, fmt.Sprintf(replicableQuery, regclass(r.Quoted())))
+	if err != nil || len(rows) == 0 {
+		return nil, cmp.Or[error](err, sqlerr.New(sqlerr.ConnectionFailure, "table %s changed while it was being described", r.Quoted()))
+	}
+	row, alter := rows[0], "ALTER TABLE "+r.Quoted()
+	table := &replicated{Remote: r, oid: row[0], only: "ONLY " + r.Quoted(), owned: row[2] == "t"}
+	if row[1] == "t" {
+		table.only = r.Quoted()
+	}
+	switch {
+	case row[3] != "t":
+		err = r.Unfit("its server's wal_level is not logical", "ALTER SYSTEM SET wal_level = logical, and restart the server.")
+	case row[4] != "t":
+		err = r.Unfit("it is unlogged", alter+" SET LOGGED")
+	case row[5] != "t":
+		err = r.Unfit("its primary key is deferrable", alter+" DROP CONSTRAINT ..., ADD PRIMARY KEY (...) NOT DEFERRABLE")
+	case row[6] != "t":
+		err = r.Unfit("the user may not read it", "GRANT SELECT ON "+r.Quoted()+" TO "+c.Dialect.Quote(c.Address(t).User))
+	case row[7] != "":
+		err = r.Unfit("its replica identity lacks the primary key", "ALTER TABLE "+row[7]+" REPLICA IDENTITY DEFAULT")
+	case publicationName.IsSet(t.Options):
+		var has bool
+		if has, err = table.publishedIn(ctx, conn, publicationName.Get(t.Options)); err == nil && !has {
+			err = r.Unfit("the publication does not have all of its changes", "ALTER PUBLICATION "+c.Dialect.Quote(publicationName.Get(t.Options))+" ADD TABLE "+r.Quoted())
+		}
+	}
+	return table, err
+}
+
+// publishedIn reports whether a publication has every change of the table.
+func (t *replicated) publishedIn(ctx context.Context, conn *conn, publication string) (bool, error) {
+	literal := func(text string) string { return sqldb.Literal(t.Dialect, text) }
+	rows, err := sqldb.Strings(ctx, conn, `SELECT 1 FROM pg_catalog.pg_publication_tables t JOIN pg_catalog.pg_publication p USING (pubname)
+		WHERE p.pubinsert AND p.pubupdate AND p.pubdelete AND p.pubtruncate AND pg_catalog.to_jsonb(t) ->> 'rowfilter' IS NULL AND pubname = `+
+		literal(publication)+" AND t.schemaname = "+literal(t.Schema)+" AND t.tablename = "+literal(t.Name))
+	return len(rows) > 0, err
+}
+
+// replication is one call of [CDC.Replicate].
+type replication struct {
+	connectors.Replication
+	to                connectors.Replica
+	address           sqldb.Address
+	slot, publication string
+	tables            []*replicated
+	// control is for all but the stream itself.
+	control *conn
+	// stored is the position that the engine has.
+	stored pglogrepl.LSN
+}
+
+func (c CDC) Replicate(ctx context.Context, spec connectors.Replication, to connectors.Replica) (err error) {
+	r := &replication{Replication: spec, to: to, address: c.Address(spec.Tables[0])}
+	if spec.Position != nil {
+		if r.stored, err = pglogrepl.ParseLSN(string(spec.Position)); err != nil {
+			return sqlerr.New(sqlerr.DataCorrupted, "the position of the stream is damaged: %w", err).WithHint(sqldb.Resnapshot)
+		}
+	}
+	if r.control, err = connect(ctx, r.address, true); err != nil {
+		return err
+	}
+	defer r.control.Close()
+	for _, t := range spec.Tables {
+		table, err := c.find(ctx, r.control, t)
+		if err != nil {
+			return err
+		}
+		r.tables = append(r.tables, table)
+	}
+	var own bool
+	r.slot, r.publication, own = names(spec.Tables[0], spec.ID)
+	if err = r.checkPublished(ctx); err == nil && own {
+		err = r.publish(ctx)
+	}
+	if err == nil {
+		err = r.keepSlot(ctx)
+	}
+	if err == nil && slices.Contains(r.Stale, true) {
+		err = r.snapshot(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return r.follow(ctx, never)
+}
+
+// checkPublished fails if a table has left the publication, as one does that is dropped and made again.
+func (r *replication) checkPublished(ctx context.Context) error {
+	for i, t := range r.tables {
+		if r.Stale[i] {
+			continue
+		}
+		if has, err := t.publishedIn(ctx, r.control, r.publication); err != nil {
+			return err
+		} else if !has {
+			return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "table %s is no longer in publication %q, so changes to it are lost", t.Quoted(), r.publication).
+				WithHint(sqldb.Resnapshot)
+		}
+	}
+	return nil
+}
+
+// publish makes the publication have exactly the stream's tables. It must exist before the slot does.
+func (r *replication) publish(ctx context.Context) error {
+	var listed []string
+	for _, t := range r.tables {
+		if !slices.Contains(listed, t.only) {
+			listed = append(listed, t.only)
+		}
+	}
+	name, tables := Dialect{}.Quote(r.publication), strings.Join(listed, ", ")
+	rows, err := sqldb.Strings(ctx, r.control, `SELECT (SELECT count(*) FROM pg_catalog.pg_publication_rel WHERE prpubid = p.oid)
+		FROM pg_catalog.pg_publication p WHERE pubname = `+sqldb.Literal(Dialect{}, r.publication))
+	switch {
+	case err != nil:
+		return err
+	case len(rows) == 0:
+		return sqldb.ExecAll(ctx, r.control, "CREATE PUBLICATION "+name+" FOR TABLE "+tables+" WITH (publish_via_partition_root = true)")
+	case slices.Contains(r.Stale, true) || rows[0][0] != fmt.Sprint(len(listed)):
+		return sqldb.ExecAll(ctx, r.control, "ALTER PUBLICATION "+name+" SET TABLE "+tables)
+	}
+	return nil
+}
+
+// keepSlot sees to it that the slot has all changes from the stream's position on, or from now if there is none.
+func (r *replication) keepSlot(ctx context.Context) error {
+	name := sqldb.Literal(Dialect{}, r.slot)
+	rows, err := sqldb.Strings(ctx, r.control, fmt.Sprintf(`SELECT plugin = 'pgoutput' AND database = pg_catalog.current_database(),
+		wal_status = 'lost' OR confirmed_flush_lsn > '%s' FROM pg_catalog.pg_replication_slots WHERE slot_name = %s`, r.stored, name))
+	switch {
+	case err != nil:
+		return err
+	case len(rows) > 0 && rows[0][0] != "t":
+		return sqlerr.New(sqlerr.DuplicateObject, "replication slot %q belongs to another database or plugin", r.slot).WithHint("Choose another 'slot.name'.")
+	case r.Position != nil && (len(rows) == 0 || rows[0][1] == "t"):
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "replication slot %q at %s no longer has the changes after %s", r.slot, r.control.server, r.stored).
+			WithHint(sqldb.Resnapshot)
+	case r.Position != nil:
+		return nil
+	case len(rows) > 0:
+		if err := sqldb.ExecAll(ctx, r.control, "SELECT pg_catalog.pg_drop_replication_slot("+name+")"); err != nil {
+			return err
+		}
+	}
+	return sqldb.ExecAll(ctx, r.control, "CREATE_REPLICATION_SLOT "+Dialect{}.Quote(r.slot)+" LOGICAL pgoutput NOEXPORT_SNAPSHOT")
+}
+
+// snapshot copies the stale tables as they are at one LSN, which a passing slot gives. The
+// other tables are first brought to that LSN, so that all agree.
+func (r *replication) snapshot(ctx context.Context) error {
+	if err := sqldb.ExecAll(ctx, r.control, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"); err != nil {
+		return err
+	}
+	passing := "streamsql_snapshot_" + strings.ToLower(rand.Text())
+	slot, err := pglogrepl.CreateReplicationSlot(ctx, r.control.PgConn, passing, "pgoutput",
+		pglogrepl.CreateReplicationSlotOptions{Temporary: true, SnapshotAction: "USE_SNAPSHOT"})
+	if err != nil {
+		return r.control.wrap(err)
+	}
+	at, err := pglogrepl.ParseLSN(slot.ConsistentPoint)
+	// TRUNCATE and some ALTERs empty a table for older snapshots too, so these locks keep them out.
+	for i, t := range r.tables {
+		if err == nil && r.Stale[i] {
+			err = sqldb.ExecAll(ctx, r.control, "SELECT FROM "+t.only+" LIMIT 0")
+		}
+	}
+	if err == nil && slices.Contains(r.Stale, false) {
+		err = r.follow(ctx, at)
+	}
+	for i, t := range r.tables {
+		if err == nil && r.Stale[i] {
+			err = t.Copy(ctx, r.control, t.only, r.to, i)
+		}
+	}
+	if err == nil {
+		_, err = r.to.Commit([]byte(at.String()), false)
+	}
+	if err != nil {
+		return err
+	}
+	r.stored, r.Stale = at, make([]bool, len(r.tables))
+	return sqldb.ExecAll(ctx, r.control, "COMMIT", "DROP_REPLICATION_SLOT "+passing)
+}
+
+func (c CDC) Release(ctx context.Context, t connectors.Table, id string) error {
+	conn, err := connect(ctx, c.Address(t), true)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	slot, publication, own := names(t, id)
+	rows, err := sqldb.Strings(ctx, conn, `SELECT 1 FROM pg_catalog.pg_replication_slots
+		WHERE plugin = 'pgoutput' AND database = pg_catalog.current_database() AND slot_name = `+sqldb.Literal(c.Dialect, slot))
+	if len(rows) > 0 {
+		err = sqldb.ExecAll(ctx, conn, "DROP_REPLICATION_SLOT "+c.Dialect.Quote(slot)+" WAIT")
+	}
+	if err != nil || !own {
+		return err
+	}
+	return sqldb.ExecAll(ctx, conn, "DROP PUBLICATION IF EXISTS "+c.Dialect.Quote(publication))
+}
