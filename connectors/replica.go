@@ -17,9 +17,9 @@ type Inferrer interface {
 // Replicator is implemented by a Connector whose tables the engine stores and keeps equal to those
 // of a database. Such a table has a primary key. It is never opened as a source or a sink.
 type Replicator interface {
-	// Stream names the stream of changes that a table takes, without any secret. Tables for
-	// which it is the same are replicated together.
-	Stream(t Table) string
+	// Stream names, without any secret, the stream of changes that a table takes, and the table
+	// within that. Tables that have the same stream are replicated together.
+	Stream(t Table) (stream, table string)
 	// Replicate runs until ctx ends or it fails. After an error of class 08 it is called again.
 	Replicate(ctx context.Context, r Replication, to Replica) error
 	// Release frees what the database holds for a stream, of which t was the last table.

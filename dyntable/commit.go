@@ -161,8 +161,8 @@ func (e *Engine) gather(group []*commit, at moment, w *storage.Write) (changes [
 				changes[i].entry.batches = append(changes[i].entry.batches, change.Batch)
 			}
 		}
-		if mark := c.tx.mark; mark != nil {
-			if err := put(w, mark.key, mark.sequence); err != nil {
+		for _, mark := range c.tx.marks {
+			if err := w.Part().Set(mark.key, mark.value); err != nil {
 				return nil, err
 			}
 		}

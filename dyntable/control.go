@@ -170,6 +170,9 @@ func (e *Engine) Resume(_ context.Context, job catalog.ID) error { return e.resu
 func (e *Engine) resume(id catalog.ID, release bool) error {
 	e.defining.Lock()
 	defer e.defining.Unlock()
+	if e.ctx.Err() == nil {
+		e.resumeStream(id)
+	}
 	e.mu.Lock()
 	j := e.jobs[id]
 	if j == nil || e.ctx.Err() != nil {
@@ -209,22 +212,32 @@ func (e *Engine) resume(id catalog.ID, release bool) error {
 }
 
 // Await returns when a materialized view has taken in what is stored and all of its bounded
-// inputs, or when a job whose inputs are all bounded has committed its sinks. For any other job
+// inputs, or when a job whose inputs are all bounded has committed its sinks, or when a replicated
+// table has been copied. For any other job
 // it returns at once. The error is the job's, if it fails first. Progress, which may be nil, is
 // called every few seconds.
 func (e *Engine) Await(ctx context.Context, id catalog.ID, progress func(JobStatus)) (JobStatus, error) {
 	e.mu.Lock()
 	j := e.jobs[id]
+	s, m := e.streamOf(id)
 	e.mu.Unlock()
-	if j == nil {
+	await, current := j.awaitStart, j.status
+	if s != nil {
+		await = func(ctx context.Context) error { return s.awaitCopy(ctx, m.rows.id) }
+		current = func() JobStatus {
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			return s.status(m)
+		}
+	} else if j == nil {
 		return JobStatus{}, errRedefined
 	}
 	for {
 		interval, cancel := context.WithTimeout(ctx, progressInterval)
-		err := j.awaitStart(interval)
+		err := await(interval)
 		over := interval.Err() != nil && ctx.Err() == nil
 		cancel()
-		if status := j.status(); !over || !errors.Is(err, context.DeadlineExceeded) {
+		if status := current(); !over || !errors.Is(err, context.DeadlineExceeded) {
 			return status, err
 		} else if progress != nil {
 			progress(status)

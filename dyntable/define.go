@@ -102,6 +102,8 @@ func (d *definition) prepare(ctx context.Context, plans Plans) error {
 	for _, definition := range catalog.InOrder(d.after.Jobs) {
 		p, old := plans[definition.ID], e.jobs[definition.ID]
 		switch {
+		case definition.Replicates:
+			continue
 		case p == nil && slices.Contains(d.retired, old):
 			p = old.Plan
 		case p == nil && old == nil:
@@ -192,6 +194,7 @@ func (d *definition) commit(ctx context.Context) error {
 		}
 		return err
 	}
+	e.matchStreams()
 	// What is left of a dropped object after a failure here goes at the next start.
 	for _, r := range gone {
 		r.keeping.Lock()

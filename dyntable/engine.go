@@ -70,6 +70,8 @@ type Engine struct {
 	relations     map[catalog.ID]*relation
 	jobs          map[catalog.ID]*job
 	subscriptions map[*job]bool
+	// streams has those of replication, by name. Changing it takes defining too.
+	streams map[string]*stream
 }
 
 var errShutdown = sqlerr.New(sqlerr.AdminShutdown, "the server is shutting down")
@@ -83,6 +85,7 @@ func Open(config Config) (*Engine, error) {
 	e := &Engine{
 		config: config, db: db, commits: commitQueue{turn: make(chan struct{}, 1)}, memory: memoryUse{limit: stateShare(config.Memory), short: make(chan struct{}, 1)},
 		seats: map[uint32]*Tx{}, visible: epochGap, relations: map[catalog.ID]*relation{}, jobs: map[catalog.ID]*job{}, subscriptions: map[*job]bool{},
+		streams: map[string]*stream{},
 	}
 	e.ctx, e.cancel = context.WithCancel(context.Background())
 	if err := e.recover(); err != nil {
@@ -90,6 +93,7 @@ func Open(config Config) (*Engine, error) {
 		_ = db.Close() // The first error is the one that matters.
 		return nil, err
 	}
+	e.matchStreams()
 	e.background.Go(e.upkeep)
 	return e, nil
 }
@@ -108,6 +112,10 @@ func (e *Engine) recover() error {
 		return err
 	}
 
+	if err := e.loadStreams(); err != nil {
+		return err
+	}
+
 	var loading guard.Group
 	loading.SetLimit(e.config.Workers)
 	for id, definition := range c.Relations {
@@ -121,6 +129,9 @@ func (e *Engine) recover() error {
 		return err
 	}
 	for _, definition := range catalog.InOrder(c.Jobs) {
+		if definition.Replicates {
+			continue
+		}
 		var stored storedJob
 		if _, err := get(e.db, storage.Of(definition.ID, storage.Plan), &stored); err != nil {
 			return err

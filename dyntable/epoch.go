@@ -172,7 +172,7 @@ type pin struct {
 func (e *Engine) snapshot(relations []*relation, urgent bool) *snapshot {
 	s := &snapshot{engine: e, epoch: e.visible, pins: make([]pin, len(relations))}
 	for i, r := range relations {
-		r.pins, s.pins[i] = append(r.pins, s.epoch), pin{relation: r, pinned: r.table}
+		r.pins, s.pins[i] = append(r.pins, s.epoch), pin{relation: r, pinned: r.table, err: r.unfilled}
 		if j := r.owner; j != nil && j.failure != nil {
 			s.pins[i].err = j.failure
 		} else if j != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"slices"
+	"strconv"
 
 	"streamsql/changelog"
 	"streamsql/connectors"
@@ -74,9 +75,9 @@ func (s *tableSink) Commit(ctx context.Context, receipts [][]byte) error {
 		return nil
 	}
 	e := s.engine
-	mark, rest := progressMark{s.mark, binary.BigEndian.Uint64(receipts[0])}, receipts[0][8:]
+	sequence, rest := binary.BigEndian.Uint64(receipts[0]), receipts[0][8:]
 	var committed uint64
-	if _, err := get(e.db, s.mark, &committed); err != nil || committed >= mark.sequence {
+	if _, err := get(e.db, s.mark, &committed); err != nil || committed >= sequence {
 		return err
 	}
 	tx := e.Begin()
@@ -88,7 +89,7 @@ func (s *tableSink) Commit(ctx context.Context, receipts [][]byte) error {
 			return err
 		}
 	}
-	tx.mark = &mark
+	tx.marks = []progressMark{{s.mark, strconv.AppendUint(nil, sequence, 10)}}
 	err := tx.Commit(ctx)
 	e.mu.Lock()
 	defer e.mu.Unlock()

@@ -38,8 +38,11 @@ type outsideTable struct {
 // Describe checks the options of a stored or outside table, without any I/O. For a stored
 // table only Notices is set.
 func (e *Engine) Describe(r *catalog.Relation) (connectors.Traits, error) {
-	if r.Kind == catalog.OutsideTable {
+	if r.Kind == catalog.OutsideTable || r.Replicated {
 		t, err := e.outside(r, time.UTC)
+		if err == nil && r.Replicated && (onError.IsSet(r.Options) || changelogMode.IsSet(r.Options)) {
+			err = sqlerr.Unsupported("'on_error' or 'changelog' on a replicated table").WithHint("It takes every row of the table in its database.")
+		}
 		return t.traits, err
 	}
 	notices, err := StoredTableOptions.Check(r.Options)

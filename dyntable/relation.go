@@ -38,6 +38,8 @@ type relation struct {
 	applying uint64
 	applied  signal
 	damage   error
+	// unfilled is why a replicated table cannot be read yet.
+	unfilled error
 	// removedAt is the epoch of the last commit that removed rows.
 	removedAt atomic.Uint64
 	// claims is under e.claiming.
@@ -88,6 +90,11 @@ func (e *Engine) openRelation(r *relation, definition *catalog.Relation) error {
 	}
 	if err != nil || !r.stored {
 		return err
+	}
+	if definition.Replicated {
+		if err := e.checkFilled(r, definition); err != nil {
+			return err
+		}
 	}
 	if _, err := get(e.db, storage.Of(r.id, storage.Checkpoint), &r.saved); err != nil {
 		return err

@@ -174,12 +174,18 @@ func (e *Engine) Jobs(ctx context.Context) ([]JobStatus, error) {
 	defer cancel()
 	e.mu.Lock()
 	_, _, _ = e.catchUp(patience, func(j *job) bool { return j.trouble == nil }) // Those that cannot are shown as they are.
-	jobs := slices.SortedFunc(maps.Values(e.jobs), func(a, b *job) int { return int(a.id) - int(b.id) })
-	e.mu.Unlock()
-	statuses := make([]JobStatus, len(jobs))
-	for i, j := range jobs {
-		statuses[i] = j.status()
+	jobs := slices.Collect(maps.Values(e.jobs))
+	var statuses []JobStatus
+	for _, s := range e.streams {
+		for _, m := range s.members {
+			statuses = append(statuses, s.status(m))
+		}
 	}
+	e.mu.Unlock()
+	for _, j := range jobs {
+		statuses = append(statuses, j.status())
+	}
+	slices.SortFunc(statuses, func(a, b JobStatus) int { return int(a.ID) - int(b.ID) })
 	return statuses, ctx.Err()
 }
 

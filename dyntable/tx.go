@@ -34,15 +34,15 @@ type Tx struct {
 	attempts   uint32
 	// since is an epoch that the reads of the present attempt are at or after.
 	since uint64
-	// mark is stored with the writes.
-	mark *progressMark
+	// marks are stored with the writes.
+	marks []progressMark
 	claimant
 }
 
-// progressMark says how much of a job's output a stored table has.
+// progressMark says how much of a job's output or of a stream a stored table has.
 type progressMark struct {
-	key      storage.Key
-	sequence uint64
+	key   storage.Key
+	value []byte
 }
 
 // Begin starts a transaction, which costs nothing until it is used. It ends with Commit or Rollback.
@@ -74,7 +74,7 @@ func (t *Tx) RollbackTo(s Savepoint) {
 // Commit returns once the writes are durable and visible. After it or Rollback, both do nothing.
 func (t *Tx) Commit(ctx context.Context) error {
 	defer t.Rollback()
-	for t.mark != nil || slices.ContainsFunc(t.writes, func(w *tableWrites) bool { return len(w.changes) > 0 }) {
+	for len(t.marks) > 0 || slices.ContainsFunc(t.writes, func(w *tableWrites) bool { return len(w.changes) > 0 }) {
 		for _, w := range t.writes {
 			if err := guard.Run(func() error { return w.refresh(ctx) }); err != nil {
 				return err
@@ -95,7 +95,7 @@ func (t *Tx) Rollback() {
 		e.mu.Unlock()
 	}
 	t.releaseClaims()
-	t.frozen, t.writes, t.mark = nil, nil, nil
+	t.frozen, t.writes, t.marks = nil, nil, nil
 }
 
 // Statement is one attempt at a statement that writes.

@@ -37,6 +37,8 @@ func (p *parser) alterAction(kind ast.ObjectKind) ast.AlterAction {
 	switch {
 	case p.acceptAny("pause", "suspend") != "":
 		return &ast.Pause{Pos: at}
+	case p.accept("resnapshot"):
+		return &ast.Resnapshot{Pos: at}
 	case p.accept("resume"):
 		return &ast.Resume{Pos: at}
 	case p.acceptSeq("rename", "to"):

@@ -1,6 +1,10 @@
 package parser
 
-import "streamsql/parser/ast"
+import (
+	"slices"
+
+	"streamsql/parser/ast"
+)
 
 func (p *parser) createTable(c creation) ast.Statement {
 	s := &ast.CreateTable{Kind: c.kind, OrReplace: c.orReplace, Temporary: c.temporary, IfNotExists: c.ifNotExists}
@@ -34,7 +38,7 @@ func (p *parser) createTable(c creation) ast.Statement {
 		}
 	case untyped.Name != "":
 		p.failAt(untyped.Pos, `column "%s" has no type`, untyped.Name)
-	case !declared && s.Like == nil:
+	case !declared && s.Like == nil && !slices.ContainsFunc(s.Options, func(o ast.Option) bool { return o.Key == "connector" }):
 		p.unexpected()
 	}
 	if s.As != nil && s.Options == nil {

@@ -15,7 +15,10 @@ import (
 	"streamsql/connectors/format/protobuf"
 	"streamsql/connectors/format/raw"
 	"streamsql/connectors/kafka"
+	"streamsql/connectors/mysql"
+	"streamsql/connectors/postgres"
 	"streamsql/connectors/print"
+	"streamsql/connectors/sqldb"
 )
 
 // Connectors returns every connector, by the name that the option 'connector' gives it.
@@ -26,6 +29,11 @@ func Connectors() map[string]connectors.Connector {
 		"filesystem":   filesystem.Connector{Formats: Formats()},
 		"kafka":        kafka.Connector{Formats: Formats()},
 		"upsert-kafka": kafka.Connector{Formats: Formats(), Upsert: true},
+		"jdbc":         sqldb.Connector{postgres.Dialect{}, mysql.Dialect{}},
+		"mysql":        sqldb.Connector{mysql.Dialect{}},
+		"mysql-cdc":    mysql.NewCDC(),
+		"postgres":     sqldb.Connector{postgres.Dialect{}},
+		"postgres-cdc": postgres.NewCDC(),
 		"print":        &print.Connector{Stdout: os.Stdout, Stderr: os.Stderr},
 	}
 }

@@ -41,9 +41,10 @@ type CDC struct{ sqldb.Replicated }
 // NewCDC returns the connector.
 func NewCDC() CDC { return CDC{sqldb.Replicated{Dialect: Dialect{}, Options: CDCOptions}} }
 
-func (c CDC) Stream(t connectors.Table) string {
+func (c CDC) Stream(t connectors.Table) (stream, table string) {
 	a := c.Address(t)
-	return fmt.Sprintf("%q", []string{a.Server(), a.Database, a.User, slotName.Get(t.Options), publicationName.Get(t.Options)})
+	return fmt.Sprintf("%q", []string{a.Server(), a.Database, a.User, slotName.Get(t.Options), publicationName.Get(t.Options)}),
+		sqldb.Qualified(c.Dialect, a.Schema, a.Table)
 }
 
 // names returns those of a stream's slot and publication, and whether the latter is the connector's own.

@@ -56,7 +56,7 @@ func (Dialect) Parser(_ sqldb.Column, t changelog.Type) pgtext.ParseFunc {
 	return pgtext.Parser(t, time.UTC)
 }
 
-func (Dialect) Holds(v *changelog.Vector, i int) bool {
+func (Dialect) Holds(_ sqldb.Column, v *changelog.Vector, i int) bool {
 	return v.Type.Kind != changelog.Numeric || v.Decimal(i).IsFinite()
 }
 

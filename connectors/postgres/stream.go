@@ -254,8 +254,8 @@ func (t *target) change(to connectors.Replica, old, changed *pglogrepl.TupleData
 }
 
 func textOf(c *pglogrepl.TupleDataColumn) []byte {
-	if c.DataType == pglogrepl.TupleDataTypeText && c.Data == nil {
-		return []byte{}
+	if c.DataType == pglogrepl.TupleDataTypeText {
+		return sqldb.NotNull(c.Data)
 	}
-	return c.Data
+	return nil
 }

@@ -29,8 +29,8 @@ type Dialect interface {
 	// Formatter and Parser convert values of a declared type to and from the database's text.
 	Formatter(t changelog.Type) pgtext.FormatFunc
 	Parser(from Column, t changelog.Type) pgtext.ParseFunc
-	// Holds reports whether the database has a value like value i of v.
-	Holds(v *changelog.Vector, i int) bool
+	// Holds reports whether a column can be compared with value i of v. If not, no row has that value.
+	Holds(c Column, v *changelog.Vector, i int) bool
 	// AsText is an expression whose value is the text of another's, and is compared by its bytes.
 	AsText(expression string) string
 	// OnConflict is the clause that makes an insert set the other columns of a row whose key
@@ -57,6 +57,8 @@ type Copier interface {
 type Shape struct {
 	Schema, Name string
 	Columns      []Column
+	// Charset is the default of its columns.
+	Charset string
 	// PrimaryKey and each of UniqueKeys are positions in Columns. The latter include the former.
 	PrimaryKey []int
 	UniqueKeys [][]int
@@ -71,15 +73,15 @@ type Column struct {
 	Native string
 	Type   changelog.Type
 	// Charset is that of its text, where the database has several.
-	Charset string `json:",omitempty"`
+	Charset string
 	// Select is the expression that reads it exactly, if its name does not.
-	Select string `json:"-"`
+	Select string
 	// Foreign says that the database compares values otherwise than they compare as Type.
-	Foreign bool `json:"-"`
+	Foreign bool
 	// Lossy says that some values are read as NULL.
-	Lossy bool `json:"-"`
+	Lossy bool
 	// Unlogged says that the database's stream of changes leaves it out.
-	Unlogged bool `json:"-"`
+	Unlogged bool
 }
 
 // Strings returns all rows of a query, with an empty string for NULL.
@@ -112,6 +114,14 @@ func Literal(d Dialect, text string) string {
 
 // Qualified spells the name of a table with its schema.
 func Qualified(d Dialect, schema, name string) string { return d.Quote(schema) + "." + d.Quote(name) }
+
+// NotNull returns text, which may be nil, as a value that is not NULL.
+func NotNull(text []byte) []byte {
+	if text == nil {
+		return []byte{}
+	}
+	return text
+}
 
 // IsNumber reports whether text is digits, with perhaps a minus sign and a point, and so needs no quotes.
 func IsNumber(text []byte) bool {

@@ -42,8 +42,8 @@ func (l *literals) tuple(dst []byte, b *changelog.Batch, columns []int, i int) [
 	return append(dst, ')')
 }
 
-// keepsValues reports whether every value of one type that can be read as another is read unchanged.
-func keepsValues(from, to changelog.Type) bool {
+// KeepsValues reports whether every value of one type that can be read as another is read unchanged.
+func KeepsValues(from, to changelog.Type) bool {
 	switch {
 	case from.Kind.IsInteger():
 		return to.Kind.IsInteger() || to.Kind == changelog.Numeric && to.Scale >= 0
@@ -63,7 +63,7 @@ func keepsValues(from, to changelog.Type) bool {
 
 // comparable reports whether the database finds a declared column's values equal when they are equal here.
 func (r *Remote) comparable(c int) bool {
-	return !r.column(c).Foreign && keepsValues(r.column(c).Type, r.Declared.Columns[c].Type)
+	return !r.column(c).Foreign && KeepsValues(r.column(c).Type, r.Declared.Columns[c].Type)
 }
 
 // condition returns a filter as a condition that passes at least the same rows, or nothing.
@@ -85,7 +85,7 @@ func (r *Remote) condition(f connectors.Filter) string {
 	}
 	sql, l := []byte(name+" "+string(f.Test)+" ("), newLiterals(r.Dialect, f.Values.Type)
 	for i := range f.Values.Len() {
-		if !r.Dialect.Holds(f.Values, i) {
+		if !r.Dialect.Holds(column, f.Values, i) {
 			return ""
 		}
 		sql = append(l.value(sql, 0, f.Values, i), ',')

@@ -73,8 +73,8 @@ func (f *finder) find(ctx context.Context, keys, out *changelog.Batch) error {
 	listed := 0
 next:
 	for i := range keys.Len() {
-		for _, v := range keys.Cols {
-			if !f.literals.dialect.Holds(v, i) {
+		for k, v := range keys.Cols {
+			if r := f.decoder.remote; !r.Dialect.Holds(r.column(f.search.Keys[k]), v, i) {
 				continue next
 			}
 		}

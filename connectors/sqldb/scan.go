@@ -103,7 +103,7 @@ func (s *source) query(r *Remote, at position) (sql string, keys int) {
 		items, keys = append(items, order...), len(order)
 	default:
 		for _, item := range items {
-			order = append(order, d.AsText(item))
+			order = append(order, item+" IS NULL", d.AsText(item))
 		}
 	}
 	sql = "SELECT " + cmp.Or(strings.Join(items, ", "), "1") + " FROM " + r.Quoted() + " AS t"
@@ -179,13 +179,10 @@ func (c *chunk) values(dst [][]byte, row int) [][]byte {
 	}
 	dst = dst[:0]
 	for _, end := range c.ends[row*width : (row+1)*width] {
-		switch {
-		case end < 0:
+		if end < 0 {
 			dst = append(dst, nil)
-		case end == start:
-			dst = append(dst, []byte{})
-		default:
-			dst, start = append(dst, c.data[start:end]), end
+		} else {
+			dst, start = append(dst, NotNull(c.data[start:end])), end
 		}
 	}
 	return dst

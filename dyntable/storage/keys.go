@@ -17,11 +17,15 @@ import (
 //	o ID k                                     the last checkpoint's description
 //	o ID l epoch part                          the log of a relation's changes
 //	o ID m output                              how far a job has written to a stored table
+//	o ID m                                     that a replicated table has been copied
 //	o ID p                                     a job's plan
 //	o ID s space generation shard sequence n   a block of state
+//	r stream d, r stream p                     a stream of replication, and its progress
 var (
 	// CatalogKey is the key of the catalog.
 	CatalogKey = Key("c")
+	// StreamsKey is the prefix of all streams.
+	StreamsKey = Key("r")
 	formatKey  = Key("f")
 )
 

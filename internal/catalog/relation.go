@@ -54,6 +54,10 @@ type Relation struct {
 	// ReadOnly marks an outside table made by CREATE SOURCE, and Sink one made by CREATE SINK.
 	ReadOnly bool `json:",omitempty"`
 	Sink     bool `json:",omitempty"`
+	// Replicated marks a stored table that its connector keeps equal to one in a database. It is
+	// ReadOnly. Resnapshots counts the times that it was asked to be copied again.
+	Replicated  bool `json:",omitempty"`
+	Resnapshots int  `json:",omitempty"`
 	// Dir is the server's working directory when the table was created.
 	Dir string `json:",omitempty"`
 
@@ -169,6 +173,8 @@ type Job struct {
 	Targets []ID `json:",omitempty"`
 	// Table is the table that was created with the job, by CREATE SINK or CREATE TABLE AS.
 	Table ID `json:",omitempty"`
+	// Replicates says that Table is a replicated one. Such a job has no plan.
+	Replicates bool `json:",omitempty"`
 	// Bounded says that the job ends by itself, and Declared that CREATE JOB made it.
 	Bounded  bool   `json:",omitempty"`
 	Declared bool   `json:",omitempty"`

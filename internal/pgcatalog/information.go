@@ -89,7 +89,7 @@ func standardColumnRows(r *reading) {
 		for i, c := range liveColumns(rel) {
 			values := r.typed(r.inTable(row{
 				"column_name": c.Name, "ordinal_position": attnum(i), "dtd_identifier": attnum(i),
-				"is_nullable": yesOrNo(!notNull(rel, i)), "is_updatable": yesOrNo(rel.Kind == catalog.StoredTable),
+				"is_nullable": yesOrNo(!notNull(rel, i)), "is_updatable": yesOrNo(rel.Kind == catalog.StoredTable && !rel.ReadOnly),
 			}, rel), "udt", c.Type)
 			if c.Computed != nil {
 				values["is_generated"], values["generation_expression"] = "ALWAYS", c.Computed.SQL

@@ -72,6 +72,8 @@ func (s *session) define(ctx context.Context, tree ast.Statement, params []chang
 		definitions, err := s.ddlContext(draft, params, c.params)
 		if err == nil {
 			definitions.Check = func(r *catalog.Relation) error { return s.engine.Check(ctx, r) }
+			definitions.Replicates = s.engine.Replicates
+			definitions.Infer = func(r *catalog.Relation) ([]changelog.Column, []int, error) { return s.engine.Infer(ctx, r) }
 			if c.last && !s.tx.explicit {
 				definitions.Finished = s.engine.Finished // An open transaction would hold up others that forget the same jobs.
 			}

@@ -1,6 +1,7 @@
 package testserver
 
 import (
+	"context"
 	"net"
 	"os"
 	"os/exec"
@@ -12,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 var postgresReadyLine = regexp.MustCompile(`ready to accept connections`)
@@ -21,7 +23,7 @@ type Postgres struct {
 	// URL is the connection string of its superuser.
 	URL string
 
-	t testing.TB
+	restartable
 }
 
 // StartPostgres starts the PostgreSQL whose initdb is on PATH, or skips the test
@@ -49,10 +51,41 @@ func StartPostgres(t testing.TB, settings ...string) *Postgres {
 	for _, setting := range append([]string{"unix_socket_directories=", "fsync=off"}, settings...) {
 		args = append(args, "-c", setting)
 	}
-	if startProcess(t, command("postgres", args...), syscall.SIGQUIT).await(postgresReadyLine) == nil {
-		t.Fatal("PostgreSQL did not start")
+	p := &Postgres{URL: connectionURL("postgres", address.String()), restartable: restartable{
+		Address: address.String(), t: t, ready: postgresReadyLine, crash: syscall.SIGQUIT,
+		command: func() *exec.Cmd { return command("postgres", args...) },
+	}}
+	p.Start()
+	return p
+}
+
+// Options are those of a table in the database, but for its connector and name.
+func (p *Postgres) Options() string {
+	return "'url' = 'jdbc:postgresql://postgres@" + p.Address + "/postgres'"
+}
+
+// Query runs statements on a connection of their own. It returns the last one's rows, as [Line] spells them.
+func (p *Postgres) Query(sql string) (lines []string, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	conn, err := pgconn.Connect(ctx, p.URL)
+	if err != nil {
+		return nil, err
 	}
-	return &Postgres{URL: connectionURL("postgres", address.String()), t: t}
+	defer conn.Close(ctx)
+	return Lines(ctx, conn, sql)
+}
+
+// Lines runs statements, and returns the last one's rows, as [Line] spells them.
+func Lines(ctx context.Context, conn *pgconn.PgConn, sql string) (lines []string, err error) {
+	results, err := conn.Exec(ctx, sql).ReadAll()
+	if err != nil || len(results) == 0 {
+		return nil, err
+	}
+	for _, row := range results[len(results)-1].Rows {
+		lines = append(lines, Line(row))
+	}
+	return lines, nil
 }
 
 // Connect returns a connection, in the zone UTC, that is closed when the test ends.

@@ -122,6 +122,9 @@ type Pause struct{ Pos }
 // Resume is RESUME.
 type Resume struct{ Pos }
 
+// Resnapshot is RESNAPSHOT.
+type Resnapshot struct{ Pos }
+
 func (*AddColumn) alterAction()      {}
 func (*DropColumn) alterAction()     {}
 func (*RenameColumn) alterAction()   {}
@@ -138,4 +141,5 @@ func (*SetOptions) alterAction()     {}
 func (*ResetOptions) alterAction()   {}
 func (*SetSecret) alterAction()      {}
 func (*Pause) alterAction()          {}
+func (*Resnapshot) alterAction()     {}
 func (*Resume) alterAction()         {}

@@ -124,6 +124,8 @@ func actionName(action ast.AlterAction) string {
 		return "PAUSE"
 	case *ast.Resume:
 		return "RESUME"
+	case *ast.Resnapshot:
+		return "RESNAPSHOT"
 	}
 	return "ALTER COLUMN"
 }
@@ -178,6 +180,9 @@ func (d *draft) alterJob(id catalog.ID, action ast.AlterAction) error {
 		d.editJob(id).Paused, d.Resume = false, id
 		return d.checkEntitled(job)
 	case *ast.SetOptions, *ast.ResetOptions:
+		if job.Replicates {
+			return unsuitable(action, "job", job.Name)
+		}
 		options := job.Options
 		if view != nil {
 			options, view = joinOptions(options, view.Options), d.edit(id)
@@ -262,6 +267,8 @@ func (d *draft) alterRelation(id catalog.ID, action ast.AlterAction) error {
 	switch a := action.(type) {
 	case *ast.RenameColumn:
 		return d.renameColumn(d.edit(id), a)
+	case *ast.Resnapshot:
+		return d.resnapshot(r, action)
 	case *ast.Pause, *ast.Resume:
 		if job := d.ownJob(r); job != nil {
 			if err := d.checkOwns(job.ID); err != nil {

@@ -38,6 +38,9 @@ func (d *draft) finishAlter(old *catalog.Relation) error {
 				WithHint(recreateHint)
 		}
 	}
+	if r.Replicated {
+		d.Await = d.ownJob(r).ID // The change may have it copied again.
+	}
 	if r.Kind != catalog.StoredTable {
 		return nil
 	}
@@ -50,6 +53,8 @@ func (d *draft) finishAlter(old *catalog.Relation) error {
 // disturbance returns what has changed in a table that a user cannot follow, or nothing. Job is the user's, or nil.
 func (d *draft) disturbance(r, old *catalog.Relation, job *catalog.Job) string {
 	switch {
+	case job != nil && job.Replicates:
+		return ""
 	case !sameWatermark(r, old):
 		return "the watermark"
 	case job == nil:

@@ -85,7 +85,7 @@ type volatileColumn struct {
 
 // setMissing decides what the rows that a table has already hold in a new column.
 func (d *draft) setMissing(r *catalog.Relation, position int, initial *ast.SourceExpr) error {
-	if r.Kind != catalog.StoredTable {
+	if r.Kind != catalog.StoredTable || r.Replicated && r.Columns[position].Metadata == "" {
 		return nil
 	}
 	c := &r.Columns[position]
@@ -251,7 +251,8 @@ func (d *draft) alterOptions(r *catalog.Relation, action ast.AlterAction) error 
 	if err != nil {
 		return err
 	}
-	if _, outside := options[connectorOption]; outside != (r.Kind == catalog.OutsideTable) {
+	if _, outside := options[connectorOption]; outside != (r.Kind == catalog.OutsideTable || r.Replicated) ||
+		outside && d.Replicates != nil && d.Replicates(&catalog.Relation{Options: options}) != r.Replicated {
 		return sqlerr.Unsupported("turning a stored table into an outside one, or the reverse").WithHint(copyHint)
 	}
 	r.Options = options

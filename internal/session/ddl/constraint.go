@@ -64,7 +64,7 @@ func (d *draft) addPrimaryKey(r *catalog.Relation, c ast.Constraint, fresh bool)
 	for _, position := range columns {
 		r.Columns[position].NotNull = true
 	}
-	if c.NotEnforced && r.Kind == catalog.StoredTable {
+	if c.NotEnforced && r.Kind == catalog.StoredTable && !r.Replicated {
 		d.notice("the primary key of stored table %q is enforced all the same", r.Name)
 	}
 	if fresh || r.Kind == catalog.OutsideTable {

@@ -6,6 +6,7 @@
 package ddl
 
 import (
+	"streamsql/changelog"
 	"streamsql/connectors"
 	"streamsql/dyntable"
 	"streamsql/dyntable/plan"
@@ -34,6 +35,9 @@ type Context struct {
 	Plan     func(job catalog.ID) *plan.Plan
 	// Check reaches the system of an outside table. It may be nil.
 	Check func(*catalog.Relation) error
+	// Replicates and Infer are the engine's. They may be nil.
+	Replicates func(*catalog.Relation) bool
+	Infer      func(*catalog.Relation) ([]changelog.Column, []int, error)
 	// Finished is the engine's too. If it is not nil, a new unnamed job displaces old finished ones.
 	Finished func(job catalog.ID) bool
 	// Dir is the server's working directory.

@@ -79,6 +79,9 @@ func (d *draft) usage() map[catalog.ID][]use {
 	for _, job := range catalog.InOrder(d.catalog.Jobs) {
 		self := d.jobObject(job)
 		add(self, isIncidental(job), job.DependsOn...)
+		if job.Replicates {
+			add(self, true, catalog.Dependency{ID: job.Table})
+		}
 		for _, id := range job.Targets {
 			add(self, isIncidental(job) || id == job.Table, catalog.Dependency{ID: id})
 		}

@@ -57,6 +57,9 @@ func (d *draft) findDroppable(kind ast.ObjectKind, named ast.Object) (object, er
 			return object{}, sqlerr.New(sqlerr.WrongObjectType, "%q is a materialized view", job.Name).
 				WithHint("Use DROP MATERIALIZED VIEW to remove a materialized view.")
 		}
+		if job.Replicates {
+			return object{}, required(d.describe(d.jobObject(job)), d.describe(object{class: relationClass, id: job.Table}))
+		}
 		return object{class: jobClass, id: job.ID}, nil
 	case ast.ObjectIndex:
 		r, id, err := d.findIndex(named.Name)

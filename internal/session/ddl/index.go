@@ -42,6 +42,9 @@ func (d *draft) addIndex(r *catalog.Relation, s *ast.CreateIndex) error {
 	if index.Columns, err = keyColumns(r, names, "index"); err != nil {
 		return err
 	}
+	if index.Unique && r.Replicated {
+		return errReplicatedRule
+	}
 	if index.Unique && r.Kind != catalog.StoredTable && !coversKey(r, index.Columns) {
 		return sqlerr.Unsupported("a unique index on columns of %q that its query does not keep unique", r.Name).
 			WithHint("Leave out UNIQUE, or include every column of the query's GROUP BY or key.")

@@ -34,6 +34,8 @@ func (d *draft) createJob(s *ast.CreateJob) error {
 	case old == nil:
 	case !s.OrReplace || s.IfNotExists:
 		return d.skip(s.IfNotExists, d.checkJobName(at.schema, at.name))
+	case old.Replicates:
+		return sqlerr.New(sqlerr.WrongObjectType, "job %q replicates a table, and cannot be replaced", old.Name)
 	case d.catalog.Relations[old.ID] != nil:
 		return sqlerr.New(sqlerr.WrongObjectType, "%q is a materialized view", old.Name).WithHint("Use CREATE OR REPLACE MATERIALIZED VIEW.")
 	case !d.rights.Owns(old.ID):

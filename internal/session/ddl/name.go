@@ -215,7 +215,7 @@ func nounOf(kind ast.ObjectKind) string { return strings.ToLower(string(kind)) }
 
 // checkKind fails unless a statement on objects of a kind applies to r. Sources and sinks are tables too.
 func checkKind(r *catalog.Relation, kind ast.ObjectKind) *sqlerr.Error {
-	if kindOf(r) == kind || r.Kind == catalog.OutsideTable && kind == ast.ObjectTable {
+	if kindOf(r) == kind || isTable(r) && kind == ast.ObjectTable {
 		return nil
 	}
 	return sqlerr.New(sqlerr.WrongObjectType, "%q is not a %s", r.Name, nounOf(kind))

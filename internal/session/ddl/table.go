@@ -58,13 +58,27 @@ func (d *draft) createTable(s *ast.CreateTable) error {
 		if s.As != nil && !s.NoData {
 			forJob, r.Options = splitOptions(r.Options, jobOptions...)
 		}
+		if !r.Sink && d.Replicates != nil && d.Replicates(r) {
+			r.Kind, r.Replicated, r.ReadOnly = catalog.StoredTable, true, true
+		}
+		if query == nil {
+			if err := d.takeFromSystem(r, def); err != nil {
+				return err
+			}
+		}
 	} else if s.Kind != ast.ObjectTable {
 		return sqlerr.New(sqlerr.InvalidParameterValue, "%s %q needs the option %q", nounOf(s.Kind), r.Name, connectorOption).
 			WithHint("Add WITH ('connector' = '...'), or use CREATE TABLE for a stored table.")
 	}
 	d.catalog.Relations[r.ID] = r
-	if err := d.build(r, def); err != nil || query == nil || s.NoData {
+	if err := d.build(r, def); err != nil {
 		return err
+	}
+	switch {
+	case r.Replicated:
+		return d.replicate(r)
+	case query == nil || s.NoData:
+		return nil
 	}
 	return d.fill(r, s.As.Query, query, forJob, filler)
 }
@@ -206,11 +220,15 @@ func (d *draft) checkTable(r *catalog.Relation) error {
 		return sqlerr.New(sqlerr.WrongObjectType, "sink %q cannot be written", r.Name).
 			WithDetail("Its connector, %q, cannot write with these options.", r.Options[connectorOption])
 	}
-	d.noticeAll(traits.Notices)
+	if d.noticeAll(traits.Notices); r.Replicated {
+		if err := checkReplicated(r); err != nil {
+			return err
+		}
+	}
 	for i, c := range r.Columns {
 		r.Columns[i].Persisted = !c.Virtual && slices.Contains(traits.WritesMetadata, c.Metadata)
 	}
-	if d.Check != nil && r.Kind == catalog.OutsideTable {
+	if d.Check != nil && (r.Kind == catalog.OutsideTable || r.Replicated) {
 		return d.Check(r)
 	}
 	return nil

@@ -1,0 +1,61 @@
+package databases
+
+var mysqlCases = cases{{"types", mysqlTypes}, {"lost log", lostLog}, {"what cannot be followed", notFollowed}}
+
+// mysqlTypes passes each type through a scan, a sink, a snapshot and the log, on a server that is not in UTC.
+func mysqlTypes(w *world) {
+	w.there(`CREATE TABLE t (id int PRIMARY KEY, big bigint unsigned, medium mediumint unsigned, tiny tinyint, zero date, zeros datetime, ts timestamp(3) NULL,
+			dt datetime(6), tm time(2), y year, e enum('a', 'it''s,'), s set('x', 'y', 'z'), bits bit(64), f float, d double, n decimal(30,10),
+			latin varchar(9) CHARACTER SET latin1, c char(4), fixed binary(3), bytes blob, j json);
+		CREATE TABLE back LIKE t`)
+	insert := func(id string) {
+		w.there("INSERT INTO t VALUES (" + id + `, 18446744073709551615, 16777215, -128, '0000-00-00', '2024-00-10 00:00:00', '2024-03-10 09:00:00.125',
+			'2024-03-10 09:00:00.000001', '10:11:12.5', 2026, 'it''s,', 'x,z', 18446744073709551615, 1.2345678, 1e-300, -12345678901234567890.0000000001,
+			'é€', '😀 ', X'61', X'005c27', '{"a": 1}')`)
+	}
+	const row = `18446744073709551615 16777215 -128 NULL NULL 2024-03-10 00:00:00.125+00 2024-03-10 09:00:00.000001 10:11:12.5 2026 it's, x,z ` +
+		`18446744073709551615 1.2345678 1e-300 -12345678901234567890.0000000001 é€ 😀 \x610000 \x005c27 {"a": 1}`
+	insert("1")
+	w.do("CREATE TABLE copy" + w.with("-cdc", "t") + "; CREATE TABLE t" + w.with("", "t") + "; CREATE TABLE back" + w.with("", "back"))
+	insert("2")
+	w.eventually("SELECT * FROM copy", "1 "+row, "2 "+row)
+	w.do("INSERT INTO back SELECT * FROM t")
+	w.expect("SELECT * FROM back", "1 "+row, "2 "+row)
+	w.expect("SELECT count(*) FROM t WHERE zero IS NULL AND big = 18446744073709551615 AND e = 'it''s,' AND ts = '2024-03-10 00:00:00.125Z'", "2")
+	w.expect("SELECT count(*) FROM t WHERE latin = '😀'", "0")
+	w.there("ALTER TABLE t MODIFY e enum('new', 'it''s,', 'a'); UPDATE t SET e = 'new' WHERE id = 1; UPDATE t SET tiny = 0")
+	w.eventually("SELECT id, e, tiny FROM copy", "1 new 0", "2 it's, 0")
+}
+
+func lostLog(w *world) {
+	w.there("CREATE TABLE t (id int PRIMARY KEY)")
+	w.do("CREATE TABLE t" + w.with("-cdc", "t"))
+	w.there("FLUSH BINARY LOGS; INSERT INTO t VALUES (1)")
+	w.eventually("SELECT * FROM t", "1")
+	w.server.Kill()
+	// The server keeps a file until it has noticed that its reader is gone.
+	w.eventuallyThere("SELECT count(*) FROM information_schema.processlist WHERE command = 'Binlog Dump'", "0")
+	w.there("INSERT INTO t VALUES (2); RESET MASTER")
+	w.kill()
+	w.eventually("SELECT state, error_hint LIKE '%RESNAPSHOT%' FROM streamsql.jobs", "failed t")
+	w.do("ALTER SOURCE t RESNAPSHOT")
+	w.expect("SELECT * FROM t", "1", "2")
+}
+
+func notFollowed(w *world) {
+	w.there("CREATE TABLE t (id int PRIMARY KEY, n decimal(5,2)); CREATE TABLE other LIKE t; INSERT INTO t VALUES (1, 1.25)")
+	w.do("CREATE TABLE t" + w.with("-cdc", "t"))
+	w.there("SET binlog_format = 'STATEMENT'; INSERT INTO other SELECT * FROM t; ALTER TABLE other DROP COLUMN n; DROP TABLE other; CREATE TABLE other LIKE t")
+	w.there("INSERT INTO t VALUES (2, 0)")
+	w.mirrors("SELECT * FROM t")
+	for _, sql := range []string{
+		"SET binlog_format = 'STATEMENT'; UPDATE t SET n = n + 1", "SET binlog_row_image = 'MINIMAL'; UPDATE t SET n = n + 1",
+		"XA START 'x'; UPDATE t SET n = 0; XA END 'x'; XA PREPARE 'x'; XA ROLLBACK 'x'", "ALTER TABLE t MODIFY n decimal(5,1)",
+		"RENAME TABLE t TO old, other TO t",
+	} {
+		w.there(sql)
+		w.state("t", "failed")
+		w.do("ALTER SOURCE t RESNAPSHOT")
+		w.expect("SELECT id, (n * 100)::int FROM t", w.there("SELECT id, CAST(n * 100 AS SIGNED) FROM t")...)
+	}
+}
