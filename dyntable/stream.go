@@ -12,7 +12,6 @@ import (
 	"streamsql/internal/catalog"
 	"streamsql/internal/guard"
 	"streamsql/internal/redact"
-	"streamsql/internal/sqlerr"
 )
 
 // The parts of a stream that are stored.

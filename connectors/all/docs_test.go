@@ -17,19 +17,23 @@ import (
 
 // TestDocs checks that the page has a current option table for each connector and format.
 func TestDocs(t *testing.T) {
-	const path = "../../docs/connectors.md"
-	page, err := os.ReadFile(path)
-	connectortest.Check(t, err)
 	sets := map[string]option.Set{"blackhole": blackhole.Options, "datagen": datagen.Options, "filesystem": filesystem.Options, "print": print.Options}
 	sets["kafka"], sets["upsert-kafka"] = kafka.Connector{}.Options(), kafka.Connector{Upsert: true}.Options()
 	for name := range Connectors() {
-		if sets[name] == nil {
+		if sets[name] == nil && !slices.Contains(databaseConnectors, name) {
 			t.Errorf("connector %s is not listed here", name)
 		}
 	}
 	for name, f := range Formats() {
 		sets[name] = f.Options()
 	}
+	checkOptionTables(t, "../../docs/connectors.md", sets)
+	checkOptionTables(t, "../../docs/databases.md", databaseOptions)
+}
+
+func checkOptionTables(t *testing.T, path string, sets map[string]option.Set) {
+	page, err := os.ReadFile(path)
+	connectortest.Check(t, err)
 	fresh := page
 	for name, set := range sets {
 		table := regexp.MustCompile(`(?s)<!-- options: ` + name + ` -->\n.*?<!-- end -->`)
