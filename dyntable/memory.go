@@ -65,6 +65,9 @@ func (r *run) reportMemory() {
 
 // checkMemory is called between rounds. A backfill is one step however large it is, and so sheds on its way.
 func (r *run) checkMemory() error {
+	if !r.filling && len(r.skips) == 0 {
+		return nil
+	}
 	if r.reportMemory(); !r.filling || !r.job.shed.Load() {
 		return nil
 	}

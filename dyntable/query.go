@@ -46,9 +46,6 @@ type reading struct {
 // the query and is returned.
 func (t *Tx) Read(ctx context.Context, q Query, emit func(*changelog.Batch) error) error {
 	return guard.Run(func() error {
-		if nodes := q.Plan.Nodes; len(nodes) == 1 && nodes[0].Values != nil && q.Profile == nil {
-			return readValues(q, emit)
-		}
 		e := t.engine
 		r := &reading{Query: q, tx: t, catalog: e.Catalog(), snapshot: t.frozen}
 		ids := relationsOf(nil, q.Plan)
@@ -78,23 +75,6 @@ func (t *Tx) Read(ctx context.Context, q Query, emit func(*changelog.Batch) erro
 		}
 		return e.scrub(q.Plan, r.run(ctx, q.Plan, nil, emit))
 	})
-}
-
-// readValues runs a plan that is only a list of rows, as most inserts are, without the cost of a dataflow.
-func readValues(q Query, emit func(*changelog.Batch) error) error {
-	b, err := dataflow.Values(q.Plan.Nodes[0], &q.Env)
-	if err != nil {
-		return err
-	}
-	out := newResult(q.Plan, emit)
-	out.failure = func() error { return nil }
-	if err = out.Push(0, b); err == nil {
-		err = out.finish()
-	}
-	if errors.Is(err, errEnough) {
-		return nil
-	}
-	return err
 }
 
 // relationsOf adds the relations that a plan reads, each once.
@@ -131,32 +111,48 @@ func (e *Engine) snapshotOf(ids []catalog.ID) *snapshot {
 
 // run runs a plan, in which relation 0 is the given rows.
 func (r *reading) run(ctx context.Context, p *plan.Plan, rows []*changelog.Batch, emit func(*changelog.Batch) error) (err error) {
+	out, problems := newResult(p, emit), &faults{}
+	out.failure = problems.first
+	if p == r.Plan && r.Profile == nil && r.overlays == nil && isDirect(p) {
+		err = r.runDirect(ctx, out, problems)
+	} else {
+		err = r.runFlow(ctx, p, rows, out, problems)
+	}
+	if err == nil {
+		err = out.finish()
+	}
+	if errors.Is(err, errEnough) {
+		return problems.first()
+	}
+	return err
+}
+
+func (r *reading) runFlow(ctx context.Context, p *plan.Plan, rows []*changelog.Batch, out *result, problems *faults) (err error) {
 	profiled := r.Profile != nil && p == r.Plan
 	if p, err = withLookupInputs(p, r.catalog); err != nil {
 		return err
 	}
-	order, workers := feedingOrder(p), 1
-	tables := make([]*table.Table, len(order))
-	for i, id := range order {
+	in, workers := &inputs{plan: p, order: feedingOrder(p), tables: map[int]*table.Table{}, rows: rows}, 1
+	for _, id := range in.order {
 		scan := p.Nodes[id].Scan
 		switch definition := r.catalog.Relations[scan.Relation]; {
 		case definition == nil:
 		case holdsRows(definition):
-			if tables[i], err = r.table(ctx, definition); err != nil {
+			if in.tables[id], err = r.table(ctx, definition); err != nil {
 				return err
 			}
-			if scan.Ranges == nil && rows == nil && tables[i].Len() > 4*changelog.BatchRows {
+			if rows == nil && in.size(id) > 4*changelog.BatchRows {
 				workers = r.tx.engine.config.Workers
 			}
 		case definition.Kind == catalog.OutsideTable && rows == nil:
 			workers = r.tx.engine.config.Workers
 		}
 	}
+	in.probes = findProbes(p, in.tables)
 
-	out, problems := newResult(p, emit), &faults{}
 	final := !slices.ContainsFunc(p.Nodes, func(n *plan.Node) bool { return !n.AppendOnly })
 	memory := &budget{limit: r.MemoryLimit}
-	out.failure, out.memory = problems.first, memory
+	out.memory = memory
 	f := &feed{sources: source.Set{Workers: workers}, afterRound: func() error {
 		if final {
 			return problems.first()
@@ -173,14 +169,11 @@ func (r *reading) run(ctx context.Context, p *plan.Plan, rows []*changelog.Batch
 	if err != nil {
 		return err
 	}
-	if err = r.feed(ctx, f, p, order, tables, rows); err == nil {
-		err = out.finish()
+	for _, probe := range in.probes {
+		f.flow.Watch(probe.from, probe.watch)
 	}
-	if profiled {
+	if err = r.feed(ctx, f, in); profiled {
 		*r.Profile = Profile{Plan: r.Plan, Operators: operatorStatuses(f.flow.Stats(nil))}
-	}
-	if errors.Is(err, errEnough) {
-		return problems.first()
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/connectors"
+	"streamsql/dyntable/dataflow"
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/source"
@@ -16,8 +17,52 @@ import (
 	"streamsql/internal/catalog"
 )
 
+// inputs is what a one-off plan reads.
+type inputs struct {
+	plan *plan.Plan
+	// order has the scans, and tables the rows of those that the engine holds.
+	order  []int
+	tables map[int]*table.Table
+	probes []*probe
+	// rows are those of relation 0.
+	rows []*changelog.Batch
+}
+
+// size guesses how many rows a scan gives.
+func (s *inputs) size(id int) int64 {
+	t, ranges := s.tables[id], s.plan.Nodes[id].Scan.Ranges
+	switch {
+	case t == nil:
+		return 0
+	case len(ranges) == 1 && (ranges[0].Low != nil || ranges[0].High != nil):
+		return t.Len() / probeCost
+	case ranges != nil:
+		return int64(len(ranges))
+	}
+	return t.Len()
+}
+
+// next picks the scan to feed, and the probe that narrows it, if any. Where probes may help, small inputs go first.
+func (s *inputs) next(flow *dataflow.Flow, left []*source.Input) (int, *probe) {
+	if len(s.probes) == 0 {
+		return 0, nil
+	}
+	smallest := 0
+	for i, in := range left {
+		for _, p := range s.probes {
+			if p.scan == in.Node && flow.HasEnded(p.from) && len(p.keys) <= p.most {
+				return i, p
+			}
+		}
+		if s.size(in.Node) < s.size(left[smallest].Node) {
+			smallest = i
+		}
+	}
+	return smallest, nil
+}
+
 // feed runs all inputs through the flow. Each is ended before the next begins, so a join keeps only its first.
-func (r *reading) feed(ctx context.Context, f *feed, p *plan.Plan, order []int, tables []*table.Table, rows []*changelog.Batch) (err error) {
+func (r *reading) feed(ctx context.Context, f *feed, all *inputs) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer func() {
 		cancel()
@@ -27,8 +72,9 @@ func (r *reading) feed(ctx context.Context, f *feed, p *plan.Plan, order []int, 
 	}()
 	// skips has an entry for each outside table: what takes its bad records, or nil.
 	skips := map[*source.Input]func(connectors.BadRecord){}
-	for _, id := range order {
-		in, err := source.NewInput(id, p.Nodes[id].Scan, source.Timing{MaxLead: state.Never, AdvanceAfter: state.Never}, &r.Env, false, nil)
+	var left []*source.Input
+	for _, id := range all.order {
+		in, err := source.NewInput(id, all.plan.Nodes[id].Scan, source.Timing{MaxLead: state.Never, AdvanceAfter: state.Never}, &r.Env, false, nil)
 		if err != nil {
 			return err
 		}
@@ -37,16 +83,23 @@ func (r *reading) feed(ctx context.Context, f *feed, p *plan.Plan, order []int, 
 			if skips[in], err = r.attach(ctx, in, definition); err != nil {
 				return err
 			}
+		} else {
+			left = append(left, in)
 		}
 	}
-	for i, in := range f.sources.Inputs {
-		if _, outside := skips[in]; outside {
-			continue
+	// The first round brings the rows of VALUES lists.
+	if len(all.order) == 0 || len(all.probes) > 0 {
+		if err := f.round(ctx, r.Env.Now); err != nil {
+			return err
 		}
-		if tables[i] != nil {
-			err = r.feedTable(ctx, f, in, changelog.TypesOf(p.Nodes[in.Node].Columns), tables[i])
+	}
+	for len(left) > 0 {
+		i, narrowing := all.next(f.flow, left)
+		in := left[i]
+		if left = slices.Delete(left, i, i+1); all.tables[in.Node] != nil {
+			err = r.feedTable(ctx, f, in, changelog.TypesOf(all.plan.Nodes[in.Node].Columns), all.tables[in.Node], narrowing)
 		} else {
-			err = r.feedRows(ctx, f, in, rows)
+			err = r.feedRows(ctx, f, in, all.rows)
 		}
 		if in.Reach(changelog.NoWatermark, true); err == nil {
 			err = f.round(ctx, r.Env.Now)
@@ -54,9 +107,6 @@ func (r *reading) feed(ctx context.Context, f *feed, p *plan.Plan, order []int, 
 		if err != nil {
 			return err
 		}
-	}
-	if len(order) == 0 {
-		return f.round(ctx, r.Env.Now)
 	}
 	return r.feedOutside(ctx, f, skips)
 }
@@ -77,17 +127,21 @@ func (r *reading) attach(ctx context.Context, in *source.Input, definition *cata
 	return skip, nil
 }
 
-func (r *reading) feedTable(ctx context.Context, f *feed, in *source.Input, types []changelog.Type, t *table.Table) error {
+func (r *reading) feedTable(ctx context.Context, f *feed, in *source.Input, types []changelog.Type, t *table.Table, narrowing *probe) error {
 	ranges, err := keyRanges(in.Scan.Ranges, &r.Env)
 	if err != nil {
 		return err
 	}
+	index := in.Scan.Index
+	if narrowing != nil {
+		index, ranges = narrowing.index, narrowing.ranges()
+	}
 	own := r.overlays[in.Scan.Relation]
-	err = f.scan(ctx, in, types, t.Scan(r.snapshot.epoch, in.Scan.Columns, in.Scan.Index, ranges), r.Env.Now, false, own.hider())
+	err = f.scan(ctx, in, types, t.Scan(r.snapshot.epoch, in.Scan.Columns, index, ranges), r.Env.Now, false, own.hider())
 	if err != nil || own == nil {
 		return err
 	}
-	return f.scan(ctx, in, types, own.added.Scan(table.Present, in.Scan.Columns, in.Scan.Index, ranges), r.Env.Now, false, nil)
+	return f.scan(ctx, in, types, own.added.Scan(table.Present, in.Scan.Columns, index, ranges), r.Env.Now, false, nil)
 }
 
 // feedRows feeds a system relation, or the rows that a recursive query last emitted.

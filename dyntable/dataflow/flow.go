@@ -94,6 +94,7 @@ type node struct {
 	// marks says that something downstream judges rows by their marks, and versions that a temporal join reads it.
 	marks, versions bool
 	fork
+	watchers []func(*changelog.Batch)
 
 	// frontier and progress are as the last round left them, and the next ones as this one will.
 	frontier, nextFrontier Frontier
@@ -248,6 +249,14 @@ func (f *Flow) Frontiers() []Frontier {
 func (f *Flow) OutputFrontier(output int) Frontier {
 	return f.nodes[len(f.config.Plan.Nodes)+output].frontier
 }
+
+// Watch lends each batch that a node emits to a function, which workers may call at the same time.
+func (f *Flow) Watch(node int, watcher func(*changelog.Batch)) {
+	f.nodes[node].watchers = append(f.nodes[node].watchers, watcher)
+}
+
+// HasEnded reports whether a node has emitted all of its rows.
+func (f *Flow) HasEnded(node int) bool { return f.nodes[node].frontier.Ended }
 
 // Ended reports whether every output has had all of its rows.
 func (f *Flow) Ended() bool {

@@ -149,6 +149,9 @@ func (w *worker) emit(from *node, b *changelog.Batch) error {
 		return err
 	}
 	w.emitted[from.id] += int64(b.Len())
+	for _, watcher := range from.watchers {
+		watcher(b)
+	}
 	for _, e := range from.edges {
 		w.charge(e.to)
 		if err := w.push(e, w.capMarks(e, b)); err != nil {

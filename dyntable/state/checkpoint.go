@@ -79,7 +79,7 @@ func (s *Shard) Freeze(sequence uint64, write func(block []byte) error) (keepFro
 	for _, t := range s.timers {
 		t.storeYoung()
 	}
-	all := s.inOrder()
+	all := s.inOrder
 	swept := s.sweep(all, sequence)
 	for _, m := range all {
 		err := m.freeze(&s.log.block, func(block []byte) error {
@@ -175,7 +175,7 @@ func (m *Map) freeze(buffer *[]byte, write func([]byte) error) error {
 // Summary returns the shard's summary, for the checkpoint just frozen.
 func (s *Shard) Summary() Summary {
 	summary := Summary{Sequence: s.sequence}
-	for _, m := range s.inOrder() {
+	for _, m := range s.inOrder {
 		if m.cold {
 			summary.Cold = append(summary.Cold, m.name)
 		}

@@ -78,7 +78,7 @@ const minEvictable = 256 << 10
 // them, and that checkpoint must be durable; so the cold store never runs ahead of
 // a checkpoint, and need not be written together with one.
 func (s *Shard) Evict(share float64) error {
-	for _, m := range s.inOrder() {
+	for _, m := range s.inOrder {
 		if !m.cold {
 			continue
 		}

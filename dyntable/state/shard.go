@@ -1,7 +1,7 @@
 package state
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 )
 
@@ -10,6 +10,7 @@ type Shard struct {
 	// index is which of count shards this is.
 	index, count int
 	maps         map[uint32]*Map
+	inOrder      []*Map
 	// cold is nil in a scratch shard.
 	cold                ColdStore
 	coldKey, coldBuffer []byte
@@ -35,19 +36,16 @@ func (s *Shard) named(name uint32) *Map {
 	m := s.maps[name]
 	if m == nil {
 		m = &Map{shard: s, name: name}
-		s.maps[name] = m
+		at, _ := slices.BinarySearchFunc(s.inOrder, name, func(m *Map, name uint32) int { return cmp.Compare(m.name, name) })
+		s.maps[name], s.inOrder = m, slices.Insert(s.inOrder, at, m)
 	}
 	return m
-}
-
-func (s *Shard) inOrder() []*Map {
-	return slices.SortedFunc(maps.Values(s.maps), func(a, b *Map) int { return int(int64(a.name) - int64(b.name)) })
 }
 
 // Memory returns the bytes that the shard holds in memory.
 func (s *Shard) Memory() int64 {
 	var n int64
-	for _, m := range s.maps {
+	for _, m := range s.inOrder {
 		n += m.Memory()
 	}
 	return n
