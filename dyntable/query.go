@@ -112,7 +112,7 @@ func (e *Engine) snapshotOf(ids []catalog.ID) *snapshot {
 // run runs a plan, in which relation 0 is the given rows.
 func (r *reading) run(ctx context.Context, p *plan.Plan, rows []*changelog.Batch, emit func(*changelog.Batch) error) (err error) {
 	out, problems := newResult(p, emit), &faults{}
-	out.failure = problems.first
+	out.failure, out.memory = problems.first, &budget{limit: r.MemoryLimit}
 	if p == r.Plan && r.Profile == nil && r.overlays == nil && isDirect(p) {
 		err = r.runDirect(ctx, out, problems)
 	} else {
@@ -151,8 +151,6 @@ func (r *reading) runFlow(ctx context.Context, p *plan.Plan, rows []*changelog.B
 	in.probes = findProbes(p, in.tables)
 
 	final := !slices.ContainsFunc(p.Nodes, func(n *plan.Node) bool { return !n.AppendOnly })
-	memory := &budget{limit: r.MemoryLimit}
-	out.memory = memory
 	f := &feed{sources: source.Set{Workers: workers}, afterRound: func() error {
 		if final {
 			return problems.first()
@@ -162,7 +160,7 @@ func (r *reading) runFlow(ctx context.Context, p *plan.Plan, rows []*changelog.B
 	defer func() { _ = f.finders.close() }() // They have only been read.
 	f.flow, err = dataflow.New(dataflow.Config{
 		Plan: p, Env: r.Env, Shards: storage.ScratchSpace(workers).Shards, Reporter: problems, OneOff: true, Recurse: r.run, Timed: profiled,
-		Charge:  memory.charge,
+		Charge:  out.memory.charge,
 		Finder:  f.finders.opener(ctx, r.tx.engine, r.Env.Location(), workers, func(id catalog.ID) *catalog.Relation { return r.catalog.Relations[id] }),
 		Outputs: []dataflow.Output{{Ordered: true, New: func(int) (operator.Operator, error) { return out, nil }}},
 	}, nil)

@@ -23,7 +23,7 @@ type result struct {
 	// left is how many more rows may be emitted.
 	left int64
 
-	// memory, if it is not nil, has been charged for the rows that are held back.
+	// memory has been charged for the rows that are held back.
 	memory  *budget
 	charged int64
 
@@ -91,9 +91,6 @@ func (r *result) take(b *changelog.Batch) error {
 const sortedRowSize = 24
 
 func (r *result) charge() error {
-	if r.memory == nil {
-		return nil
-	}
 	was := r.charged
 	if r.charged = int64(len(r.arena) + sortedRowSize*len(r.sorted)); r.net != nil {
 		r.charged += r.net.Memory()

@@ -72,8 +72,12 @@ func (j *join) Push(input int, b *changelog.Batch) error {
 	if !j.lookup {
 		j.ttl.touch(keys)
 	}
-	if other := j.stores[1-input].lists; other != nil {
-		other.Warm(keys.Hashes)
+	for _, store := range j.stores {
+		if store.lists != nil {
+			store.lists.Warm(keys.Hashes)
+		} else {
+			store.sets.Warm(keys.Hashes)
+		}
 	}
 	j.weights = append(j.weights[:0], b.Weights...)
 	j.matches = slices.Grow(j.matches[:0], b.Len())[:b.Len()]

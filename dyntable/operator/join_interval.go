@@ -50,6 +50,8 @@ func newIntervalJoin(c *Context) (Operator, error) {
 func (j *intervalJoin) Push(input int, b *changelog.Batch) error {
 	keys, times := j.begin(input, b), b.Cols[j.bounds.Times[input]]
 	own, other := &j.stores[input], &j.stores[1-input]
+	own.rows.Warm(keys.Hashes)
+	other.rows.Warm(keys.Hashes)
 	j.hasMatch = append(j.hasMatch[:0], make([]bool, b.Len())...)
 	for i, time := range times.Words {
 		if j.unmatchable(i) || times.IsNull(i) {

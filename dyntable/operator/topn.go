@@ -101,6 +101,10 @@ func (t *topN) apply(b *changelog.Batch, i int) {
 		t.closing.Set(Shift(b.Cols[window.End].Words[i], -millisecond), h, key)
 	}
 	t.row = changelog.AppendRow(t.row[:0], b.Cols, i)
+	if t.appendOnly && t.shifted == nil && t.spec.Last == 1 && t.spec.Ranking == plan.RowNumber {
+		rows.Become(t.order, t.row)
+		return
+	}
 	if t.shifted != nil {
 		t.shift(rows, b.Weights[i])
 	} else {

@@ -1,6 +1,9 @@
 package state
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // ID names an entry of a [Map] until it is deleted, or the step ends.
 type ID int32
@@ -66,15 +69,38 @@ func (m *Map) entry(id ID) *entry { return &m.entries[id>>entryPageBits][id&(1<<
 
 func (m *Map) home(h Hash) uint32 { return uint32(h) * 0x9e3779b1 >> m.shift }
 
-// Warm starts loading the index slots of many keys at once, so that their cache
-// misses overlap.
+// Warm starts loading what finding many keys will need, so that their cache misses overlap:
+// first all of their index slots, then their entries, and then their bytes.
 func (m *Map) Warm(hashes []Hash) {
 	if len(m.index) < 1<<15 {
 		return
 	}
+	const group = 256
 	var sum uint64
-	for _, h := range hashes {
-		sum += m.index[m.home(h)]
+	var found [group]*entry
+	for part := range slices.Chunk(hashes, group) {
+		for _, h := range part {
+			sum += m.index[m.home(h)]
+		}
+		n := 0
+		for _, h := range part {
+			at := m.home(h)
+			slot := m.index[at]
+			if Hash(slot>>32) != h {
+				slot = m.index[(at+1)&uint32(len(m.index)-1)]
+			}
+			if Hash(slot>>32) == h && slot != 0 {
+				found[n] = m.entry(ID(uint32(slot) - 1))
+				n++
+			}
+		}
+		for _, e := range found[:n] {
+			sum += uint64(e.keyLen)
+		}
+		for _, e := range found[:n] {
+			block := m.arena.at(e.at)
+			sum += uint64(block[0]) + uint64(block[max(e.keyLen+e.valueLen, 1)-1])
+		}
 	}
 	m.warmth = sum
 }

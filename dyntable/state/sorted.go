@@ -148,6 +148,18 @@ func (t Set) Put(key, value []byte) (added bool) {
 	return false
 }
 
+// Become makes one copy of an item all that a set holds, which must have at most one now.
+func (t Set) Become(key, value []byte) {
+	size := cellHeader + len(key) + len(value)
+	root := step{m: t.s.roots}
+	root.id, _ = root.m.Add(t.hash, t.key, size+4+nodeTrailer)
+	t.s.preserve(root)
+	n := root.m.resize(root.id, size+4+nodeTrailer, 0, size+4+nodeTrailer)
+	cell(n).fill(key, value, 1)
+	binary.LittleEndian.PutUint32(n[size:], uint32(size))
+	binary.LittleEndian.PutUint64(n[size+4:], 1)
+}
+
 // Delete removes a key, and reports whether it was there.
 func (t Set) Delete(key []byte) bool {
 	c := t.seek(key, false, 0)

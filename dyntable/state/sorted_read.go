@@ -53,8 +53,14 @@ func (t Set) Count(key, value []byte) (count int64) {
 
 // First returns the least item.
 func (t Set) First() (Item, bool) {
-	item, _, ok := t.At(0)
-	return item, ok
+	n := t.root()
+	if n == nil {
+		return Item{}, false
+	}
+	for n.level() > 0 {
+		n = t.child(n, 0)
+	}
+	return n.cell(0).item(), true
 }
 
 // Last returns the greatest item.
