@@ -49,6 +49,12 @@ type Writer interface {
 	Close() error
 }
 
+// Buffered is implemented by a Writer that keeps its output in memory until Prepare.
+type Buffered interface {
+	// Full is asked between steps. While it is true, the job reads no more until it has begun a checkpoint.
+	Full() bool
+}
+
 // Prepared is a writer's output between two checkpoints.
 type Prepared struct {
 	// Receipt is what Commit needs, or nil if there is nothing to commit or continue.

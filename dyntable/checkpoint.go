@@ -26,9 +26,12 @@ type checkpoint struct {
 	Inputs      map[int]*source.Record `json:",omitempty"`
 	// Receipts has those of each output's writers.
 	Receipts map[int][][]byte `json:",omitempty"`
-	Counts   counts
-	CaughtUp bool `json:",omitempty"`
-	Finished bool `json:",omitempty"`
+	// ReceiptSizes and Pieces describe them, if they are stored apart.
+	ReceiptSizes map[int][]int `json:",omitempty"`
+	Pieces       int           `json:",omitempty"`
+	Counts       counts
+	CaughtUp     bool `json:",omitempty"`
+	Finished     bool `json:",omitempty"`
 }
 
 type counts struct{ In, Out, Late, Bad int64 }
@@ -48,6 +51,8 @@ type saving struct {
 	write *storage.Write
 	// syncs make the sinks' output durable before it, and trims drop what it supersedes.
 	syncs, trims []func() error
+	// stale is the number of pieces of the one before.
+	stale int
 	// sources are told their positions once it is durable.
 	sources []*source.Input
 	waiting bool
@@ -73,11 +78,12 @@ func (r *run) saveIfDue() (time.Duration, error) {
 	e.mu.Lock()
 	dirty, asked, troubled, filled := j.dirty != 0, j.dirty != 0 && j.dirty <= j.saveBy, j.trouble != nil, j.cursor != 0
 	e.mu.Unlock()
+	full := slices.ContainsFunc(r.sinks, (*sinkOutput).full)
 	if s := r.inFlight; s != nil {
 		select {
 		case <-s.done:
 		default:
-			if !troubled {
+			if !troubled && !full {
 				return time.Hour, nil
 			}
 			// While a sink cannot commit, more output would only pile up.
@@ -90,7 +96,7 @@ func (r *run) saveIfDue() (time.Duration, error) {
 	if !dirty && !r.waiting && !first {
 		return time.Hour, nil
 	}
-	eager := dirty && (j.options.Load().eager || slices.ContainsFunc(r.sinks, func(s *sinkOutput) bool { return s.eager }))
+	eager := dirty && (full || j.options.Load().eager || slices.ContainsFunc(r.sinks, func(s *sinkOutput) bool { return s.eager }))
 	if r.lastAt.IsZero() {
 		r.lastAt = time.Now()
 	}
@@ -154,10 +160,12 @@ func (r *run) forgetReceipts() error {
 	if len(r.saved.Receipts) == 0 {
 		return nil
 	}
+	stale := r.saved.Pieces
 	r.saved.Receipts = nil
+	r.saved.measureReceipts()
 	w := r.job.engine.db.NewWrite()
 	defer w.Abort()
-	if err := put(w, storage.Of(r.job.id, storage.Checkpoint), r.saved); err != nil {
+	if err := r.saved.write(w, r.job.id, stale); err != nil {
 		return err
 	}
 	return w.Commit()
@@ -186,6 +194,8 @@ func (r *run) save(final, finished bool) error {
 		}
 	}
 	e.mu.Unlock()
+	s.measureReceipts()
+	s.stale = r.saved.Pieces
 	sinks, badRows := slices.Clone(r.sinks), r.badRows
 	if r.filling {
 		sinks, s.CaughtUp = nil, false
@@ -292,7 +302,7 @@ func (r *run) stage(s *saving, logs [][]*entry, badRows []BadRow) error {
 	if err := writeBadRows(s.write.Part(), badRows); err != nil {
 		return err
 	}
-	if err := put(s.write, storage.Of(j.id, storage.Checkpoint), s.checkpoint); err != nil {
+	if err := s.checkpoint.write(s.write, j.id, s.stale); err != nil {
 		return err
 	}
 	return s.write.Stage()

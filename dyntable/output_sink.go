@@ -3,6 +3,7 @@ package dyntable
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"streamsql/changelog"
 	"streamsql/connectors"
@@ -57,6 +58,13 @@ func (s *sinkOutput) prepare(save *saving, final bool) error {
 		save.waiting = save.waiting || prepared.Waiting
 	}
 	return nil
+}
+
+func (s *sinkOutput) full() bool {
+	return slices.ContainsFunc(s.writers, func(w connectors.Writer) bool {
+		buffered, ok := w.(connectors.Buffered)
+		return ok && buffered.Full()
+	})
 }
 
 func (s *sinkOutput) close() (err error) {

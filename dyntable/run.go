@@ -97,6 +97,9 @@ func (j *job) load(c *catalog.Catalog) (*run, error) {
 	if r.saved.Incarnation != j.Incarnation {
 		r.saved = checkpoint{Incarnation: j.Incarnation} // Any other is of a job that this one replaces.
 	}
+	if err := r.saved.readPieces(e.db, j.id); err != nil {
+		return nil, err
+	}
 	r.env.Now, r.counts, r.faults.late = r.saved.Now, r.saved.Counts, r.saved.Counts.Late
 	for _, view := range j.views {
 		v := &viewOutput{relation: view, replace: j.options.Load().ttl > 0}

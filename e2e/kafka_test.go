@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"streamsql/connectors/connectortest"
 	"streamsql/connectors/kafka/kafkatest"
@@ -191,6 +193,28 @@ func TestAbsentKafkaStopsOnlyItsOwnJobs(t *testing.T) {
 	expectEventually(t, conn, retrying, "NULL")
 	c.Produce("source", 0, "1")
 	expectEventually(t, conn, "SELECT * FROM reads", "1")
+}
+
+// The output is large, so that it is stored in pieces. It is delivered after the transaction timeout, by a later process.
+func TestKafkaGetsWhatAKilledServerOwedIt(t *testing.T) {
+	server, conn, c := startWithKafka(t, "sink")
+	expect(t, conn, "CREATE TABLE stored (n int, ts timestamptz DEFAULT now(), WATERMARK FOR ts AS ts)")
+	expect(t, conn, topicTable(c, "sink", "n int, padding text", inJSON+", 'sink.parallelism' = '3', 'properties.transaction.timeout.ms' = '1000'"))
+	expect(t, conn, "CREATE JOB writes AS INSERT INTO sink SELECT n, repeat('x', 200) FROM stored")
+	c.ControlKey(kmsg.EndTxn.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		c.Blow()
+		return nil, errors.New("gone"), true
+	})
+	expect(t, conn, "INSERT INTO stored SELECT generate_series(1, 10000)")
+	expectEventually(t, conn, "SELECT state FROM streamsql.jobs", "retrying")
+	server.Kill()
+	c.Break()
+	for range 2 {
+		server.Start()
+		conn = server.Connect().PgConn()
+		expectEventually(t, conn, "SELECT count(*), count(DISTINCT n), sum(length(padding)) FROM sink", "10000 10000 2000000")
+		server.Kill()
+	}
 }
 
 func TestKafkaWithBinaryFormats(t *testing.T) {

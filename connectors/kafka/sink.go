@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"sync"
 	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -24,8 +23,6 @@ type sink struct {
 	layout atomic.Pointer[topics]
 	// batchLimit is the size of the largest batch that the topics take.
 	batchLimit int
-	// committing is held during a commit.
-	committing sync.Mutex
 }
 
 // Sink opens the table's topics, which the broker may create.
@@ -125,8 +122,6 @@ func (s *sink) Commit(ctx context.Context, stored [][]byte) error {
 	if len(receipts) == 0 {
 		return nil
 	}
-	s.committing.Lock()
-	defer s.committing.Unlock()
 	return persist(ctx, func() error {
 		found, err := s.topics(ctx, false)
 		if err != nil {

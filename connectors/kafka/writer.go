@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// aheadBytes is how far a writer gets ahead of a commit that is under way.
-	aheadBytes = 64 << 20
-	// maxReceiptBytes is the most that a writer takes between two checkpoints.
+	// fullBytes is the output at which a writer asks for a checkpoint.
+	fullBytes = 16 << 20
+	// maxReceiptBytes is the most that it takes before one, which only a single large step can bring.
 	maxReceiptBytes = 1 << 30
 )
 
@@ -40,8 +40,9 @@ type writer struct {
 
 	targets map[string]*target
 	only    *target
-	// sealed is the receipt so far.
+	// sealed is the receipt so far, and lastSize the size of the one before.
 	sealed     []byte
+	lastSize   int
 	compressor kgo.Compressor
 	compressed bytes.Buffer
 
@@ -122,11 +123,8 @@ func (e *encoding) encode(from, to int) (_ []byte, err error) {
 }
 
 func (w *writer) Write(b *changelog.Batch, ops []changelog.Op) (err error) {
-	if len(w.sealed) > aheadBytes {
-		w.awaitCommit()
-	}
 	if len(w.sealed) > maxReceiptBytes {
-		return sqlerr.New(sqlerr.ProgramLimitExceeded, "more than %d MB were written to table %q between two checkpoints", maxReceiptBytes>>20, w.table.Name).
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "more than %d MB were written to table %q in one step", maxReceiptBytes>>20, w.table.Name).
 			WithHint("Set '%s', or write less in one statement.", compression.Key())
 	}
 	w.key.bind(b, nil)
@@ -153,10 +151,7 @@ func (w *writer) Write(b *changelog.Batch, ops []changelog.Op) (err error) {
 	return err
 }
 
-func (w *writer) awaitCommit() {
-	w.committing.Lock()
-	defer w.committing.Unlock()
-}
+func (w *writer) Full() bool { return len(w.sealed) >= fullBytes }
 
 // appendRoute appends what picks the partition of a row: its key, or else its spread columns.
 func (w *writer) appendRoute(dst []byte, b *changelog.Batch, i int) ([]byte, error) {
@@ -240,7 +235,7 @@ func (w *writer) seal(t *target, number int) {
 		}
 	}
 	if needed := len(body) + 1024; cap(w.sealed)-len(w.sealed) < needed {
-		w.sealed = slices.Grow(w.sealed, max(needed, len(w.sealed)))
+		w.sealed = slices.Grow(w.sealed, max(needed, len(w.sealed), w.lastSize+w.lastSize/4))
 	}
 	w.sealed = b.appendBatch(appendRoute(w.sealed, partition{t.topic, int32(number)}), body, byte(codec))
 	if w.partitioner == "default" {
@@ -305,7 +300,7 @@ func (w *writer) Prepare(sequence uint64, final bool) (connectors.Prepared, erro
 	if bigEndian.PutUint64(sealed, sequence<<laneBits|uint64(w.lane)); final {
 		sealed[receiptHeader-1] = 1
 	}
-	w.sealed = make([]byte, receiptHeader)
+	w.sealed, w.lastSize = make([]byte, receiptHeader), min(len(sealed), 4*fullBytes)
 	return connectors.Prepared{Receipt: sealed, Waiting: true}, nil
 }
 

@@ -40,6 +40,7 @@ const (
 	Log        = 'l'
 	Mark       = 'm'
 	Plan       = 'p'
+	Receipts   = 'r'
 	blocks     = 's'
 )
 
