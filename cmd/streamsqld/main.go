@@ -94,9 +94,7 @@ func run(ctx context.Context, f *flags, log *slog.Logger) (err error) {
 	server := pgwire.NewServer(config)
 	site := console.Config{Backend: backend, DefaultUser: catalog.FirstRoleName, Jobs: engine.Jobs, Version: version(), Log: log}
 	if f.Auth == authSCRAM {
-		site.CheckPassword = func(_ context.Context, user, password string, _ net.Addr) error {
-			return server.CheckPassword(user, password)
-		}
+		site.CheckPassword = server.CheckPassword
 	}
 	web := console.New(site)
 	defer web.Close()

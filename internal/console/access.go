@@ -73,7 +73,7 @@ func (c *Console) authenticate(r *http.Request, user, password string) (string, 
 	if c.CheckPassword == nil {
 		return cmp.Or(user, c.DefaultUser), nil
 	}
-	err := c.CheckPassword(r.Context(), user, password, clientAddress(r))
+	err := c.CheckPassword(user, password)
 	if err != nil {
 		c.Log.Warn("refused an HTTP login", "client", r.RemoteAddr, "error", err)
 	}

@@ -13,7 +13,6 @@ import (
 	"io/fs"
 	"log/slog"
 	"mime"
-	"net"
 	"net/http"
 	"net/http/pprof"
 	"time"
@@ -42,7 +41,7 @@ type Config struct {
 	Backend pgwire.Backend
 	// CheckPassword returns an error unless the password is the user's. If it is nil,
 	// clients on this machine are trusted to be who they say, and no others are served.
-	CheckPassword func(ctx context.Context, user, password string, client net.Addr) error
+	CheckPassword func(user, password string) error
 	// DefaultUser is who a trusted client is, unless it says.
 	DefaultUser string
 	// Jobs gives the totals that /metrics shows without a login.
