@@ -23,7 +23,7 @@ func secure(ctx context.Context, f *flags, engine *dyntable.Engine, backend *ses
 	}
 	config.AllowPlaintext = f.AllowPlaintext
 	certFile, keyFile := f.TLSCert, f.TLSKey
-	if certFile == "" && f.Listen.IP.IsLoopback() {
+	if certFile == "" && f.Listen.IP.IsLoopback() && (f.HTTP.off || f.HTTP.IP.IsLoopback()) {
 		return account, nil
 	}
 	if certFile == "" {

@@ -31,7 +31,7 @@ type flags struct {
 	Auth               string          `placeholder:"scram|trust" default:"scram" enum:"scram,trust" help:"Whether clients need the password. Trust is for loopback only (default ${default})."`
 	TLSCert            string          `name:"tls-cert" placeholder:"FILE" and:"tls" help:"The certificate chain, in PEM, read again when it changes (default: self-signed, and none on loopback)."`
 	TLSKey             string          `name:"tls-key" placeholder:"FILE" and:"tls" help:"The certificate's key, in PEM."`
-	AllowPlaintext     bool            `help:"Let clients on other hosts in without TLS. Only for a network that is protected otherwise."`
+	AllowPlaintext     bool            `help:"Let SQL clients on other hosts in without TLS. Only for a network that is protected otherwise."`
 	Memory             byteSize        `placeholder:"SIZE" help:"Memory for state, such as 4GiB (default: half of what the process may use)."`
 	Workers            int             `placeholder:"N" help:"Workers that run queries (default: one for each core)."`
 	CheckpointInterval time.Duration   `placeholder:"DURATION" default:"1s" help:"Time between checkpoints (default ${default})."`

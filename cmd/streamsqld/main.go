@@ -92,14 +92,14 @@ func run(ctx context.Context, f *flags, log *slog.Logger) (err error) {
 		return err
 	}
 	server := pgwire.NewServer(config)
-	site := console.Config{Backend: backend, DefaultUser: catalog.FirstRoleName, Jobs: engine.Jobs, Version: version(), Log: log}
+	site := console.Config{Backend: backend, DefaultUser: catalog.FirstRoleName, Jobs: engine.Jobs, Version: version(), TLS: config.Certificate != nil, Log: log}
 	if f.Auth == authSCRAM {
 		site.CheckPassword = server.CheckPassword
 	}
 	web := console.New(site)
 	defer web.Close()
 	greet(f, account.PsqlCommand(listener.Addr().(*net.TCPAddr), engine.Catalog().Roles[catalog.FirstRole]), webAddress)
-	probes.ReadyUntil(ctx, health.Site{Handler: web})
+	probes.ReadyUntil(ctx, health.Site{Handler: web, Certificate: config.Certificate})
 	log.Info("ready", "address", listener.Addr(), "version", version(), "workers", f.workers(), "memory", memory)
 	return server.Serve(ctx, listener)
 }

@@ -31,6 +31,30 @@ func TestLogins(t *testing.T) {
 	s.expect(401, "/api/query", `{"sql":"SELECT 1"}`, third.authorization)
 }
 
+func TestPrivileges(t *testing.T) {
+	t.Parallel()
+	s := start(t, "scram")
+	admin := s.signIn("streamsql", password)
+	admin.run(`CREATE ROLE reader LOGIN PASSWORD 'first'; CREATE ROLE team NOLOGIN PASSWORD 'first';
+		CREATE TABLE t (v text); CREATE MATERIALIZED VIEW m AS SELECT v::int FROM t; INSERT INTO t VALUES ('private')`)
+	s.expect(401, "/api/sign-in", `{"user":"team","password":"first"}`)
+	s.expect(403, "/debug/pprof/heap", "", "Basic: reader:first")
+
+	reader := s.signIn("reader", "first")
+	reader.run("SELECT current_user; TABLE t", `[["reader"]]`, `"code":"42501"`)
+	reader.follow("TABLE t")(`"code":"42501"`)
+	expectPieces(t, s.expect(200, "/api/inspect", `{"sql":"ALTER JOB m PAUSE"}`, reader.authorization), `"code":"42501"`)
+	admin.run("EXPLAIN ANALYZE JOB m", "private")
+	if plan := reader.run("EXPLAIN ANALYZE JOB m", "Error: "); strings.Contains(plan, "private") {
+		t.Errorf("a job's error shows a value that the user may not read: %s", plan)
+	}
+
+	admin.run("GRANT SELECT ON t TO reader; ALTER ROLE reader PASSWORD 'second'")
+	reader.run("TABLE t", `[["private"]]`)
+	s.expect(401, "/metrics", "", "Basic: reader:first")
+	s.expect(200, "/metrics", "", "Basic: reader:second")
+}
+
 func TestOtherSitesAreRefusedUnderTrust(t *testing.T) {
 	t.Parallel()
 	s := start(t, "trust")
@@ -109,7 +133,7 @@ func TestMetricsAndProfilesOfJobs(t *testing.T) {
 		seen[series] = true
 	}
 
-	p.run("SELECT string_agg(source || '>' || target, ' ' ORDER BY source, target) FROM streamsql.lineage", `"j>copy plain>j t>a\"\\b t>plain t>w w>late"`)
+	p.run("SELECT string_agg(source || '>' || target, ' ' ORDER BY source, target) FROM streamsql.lineage", `"j>copy plain>j t>a\"\\b t>j t>plain t>w w>late"`)
 	p.run("SELECT bool_and(busy_time > '0') FROM streamsql.jobs", `[["t"]]`)
 	p.run(`EXPLAIN ANALYZE MATERIALIZED VIEW "a""\b"`, "(rows in=3, rows out=2, time=", "state=2 entries", "State: running")
 	p.run("EXPLAIN ANALYZE JOB w", "Rows: 3 in, 1 out, 1 late, 0 bad", "Watermark: 2025-01-02")

@@ -31,8 +31,8 @@ type Server struct {
 // Site is what a server that is ready serves, besides the probes.
 type Site struct {
 	Handler http.Handler
-	// TLS is for the clients that ask for it. If it is nil, they are refused.
-	TLS *tls.Config
+	// Certificate returns the one for a new TLS connection. If it is nil, TLS is refused.
+	Certificate func() *tls.Certificate
 }
 
 // Start serves in the background, and returns the address that was bound.
@@ -63,12 +63,10 @@ func (s *Server) Close() error { return s.http.Close() }
 
 func (s *Server) secure() *tls.Config {
 	site := s.site.Load()
-	if site == nil || site.TLS == nil {
+	if site == nil || site.Certificate == nil {
 		return nil
 	}
-	config := site.TLS.Clone()
-	config.NextProtos = []string{"http/1.1"}
-	return config
+	return &tls.Config{Certificates: []tls.Certificate{*site.Certificate()}, MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1"}}
 }
 
 func (s *Server) handler() http.Handler {

@@ -1,6 +1,7 @@
 package health
 
 import (
+	"crypto/tls"
 	"fmt"
 	"io"
 	"log/slog"
@@ -42,7 +43,8 @@ func TestProbesAndSiteOnOnePort(t *testing.T) {
 	expect("http", "/", "503 not ready\n")
 	expect("https", "/healthz", "refused")
 
-	server.ReadyUntil(t.Context(), Site{TLS: certified.TLS, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	certificate := func() *tls.Certificate { return &certified.TLS.Certificates[0] }
+	server.ReadyUntil(t.Context(), Site{Certificate: certificate, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, "TLS: ", r.TLS != nil)
 	})})
 	expect("http", "/readyz", "200 ok\n")

@@ -47,8 +47,10 @@ func (l *dualListener) classify(socket net.Conn) {
 	var conn net.Conn
 	if err == nil && first[0] != tlsHandshake {
 		conn = buffered
-	} else if config := l.secure(); err == nil && config != nil {
-		conn = tls.Server(buffered, config)
+	} else if err == nil {
+		if config := l.secure(); config != nil {
+			conn = tls.Server(buffered, config)
+		}
 	}
 	if conn == nil || !l.offer(acceptance{conn: conn}) {
 		_ = socket.Close()

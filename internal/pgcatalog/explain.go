@@ -62,7 +62,7 @@ func (s *Session) jobSummary(status dyntable.JobStatus) []string {
 		fmt.Sprintf("Source Lag: %.3f ms", 1000*status.SourceLag.Seconds()),
 	}
 	if status.Err != nil {
-		lines = append(lines, "Error: "+errorText(status.Err.Error()))
+		lines = append(lines, "Error: "+choose(s.seesData(status.ID), errorText(status.Err.Error()), hidden))
 	}
 	i := slices.IndexFunc(status.Watermarks, func(w dyntable.WatermarkStatus) bool { return w.Holding })
 	if i >= 0 && status.Watermarks[i].Watermark != changelog.NoWatermark {

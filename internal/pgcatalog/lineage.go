@@ -8,6 +8,7 @@ import (
 
 // lineageTable has a row for each way that rows flow: from a relation into a view or a
 // job, and from a job into a table. A materialized view and its job are one object.
+// A job reads both the plain views that it names and what they read.
 func lineageTable() *table {
 	return &table{id: 15009, name: "lineage", rows: lineageRows, columns: `source text, target text, source_id int8, target_id int8`}
 }
