@@ -35,8 +35,8 @@ type Search struct {
 // batches keys, caches answers, and remembers them for as long as they may be retracted.
 type Finder interface {
 	// Find appends to out, with the weight 1, the rows that have any of some keys. It may add
-	// others, and the order is free. The keys are distinct and hold no NULL. Each has the kind of
-	// its column or, for an integer or text, any integer or text kind.
+	// others, and the order is free. The keys are at most 1024, distinct, and hold no NULL. Each has the
+	// kind of its column or, for an integer or text, any integer or text kind.
 	Find(ctx context.Context, keys, out *changelog.Batch) error
 	Close() error
 }

@@ -48,10 +48,18 @@ type Replica interface {
 	Find(table int, b *changelog.Batch, i int, out *changelog.Batch) bool
 	// Clear removes all rows.
 	Clear(table int) error
-	// Commit ends a transaction, which may be empty. More says that the next has begun to arrive. The
-	// engine may put the commit off, and must then be called again within [ReplicaTick], if between
-	// transactions. Only a position that was stored may be confirmed to the database.
-	Commit(position []byte, more bool) (stored bool, err error)
+	// Commit ends a transaction, which may be empty. The engine may put the commit off, and must
+	// then be called again within [ReplicaTick], if between transactions. Only a position
+	// that was stored may be confirmed to the database.
+	Commit(end TransactionEnd) (stored bool, err error)
+}
+
+// TransactionEnd is a place between two transactions of a stream.
+type TransactionEnd struct {
+	Position []byte
+	// More says that the next has begun to arrive. At is then when the database committed the last, if that is known.
+	More bool
+	At   time.Time
 }
 
 // ReplicaTick is how often an idle stream reports its position.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"streamsql/changelog"
+	"streamsql/connectors"
 	"streamsql/dyntable/state"
 	"streamsql/dyntable/storage"
 	"streamsql/dyntable/table"
@@ -107,7 +108,7 @@ func (r *replica) Clear(number int) error {
 	return nil
 }
 
-func (r *replica) Commit(position []byte, more bool) (stored bool, err error) {
+func (r *replica) Commit(end connectors.TransactionEnd) (stored bool, err error) {
 	rows, urgent := 0, false
 	for _, t := range r.tables {
 		rows += t.pending.Len()
@@ -118,7 +119,7 @@ func (r *replica) Commit(position []byte, more bool) (stored bool, err error) {
 	if rows > 0 && r.changedAt.IsZero() {
 		r.changedAt = now
 	}
-	if !urgent && (rows == 0 && now.Sub(r.storedAt) < idleCommit || rows > 0 && more && rows < groupRows && now.Sub(r.changedAt) < groupTime) {
+	if !urgent && (rows == 0 && now.Sub(r.storedAt) < idleCommit || rows > 0 && end.More && rows < groupRows && now.Sub(r.changedAt) < groupTime) {
 		return false, nil
 	}
 	var marks []progressMark
@@ -127,13 +128,13 @@ func (r *replica) Commit(position []byte, more bool) (stored bool, err error) {
 			r.Copies[t.rows.id], marks = t.copyOf, append(marks, progressMark{storage.Of(t.rows.id, storage.Mark), []byte("true")})
 		}
 	}
-	r.Position = position
+	r.Position = end.Position
 	text, _ := json.Marshal(r.progress) // plain data
 	if err := r.commit(append(marks, progressMark{r.stream.key(progressPart), text}), r.tables...); err != nil {
 		return false, err
 	}
 	r.changedAt, r.storedAt = time.Time{}, time.Now()
-	r.stream.noteStored(r.tables)
+	r.stream.noteStored(r.tables, end)
 	return true, nil
 }
 

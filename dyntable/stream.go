@@ -42,7 +42,8 @@ type stream struct {
 	failure      error
 	retries      int
 	released     bool
-	storedAt     time.Time
+	// storedAt is the time of the last commit. If more was waiting then, behind is how far it came by the database's clock.
+	storedAt, behind time.Time
 }
 
 // streamRecord is what is needed to free a stream, even after a crash that follows the drop of its tables.
@@ -150,11 +151,14 @@ func (s *stream) replicate(ctx context.Context, members []member) (err error) {
 }
 
 // noteStored shows that the stream is well, and lets readers at the tables that it has just copied.
-func (s *stream) noteStored(tables []*replicaTable) {
+func (s *stream) noteStored(tables []*replicaTable, end connectors.TransactionEnd) {
 	e := s.engine
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	s.failure, s.retries, s.storedAt = nil, 0, time.Now()
+	s.failure, s.retries, s.storedAt, s.behind = nil, 0, time.Now(), time.Time{}
+	if end.More {
+		s.behind = end.At
+	}
 	for _, t := range tables {
 		if t.copying {
 			t.stale, t.copying, t.hidden, t.rows.unfilled = false, false, false, nil
@@ -194,6 +198,11 @@ func (s *stream) status(m member) JobStatus {
 		status.State = Failed
 	case s.stale[m.rows.id]:
 		status.State = Backfilling
+	}
+	if !s.behind.IsZero() && (status.State != Running || time.Since(s.storedAt) < 2*idleCommit) {
+		status.SourceLag = max(time.Since(s.behind), 0)
+	} else if status.State != Running && !s.storedAt.IsZero() {
+		status.SourceLag = time.Since(s.storedAt)
 	}
 	return status
 }

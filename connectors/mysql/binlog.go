@@ -83,7 +83,11 @@ func (r *replication) follow(ctx context.Context, until *offset) error {
 		if s.advance(event); s.inTransaction || r.at == stored && !first {
 			continue
 		}
-		if done, err := r.to.Commit(r.position(), len(packets) > 0); err != nil {
+		end := connectors.TransactionEnd{Position: r.position(), More: len(packets) > 0}
+		if event.Header.EventType == binlog.XID_EVENT {
+			end.At = time.Unix(int64(event.Header.Timestamp), 0)
+		}
+		if done, err := r.to.Commit(end); err != nil {
 			return err
 		} else if done {
 			stored, first = r.at, false
@@ -100,11 +104,13 @@ func (r *replication) lost(format string, args ...any) error {
 
 // ask has the server send its log.
 func (s *stream) ask(ctx context.Context, conn *conn) error {
-	rows, err := sqldb.Strings(ctx, conn, "SELECT @@lower_case_table_names")
+	rows, err := sqldb.Strings(ctx, conn, "SELECT @@lower_case_table_names, @@server_id")
 	if err != nil {
 		return err
 	}
-	s.foldsNames = rows[0][0] != "0"
+	if s.foldsNames = rows[0][0] != "0"; rows[0][1] != s.at.server {
+		return s.lost("that is a place in the log of server %s, and this is server %s", s.at.server, rows[0][1])
+	}
 	if _, err := conn.Exec(ctx, fmt.Sprintf(`SET @master_binlog_checksum = 'NONE', @source_binlog_checksum = 'NONE', @mariadb_slave_capability = 4,
 		@master_heartbeat_period = %d, @source_heartbeat_period = %[1]d`, connectors.ReplicaTick.Nanoseconds())); err != nil {
 		return err
@@ -175,7 +181,7 @@ func (s *stream) match() error {
 // advance moves the offset past an event, unless that leaves a transaction open.
 func (s *stream) advance(e *binlog.BinlogEvent) {
 	if rotate, ok := e.Event.(*binlog.RotateEvent); ok {
-		s.at = offset{string(rotate.NextLogName), uint32(rotate.Position)}
+		s.at = offset{s.at.server, string(rotate.NextLogName), uint32(rotate.Position)}
 		return
 	}
 	kind := e.Header.EventType

@@ -87,10 +87,10 @@ func (c CDC) find(ctx context.Context, conn *conn, t connectors.Table) (*sqldb.R
 	return r, err
 }
 
-// offset is a place in the log.
+// offset is a place in the log of the server that has an ID.
 type offset struct {
-	file string
-	byte uint32
+	server, file string
+	byte         uint32
 }
 
 func (o offset) before(other offset) bool {
@@ -109,8 +109,12 @@ func logEnd(ctx context.Context, conn *conn) (offset, error) {
 	if len(rows) == 0 {
 		return offset{}, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "MySQL at %s keeps no binary log", conn.server)
 	}
+	server, err := sqldb.Strings(ctx, conn, "SELECT @@server_id")
+	if err != nil {
+		return offset{}, err
+	}
 	at, err := strconv.ParseUint(rows[0][1], 10, 32)
-	return offset{rows[0][0], uint32(at)}, conn.wrap(ctx, err)
+	return offset{server[0][0], rows[0][0], uint32(at)}, conn.wrap(ctx, err)
 }
 
 func (c *conn) isMariaDB() bool { return strings.Contains(c.client.GetServerVersion(), "MariaDB") }
@@ -118,7 +122,7 @@ func (c *conn) isMariaDB() bool { return strings.Contains(c.client.GetServerVers
 // replication is one call of [CDC.Replicate]. The log has rows without the names of their
 // columns, so a position holds the tables' layouts too:
 //
-//	file, newline, byte, newline, layouts as JSON
+//	server, file, byte and the layouts as JSON, each on a line
 type replication struct {
 	connectors.Replication
 	cdc CDC
@@ -133,7 +137,7 @@ func (r *replication) position() []byte {
 	if r.encoded == nil {
 		r.encoded, _ = json.Marshal(r.layouts) // plain data
 	}
-	return fmt.Appendf(nil, "%s\n%d\n%s", r.at.file, r.at.byte, r.encoded)
+	return fmt.Appendf(nil, "%s\n%s\n%d\n%s", r.at.server, r.at.file, r.at.byte, r.encoded)
 }
 
 func (r *replication) name(table int) string {
@@ -142,12 +146,12 @@ func (r *replication) name(table int) string {
 }
 
 func (r *replication) load() error {
-	parts := append(bytes.SplitN(r.Position, []byte{'\n'}, 3), nil, nil)
-	at, err := strconv.ParseUint(string(parts[1]), 10, 32)
-	if err = cmp.Or(err, json.Unmarshal(parts[2], &r.layouts)); err != nil {
+	parts := append(bytes.SplitN(r.Position, []byte{'\n'}, 4), nil, nil, nil)
+	at, err := strconv.ParseUint(string(parts[2]), 10, 32)
+	if err = cmp.Or(err, json.Unmarshal(parts[3], &r.layouts)); err != nil {
 		return sqlerr.New(sqlerr.DataCorrupted, "the position of the stream is damaged: %w", err).WithHint(sqldb.Resnapshot)
 	}
-	r.at = offset{string(parts[0]), uint32(at)}
+	r.at = offset{string(parts[0]), string(parts[1]), uint32(at)}
 	current := map[string]bool{}
 	for i, stale := range r.Stale {
 		current[r.name(i)] = current[r.name(i)] || !stale
@@ -198,7 +202,7 @@ func (r *replication) snapshot(ctx context.Context) error {
 		return err
 	}
 	r.at, r.encoded, r.Stale = at, nil, make([]bool, len(r.Tables))
-	_, err = r.to.Commit(r.position(), false)
+	_, err = r.to.Commit(connectors.TransactionEnd{Position: r.position()})
 	return err
 }
 

@@ -266,7 +266,7 @@ func (r *replication) snapshot(ctx context.Context) error {
 		}
 	}
 	if err == nil {
-		_, err = r.to.Commit([]byte(at.String()), false)
+		_, err = r.to.Commit(connectors.TransactionEnd{Position: []byte(at.String())})
 	}
 	if err != nil {
 		return err

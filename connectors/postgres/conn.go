@@ -16,6 +16,15 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
+const (
+	// session makes values read as they are written here, and a commit last through a crash.
+	session = `SET standard_conforming_strings = on; SET TimeZone = UTC; SET DateStyle = 'ISO, YMD'; SET IntervalStyle = postgres;
+		SET extra_float_digits = 3; SET bytea_output = hex; SET default_transaction_isolation = 'read committed';
+		SELECT pg_catalog.set_config('synchronous_commit', 'on', false) WHERE pg_catalog.current_setting('synchronous_commit') = 'off';`
+	// copying has a snapshot hold every row, however long that takes.
+	copying = `SET row_security = off; SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0;`
+)
+
 type conn struct {
 	*pgconn.PgConn
 	server string
@@ -37,20 +46,20 @@ func connect(ctx context.Context, a sqldb.Address, replication bool) (*conn, err
 	for _, other := range choices[1:] {
 		config.Fallbacks = append(config.Fallbacks, &pgconn.FallbackConfig{Host: config.Host, Port: config.Port, TLSConfig: other})
 	}
-	config.RuntimeParams = map[string]string{
-		"application_name": "streamsql", "client_encoding": "UTF8", "standard_conforming_strings": "on", "TimeZone": "UTC",
-		"DateStyle": "ISO, YMD", "IntervalStyle": "postgres", "extra_float_digits": "3", "bytea_output": "hex",
-		"default_transaction_isolation": "read committed",
-	}
+	config.RuntimeParams = map[string]string{"application_name": "streamsql", "client_encoding": "UTF8"}
+	settings := session
 	if replication {
-		// A snapshot must hold every row, however long that takes.
-		for name, value := range map[string]string{"replication": "database", "row_security": "off", "statement_timeout": "0", "idle_in_transaction_session_timeout": "0"} {
-			config.RuntimeParams[name] = value
-		}
+		config.RuntimeParams["replication"], settings = "database", session+copying
 	}
 	c := &conn{server: a.Server()}
-	c.PgConn, err = pgconn.ConnectConfig(ctx, config)
-	return c, c.wrap(err)
+	if c.PgConn, err = pgconn.ConnectConfig(ctx, config); err != nil {
+		return nil, c.wrap(err)
+	}
+	if _, err := c.Exec(ctx, settings); err != nil {
+		_ = c.Close() // The first error is the one that matters.
+		return nil, err
+	}
+	return c, nil
 }
 
 // wrap gives an error its SQLSTATE. Those that may pass by themselves get class 08.

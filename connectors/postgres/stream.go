@@ -36,8 +36,10 @@ type stream struct {
 	// seen is the position before which all transactions have been applied.
 	seen          pglogrepl.LSN
 	inTransaction bool
+	// working says that there has been a commit, by which the engine knows that the stream works.
+	working bool
 
-	reported, heard, checked time.Time
+	reported, heard, checked, committed time.Time
 }
 
 // follow applies the transactions that were committed before an LSN, and has the engine store them.
@@ -72,9 +74,9 @@ func (r *replication) follow(ctx context.Context, until pglogrepl.LSN) error {
 }
 
 func (s *stream) commit(at pglogrepl.LSN, more bool) error {
-	stored, err := s.to.Commit([]byte(at.String()), more)
+	stored, err := s.to.Commit(connectors.TransactionEnd{Position: []byte(at.String()), More: more, At: s.committed})
 	if stored {
-		s.stored = at
+		s.stored, s.working = at, true
 	}
 	return err
 }
@@ -82,7 +84,7 @@ func (s *stream) commit(at pglogrepl.LSN, more bool) error {
 // next handles one message, or a tick without any.
 func (s *stream) next(ctx context.Context, until pglogrepl.LSN) error {
 	more := s.conn.Frontend().ReadBufferLen() > 0
-	if !s.inTransaction && s.seen > s.stored {
+	if !s.inTransaction && (s.seen > s.stored || !s.working) {
 		if err := s.commit(s.seen, more); err != nil {
 			return err
 		}
@@ -146,7 +148,7 @@ func (s *stream) handle(data []byte, until pglogrepl.LSN) error {
 			s.seen = until
 		}
 	case *pglogrepl.CommitMessage:
-		s.inTransaction, s.seen = false, m.TransactionEndLSN
+		s.inTransaction, s.seen, s.committed = false, m.TransactionEndLSN, m.CommitTime
 	case *pglogrepl.RelationMessage:
 		return s.describe(m)
 	case *pglogrepl.InsertMessage:

@@ -22,7 +22,10 @@ type Finder struct {
 	CacheMissing bool
 }
 
-// outsideLookup joins each row to those that an outside table has now. It asks once for all the keys
+// keysAtOnce bounds the keys of one request.
+const keysAtOnce = 1024
+
+// outsideLookup joins each row to those that an outside table has now. It asks together for the keys
 // of a batch that are not cached. It has no state: the cache is lost with the run.
 type outsideLookup struct {
 	*pairer
@@ -78,8 +81,6 @@ func (l *outsideLookup) prepare(b *changelog.Batch) error {
 func (l *outsideLookup) load(b *changelog.Batch) error {
 	keys, now := l.begin(0, b), time.Now().UnixMicro()
 	l.answers.Reset()
-	l.missing.Reset()
-	l.asked = l.asked[:0]
 	for i, h := range keys.Hashes {
 		if l.unmatchable(i) || l.prepared && b.Weights[i] < 0 {
 			continue
@@ -96,8 +97,17 @@ func (l *outsideLookup) load(b *changelog.Batch) error {
 			l.missing.Cols[k].AppendFrom(v, i)
 		}
 		l.missing.EndRow(1)
-		l.asked = append(l.asked, askedKey{i, id})
+		if l.asked = append(l.asked, askedKey{i, id}); len(l.asked) == keysAtOnce {
+			if err := l.ask(keys, now); err != nil {
+				return err
+			}
+		}
 	}
+	return l.ask(keys, now)
+}
+
+// ask has the missing keys looked up.
+func (l *outsideLookup) ask(keys *state.Keys, now int64) error {
 	if len(l.asked) == 0 {
 		return nil
 	}
@@ -105,7 +115,10 @@ func (l *outsideLookup) load(b *changelog.Batch) error {
 	if err := l.finder.Find(l.missing, l.found); err != nil {
 		return err
 	}
+	left := l.probe
 	l.sortFound(keys, Shift(now, l.finder.CacheFor.Microseconds()))
+	l.missing.Reset()
+	l.input, l.probe, l.asked = 0, left, l.asked[:0]
 	return nil
 }
 

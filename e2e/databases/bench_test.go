@@ -21,7 +21,9 @@ func benchmark(b *testing.B, connector string) {
 		name string
 		run  func(b *testing.B, rows string)
 	}{
-		{"scan", func(b *testing.B, rows string) { timed(b, "SELECT count(*) FROM t WHERE price::text || name || day <> ''", rows) }},
+		{"scan", func(b *testing.B, rows string) {
+			timed(b, "SELECT count(*) FROM t WHERE price::text || name || day <> ''", rows)
+		}},
 		{"lookup", func(b *testing.B, rows string) {
 			timed(b, "SELECT count(name) FROM generate_series(1, "+rows+") n JOIN t FOR SYSTEM_TIME AS OF PROCTIME() ON id = n", rows)
 		}},

@@ -1,6 +1,6 @@
 package databases
 
-var mysqlCases = cases{{"types", mysqlTypes}, {"lost log", lostLog}, {"what cannot be followed", notFollowed}}
+var mysqlCases = cases{{"types", mysqlTypes}, {"lost log", lostLog}, {"what cannot be followed", notFollowed}, {"TLS", mysqlTLS}}
 
 // mysqlTypes passes each type through a scan, a sink, a snapshot and the log, on a server that is not in UTC.
 func mysqlTypes(w *world) {
@@ -40,6 +40,9 @@ func lostLog(w *world) {
 	w.eventually("SELECT state, error_hint LIKE '%RESNAPSHOT%' FROM streamsql.jobs", "failed t")
 	w.do("ALTER SOURCE t RESNAPSHOT")
 	w.expect("SELECT * FROM t", "1", "2")
+	w.there("SET GLOBAL server_id = 2")
+	w.kill()
+	w.eventually("SELECT state, error LIKE '%this is server 2' FROM streamsql.jobs", "failed t")
 }
 
 func notFollowed(w *world) {

@@ -5,6 +5,7 @@ import "strings"
 var postgresCases = cases{
 	{"types", postgresTypes}, {"large values", largeValues}, {"slot", slot}, {"lost slot", lostSlot}, {"truncate", truncate},
 	{"replica identity", replicaIdentity}, {"partitions", partitions}, {"own publication", ownPublication},
+	{"broken connection", brokenConnection}, {"TLS", postgresTLS},
 }
 
 const (
@@ -101,6 +102,18 @@ func lostSlot(w *world) {
 	w.do("ALTER SOURCE t RESNAPSHOT")
 	w.there("INSERT INTO t VALUES (10)")
 	w.eventually("SELECT * FROM v", "19")
+}
+
+// brokenConnection has a stream recover while the database writes nothing at all.
+func brokenConnection(w *world) {
+	w.there("CREATE TABLE t (id int PRIMARY KEY)")
+	w.do("CREATE TABLE t" + w.with("-cdc", "t"))
+	const active = "SELECT active_pid FROM pg_replication_slots WHERE active AND NOT temporary"
+	w.eventuallyThere("SELECT count(*) FROM ("+active+") a", "1")
+	old := w.there(active)[0]
+	w.there("SELECT pg_terminate_backend(" + old + ")")
+	w.eventuallyThere("SELECT count(*) FROM ("+active+") a WHERE active_pid <> "+old, "1")
+	w.state("t", "running")
 }
 
 func truncate(w *world) {

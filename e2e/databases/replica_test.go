@@ -3,6 +3,7 @@ package databases
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -10,7 +11,7 @@ import (
 
 var replicaCases = cases{
 	{"changes", changes}, {"unfit tables", unfitTables}, {"altering the copy", alteringTheCopy}, {"changed upstream", changedUpstream},
-	{"versions", versions}, {"transfers", transfers},
+	{"large table", largeTable}, {"versions", versions}, {"transfers", transfers},
 }
 
 func changes(w *world) {
@@ -18,6 +19,11 @@ func changes(w *world) {
 	w.do("CREATE SOURCE t" + w.with("-cdc", "t"))
 	w.expect("SELECT * FROM t", "1 a 1", "2  NULL")
 	w.do("CREATE TABLE few (n bigint, id int, twice AS n * 2)" + w.with("-cdc", "t") + "; CREATE INDEX ON few (n); CREATE MATERIALIZED VIEW v AS SELECT count(*), sum(n) FROM t")
+	w.expect("SELECT DISTINCT job FROM streamsql.operators", "v")
+	if created := w.do("SHOW CREATE TABLE few"); !strings.Contains(created[0], "CREATE SOURCE") {
+		w.Fatal(created)
+	}
+	w.refuses("EXPLAIN JOB t", "42809", "no plan")
 	w.refuses("DELETE FROM few", "42809", "can only be read")
 	w.refuses("DROP JOB t", "2BP01", "requires it")
 	w.refuses("CREATE UNIQUE INDEX ON t (n)", "0A000", "replicated")
@@ -85,6 +91,17 @@ func changedUpstream(w *world) {
 	w.do("ALTER TABLE t DROP COLUMN v")
 	w.expect("SELECT * FROM t", w.there("SELECT id, n FROM t")...)
 	w.state("t", "running")
+}
+
+// largeTable is copied in pieces, the second time after a first attempt has left some.
+func largeTable(w *world) {
+	w.there("CREATE TABLE t (id int PRIMARY KEY, v varchar(1)); INSERT INTO t SELECT n, CASE n WHEN 70000 THEN 'x' ELSE '1' END FROM " + w.series(70000))
+	w.refuses("CREATE TABLE t (id int, v int)"+w.with("-cdc", "t"), "22P02", `column "v"`)
+	w.there("DELETE FROM t WHERE id IN (1, 70000)")
+	w.refuses("CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM t", "55000", "has not been copied")
+	w.kill()
+	w.eventually("SELECT count(*), min(id), sum(v) FROM t", "69998 2 69998")
+	w.eventually("SELECT * FROM v", "69998")
 }
 
 // versions checks that transactions which arrive together keep the versions that a temporal join needs.

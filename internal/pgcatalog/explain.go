@@ -21,6 +21,9 @@ func (s *Session) ExplainJob(name ast.Name, analyze bool) ([]string, error) {
 	}
 	var profile dyntable.Profile
 	job := s.jobNamed(schemas, name.Name)
+	if job != nil && job.Replicates {
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "job %q replicates a table, and has no plan", name).WithHint("SHOW JOBS has its state.").At(name.Position())
+	}
 	if job != nil {
 		profile.Plan = s.Server.Engine.Plan(job.ID)
 	}
