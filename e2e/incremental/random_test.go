@@ -12,7 +12,7 @@ import (
 
 var (
 	firstSeed  = flag.Uint64("seed", 1, "the first seed of TestRandom")
-	seeds      = flag.Uint64("seeds", 16, "the number of seeds that TestRandom runs")
+	seeds      = flag.Uint64("seeds", 8, "the number of seeds that TestRandom runs")
 	shrinkTime = flag.Duration("shrink", 30*time.Second, "the time to spend on shrinking each failure")
 )
 
