@@ -194,8 +194,6 @@ func (r *run) save(final, finished bool) error {
 		}
 	}
 	e.mu.Unlock()
-	s.measureReceipts()
-	s.stale = r.saved.Pieces
 	sinks, badRows := slices.Clone(r.sinks), r.badRows
 	if r.filling {
 		sinks, s.CaughtUp = nil, false
@@ -204,6 +202,8 @@ func (r *run) save(final, finished bool) error {
 		s.write.Abort()
 		return err
 	}
+	s.measureReceipts()
+	s.stale = r.saved.Pieces
 	r.saved, r.badRows, r.saver = s.checkpoint, nil, saver{inFlight: s, lastAt: s.began, waiting: s.waiting}
 	go func() {
 		s.err = guard.Run(func() error { return r.store(s, logs, badRows, sinks) })
