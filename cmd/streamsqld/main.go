@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -62,6 +63,8 @@ func run(ctx context.Context, f *flags, log *slog.Logger) (err error) {
 		log.Info("serving HTTP", "address", webAddress)
 	}
 
+	// Decoding and checkpoints count against --workers too.
+	runtime.GOMAXPROCS(min(f.workers(), runtime.GOMAXPROCS(0)))
 	memory := budgetMemory(int64(f.Memory))
 	engine, err := dyntable.Open(dyntable.Config{
 		Dir:                f.DataDir,

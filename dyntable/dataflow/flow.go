@@ -173,12 +173,13 @@ func (f *Flow) connect(n *node, frontiers []Frontier) {
 	}
 	for _, from := range n.inputs {
 		n.progress.Ended = append(n.progress.Ended, from.frontier.Ended)
+		n.progress.Watermarks = append(n.progress.Watermarks, from.frontier.Watermark)
 	}
 	n.nextFrontier, n.nextProgress = n.frontier, copyProgress(operator.Progress{}, n.progress)
 }
 
 func copyProgress(dst, src operator.Progress) operator.Progress {
-	return operator.Progress{Watermark: src.Watermark, Ended: append(dst.Ended[:0], src.Ended...)}
+	return operator.Progress{Watermark: src.Watermark, Watermarks: append(dst.Watermarks[:0], src.Watermarks...), Ended: append(dst.Ended[:0], src.Ended...)}
 }
 
 func (n *node) inputPlans() []*plan.Node {

@@ -135,7 +135,7 @@ func (n *node) findFrontier() {
 	// A row that ages out is retracted however long ago the input ended.
 	ended := n.plan.Expire == nil
 	for i, from := range n.inputs {
-		n.nextProgress.Ended[i] = from.nextFrontier.Ended
+		n.nextProgress.Ended[i], n.nextProgress.Watermarks[i] = from.nextFrontier.Ended, from.nextFrontier.Watermark
 		ended = ended && from.nextFrontier.Ended
 	}
 	all, active := changelog.EndWatermark, changelog.EndWatermark

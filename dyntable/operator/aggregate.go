@@ -71,6 +71,7 @@ func newAggregator(c *Context) (Operator, error) {
 	if a.fold, err = newFolder(spec.Calls, typesOf(input), appendOnly, c.Env); err != nil {
 		return nil, err
 	}
+	a.closing.Warm = a.groups.Warm
 	a.values = newGroupValues(a, appendOnly)
 	a.rowsOf = func(call int) aggregate.Rows { return a.values.rows(call, a.settling.id) }
 	if spec.Partial && a.timed() {

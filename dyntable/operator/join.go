@@ -14,8 +14,9 @@ import (
 // meet nothing more, because the other input has ended, are not kept.
 type join struct {
 	*pairer
-	stores [2]joinStore
-	ttl    *keyTTL
+	stores   [2]joinStore
+	ttl      *keyTTL
+	spending *spending
 	// lookup says that left rows are not kept, and right rows emit nothing.
 	lookup bool
 	// held has the lonely rows of a one-off query that a later match may take back.
@@ -49,6 +50,9 @@ func newJoin(c *Context, spec *plan.Join) (*join, error) {
 			j.stores[s].sets = c.State.Sorted()
 		}
 		j.stores[s].matches = c.State.Map()
+	}
+	if j.spending = newSpending(p); j.spending != nil {
+		j.spending.timers.Warm = j.stores[spec.Spent.Input].lists.Warm
 	}
 	if p.sides[0].lonely || p.sides[1].lonely {
 		p.matched = j.noteMatch
@@ -165,7 +169,9 @@ func (j *join) store(own *joinStore, i int, h state.Hash, key []byte) {
 	weight := j.weights[i]
 	if own.lists != nil {
 		j.row = j.appendStored(changelog.AppendWord(j.row[:0], weight), i)
-		own.lists.Append(h, key, j.row, weight)
+		if own.lists.Append(h, key, j.row, weight) && j.spending != nil && j.input == j.spec.Spent.Input {
+			j.setSpentTimer(j.probe.Cols[j.spec.Spent.Column].Words[i], h, key)
+		}
 		return
 	}
 	j.row = j.appendStored(j.row[:0], i)

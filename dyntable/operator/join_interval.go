@@ -38,6 +38,7 @@ func newIntervalJoin(c *Context) (Operator, error) {
 	p.keepMarks, p.lag = true, spec.Interval.Lag()
 	for s := range j.stores {
 		j.stores[s] = intervalStore{rows: c.State.Sorted(), matched: c.State.Map(), timers: c.State.Timers()}
+		j.stores[s].timers.Warm = j.stores[s].rows.Warm
 	}
 	j.stores[0].low, j.stores[0].high = spec.Interval.Low, spec.Interval.High
 	j.stores[1].low, j.stores[1].high = -spec.Interval.High, -spec.Interval.Low

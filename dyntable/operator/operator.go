@@ -56,6 +56,8 @@ type Output interface {
 type Progress struct {
 	// Watermark is that of all inputs together.
 	Watermark int64
+	// Watermarks has that of each input by itself.
+	Watermarks []int64
 	// Ended says, for each input, that it will bring nothing more.
 	Ended []bool
 }

@@ -51,10 +51,17 @@ const (
 func newSlide(c *Context) (Operator, error) {
 	spec := c.Node.Slide
 	fold, err := newFolder(spec.Calls, spec.Inputs, true, c.Env)
-	return &slide{
+	s := &slide{
 		ctx: c, spec: spec, grid: newWindowGrid(c, &spec.Window), keys: state.NewKeys(c.Inputs[0].Columns, spec.Keys), fold: fold,
 		heads: c.State.Map(), slices: c.State.Sorted(), arriving: c.State.Timers(), closing: c.State.Timers(), out: newEmitter(c),
-	}, err
+	}
+	s.arriving.Warm, s.closing.Warm = s.warm, s.warm
+	return s, err
+}
+
+func (s *slide) warm(hashes []state.Hash) {
+	s.heads.Warm(hashes)
+	s.slices.Warm(hashes)
 }
 
 // firstWindow returns the earliest window that holds a time and ends after another.

@@ -138,6 +138,14 @@ type Join struct {
 	Close *[2]Close `json:",omitempty"`
 	// Threshold stands in place of Condition, in an inner, semi or anti join whose Output comes only from the left input.
 	Threshold *Threshold `json:",omitempty"`
+	Spent     *Spent     `json:",omitempty"`
+}
+
+// Spent says of an inner join of append-only inputs that a row of one Input can match no further
+// row, once the other's watermark is Reach past its time in Column.
+type Spent struct {
+	Input, Column int
+	Reach         int64
 }
 
 // Threshold is the condition that a left column is above a right one, or else below it.

@@ -15,6 +15,10 @@ import (
 // A timer is young at first: it lies in a plain slice, where most fire before a checkpoint
 // comes. The others are then stored, those of one key group and time as one list.
 type Timers struct {
+	// Warm, if set, is given the hashes of timers that are about to fire.
+	Warm   func([]Hash)
+	hashes []Hash
+
 	times   *Sorted
 	buckets *Lists
 	// next is the earliest time of each key group, and earliest the least of those.
@@ -49,6 +53,8 @@ type bucket struct {
 	time  int64
 	group int
 }
+
+const warmTimers = 256
 
 // Never is the time of no timer.
 const Never int64 = math.MaxInt64
@@ -135,7 +141,15 @@ func (t *Timers) Fire(upTo int64, fire func(time int64, h Hash, payload []byte) 
 	t.firing = true
 	for t.Earliest() <= upTo {
 		stored := t.takeDue(upTo)
-		for _, y := range t.takeYoung(upTo) {
+		young := t.takeYoung(upTo)
+		for i, y := range young {
+			if t.Warm != nil && i%warmTimers == 0 {
+				t.hashes = t.hashes[:0]
+				for _, next := range young[i:min(i+warmTimers, len(young))] {
+					t.hashes = append(t.hashes, next.hash)
+				}
+				t.Warm(t.hashes)
+			}
 			for ; len(stored) > 0 && stored[0].time <= y.time; stored = stored[1:] {
 				if err := t.fireBucket(stored[0], fire); err != nil {
 					return err
@@ -159,6 +173,12 @@ func (t *Timers) Fire(upTo int64, fire func(time int64, h Hash, payload []byte) 
 func (t *Timers) fireBucket(b bucket, fire func(time int64, h Hash, payload []byte) error) error {
 	list := t.buckets.Open(t.bucketKey(b))
 	for n := range list.Chunks() {
+		if t.hashes = t.hashes[:0]; t.Warm != nil {
+			for rest := list.Chunk(n); len(rest) > 0; _, rest = changelog.ReadSpan(rest[4:]) {
+				t.hashes = append(t.hashes, Hash(binary.LittleEndian.Uint32(rest)))
+			}
+			t.Warm(t.hashes)
+		}
 		for rest := list.Chunk(n); len(rest) > 0; {
 			h := Hash(binary.LittleEndian.Uint32(rest))
 			var payload []byte

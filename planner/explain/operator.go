@@ -200,6 +200,8 @@ func (e *explainer) join(n *plan.Node) (what, state string) {
 		return what + clock(i.Clock), "rows until they can no longer match"
 	case j.Close != nil:
 		return "Window" + what + clock(j.Close[0].Clock), "rows until their window closes"
+	case j.Spent != nil:
+		return what, [2]string{"left", "right"}[j.Spent.Input] + " rows until the windows that they can match have closed, and all of the other's"
 	case j.Threshold != nil:
 		t := j.Threshold
 		operator := when(t.Below, "<") + when(!t.Below, ">") + when(t.OrEqual, "=")

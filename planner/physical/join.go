@@ -175,9 +175,16 @@ func (b *Builder) regularJoin(n *logical.Node, j *joining) (stream, error) {
 	if b.Continuous && ends == nil && interval == nil {
 		threshold = b.takeThreshold(j, needed)
 	}
+	var spent *plan.Spent
+	if b.Continuous && ends == nil && interval == nil {
+		spent = j.findSpent(n)
+	}
 	keys := b.prepare(j, needed.Union(logical.SetOf(times...)))
 	left, right := j.inputs[0], j.inputs[1]
 	node := &plan.Join{Kind: j.kind, Keys: [2][]int{left.positions(keys[0]), right.positions(keys[1])}, Interval: interval, Threshold: threshold}
+	if spent != nil {
+		node.Spent, spent.Column = spent, j.inputs[spent.Input].position(spent.Column)
+	}
 	if threshold != nil {
 		threshold.Columns = [2]int{left.position(j.compared[0]), right.position(j.compared[1])}
 	}
@@ -302,6 +309,11 @@ func (j *joining) takeInterval(conditions []*expr.Expr) (*plan.Interval, []logic
 }
 
 func (j *joining) asTimeBound(e *expr.Expr) (timeBound, bool) {
+	return j.asBound(e, func(pair [2]column) bool { return pair[0].role == timeColumn && pair[0].timing == pair[1].timing })
+}
+
+// asBound reads a condition as a bound between a left and a right column that fit.
+func (j *joining) asBound(e *expr.Expr, fits func([2]column) bool) (timeBound, bool) {
 	c, ok := scalar.AsComparison(e)
 	if ok && logical.ColumnsOf(c.Left).Meets(j.inputs[0].ids()) {
 		c = c.Swapped()
@@ -311,7 +323,7 @@ func (j *joining) asTimeBound(e *expr.Expr) (timeBound, bool) {
 	}
 	right, rightShift := j.inputs[1].shiftedTime(c.Left)
 	left, leftShift := j.inputs[0].shiftedTime(c.Right)
-	if left.role != timeColumn || left.timing != right.timing || left.Type.Kind != right.Type.Kind {
+	if !fits([2]column{left, right}) || left.Type.Kind != right.Type.Kind {
 		return timeBound{}, false
 	}
 	bound, limit := timeBound{[2]logical.ID{left.ID, right.ID}, math.MinInt64, math.MaxInt64}, leftShift-rightShift
