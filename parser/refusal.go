@@ -3,7 +3,7 @@ package parser
 import "strings"
 
 const (
-	rowSecurityHint   = "Grant SELECT on a view that has only the permitted rows."
+	rowSecurityHint   = "Grant SELECT on a materialized view that has only the permitted rows."
 	procedureHint     = "Send the statements from the client, or use CREATE FUNCTION ... LANGUAGE sql."
 	notifyHint        = "Follow changes with SUBSCRIBE."
 	outsideHint       = "Reach other systems with CREATE TABLE ... WITH ('connector' = ...)."

@@ -20,7 +20,7 @@ import (
 
 // The limits that hold where a [Config] names none.
 const (
-	DefaultMaxConnections = 500
+	DefaultMaxConnections = 1000
 	DefaultLoginTimeout   = 30 * time.Second
 	DefaultMaxMessageSize = 256 << 20
 )

@@ -1,8 +1,11 @@
 package security
 
 import (
+	"errors"
 	"strings"
 	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"streamsql/internal/testserver"
 )
@@ -82,6 +85,11 @@ func TestEachWriteHasItsPrivilege(t *testing.T) {
 	bi.fails(denied, "INSERT INTO pay VALUES (4, 0) RETURNING id", "INSERT INTO pay VALUES (1, 0) ON CONFLICT (id) DO UPDATE SET amount = 1",
 		"UPDATE pay SET amount = amount + 1", "UPDATE pay SET amount = 1 WHERE amount > 9", "INSERT INTO pay SELECT 9, count(*) FROM pay",
 		"DELETE FROM pay", "CREATE JOB pg_temp.j AS INSERT INTO pay TABLE open")
+	admin.do("ALTER TABLE pay ADD CHECK (amount > 0)")
+	_, err := bi.try("UPDATE pay SET amount = 0")
+	if failure, ok := errors.AsType[*pgconn.PgError](err); !ok || failure.Code != "23514" || failure.Detail != "" {
+		t.Errorf("the violation is %#v", err)
+	}
 	admin.do("GRANT DELETE ON pay TO bi")
 	bi.fails(denied, "TRUNCATE pay", "DELETE FROM pay RETURNING *")
 	admin.do("REVOKE ALL ON pay FROM bi; GRANT TRUNCATE ON pay TO bi")
@@ -91,6 +99,7 @@ func TestEachWriteHasItsPrivilege(t *testing.T) {
 func TestAViewReadsWithItsOwnersRights(t *testing.T) {
 	s, admin, bi := office(t)
 	admin.do("GRANT SELECT ON total TO bi; CREATE USER ann; GRANT CREATE ON SCHEMA public TO ann; GRANT SELECT ON pay TO ann")
+	admin.do("CREATE TABLE open_to_ann (n int); GRANT SELECT ON open_to_ann TO ann")
 	bi.sees("TABLE total", "30")
 	ann := as(t, s, "ann")
 	ann.do("CREATE VIEW anns AS SELECT max(amount) FROM pay; GRANT SELECT ON anns TO PUBLIC",
@@ -108,6 +117,11 @@ func TestAViewReadsWithItsOwnersRights(t *testing.T) {
 	admin.do("GRANT SELECT ON pay TO ann")
 	ann.do("ALTER JOB copied RESUME", "REFRESH MATERIALIZED VIEW copied")
 	ann.sees("SELECT count(*) FROM copied", "3")
+
+	ann.do("BEGIN; CREATE MATERIALIZED VIEW uncommitted AS TABLE open_to_ann")
+	admin.do("REVOKE ALL ON open_to_ann FROM ann")
+	ann.do("COMMIT")
+	admin.sees("SELECT state FROM streamsql.jobs WHERE name = 'uncommitted'", "paused")
 
 	admin.fails("2BP01", "DROP ROLE ann")
 	admin.do("REASSIGN OWNED BY ann TO streamsql; DROP OWNED BY ann; DROP ROLE ann")

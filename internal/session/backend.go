@@ -91,26 +91,12 @@ func (b *Backend) open(role *catalog.Role, values map[string]string, client pgwi
 	return s, nil
 }
 
-// startupSettings returns the settings in a startup message, with those in its "options".
+// startupSettings returns the settings in a startup message.
 func startupSettings(parameters map[string]string) (map[string]string, error) {
 	values := map[string]string{}
-	for _, word := range splitOptions(parameters["options"]) {
-		if word == "-c" {
-			continue
-		}
-		name, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(word, "--"), "-c"), "=")
-		if !ok {
-			return nil, sqlerr.New(sqlerr.SyntaxError, "invalid command-line argument for server process: %s", word).
-				WithHint("Write each setting as -c name=value.")
-		}
-		if !strings.Contains(name, ".") {
-			name = strings.ReplaceAll(name, "-", "_")
-		}
-		values[strings.ToLower(name)] = value
-	}
 	for name, value := range parameters {
 		switch name {
-		case "user", "database", "options":
+		case "user", "database":
 		case "replication":
 			if value != "false" && value != "off" && value != "0" {
 				return nil, sqlerr.Unsupported("a replication connection").WithHint("Follow changes with SUBSCRIBE.")
@@ -120,16 +106,6 @@ func startupSettings(parameters map[string]string) (map[string]string, error) {
 		}
 	}
 	return values, nil
-}
-
-// splitOptions splits text at the spaces that no backslash precedes.
-func splitOptions(text string) []string {
-	const keptSpace = "\x00" // A startup message cannot hold this byte.
-	words := strings.Fields(strings.NewReplacer(`\\`, `\`, `\ `, keptSpace).Replace(text))
-	for i, word := range words {
-		words[i] = strings.ReplaceAll(word, keptSpace, " ")
-	}
-	return words
 }
 
 // errUnchanged ends a change of the catalog that has nothing to store.

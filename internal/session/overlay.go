@@ -9,6 +9,7 @@ import (
 	"streamsql/internal/catalog"
 	"streamsql/internal/session/ddl"
 	"streamsql/internal/session/pending"
+	"streamsql/internal/sqlerr"
 )
 
 // edit changes a draft of the definitions. Final says that nothing that could fail
@@ -66,6 +67,12 @@ func (s *session) redefine(ctx context.Context, change edit) (created []catalog.
 // first, but only once it is certain that the definitions can follow.
 func (s *session) commitDefinitions(ctx context.Context) error {
 	tx := s.tx
+	var notices []*sqlerr.Error
+	defer func() {
+		for _, notice := range notices {
+			s.send(severityNotice, notice)
+		}
+	}()
 	return s.exclusively(ctx, func() error {
 		if err := tx.overlay.Commit(s.engine.Catalog().Clone()); err != nil {
 			return err
@@ -74,7 +81,12 @@ func (s *session) commitDefinitions(ctx context.Context) error {
 			return err
 		}
 		return s.engine.Define(context.WithoutCancel(ctx), func(draft *catalog.Catalog) (dyntable.Plans, error) {
-			return nil, tx.overlay.Commit(draft)
+			if err := tx.overlay.Commit(draft); err != nil {
+				return nil, err
+			}
+			// Its jobs have not met the revocations of others, nor its revocations their jobs.
+			notices = ddl.PauseUnentitled(draft)
+			return nil, nil
 		})
 	})
 }

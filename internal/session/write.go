@@ -65,7 +65,13 @@ func (w *write) change(ctx context.Context, c call) (dml.Result, error) {
 	if err != nil {
 		return dml.Result{}, err
 	}
-	return w.apply(ctx, tx, rows)
+	result, err := w.apply(ctx, tx, rows)
+	if err != nil && w.binder.Permit(w.Table.ID, catalog.MaySelect) != nil {
+		if failure := sqlerr.From(err); failure.Code.IsViolation() {
+			err = failure.WithDetail("") // It would show values of the table's.
+		}
+	}
+	return result, err
 }
 
 func (w *write) run(ctx context.Context, c call) (string, error) {

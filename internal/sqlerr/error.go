@@ -6,10 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Code is a five-character SQLSTATE.
 type Code string
+
+// IsViolation reports whether the code is that of a violated constraint.
+func (c Code) IsViolation() bool { return strings.HasPrefix(string(c), "23") }
 
 // Error is a failure that can be reported to a client. Its methods return
 // copies, so a package-level Error can be shared.

@@ -133,3 +133,10 @@ func DropAll(draft *catalog.Catalog, schema string) {
 	newDraft(Context{Bind: bind.Context{Catalog: draft}}).dropContents(schema)
 	draft.PruneAccess()
 }
+
+// PauseUnentitled pauses the jobs in the draft whose owners lack a privilege that they need, and says which.
+func PauseUnentitled(draft *catalog.Catalog) []*sqlerr.Error {
+	d := newDraft(Context{Bind: bind.Context{Catalog: draft}})
+	d.pauseUnentitled()
+	return d.Notices
+}
