@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"math"
 	"slices"
+	"time"
 
 	"streamsql/dyntable/storage"
+	"streamsql/dyntable/table"
 	"streamsql/internal/catalog"
 )
 
@@ -38,8 +41,36 @@ func (e *Engine) BadRows() (rows []BadRow, err error) {
 		}); err != nil {
 			return nil, err
 		}
+		if rows, err = e.appendHeldErrors(rows, j.ID); err != nil {
+			return nil, err
+		}
 	}
 	return rows, nil
+}
+
+// skipsErrors reports whether a view passes over rows that cannot be computed. It may still hold
+// the errors of those that came before it was told to.
+func skipsErrors(c *catalog.Catalog, view catalog.ID) bool {
+	j := c.Jobs[view]
+	return j != nil && onError.Get(j.Options) == "skip"
+}
+
+// appendHeldErrors adds those errors, whose rows are not known. They go when their rows do.
+func (e *Engine) appendHeldErrors(rows []BadRow, view catalog.ID) ([]BadRow, error) {
+	var t *table.Table
+	e.mu.Lock()
+	if r := e.relations[view]; r != nil {
+		t = r.table
+	}
+	e.mu.Unlock()
+	if t == nil || !skipsErrors(e.Catalog(), view) {
+		return rows, nil
+	}
+	status, err := t.Status(table.Present, math.MaxInt)
+	for _, held := range status.Errors {
+		rows = append(rows, BadRow{Job: view, At: time.Now(), Code: string(held.Err.Code), Message: held.Err.Message})
+	}
+	return rows, err
 }
 
 // DeleteBadRows forgets some bad rows, by their Job and Sequence.

@@ -183,9 +183,9 @@ func (r *reading) table(ctx context.Context, definition *catalog.Relation) (*tab
 		return t, err
 	}
 	status, err := t.Status(r.snapshot.epoch, 1)
-	if len(status.Errors) > 0 {
+	if len(status.Errors) > 0 && !skipsErrors(r.catalog, definition.ID) {
 		return nil, status.Errors[0].Err.WithDetail("A row of the materialized view %q cannot be computed.", definition.Name).
-			WithHint("Change or delete the row that causes it, or pass over such rows with ALTER JOB ... SET (on_error = 'skip').")
+			WithHint("Change or delete the row that causes it, or pass over such rows with ALTER JOB %s SET (on_error = 'skip').", definition.Name)
 	}
 	return t, err
 }

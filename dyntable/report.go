@@ -128,7 +128,7 @@ func (j *job) status() JobStatus {
 		}
 	}
 	e.mu.Unlock()
-	if view != nil && s.Err == nil {
+	if view != nil && s.Err == nil && !j.options.Load().skip {
 		if status, _ := view.Status(table.Present, 1); len(status.Errors) > 0 {
 			s.Err = status.Errors[0].Err
 		}

@@ -92,6 +92,9 @@ func (r *run) fill(s *snapshot, now int64) error {
 		if err != nil {
 			return err
 		}
+		if skipsErrors(r.job.engine.Catalog(), in.id) {
+			status.Errors = nil
+		}
 		r.follow(in, &status)
 		if err := r.round(r.ctx, now); err != nil {
 			return err
