@@ -182,8 +182,9 @@ func (r *replica) stage(t *replicaTable, w *tableWrites) error {
 	}
 	var old []byte
 	for id := range t.pending.All {
-		row, found := t.pending.Value(id), false
-		if old, found = w.table.Find(old[:0], 0, t.pending.Key(id)); found {
+		row := t.pending.Value(id)
+		if stored, found := w.table.Find(old[:0], 0, t.pending.Key(id)); found {
+			old = stored
 			current := w.layout.Current(old)
 			if r.row = t.carried(r.row[:0], current); bytes.Equal(r.row, row) {
 				continue

@@ -23,7 +23,7 @@ func (b *Builder) filters(r *catalog.Relation, scan *logical.Scan, conditions []
 			continue
 		}
 		for _, e := range conditions {
-			if test, values := b.testOf(c, e); test != "" && !(b.Continuous && scalar.ReadsClock(e)) {
+			if test, values := b.testOf(c, e); test != "" && (!b.Continuous || !scalar.ReadsClock(e)) {
 				filters = append(filters, plan.ColumnFilter{Column: scan.Positions[i], Test: string(test), Values: values})
 			}
 		}
