@@ -168,7 +168,7 @@ func TestTruncatedAndOversizedMessages(t *testing.T) {
 	// The insert commits only with its Sync, so no shorter part of this may leave a row.
 	whole := encode(t, startup, &pgproto3.Parse{Query: "INSERT INTO t VALUES ($1)"}, &pgproto3.Bind{Parameters: [][]byte{[]byte("1")}},
 		&pgproto3.Execute{}, &pgproto3.Sync{})
-	for length := range len(whole) {
+	for length := range whole {
 		w := openWire(t, s)
 		w.write(whole[:length])
 		_ = w.CloseWrite()
