@@ -30,6 +30,7 @@ function lineageOf(id, edges) {
 
 export function catalogPage(open) {
   const element = h('main', { class: 'page' });
+  let shown;
 
   async function details(relation, job) {
     const [columns, [{ statement }]] = await api.inspect(
@@ -65,6 +66,8 @@ export function catalogPage(open) {
     render(element,
       h('div', { class: 'lineage' }, card('Lineage', objects.length ? graph(objects.map(node), flows, { width: 236, height: 62 }) : empty('No tables yet.'))),
       chosen ? await details(chosen, jobOf.get(id)) : objects.length > 0 && empty('Choose a table or view to see its columns and definition.'));
+    if (shown !== id) element.querySelector('.node[aria-current]')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+    shown = id;
   }
 
   return { title: 'Catalog', element, refresh };

@@ -100,9 +100,9 @@ function lines(all, { x, y, series }, timed, width, fullHeight) {
   ];
 }
 
-// sparkline draws recent values, the newest at the right.
+// sparkline draws recent values, the newest at the right. Its top is at least 1.
 export function sparkline(values) {
-  const high = Math.max(...values, Number.MIN_VALUE);
+  const high = Math.max(...values, 1);
   const points = values.map((v, i) => [(100 * i) / (values.length - 1), 22 - (18 * v) / high]);
   return svg('svg', { class: 'spark', viewBox: '0 0 100 24', preserveAspectRatio: 'none' }, points.length > 1 && [
     svg('polygon', { points: [[0, 24], ...points, [100, 24]].join(' ') }), svg('polyline', { points: points.join(' ') }),

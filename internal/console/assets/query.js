@@ -74,6 +74,8 @@ export function queryPage() {
       h('div', { class: 'axes' }, axes ? axisControls(result.columns, axes, draw) : null), status(current));
     render(notes, messages.map(([kind, fields]) => message(kind, fields)), result?.partlySorted && message('notice', {
       message: 'a live result is sorted only by its own columns', hint: 'Select each expression of ORDER BY, and sort by its name or position.',
+    }), result?.partial && result.order.length > 0 && message('notice', {
+      message: 'only the latest rows of this result are kept and sorted', hint: 'Add ORDER BY with a LIMIT, or turn Live off.',
     }));
     if (axes) render(output, chart(result, axes, output.clientWidth, output.clientHeight));
     else if (result) render(output, result.table(draw));

@@ -101,7 +101,7 @@ export class Result {
     // A value is marked as fresh if its column did not have it when the table was last drawn.
     const before = this.drawn;
     this.drawn = this.columns.map((_, i) => new Set(rows.map((row) => row[i])));
-    const line = (row) => h('tr', {}, row.map((text, i) => this.cell(text, i, this.live && before?.[i].has(text) === false)));
+    const line = (row) => h('tr', {}, row.map((text, i) => this.cell(text, i, this.updating && before?.[i].has(text) === false)));
     const more = () => {
       this.shown += 5 * rowsPerPage;
       redraw();
