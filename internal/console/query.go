@@ -90,7 +90,7 @@ func (c *connection) runScript(ctx context.Context, request queryRequest, out *s
 		}
 		r := &result{out: out}
 		_, r.Endless = tree.(*ast.Subscribe)
-		if err := c.send(ctx, tree.Origin().Text, int(tree.Position())-1, r); err != nil {
+		if err := c.send(ctx, tree.Origin().Text, tree.Position()-1, r); err != nil {
 			return err
 		}
 	}
@@ -113,7 +113,7 @@ func (c *connection) send(ctx context.Context, text string, offset int, r *resul
 func (c *connection) follow(ctx context.Context, query *ast.QueryStatement, out *stream) (bool, error) {
 	const before, after = "SUBSCRIBE (", ")"
 	r := &result{out: out, heading: heading{Endless: true, Followed: true, Order: orderOf(query.Query)}}
-	err := c.send(ctx, before+query.Text+after, int(query.Position())-1-len(before), r)
+	err := c.send(ctx, before+query.Text+after, query.Position()-1-len(before), r)
 	if err == nil || r.formats != nil || ctx.Err() != nil {
 		return true, err
 	}

@@ -13,7 +13,7 @@ const maxMessages = 50;
 
 const demoQueries = [
   ['Hot items', 'table', '-- Bids of the last 20 seconds\nSELECT item, category, bids, best_bid, reserve_met\nFROM demo.hot_items\nORDER BY bids DESC;'],
-  ['Bids per second', 'chart', '-- One-second windows, each drawn as it closes\nSELECT ts, category, bids\nFROM demo.bids_per_second\nWHERE ts > now() - INTERVAL \'2 minutes\';'],
+  ['Bids per second', 'chart', '-- One-second windows, each drawn as it closes\nSELECT ts, category, bids\nFROM demo.bids_per_second\nWHERE ts > now() - INTERVAL \'1 minute\';'],
   ['Top bidders', 'chart', 'SELECT \'Bidder \' || bidder AS bidder, offered\nFROM demo.top_bidders\nORDER BY offered DESC;'],
 ];
 
