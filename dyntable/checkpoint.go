@@ -15,7 +15,6 @@ import (
 
 // checkpoint describes what is stored of a job or, with only Sequence, Cursor and State, of a stored table.
 type checkpoint struct {
-	Incarnation      string `json:",omitempty"`
 	Sequence, Cursor uint64
 	State            storage.SpaceRecord
 	Views            map[catalog.ID]storage.SpaceRecord `json:",omitempty"`
@@ -138,7 +137,8 @@ func (r *run) finish() error {
 	j, e := r.job, r.job.engine
 	ended := r.flow.Ended()
 	if j.subscription == nil {
-		if err := r.saveNow(true, ended); err != nil || !ended {
+		err := r.saveNow(true, ended)
+		if r.completed = err == nil; err != nil || !ended {
 			return err
 		}
 	}
@@ -160,12 +160,10 @@ func (r *run) forgetReceipts() error {
 	if len(r.saved.Receipts) == 0 {
 		return nil
 	}
-	stale := r.saved.Pieces
 	r.saved.Receipts = nil
-	r.saved.measureReceipts()
 	w := r.job.engine.db.NewWrite()
 	defer w.Abort()
-	if err := r.saved.write(w, r.job.id, stale); err != nil {
+	if err := r.saved.rewrite(w, r.job.id); err != nil {
 		return err
 	}
 	return w.Commit()
@@ -177,7 +175,7 @@ func (r *run) save(final, finished bool) error {
 	j, e := r.job, r.job.engine
 	r.refreshReport(true)
 	s := &saving{write: e.db.NewWrite(), began: time.Now(), done: make(chan struct{}), checkpoint: checkpoint{
-		Incarnation: j.Incarnation, Sequence: r.saved.Sequence + 1, Views: map[catalog.ID]storage.SpaceRecord{},
+		Sequence: r.saved.Sequence + 1, Views: map[catalog.ID]storage.SpaceRecord{},
 		Now: r.flow.Now(), WakeAt: r.wakeAt, Frontiers: r.flow.Frontiers(), Inputs: map[int]*source.Record{}, Receipts: map[int][][]byte{},
 		Counts: r.report.counts, CaughtUp: r.caughtUp(), Finished: finished,
 	}}
@@ -266,7 +264,7 @@ func (r *run) store(s *saving, logs [][]*entry, badRows []BadRow, sinks []*sinkO
 	e.mu.Lock()
 	j.saved, j.caughtUp = s.Cursor, s.CaughtUp
 	for _, v := range j.views {
-		v.log.written = s.Cursor
+		v.log.written = max(v.log.written, s.Cursor)
 	}
 	j.changed.broadcast()
 	e.mu.Unlock()

@@ -45,7 +45,7 @@ func (e *Engine) commit(tx *Tx) error {
 	group := q.waiting
 	q.waiting = nil
 	q.mu.Unlock()
-	err := guard.Run(func() error { return e.commitGroup(group) })
+	err := guard.Run(func() error { return e.commitGroup(group, nil) })
 	for _, c := range group {
 		if c.err == nil {
 			c.err = err
@@ -83,8 +83,9 @@ type tableChange struct {
 	held  []uint64
 }
 
-func (e *Engine) commitGroup(group []*commit) error {
-	if len(group) == 0 {
+// commitGroup commits some transactions, and a definition unless that is nil, in one write.
+func (e *Engine) commitGroup(group []*commit, d *definition) error {
+	if len(group) == 0 && d == nil {
 		return nil
 	}
 	w := e.db.NewWrite()
@@ -94,11 +95,18 @@ func (e *Engine) commitGroup(group []*commit) error {
 	e.syncing = at
 	e.mu.Unlock()
 
-	changes, err := e.gather(group, at, w)
+	definitions := e.Catalog().Relations
+	if d != nil {
+		definitions = d.after.Relations
+	}
+	changes, err := gather(group, at, w, definitions)
 	for _, c := range changes {
 		if err == nil {
 			err = c.entry.write(w.Part(), c.id)
 		}
+	}
+	if err == nil && d != nil {
+		err = d.stage(w, at)
 	}
 	if err == nil {
 		err = w.Commit()
@@ -113,6 +121,9 @@ func (e *Engine) commitGroup(group []*commit) error {
 	for i, c := range changes {
 		c.applying, c.log.written, changes[i].held = at.epoch, at.epoch, c.heldEpochs()
 		c.publish(c.entry)
+	}
+	if d != nil {
+		d.publish()
 	}
 	e.mu.Unlock()
 	for _, c := range changes {
@@ -137,8 +148,7 @@ func (e *Engine) finishChange(r *relation, apply func()) {
 }
 
 // gather merges the writes of a group by table. It leaves out a transaction whose tables have changed their rules.
-func (e *Engine) gather(group []*commit, at moment, w *storage.Write) (changes []tableChange, err error) {
-	definitions := e.Catalog().Relations
+func gather(group []*commit, at moment, w *storage.Write, definitions map[catalog.ID]*catalog.Relation) (changes []tableChange, err error) {
 	for _, c := range group {
 		if slices.ContainsFunc(c.tx.writes, (*tableWrites).outdated) {
 			c.err = errRulesChanged

@@ -71,8 +71,11 @@ func (j *job) retryIfPassing() {
 // disk or the data directory's, or of a clash with a transaction or a definition.
 func passing(err error) bool {
 	code := sqlerr.From(err).Code
-	return strings.HasPrefix(string(code), "08") || strings.HasPrefix(string(code), "40") || code == sqlerr.DiskFull || errors.Is(err, storage.ErrDisk)
+	return unreachable(err) || strings.HasPrefix(string(code), "40") || code == sqlerr.DiskFull || errors.Is(err, storage.ErrDisk)
 }
+
+// unreachable reports whether an error is that of a connection.
+func unreachable(err error) bool { return strings.HasPrefix(string(sqlerr.From(err).Code), "08") }
 
 func backoff(failures int) time.Duration {
 	return min(100*time.Millisecond<<min(failures, 8), 15*time.Second)
@@ -151,15 +154,15 @@ func (j *job) install(r *run) {
 	}
 	j.saved, j.saving, j.dirty, j.wakeAt = r.saved.Cursor, 0, 0, r.saved.WakeAt
 	j.caughtUp, j.finished, j.trouble, j.failure = r.saved.CaughtUp, r.saved.Finished, j.failure, nil
-	if j.trouble != nil && !passing(j.trouble) {
+	if j.trouble != nil && !unreachable(j.trouble) {
 		j.trouble = nil
 	}
-	e.visible = max(e.visible, r.saved.Cursor) + 1
+	e.visible = max(e.visible, r.saved.Cursor, j.Since) + 1
 	for _, v := range r.views {
 		v.relation.table = v.rows
-		l := &v.log
-		l.tail = l.tail[:len(l.tail)-len(l.after(j.cursor))]
-		l.last, l.dropped = min(l.last, j.cursor), min(l.dropped, j.cursor)
+		l, end := &v.log, max(j.cursor, j.Since)
+		l.tail = l.tail[:len(l.tail)-len(l.after(end))]
+		l.last, l.dropped = min(l.last, end), min(l.dropped, end)
 	}
 }
 
@@ -180,32 +183,43 @@ func (e *Engine) resume(id catalog.ID, release bool) error {
 		return nil
 	}
 	j.held = j.held && !release
-	var jobs []*job
-	if j.failure != nil {
-		jobs = []*job{j}
-	}
-	// Whoever has seen steps that are now undone goes back too.
-	for i := 0; i < len(jobs) && j.lostSteps(); i++ {
-		for _, v := range jobs[i].views {
-			for _, reader := range v.readers {
-				if reader.subscription != nil {
-					reader.abandon(errRedefined)
-				} else if !slices.Contains(jobs, reader) {
-					jobs = append(jobs, reader)
-				}
-			}
-		}
-	}
+	failed := j.failure != nil
 	e.stir()
 	e.mu.Unlock()
+	if !failed {
+		return nil
+	}
+	return e.rerun([]*job{j})
+}
+
+// rerun restarts some jobs from their checkpoints. Whoever has seen steps that
+// are thereby undone goes back too. The caller holds e.defining.
+func (e *Engine) rerun(jobs []*job) error {
 	if len(jobs) == 0 {
 		return nil
 	}
 	e.stop(jobs, discard)
 	e.mu.Lock()
-	for _, other := range jobs[1:] {
-		other.saved = 0
-		other.abandon(j.failure)
+	undone := slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return !j.lostSteps() })
+	for i := 0; i < len(undone); i++ {
+		for _, v := range undone[i].views {
+			for _, reader := range v.readers {
+				if reader.subscription != nil {
+					reader.abandon(errRedefined)
+				} else if !slices.Contains(undone, reader) {
+					undone = append(undone, reader)
+				}
+			}
+		}
+	}
+	e.mu.Unlock()
+	e.stop(undone, discard)
+	e.mu.Lock()
+	for _, j := range undone {
+		j.saved = 0
+		if j.abandon(errRedefined); !slices.Contains(jobs, j) {
+			jobs = append(slices.Clip(jobs), j)
+		}
 	}
 	e.mu.Unlock()
 	return e.restart(jobs)

@@ -11,49 +11,82 @@ import (
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/storage"
 	"streamsql/internal/catalog"
+	"streamsql/internal/guard"
 	"streamsql/internal/sqlerr"
 )
 
 // Plans has the plan of each job that a change creates. A plan for a job that exists replaces
-// that job, which starts afresh, and so do the materialized views that read its own.
+// that job, which goes on from its checkpoint if that fits, and otherwise starts afresh.
 type Plans map[catalog.ID]*plan.Plan
+
+// Change is a change of the catalog.
+type Change struct {
+	// Edit changes draft, a clone of the current catalog.
+	Edit func(draft *catalog.Catalog) (Plans, error)
+	// Rows, if set, is a transaction that commits in the same write, or not at all.
+	Rows *Tx
+}
 
 // definition is one change of the catalog, as it is carried out.
 type definition struct {
 	engine        *Engine
 	before, after *catalog.Catalog
-	// relations are all that there will be.
+	rows          []*commit
+	// relations are all that there will be, and gone those that there will not.
 	relations map[catalog.ID]*relation
+	gone      []*relation
 	// runs are those of the new jobs, and retired the jobs that go or are replaced.
-	runs    []*run
-	retired []*job
+	runs        []*run
+	retired     []*job
+	successions map[*job]*succession
+	// followers are the jobs that are given the difference in a view, with a notice of that, and
+	// abandoned the subscriptions that cannot be.
+	followers map[*job]*sqlerr.Error
+	abandoned []*job
 }
 
-// Define changes the catalog, atomically and durably, one call at a time. Change edits draft, a
-// clone of the current catalog. The engine then makes reality match: it creates and drops tables
-// and indexes, and starts, pauses and stops jobs. A new job's sources and sinks are opened first,
-// so that a bad one fails the change. Define does not wait for a backfill.
-func (e *Engine) Define(ctx context.Context, change func(draft *catalog.Catalog) (Plans, error)) error {
+// Define is [Engine.Apply] for a change that has no rows, and nobody to tell.
+func (e *Engine) Define(ctx context.Context, edit func(draft *catalog.Catalog) (Plans, error)) error {
+	_, err := e.Apply(ctx, Change{Edit: edit})
+	return err
+}
+
+// Apply changes the catalog, atomically and durably, one call at a time. The engine then makes
+// reality match: it creates and drops tables and indexes, and starts, pauses and stops jobs. A new
+// job's sources and sinks are opened first, so that a bad one fails the change. Apply does not
+// wait for a backfill. The notices say what replaced jobs have kept.
+func (e *Engine) Apply(ctx context.Context, change Change) (notices []*sqlerr.Error, _ error) {
+	d := &definition{engine: e, successions: map[*job]*succession{}, followers: map[*job]*sqlerr.Error{}}
+	if tx := change.Rows; tx != nil {
+		defer tx.Rollback()
+		if err := tx.refresh(ctx); err != nil {
+			return nil, err
+		}
+		d.rows = []*commit{{tx: tx}}
+	}
 	e.defining.Lock()
 	defer e.defining.Unlock()
 	if e.ctx.Err() != nil {
-		return errShutdown
+		return nil, errShutdown
 	}
-	d := &definition{engine: e, before: e.Catalog(), after: e.Catalog().Clone(), relations: maps.Clone(e.relations)}
-	plans, err := change(d.after)
+	d.before, d.after, d.relations = e.Catalog(), e.Catalog().Clone(), maps.Clone(e.relations)
+	plans, err := change.Edit(d.after)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err = d.prepare(ctx, plans); err == nil {
+	if err = guard.Run(func() error { return d.prepare(ctx, plans) }); err == nil {
 		err = d.commit(ctx)
 	}
 	if err != nil {
 		for _, r := range d.runs {
-			_ = r.close() // The first error is the one that matters.
+			r.abort()
 		}
+		return nil, err
 	}
-	return err
+	return d.notices(), nil
 }
+
+func newIncarnation() string { return strings.ToLower(rand.Text()[:12]) }
 
 func newStoredJob(p *plan.Plan, c *catalog.Catalog) (*storedJob, error) {
 	p, err := withLookupInputs(p, c)
@@ -61,7 +94,7 @@ func newStoredJob(p *plan.Plan, c *catalog.Catalog) (*storedJob, error) {
 		return nil, err
 	}
 	stored := &storedJob{
-		Plan: p, Incarnation: strings.ToLower(rand.Text()[:12]),
+		Plan: p, Incarnation: newIncarnation(),
 		Outside: map[catalog.ID]*catalog.Relation{}, Written: map[catalog.ID][]int{},
 	}
 	ids := relationsOf(nil, p)
@@ -85,9 +118,7 @@ func (d *definition) prepare(ctx context.Context, plans Plans) error {
 	if err := d.findRetired(plans); err != nil {
 		return err
 	}
-	maps.DeleteFunc(d.relations, func(id catalog.ID, r *relation) bool {
-		return d.after.Relations[id] == nil || slices.Contains(d.retired, r.owner)
-	})
+	maps.DeleteFunc(d.relations, func(_ catalog.ID, r *relation) bool { return !d.outlives(r) })
 	for id, definition := range d.after.Relations {
 		if d.relations[id] != nil || !holdsRows(definition) {
 			continue
@@ -101,143 +132,98 @@ func (d *definition) prepare(ctx context.Context, plans Plans) error {
 	}
 	for _, definition := range catalog.InOrder(d.after.Jobs) {
 		p, old := plans[definition.ID], e.jobs[definition.ID]
+		s := d.successions[old]
 		switch {
 		case definition.Replicates:
 			continue
-		case p == nil && slices.Contains(d.retired, old):
-			p = old.Plan
-		case p == nil && old == nil:
-			return sqlerr.New(sqlerr.InternalError, "job %q has no plan", definition.Name)
-		case p == nil && readJobOptions(definition.Options).ttl != old.options.Load().ttl:
-			return sqlerr.Unsupported("changing the state_ttl of %q", old.name).WithHint("Use CREATE OR REPLACE, which starts it afresh.")
-		case p == nil:
+		case s != nil:
+			p = s.plan
+		case old != nil:
 			continue
+		case p == nil:
+			return sqlerr.New(sqlerr.InternalError, "job %q has no plan", definition.Name)
 		}
-		if err := d.addJob(ctx, definition, p); err != nil {
+		r, err := d.connectJob(ctx, definition, p)
+		if err != nil {
 			return err
 		}
+		if s == nil || s.fit == nil {
+			d.runs = append(d.runs, r)
+			continue
+		}
+		// That was only a trial: its sinks can be opened for good once the old job has closed them.
+		r.abort()
+		s.stored = r.job.storedJob
 	}
 	return nil
 }
 
-// findRetired finds the jobs that are dropped or replaced, and the views that must start afresh with them.
-func (d *definition) findRetired(plans Plans) error {
-	e := d.engine
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for id, j := range e.jobs {
-		if d.after.Jobs[id] == nil || plans[id] != nil {
-			d.retired = append(d.retired, j)
-		}
-	}
-	for i := 0; i < len(d.retired); i++ {
-		for _, v := range d.retired[i].views {
-			for _, reader := range v.readers {
-				if reader.subscription != nil || slices.Contains(d.retired, reader) {
-					continue
-				}
-				was, is := d.before.Relations[v.id], d.after.Relations[v.id]
-				if len(reader.views) < len(reader.Plan.Outputs) || is == nil || !sameShape(was, is) {
-					return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot replace %q, because %q reads it", was.Name, reader.name).
-						WithHint("Only materialized views are rebuilt with it, and only if its columns and key stay the same. Drop %q first.", reader.name)
-				}
-				d.retired = append(d.retired, reader)
-			}
-		}
-	}
-	return nil
-}
-
-// sameShape reports whether a plan that reads one view can read another.
-func sameShape(was, is *catalog.Relation) bool {
-	return len(is.Columns) >= len(was.Columns) &&
-		slices.EqualFunc(was.Columns, is.Columns[:len(was.Columns)], func(a, b catalog.Column) bool { return a.Type.Equal(b.Type) }) &&
-		(!was.Keyed || is.Keyed && slices.Equal(was.Key, is.Key)) && (!was.AppendOnly || is.AppendOnly) && string(was.Derived) == string(is.Derived)
-}
-
-func (d *definition) addJob(ctx context.Context, definition *catalog.Job, p *plan.Plan) error {
+// connectJob makes a job that has no state, and opens its sources and sinks.
+func (d *definition) connectJob(ctx context.Context, definition *catalog.Job, p *plan.Plan) (*run, error) {
 	stored, err := newStoredJob(p, d.after)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	j, err := d.engine.newJob(definition, stored, d.relations)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	r, err := j.load(d.after)
+	r, err := j.loadFrom(d.after, &checkpoint{})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	d.runs = append(d.runs, r)
-	return d.engine.scrub(p, r.connect(ctx, d.after))
+	if err := guard.Run(func() error { return r.connect(ctx, d.after) }); err != nil {
+		r.abort()
+		return nil, d.engine.scrub(p, err)
+	}
+	return r, nil
 }
 
 // commit stops the jobs that go, stores the change and puts it into effect.
 func (d *definition) commit(ctx context.Context) error {
 	e := d.engine
-	d.stopRetired()
-	gone := slices.DeleteFunc(slices.Collect(maps.Values(e.relations)), func(r *relation) bool { return d.relations[r.id] == r })
-	err := e.excludeCommits(ctx, func() error {
-		err := d.redefineTables(d.after)
-		if err == nil {
-			err = d.store()
-		}
-		if err != nil {
-			return cmp.Or(d.redefineTables(d.before), err)
-		}
-		d.publish(gone)
-		return nil
-	})
+	d.gone = slices.DeleteFunc(slices.Collect(maps.Values(e.relations)), func(r *relation) bool { return d.relations[r.id] == r })
+	err := d.stopRetired()
+	if err == nil {
+		err = guard.Run(d.takeOver)
+	}
+	if err == nil {
+		d.setDropped(true)
+		err = e.excludeCommits(ctx, func() error {
+			err := d.redefineTables(d.after)
+			if err == nil {
+				err = e.commitGroup(d.rows, d)
+			}
+			if err != nil {
+				return cmp.Or(d.redefineTables(d.before), err)
+			}
+			return nil
+		})
+	}
 	if err != nil {
-		if len(d.retired) > 0 {
-			return cmp.Or(e.restart(d.retired), err)
-		}
-		return err
+		d.setDropped(false)
+		return cmp.Or(err, e.rerun(d.retired))
 	}
 	e.matchStreams()
-	// What is left of a dropped object after a failure here goes at the next start.
-	for _, r := range gone {
-		r.keeping.Lock()
-		r.dropped = true
-		r.keeping.Unlock()
+	for _, r := range d.gone {
 		e.memory.report(&r.memory, 0)
-	}
-	for _, id := range slices.AppendSeq(slices.Collect(maps.Keys(d.before.Relations)), maps.Keys(d.before.Jobs)) {
-		if d.after.Relations[id] == nil && d.after.Jobs[id] == nil {
-			if err := e.db.Discard(storage.Object(id), storage.Object(id).End()); err != nil {
-				e.config.Log.Error("cannot delete the data of a dropped object", "error", err)
-			}
-		}
 	}
 	return nil
 }
 
-// stopRetired lets the sinks of the jobs that go have all acknowledged writes, if that is quick.
-func (d *definition) stopRetired() {
-	e := d.engine
-	var views, others []*job
-	for _, j := range d.retired {
-		if len(j.views) == len(j.Plan.Outputs) {
-			views = append(views, j)
-		} else {
-			others = append(others, j)
-		}
+// setDropped keeps upkeep from writing for the relations that go, or lets it again.
+func (d *definition) setDropped(dropped bool) {
+	for _, r := range d.gone {
+		r.keeping.Lock()
+		r.dropped = dropped
+		r.keeping.Unlock()
 	}
-	if len(others) > 0 {
-		patience, cancel := context.WithTimeout(e.ctx, statusPatience)
-		defer cancel()
-		e.mu.Lock()
-		_, _, _ = e.catchUp(patience, func(j *job) bool { return slices.Contains(others, j) }) // Those that cannot stop where they are.
-		e.mu.Unlock()
-	}
-	e.stop(others, retire)
-	e.stop(views, discard)
 }
 
 // redefineTables gives the tables that stay their definitions in a catalog.
 func (d *definition) redefineTables(c *catalog.Catalog) error {
 	for id, r := range d.relations {
-		if d.engine.relations[id] == r && d.before.Relations[id] != d.after.Relations[id] {
+		if d.engine.relations[id] == r && d.before.Relations[id] != d.after.Relations[id] && !slices.Contains(d.retired, r.owner) {
 			if err := r.table.Redefine(c.Relations[id]); err != nil {
 				return err
 			}
@@ -246,48 +232,77 @@ func (d *definition) redefineTables(c *catalog.Catalog) error {
 	return nil
 }
 
-func (d *definition) store() error {
-	db := d.engine.db
-	w := db.NewWrite()
-	defer w.Abort()
-	// A replaced job's data goes first. Its readers come later in the catalog, and so lose theirs
-	// before it does: after a crash in between, each starts afresh under its old plan.
-	slices.SortFunc(d.retired, func(a, b *job) int { return cmp.Compare(b.id, a.id) })
-	for _, j := range d.retired {
-		if d.after.Jobs[j.id] == nil {
-			continue
+// stage adds the change to the write of a commit.
+func (d *definition) stage(w *storage.Write, at moment) error {
+	for _, c := range d.rows {
+		if c.err != nil {
+			return errRedefined
 		}
-		if err := j.forget(); err != nil {
-			return err
+	}
+	w.Frees = len(d.runs) == 0 && w.Size() == 0
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(d.before.Relations)), maps.Keys(d.before.Jobs))))) {
+		if d.after.Relations[id] == nil && d.after.Jobs[id] == nil {
+			w.DeleteRange(storage.Object(id), storage.Object(id).End())
 		}
 	}
 	for _, r := range d.runs {
-		if err := put(w, storage.Of(r.job.id, storage.Plan), r.job.storedJob); err != nil {
+		if err := d.stageJob(w, r, at); err != nil {
 			return err
 		}
 	}
-	if err := put(w, storage.CatalogKey, d.after); err != nil {
-		return err
-	}
-	return w.Commit()
+	return put(w, storage.CatalogKey, d.after)
 }
 
-func (d *definition) publish(gone []*relation) {
+func (d *definition) stageJob(w *storage.Write, r *run, at moment) error {
+	j, old := r.job, d.engine.jobs[r.job.id]
+	switch s := d.successions[old]; {
+	case s == nil:
+	case s.fit != nil:
+		if err := r.saved.rewrite(w, j.id); err != nil {
+			return err
+		}
+	default:
+		old.forget(w, func(id catalog.ID) bool { return d.after.Relations[id] != nil })
+		for _, v := range old.views {
+			if log := storage.Of(v.id, storage.Log); d.after.Relations[v.id] != nil && !s.handsOver(v) {
+				w.DeleteRange(log, log.End())
+			}
+		}
+		for _, h := range s.handovers {
+			j.Since, h.retraction.moment = at.epoch, at
+			if err := h.retraction.write(w.Part(), h.id); err != nil {
+				return err
+			}
+		}
+	}
+	return put(w, storage.Of(j.id, storage.Plan), j.storedJob)
+}
+
+// publish puts the stored change into effect. The caller holds e.mu.
+func (d *definition) publish() {
 	e := d.engine
-	e.mu.Lock()
-	defer e.mu.Unlock()
 	e.catalog.Store(d.after)
 	e.relations = d.relations
+	for j := range e.subscriptions {
+		if slices.Contains(d.abandoned, j) || slices.ContainsFunc(j.inputs, func(r *relation) bool { return slices.Contains(d.gone, r) }) ||
+			slices.ContainsFunc(slices.Collect(maps.Keys(j.Outside)), func(id catalog.ID) bool { return d.after.Relations[id] == nil }) {
+			j.abandon(sqlerr.New(sqlerr.UndefinedTable, "a table or view that the subscription reads was dropped or replaced"))
+		}
+	}
+	for _, r := range d.runs {
+		j, old := r.job, e.jobs[r.job.id]
+		if s := d.successions[old]; s != nil && s.fit != nil {
+			j.start, j.cursor, j.saved, j.cuts, j.held, j.gap = old.start, old.cursor, old.saved, old.cuts, old.held, old.gap
+		} else if s != nil {
+			for _, h := range s.handovers {
+				h.publishRetraction()
+			}
+		}
+	}
 	for _, j := range d.retired {
 		j.failure = errRedefined
 		j.changed.broadcast()
 		e.unregister(j)
-	}
-	for j := range e.subscriptions {
-		if slices.ContainsFunc(j.inputs, func(r *relation) bool { return slices.Contains(gone, r) }) ||
-			slices.ContainsFunc(slices.Collect(maps.Keys(j.Outside)), func(id catalog.ID) bool { return d.after.Relations[id] == nil }) {
-			j.abandon(sqlerr.New(sqlerr.UndefinedTable, "a table or view that the subscription reads was dropped or replaced"))
-		}
 	}
 	for id, j := range e.jobs {
 		if d.before.Jobs[id] != d.after.Jobs[id] {

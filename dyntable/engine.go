@@ -45,8 +45,10 @@ type Engine struct {
 	catalog atomic.Pointer[catalog.Catalog]
 	// defining is held while jobs and relations come and go.
 	defining sync.Mutex
-	commits  commitQueue
-	memory   memoryUse
+	// saving is held while a savepoint is made or dropped.
+	saving  sync.Mutex
+	commits commitQueue
+	memory  memoryUse
 
 	// claiming guards the claims of all tables, and the transactions that hold some, by seat.
 	claiming sync.Mutex

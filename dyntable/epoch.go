@@ -201,7 +201,7 @@ func (s *snapshot) table(ctx context.Context, id catalog.ID) (*table.Table, erro
 	switch {
 	case err != nil:
 		return nil, err
-	case p.table != p.pinned:
+	case p.table != p.pinned || p.owner != nil && p.owner.gap.has(s.epoch):
 		return nil, errRedefined
 	}
 	return p.table, p.damage

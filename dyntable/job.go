@@ -20,7 +20,28 @@ type storedJob struct {
 	Written map[catalog.ID][]int `json:",omitempty"`
 	// Anchors has, by node, those of the sources that are [connectors.Anchored].
 	Anchors map[int][]byte `json:",omitempty"`
+
+	// Scopes and Slots are set if it went on from the checkpoint of a job that it replaced. They have
+	// the numbers under which each node keeps its state, and each output its progress.
+	Scopes []int `json:",omitempty"`
+	Slots  []int `json:",omitempty"`
+	// Expired says that such a job had a state_ttl.
+	Expired bool `json:",omitempty"`
+	// Since is the epoch of its [handover], if it had one. Up to there, the logs of its views are not its own.
+	Since uint64 `json:",omitempty"`
 }
+
+func (s *storedJob) slot(output int) int {
+	if s.Slots == nil {
+		return output
+	}
+	return s.Slots[output]
+}
+
+func (s *storedJob) writesOutside(output plan.Output) bool { return s.Outside[output.Target] != nil }
+
+// expires reports whether the job may have forgotten a key whose row its views still have.
+func (j *job) expires() bool { return j.Expired || j.options.Load().ttl > 0 }
 
 // job is the schedule of a continuous query, which outlasts each [run] of it. A subscription is
 // a job that has no ID and takes no checkpoints.
@@ -54,6 +75,7 @@ type job struct {
 	// saved is the cursor of its last checkpoint. Saving is the first epoch that the checkpoint
 	// under way adds to that, and dirty the first that is in neither; or they are 0.
 	saved, saving, dirty uint64
+	gap                  gap
 	// saveBy asks for a checkpoint at once of the steps up to an epoch.
 	saveBy uint64
 

@@ -30,7 +30,7 @@ type tableSink struct {
 func newTableSink(j *job, index int) *tableSink {
 	output := j.Plan.Outputs[index]
 	return &tableSink{
-		engine: j.engine, target: output.Target, mark: storage.Of(j.id, storage.Mark).Uint32(uint32(index)),
+		engine: j.engine, target: output.Target, mark: storage.Of(j.id, storage.Mark).Uint32(uint32(j.slot(index))),
 		types: changelog.TypesOf(j.Plan.Nodes[output.Node].Columns), positions: j.Written[output.Target],
 	}
 }
@@ -104,7 +104,7 @@ func (s *tableSink) apply(ctx context.Context, tx *Tx, given *changelog.Batch) e
 	if err != nil {
 		return err
 	}
-	b := w.layout.Select(&changelog.Batch{Weights: given.Weights}, w.allColumns())
+	b := w.layout.Select(&changelog.Batch{Weights: given.Weights}, allColumns(w.layout))
 	for c, position := range s.positions {
 		b.Cols[position] = given.Cols[c]
 	}

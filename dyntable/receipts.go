@@ -55,6 +55,22 @@ func (c *checkpoint) measureReceipts() {
 	}
 }
 
+// rewrite stores a checkpoint again, whose receipts may have changed.
+func (c *checkpoint) rewrite(w *storage.Write, job catalog.ID) error {
+	stale := c.Pieces
+	c.measureReceipts()
+	return c.write(w, job, stale)
+}
+
+// readCheckpoint returns a job's checkpoint, which is empty if it has none.
+func readCheckpoint(db *storage.DB, job catalog.ID) (*checkpoint, error) {
+	c := &checkpoint{}
+	if _, err := get(db, storage.Of(job, storage.Checkpoint), c); err != nil {
+		return nil, err
+	}
+	return c, c.readPieces(db, job)
+}
+
 // readPieces completes a checkpoint that was read.
 func (c *checkpoint) readPieces(db *storage.DB, job catalog.ID) error {
 	if c.Pieces > 0 {

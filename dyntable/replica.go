@@ -218,7 +218,7 @@ func (r *replica) stage(t *replicaTable, w *tableWrites) error {
 
 // findCleared finds the stored rows whose keys are not pending.
 func (r *replica) findCleared(t *replicaTable, w *tableWrites, removed *batchList) {
-	b, scan := changelog.NewBatch(w.layout.Types), w.table.Scan(table.Present, w.allColumns(), 0, nil)
+	b, scan := changelog.NewBatch(w.layout.Types), w.table.Scan(table.Present, allColumns(w.layout), 0, nil)
 	var rows table.Rows
 	for !scan.Done() {
 		b.Reset()

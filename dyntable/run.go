@@ -17,6 +17,7 @@ import (
 	"streamsql/dyntable/storage"
 	"streamsql/dyntable/table"
 	"streamsql/internal/catalog"
+	"streamsql/internal/guard"
 )
 
 // run is a job from one loading of its checkpoint until it stops. It belongs to the job's goroutine.
@@ -30,6 +31,8 @@ type run struct {
 	loadedAt uint64
 	// ends says that its inputs are all bounded outside tables.
 	ends bool
+	// intact says that it has not been stopped within a step, and completed that its sinks have finished their output.
+	intact, completed bool
 
 	// working is held by whoever uses what follows, which is nearly always the job.
 	working sync.Mutex
@@ -63,14 +66,29 @@ type storedInput struct {
 	// entries are those of the step that are still to be fed, and read is the epoch of the last of them.
 	entries []*entry
 	read    uint64
+	// former is set from a handover of an append-only view until the entry that follows it.
+	former formerRows
 }
 
 // load reads a job's checkpoint, if it has one, and its state.
 func (j *job) load(c *catalog.Catalog) (*run, error) {
+	saved, err := readCheckpoint(j.engine.db, j.id)
+	if err != nil {
+		return nil, err
+	}
+	return j.loadFrom(c, saved)
+}
+
+// loadFrom reads the state of a checkpoint, which may be empty.
+func (j *job) loadFrom(c *catalog.Catalog, saved *checkpoint) (_ *run, err error) {
 	e := j.engine
-	r := &run{job: j, skips: map[*source.Input]bool{}, ends: len(j.inputs) == 0}
+	r := &run{job: j, intact: true, skips: map[*source.Input]bool{}, ends: len(j.inputs) == 0}
 	r.ctx, r.cancel = context.WithCancel(e.ctx)
-	var err error
+	defer func() {
+		if err != nil {
+			r.cancel()
+		}
+	}()
 	if r.env.Zone, err = datetime.Zone(j.Plan.Zone); err != nil {
 		return nil, err
 	}
@@ -85,24 +103,17 @@ func (j *job) load(c *catalog.Catalog) (*run, error) {
 		r.space = storage.ScratchSpace(e.config.Workers)
 		return r, nil
 	}
-	if _, err := get(e.db, storage.Of(j.id, storage.Checkpoint), &r.saved); err != nil {
-		return nil, err
-	}
-	if r.saved.Sequence != 0 && r.saved.Cursor == 0 && r.saved.Incarnation == j.Incarnation {
-		if err := j.forget(); err != nil {
+	if r.saved = *saved; saved.Sequence != 0 && saved.Cursor == 0 {
+		w := e.db.NewWrite()
+		j.forget(w, func(catalog.ID) bool { return true })
+		if err := w.Commit(); err != nil {
 			return nil, err
 		}
 		r.saved = checkpoint{}
 	}
-	if r.saved.Incarnation != j.Incarnation {
-		r.saved = checkpoint{Incarnation: j.Incarnation} // Any other is of a job that this one replaces.
-	}
-	if err := r.saved.readPieces(e.db, j.id); err != nil {
-		return nil, err
-	}
 	r.env.Now, r.counts, r.faults.late = r.saved.Now, r.saved.Counts, r.saved.Counts.Late
 	for _, view := range j.views {
-		v := &viewOutput{relation: view, replace: j.options.Load().ttl > 0}
+		v := &viewOutput{relation: view, replace: j.expires()}
 		if v.rows, v.rowSpace, err = e.openTable(c.Relations[view.id], r.saved.Views[view.id]); err != nil {
 			return nil, err
 		}
@@ -111,20 +122,25 @@ func (j *job) load(c *catalog.Catalog) (*run, error) {
 		}
 		r.views = append(r.views, v)
 	}
-	r.space, err = e.db.OpenSpace(j.id, operatorSpace, r.saved.State, e.config.Workers)
-	return r, err
-}
-
-// forget deletes all that is stored of the job and its views, but its plan.
-func (j *job) forget() error {
-	for _, v := range j.views {
-		if v.id != j.id {
-			if err := j.engine.db.Forget(v.id); err != nil {
-				return err
-			}
+	if r.space, err = e.db.OpenSpace(j.id, operatorSpace, r.saved.State, e.config.Workers); err != nil {
+		return nil, err
+	}
+	if j.Scopes != nil {
+		for _, shard := range r.space.Shards {
+			shard.KeepOnly(j.Scopes)
 		}
 	}
-	return j.engine.db.Forget(j.id)
+	return r, nil
+}
+
+// forget deletes all that is stored of the job and some of its views, but for its plan and their logs.
+func (j *job) forget(w *storage.Write, forgotten func(view catalog.ID) bool) {
+	w.Forget(j.id)
+	for _, v := range j.views {
+		if v.id != j.id && forgotten(v.id) {
+			w.Forget(v.id)
+		}
+	}
 }
 
 // outsideTable returns an outside table as the job knows it, with today's name and options, or nil.
@@ -155,7 +171,7 @@ func (r *run) connect(ctx context.Context, c *catalog.Catalog) (err error) {
 		charge = j.subscription.memory.charge
 	}
 	r.flow, err = dataflow.New(dataflow.Config{
-		Plan: j.Plan, Env: r.env, Shards: r.space.Shards, Outputs: outputs, Reporter: &r.faults, TTL: j.options.Load().ttl, Timed: j.subscription == nil,
+		Plan: j.Plan, Scopes: j.Scopes, Env: r.env, Shards: r.space.Shards, Outputs: outputs, Reporter: &r.faults, TTL: j.options.Load().ttl, Timed: j.subscription == nil,
 		Charge: charge,
 		Finder: r.finders.opener(r.ctx, j.engine, r.env.Zone, len(r.space.Shards), func(id catalog.ID) *catalog.Relation { return j.outsideTable(c, id) }),
 	}, r.saved.Frontiers)
@@ -231,7 +247,7 @@ func (r *run) openOutput(ctx context.Context, c *catalog.Catalog, index int) (da
 	if definition := j.outsideTable(c, output.Target); definition != nil {
 		var t outsideTable
 		if t, err = j.engine.outside(definition, r.env.Zone); err == nil {
-			s.Sink, err = t.openSink(ctx, fmt.Sprintf("%s-%d", j.Incarnation, index), output.Mode, j.Plan.Nodes[output.Node])
+			s.Sink, err = t.openSink(ctx, fmt.Sprintf("%s-%d", j.Incarnation, j.slot(index)), output.Mode, j.Plan.Nodes[output.Node])
 		}
 	} else {
 		s.Sink, s.eager = newTableSink(j, index), true
@@ -322,6 +338,12 @@ func (r *run) turn() (pause time.Duration, done bool, err error) {
 		due = min(due, time.Until(at))
 	}
 	return max(min(due, time.Duration(min(r.wakeAt-now, time.Hour.Microseconds()))*time.Microsecond), 200*time.Microsecond), false, nil
+}
+
+// abort closes a run that was never launched.
+func (r *run) abort() {
+	_ = guard.Run(r.close) // It has done nothing that could be lost.
+	r.job.engine.memory.report(&r.job.memory, 0)
 }
 
 // close frees what the run holds, but for its views.

@@ -36,12 +36,15 @@ func (r *run) step(c cut) (err error) {
 		v.rows.Begin(c.epoch, v.held)
 	}
 	r.faults.beginStep(began, options.skip)
+	r.intact = false
 
 	// An error in reading an outside table leaves the job whole, so the step still counts.
 	var unreadable error
 	reached := c.moment
 	if backfill != nil {
-		err = r.fill(backfill, c.time)
+		if err = r.fill(backfill, c.time); err == nil && j.Since != 0 {
+			err = r.readBacklog(c.time)
+		}
 	} else if reached, err = r.replay(from, c.moment, deadline); err == nil && reached == c.moment {
 		unreadable, err = r.readOutside(c.time, deadline)
 	}
@@ -60,8 +63,12 @@ func (r *run) step(c cut) (err error) {
 		j.dirty = reached.epoch
 	}
 	for _, v := range r.views {
+		if backfill != nil && j.Since != 0 && v.change == nil {
+			v.change = &table.Status{Watermark: v.status.Watermark} // It tells readers that the handover is complete.
+		}
 		v.publishAt(reached)
 	}
+	r.intact = true
 	j.wakeAt = r.wakeAt
 	j.advance(reached.epoch)
 	e.mu.Unlock()
@@ -145,7 +152,7 @@ func (r *run) replay(from uint64, to moment, deadline time.Time) (moment, error)
 		if err := r.feedEntry(in, change); err != nil {
 			return to, err
 		}
-		mayEnd = r.isCut(in, change.epoch)
+		mayEnd = r.isCut(in, change.epoch) && (change.status == nil || !change.status.Continued)
 	}
 }
 
@@ -176,7 +183,12 @@ func (r *run) nextEntry(upTo uint64) (earliest *storedInput, err error) {
 
 func (r *run) feedEntry(in *storedInput, change *entry) error {
 	now, layout := change.time/millisecond*millisecond, in.rows.Layout()
-	before := in.Watermark
+	before, node := in.Watermark, r.job.Plan.Nodes[in.Node]
+	if change.status == nil || !change.status.Continued {
+		defer func() { in.former = nil }()
+	} else if node.AppendOnly && in.former == nil {
+		in.former = formerRows{}
+	}
 	for _, whole := range change.batches {
 		if r.full() {
 			// No watermark may fire on an update of which only the retraction has come.
@@ -190,6 +202,9 @@ func (r *run) feedEntry(in *storedInput, change *entry) error {
 			in.Watermark = max(in.Watermark, reached)
 		}
 		b := layout.Select(whole, in.Scan.Columns)
+		if in.former != nil {
+			b = in.former.sift(b, changelog.TypesOf(node.Columns))
+		}
 		in.Arrive(b, now, true)
 		r.add(in.Input, b)
 	}

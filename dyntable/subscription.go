@@ -46,7 +46,7 @@ func (e *Engine) Subscribe(ctx context.Context, q Query, snapshot bool) (*Subscr
 	}
 	s := &Subscription{job: j, snapshot: snapshot, memory: budget{limit: q.MemoryLimit}}
 	j.subscription = s
-	r, err := j.load(c)
+	r, err := j.loadFrom(c, &checkpoint{})
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func (e *Engine) Subscribe(ctx context.Context, q Query, snapshot bool) (*Subscr
 		e.mu.Unlock()
 	}
 	if err != nil {
-		_ = r.close() // The first error is the one that matters.
+		r.abort()
 		return nil, err
 	}
 	return s, nil

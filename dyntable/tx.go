@@ -75,12 +75,20 @@ func (t *Tx) RollbackTo(s Savepoint) {
 func (t *Tx) Commit(ctx context.Context) error {
 	defer t.Rollback()
 	for len(t.marks) > 0 || slices.ContainsFunc(t.writes, func(w *tableWrites) bool { return len(w.changes) > 0 }) {
-		for _, w := range t.writes {
-			if err := guard.Run(func() error { return w.refresh(ctx) }); err != nil {
-				return err
-			}
+		if err := t.refresh(ctx); err != nil {
+			return err
 		}
 		if err := t.engine.commit(t); !errors.Is(err, errRulesChanged) {
+			return err
+		}
+	}
+	return nil
+}
+
+// refresh checks the writes again to those tables whose rules have changed.
+func (t *Tx) refresh(ctx context.Context) error {
+	for _, w := range t.writes {
+		if err := guard.Run(func() error { return w.refresh(ctx) }); err != nil {
 			return err
 		}
 	}

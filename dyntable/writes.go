@@ -89,7 +89,7 @@ func (w *tableWrites) refresh(ctx context.Context) error {
 	w.layout, w.rechecking = w.table.Layout(), true
 	w.keys = uniqueKeys(w.layout.Relation)
 	for _, c := range changes {
-		c.Batch = w.copyRows(w.layout.Select(c.Batch, w.allColumns()), changelog.Sequence(nil, c.Len()))
+		c.Batch = w.copyRows(w.layout.Select(c.Batch, allColumns(w.layout)), changelog.Sequence(nil, c.Len()))
 		if err := w.record(ctx, c); err != nil {
 			w.truncate(0)
 			w.changes, w.bytes = changes, bytes
@@ -100,8 +100,8 @@ func (w *tableWrites) refresh(ctx context.Context) error {
 	return nil
 }
 
-func (w *tableWrites) allColumns() []int {
-	all := make([]int, len(w.layout.Types))
+func allColumns(layout *table.Layout) []int {
+	all := make([]int, len(layout.Types))
 	for c := range all {
 		all[c] = c
 	}

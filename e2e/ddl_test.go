@@ -18,7 +18,7 @@ func TestTagsAndNoticesOfDefinitions(t *testing.T) {
 		{"CREATE VIEW v AS SELECT n FROM t", "CREATE VIEW", ""},
 		{"CREATE MATERIALIZED VIEW m AS SELECT sum(n) FROM v", "CREATE MATERIALIZED VIEW", ""},
 		{"CREATE OR REPLACE MATERIALIZED VIEW m AS SELECT SUM(n) FROM v", "CREATE MATERIALIZED VIEW", `job "m" has the same plan, and keeps its state and positions`},
-		{"CREATE OR REPLACE MATERIALIZED VIEW m WITH (state_ttl = '1 h') AS SELECT sum(n) FROM v", "CREATE MATERIALIZED VIEW", `job "m" has a new state_ttl, and starts afresh`},
+		{"CREATE OR REPLACE MATERIALIZED VIEW m WITH (state_ttl = '1 h') AS SELECT sum(n) FROM v", "CREATE MATERIALIZED VIEW", `job "m" has a new state_ttl, and keeps its state and positions`},
 		{"CREATE OR REPLACE VIEW v AS SELECT n FROM t WHERE n > 1", "CREATE VIEW", `job "m" has a new plan, and starts afresh`},
 		{"DROP VIEW v CASCADE", "DROP VIEW", "drop cascades to materialized view m"},
 		{"CREATE TABLE f (n int) " + files, "CREATE TABLE", ""},

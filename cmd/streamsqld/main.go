@@ -25,11 +25,16 @@ import (
 )
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == restoreCommand {
+		restore(os.Args[2:])
+		return
+	}
 	var f flags
 	kong.Parse(&f,
 		kong.Name("streamsqld"),
 		kong.Description("A streaming SQL server that speaks PostgreSQL's protocol. "+
-			"Set "+passwordVariable+" to choose the password; otherwise the first start makes one."),
+			"Set "+passwordVariable+" to choose the password; otherwise the first start makes one. "+
+			"\"streamsqld restore SOURCE --data-dir DIR\" makes a data directory of a savepoint."),
 		kong.DefaultEnvars("STREAMSQL"),
 		kong.Vars{"version": versionLine(), "max_connections": fmt.Sprint(pgwire.DefaultMaxConnections),
 			"login_timeout": pgwire.DefaultLoginTimeout.String(), "max_message_size": humanize.IBytes(pgwire.DefaultMaxMessageSize)})

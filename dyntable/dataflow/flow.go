@@ -29,6 +29,8 @@ type Config struct {
 	Env  expr.Env
 	// Shards has the state of each worker.
 	Shards []*state.Shard
+	// Scopes, if set, has the number under which each of the plan's nodes keeps its state, in place of its ID.
+	Scopes []int
 	// Outputs has an entry for each of the plan's.
 	Outputs  []Output
 	Reporter Reporter
@@ -214,13 +216,23 @@ func (f *Flow) instantiate(n *node) error {
 		shards = shards[:1] // All rows have the same hash, which is 0.
 	}
 	for index, shard := range shards {
-		in, err := f.newInstance(n, index, shard.Scope(n.id))
+		in, err := f.newInstance(n, index, f.scope(shard, n))
 		if err != nil {
 			return err
 		}
 		n.shards = append(n.shards, in)
 	}
 	return nil
+}
+
+func (f *Flow) scope(shard *state.Shard, n *node) *state.Scope {
+	switch {
+	case n.output != nil:
+		return state.NewScratch().Scope(0)
+	case f.config.Scopes != nil:
+		return shard.Scope(f.config.Scopes[n.id])
+	}
+	return shard.Scope(n.id)
 }
 
 // NeedsMarks reports whether the morsels of a source must carry marks.

@@ -66,6 +66,15 @@ const scopeBits = 12
 // Scope returns the scope of an owner, numbered below 2^20.
 func (s *Shard) Scope(owner int) *Scope { return &Scope{shard: s, first: uint32(owner) << scopeBits} }
 
+// KeepOnly forgets what was loaded for all owners but some. It leaves the log with the next sweep.
+func (s *Shard) KeepOnly(owners []int) {
+	s.inOrder = slices.DeleteFunc(s.inOrder, func(m *Map) bool { return !slices.Contains(owners, int(m.name>>scopeBits)) })
+	clear(s.maps)
+	for _, m := range s.inOrder {
+		s.maps[m.name] = m
+	}
+}
+
 // Map returns the scope's next map.
 func (s *Scope) Map() *Map {
 	if len(s.maps) == 1<<scopeBits {

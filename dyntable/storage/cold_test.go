@@ -84,7 +84,7 @@ func TestColdStoreIsAMapThatSurvivesPowerLoss(t *testing.T) {
 	if names, _ := fs.List("data/cold"); len(names) != len(s.files) || len(names) >= maxColdFiles {
 		t.Errorf("the folder has %d files, and the store %d", len(names), len(s.files))
 	}
-	if err := db.Forget(7); err != nil {
+	if err := db.Discard(Object(7), Object(7).End()); err != nil {
 		t.Fatal(err)
 	}
 	if names, _ := fs.List("data/cold"); len(names) > 0 {

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -57,13 +58,13 @@ type DB struct {
 }
 
 // Open opens or creates the database of a data directory, and locks it.
-func Open(config Config) (*DB, error) { return open(config, storeFolder) }
-
-func open(config Config, folder string) (*DB, error) {
+func Open(config Config) (*DB, error) {
 	fs, dir := cmp.Or(config.FS, vfs.Default), config.Dir
 	options := &pebble.Options{
 		FS: fs, CacheSize: config.CacheSize, Logger: logger{config.Log, config.Halt}, FormatMajorVersion: pebble.FormatValueSeparation,
 		MemTableSize: uint64(min(max(config.CacheSize/4, 1<<20), 16<<20)), MemTableStopWritesThreshold: 4, L0StopWritesThreshold: 1000,
+		// An idle server, too, gives back the room of what was dropped.
+		FlushDelayDeleteRange: 30 * time.Second,
 		// Damage fails the read that meets it, and not the server.
 		EventListener: &pebble.EventListener{DataCorruption: func(info pebble.DataCorruptionInfo) {
 			config.Log.Error("a file is damaged", "path", info.Path, "error", info.Details)
@@ -75,7 +76,7 @@ func open(config Config, folder string) (*DB, error) {
 	if err := makeFolder(fs, dir); err != nil {
 		return nil, Failure(err)
 	}
-	p, err := pebble.Open(fs.PathJoin(dir, folder), options)
+	p, err := pebble.Open(fs.PathJoin(dir, storeFolder), options)
 	if errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.EACCES) && !os.IsPermission(err) {
 		return nil, sqlerr.New(sqlerr.ObjectInUse, "data directory %q is in use", dir).WithHint("Stop the other server, or choose another --data-dir.")
 	}
@@ -122,10 +123,14 @@ func (db *DB) checkFormat(dir string) error {
 	case !found:
 		return db.logged(func() error { return db.pebble.Set(formatKey, []byte(FormatVersion), pebble.Sync) })
 	case string(version) != FormatVersion:
-		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "data directory %q has format version %s, and this server reads version %s", dir, version, FormatVersion).
-			WithHint("Use the server that wrote it, or a later one.")
+		return errFormat("data directory", dir, string(version))
 	}
 	return nil
+}
+
+func errFormat(what, path, version string) error {
+	return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "%s %q has format version %s, and this server reads version %s", what, path, version, FormatVersion).
+		WithHint("Use the server that wrote it, or a later one.")
 }
 
 // Close closes the database.

@@ -20,13 +20,15 @@ import (
 //	o ID m                                     that a replicated table has been copied
 //	o ID p                                     a job's plan
 //	o ID s space generation shard sequence n   a block of state
+//	v name                                     a savepoint
 //	r stream d, r stream p                     a stream of replication, and its progress
 var (
 	// CatalogKey is the key of the catalog.
 	CatalogKey = Key("c")
 	// StreamsKey is the prefix of all streams.
-	StreamsKey = Key("r")
-	formatKey  = Key("f")
+	StreamsKey    = Key("r")
+	formatKey     = Key("f")
+	savepointsKey = Key("v")
 )
 
 // Key is a key, or the prefix of some.
@@ -66,11 +68,9 @@ func (k Key) End() Key {
 	return end
 }
 
-// Forget deletes all that belongs to an object but its plan. It is as durable as [DB.Discard].
-func (db *DB) Forget(id catalog.ID) error {
-	plan := Of(id, Plan)
-	if err := db.Discard(Object(id), plan); err != nil {
-		return err
-	}
-	return db.Discard(plan.End(), Object(id).End())
+// Forget deletes all that belongs to an object but its plan and its log.
+func (w *Write) Forget(id catalog.ID) {
+	w.DeleteRange(Object(id), Of(id, Log))
+	w.DeleteRange(Of(id, Log).End(), Of(id, Plan))
+	w.DeleteRange(Of(id, Plan).End(), Object(id).End())
 }

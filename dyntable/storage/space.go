@@ -35,9 +35,13 @@ type ShardRecord struct {
 
 // OpenSpace loads space number of an object into count shards, however many wrote it.
 func (db *DB) OpenSpace(id catalog.ID, number uint32, record SpaceRecord, count int) (*Space, error) {
-	evicted, err := db.openCold(Of(id, cold).Uint32(number))
-	if err != nil {
-		return nil, err
+	// Without a checkpoint nothing has been evicted, and any files are those of a job that is being replaced.
+	evicted := &coldStore{db: db, list: Of(id, cold).Uint32(number)}
+	if len(record.Shards) > 0 {
+		var err error
+		if evicted, err = db.openCold(evicted.list); err != nil {
+			return nil, err
+		}
 	}
 	s := &Space{db: db, blocks: Of(id, blocks).Uint32(number), cold: evicted, saved: record}
 	rescaled := len(record.Shards) != count

@@ -18,9 +18,10 @@ const spillSize = 2 << 20
 // Write is one atomic, durable change. It is made of parts whose key ranges do not
 // overlap, and which different goroutines may fill. It ends with Commit or Abort.
 type Write struct {
-	db    *DB
-	mu    sync.Mutex
-	parts []*Part
+	db      *DB
+	mu      sync.Mutex
+	parts   []*Part
+	deleted [][2]Key
 	// Frees lets the write use the disk's reserve, because it makes room.
 	Frees bool
 }
@@ -79,8 +80,9 @@ func (p *Part) Delete(key []byte) error {
 }
 
 // DeleteRange deletes the keys from from up to to, as a part of its own.
-func (w *Write) DeleteRange(from, to Key) error {
-	return Failure(w.Part().batch.DeleteRange(from, to, nil))
+func (w *Write) DeleteRange(from, to Key) {
+	_ = w.Part().batch.DeleteRange(from, to, nil) // Only an indexed batch can fail.
+	w.deleted = append(w.deleted, [2]Key{from, to})
 }
 
 // spill moves the part to an sstable.
@@ -135,6 +137,18 @@ func (w *Write) Stage() error {
 // Commit makes the write durable and visible.
 func (w *Write) Commit() error {
 	defer w.Abort()
+	if err := w.commit(); err != nil {
+		return err
+	}
+	for _, keys := range w.deleted {
+		if err := w.db.discardCold(keys[0], keys[1]); err != nil {
+			w.db.options.Logger.Errorf("deleting evicted state: %v", err)
+		}
+	}
+	return nil
+}
+
+func (w *Write) commit() error {
 	if err := w.Stage(); err != nil || len(w.parts) == 0 {
 		return err
 	}

@@ -15,6 +15,8 @@ type Status struct {
 	Watermark int64
 	Ended     bool         `json:",omitempty"`
 	Errors    []ErrorCount `json:",omitempty"`
+	// Continued says that the change is whole only together with the next.
+	Continued bool `json:",omitempty"`
 }
 
 // ErrorCount is some rows that cannot be computed, for one reason.

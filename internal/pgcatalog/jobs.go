@@ -30,6 +30,7 @@ func jobTables() []*table {
 		{id: BadRows, name: "bad_rows", rows: badRows, columns: `job text, sequence int8, seen_at timestamptz,
 			position text, raw bytea, error text, error_code text, job_id int8`},
 		lineageTable(),
+		savepointTable(),
 	}
 }
 

@@ -37,6 +37,7 @@ type Engine interface {
 	Plan(job catalog.ID) *plan.Plan
 	BadRows() ([]dyntable.BadRow, error)
 	DeleteBadRows(rows []dyntable.BadRow) error
+	Savepoints() ([]dyntable.SavepointStatus, error)
 }
 
 // Server is what all sessions share. Its functions are called from any goroutine.

@@ -34,6 +34,8 @@ func (e failingEngine) Jobs(context.Context) (statuses []dyntable.JobStatus, _ e
 	return statuses, nil
 }
 
+func (failingEngine) Savepoints() ([]dyntable.SavepointStatus, error) { return nil, nil }
+
 func (e failingEngine) BadRows() (rows []dyntable.BadRow, _ error) {
 	for id := range e.Catalog.Jobs {
 		rows = append(rows, dyntable.BadRow{Job: id, Raw: []byte{0, 255}})

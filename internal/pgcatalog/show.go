@@ -102,10 +102,11 @@ var listings = map[string]listing{
 		name: "indexname", schema: "schemaname", onPath: true},
 	"functions": {columns: "proname AS name, pg_catalog.pg_get_function_arguments(p.oid) AS arguments",
 		from: "pg_catalog.pg_proc p JOIN pg_catalog.pg_namespace n ON n.oid = pronamespace", name: "proname", schema: "nspname", onPath: true},
-	"secrets":   {columns: "name", from: "streamsql.secrets", name: "name"},
-	"schemas":   {columns: "nspname AS name", from: "pg_catalog.pg_namespace", name: "nspname"},
-	"databases": {columns: "datname AS name", from: "pg_catalog.pg_database", name: "datname"},
-	"catalogs":  {columns: "datname AS name", from: "pg_catalog.pg_database", name: "datname"},
+	"savepoints": {columns: "name, location, created_at, bytes", from: "streamsql.savepoints", name: "name"},
+	"secrets":    {columns: "name", from: "streamsql.secrets", name: "name"},
+	"schemas":    {columns: "nspname AS name", from: "pg_catalog.pg_namespace", name: "nspname"},
+	"databases":  {columns: "datname AS name", from: "pg_catalog.pg_database", name: "datname"},
+	"catalogs":   {columns: "datname AS name", from: "pg_catalog.pg_database", name: "datname"},
 }
 
 func (s *Session) listing(show *ast.ShowObjects) (string, error) {

@@ -58,7 +58,7 @@ func (c *compiler) compile(tree ast.Statement) (*compiled, error) {
 	case *ast.ShowObjects, *ast.ShowCreate, *ast.Describe:
 		return c.showObjects(tree)
 	}
-	if ddl.Defines(tree) {
+	if ddl.Defines(tree) && !isBackup(tree) {
 		return c.definition(tree, nil)
 	}
 	s := c.session
@@ -107,6 +107,10 @@ func (s *session) command(ctx context.Context, tree ast.Statement, closing bool)
 		return "UNLISTEN", nil
 	case *ast.Maintain:
 		return s.maintain(tree)
+	case *ast.CreateSavepoint:
+		return s.createBackup(ctx, tree)
+	case *ast.Drop:
+		return s.dropBackups(tree)
 	case *ast.Checkpoint:
 		if !s.rights().Has(catalog.Checkpointer) {
 			return "", sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to execute CHECKPOINT command").

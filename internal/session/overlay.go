@@ -23,7 +23,7 @@ func (s *session) redefine(ctx context.Context, change edit) (created []catalog.
 	tx := s.tx
 	overlay, replaced := tx.overlay, tx.replaced
 	s.defined, tx.claimed = true, true
-	err = s.changeCatalog(ctx, func(draft *catalog.Catalog) (dyntable.Plans, error) {
+	notices, err := s.changeAndTell(ctx, func(draft *catalog.Catalog) (dyntable.Plans, error) {
 		before := overlay.View(draft)
 		after := before.Clone()
 		plans, final, err := change(after)
@@ -57,14 +57,16 @@ func (s *session) redefine(ctx context.Context, change edit) (created []catalog.
 		return nil, err
 	}
 	tx.overlay, tx.replaced, tx.viewBase = overlay, replaced, nil
+	for _, notice := range notices {
+		s.send(severityNotice, notice)
+	}
 	if overlay.Empty() {
 		s.claims.Release(s.id) // Others may pause or drop a job that this session waits for.
 	}
 	return created, nil
 }
 
-// commitDefinitions commits a transaction that has changed definitions. Its rows go
-// first, but only once it is certain that the definitions can follow.
+// commitDefinitions commits a transaction that has changed definitions, and its rows in the same write.
 func (s *session) commitDefinitions(ctx context.Context) error {
 	tx := s.tx
 	var notices []*sqlerr.Error
@@ -74,20 +76,15 @@ func (s *session) commitDefinitions(ctx context.Context) error {
 		}
 	}()
 	return s.exclusively(ctx, func() error {
-		if err := tx.overlay.Commit(s.engine.Catalog().Clone()); err != nil {
-			return err
-		}
-		if err := tx.data.Commit(ctx); err != nil {
-			return err
-		}
-		return s.engine.Define(context.WithoutCancel(ctx), func(draft *catalog.Catalog) (dyntable.Plans, error) {
+		_, err := s.engine.Apply(ctx, dyntable.Change{Rows: tx.data, Edit: func(draft *catalog.Catalog) (dyntable.Plans, error) {
 			if err := tx.overlay.Commit(draft); err != nil {
 				return nil, err
 			}
 			// Its jobs have not met the revocations of others, nor its revocations their jobs.
 			notices = ddl.PauseUnentitled(draft)
 			return nil, nil
-		})
+		}})
+		return err
 	})
 }
 

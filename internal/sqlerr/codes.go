@@ -105,6 +105,7 @@ const (
 	IdleSessionTimeout              Code = "57P05"
 	IOError                         Code = "58030"
 	UndefinedFile                   Code = "58P01"
+	DuplicateFile                   Code = "58P02"
 	InternalError                   Code = "XX000"
 	DataCorrupted                   Code = "XX001"
 )

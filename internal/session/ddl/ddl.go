@@ -83,7 +83,7 @@ type Verification struct {
 func Defines(statement ast.Statement) bool {
 	switch statement.(type) {
 	case *ast.CreateSchema, *ast.CreateTable, *ast.CreateView, *ast.CreateJob, *ast.StatementSet, *ast.CreateIndex,
-		*ast.CreateFunction, *ast.CreateSecret, *ast.CreateSavepoint, *ast.Alter, *ast.Drop, *ast.Comment, *ast.Refresh,
+		*ast.CreateFunction, *ast.CreateSecret, *ast.Alter, *ast.Drop, *ast.Comment, *ast.Refresh,
 		*ast.CreateRole, *ast.AlterRole, *ast.DropRole, *ast.Grant, *ast.GrantRole, *ast.DefaultPrivileges, *ast.Owned:
 		return true
 	}

@@ -83,15 +83,13 @@ func (d *draft) apply(statement ast.Statement) error {
 		return d.refresh(s)
 	case *ast.CreateSecret:
 		return d.createSecret(s)
-	case *ast.CreateSavepoint:
-		return unsupportedKind("CREATE", ast.ObjectSavepoint)
 	}
 	return sqlerr.New(sqlerr.InternalError, "%T is not a defining statement", statement)
 }
 
 // unsupportedKind refuses a statement on a savepoint.
 func unsupportedKind(verb string, kind ast.ObjectKind) error {
-	return sqlerr.Unsupported("%s %s", verb, kind).WithHint("Run CHECKPOINT, stop the server, and copy its data directory.")
+	return sqlerr.Unsupported("%s %s", verb, kind).WithHint("A savepoint can be created, shown and dropped.")
 }
 
 func (d *draft) explain(statement ast.Statement) (*Explanation, error) {

@@ -12,9 +12,6 @@ import (
 
 func (d *draft) drop(s *ast.Drop) error {
 	d.Tag = "DROP " + string(s.Kind)
-	if s.Kind == ast.ObjectSavepoint {
-		return unsupportedKind("DROP", s.Kind)
-	}
 	var objects []object
 	for _, named := range s.Objects {
 		if s.Temporary && named.Name.Schema == "" {

@@ -32,13 +32,8 @@ func (d *draft) putJob(job *catalog.Job, result *planner.Result, named []catalog
 	if d.planned == nil {
 		d.planned = result.Plan
 	}
-	switch {
-	case old == nil:
-	case !dyntable.SamePlan(d.planOf(job.ID), result.Plan, d.catalog):
-		d.notice("job %q has a new plan, and starts afresh", job.Name)
-	case old.Options[ttlOption] != job.Options[ttlOption]:
-		d.notice("job %q has a new %s, and starts afresh", job.Name, ttlOption)
-	default:
+	// Of any other replacement, the engine tells.
+	if old != nil && dyntable.SamePlan(d.planOf(job.ID), result.Plan, d.catalog) && old.Options[ttlOption] == job.Options[ttlOption] {
 		d.notice("job %q has the same plan, and keeps its state and positions", job.Name)
 		return nil
 	}

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"streamsql/dyntable"
+	"streamsql/internal/sqlerr"
+)
+
+const restoreCommand = "restore"
+
+type restoreFlags struct {
+	Source  string `arg:"" help:"The savepoint's folder."`
+	DataDir string `placeholder:"DIR" default:"./streamsql-data" help:"The data directory to make (default ${default})."`
+}
+
+// restore runs the command of that name, and ends the process if it fails.
+func restore(arguments []string) {
+	var f restoreFlags
+	parser := kong.Must(&f, kong.Name("streamsqld "+restoreCommand), kong.DefaultEnvars("STREAMSQL"),
+		kong.Description("Make a data directory of a savepoint. A server can then be started on it, with any number of workers."))
+	_, err := parser.Parse(arguments)
+	parser.FatalIfErrorf(err)
+	config := dyntable.Config{Dir: f.DataDir, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+	savepoint, err := dyntable.Restore(context.Background(), strings.TrimPrefix(f.Source, "file://"), config)
+	if err != nil {
+		parser.Fatalf("%s", strings.TrimSpace(err.Error()+"\n"+sqlerr.From(err).Hint))
+	}
+	fmt.Printf("Restored savepoint %q of %s into %s.\n", savepoint.Name, savepoint.CreatedAt.Format(time.RFC3339), f.DataDir)
+}

@@ -1,0 +1,110 @@
+package dyntable
+
+import (
+	"math"
+	"time"
+
+	"streamsql/changelog"
+	"streamsql/dyntable/table"
+)
+
+// handover passes a view, with its log and its readers, to a job that starts afresh.
+//
+// The write that replaces the job also logs the retraction of all the view's rows, and the
+// successor's first step logs the new ones. No reader ends a step between the two, so each
+// passes on only the difference, and a crash in between changes nothing.
+type handover struct {
+	*relation
+	retraction entry
+}
+
+// readRows makes the retraction, from the table of the stopped job.
+func (h *handover) readRows() error {
+	status, err := h.table.Status(table.Present, math.MaxInt)
+	if err != nil {
+		return err
+	}
+	for i := range status.Errors {
+		status.Errors[i].Count *= -1
+	}
+	status.Continued, h.retraction.status = true, &status
+	layout := h.table.Layout()
+	var rows table.Rows
+	for scan := h.table.Scan(table.Present, allColumns(layout), 0, nil); !scan.Done(); {
+		b := changelog.NewBatch(layout.Types)
+		if scan.Next(&rows) == 0 {
+			continue
+		}
+		scan.Decode(&rows, b, nil)
+		for i := range b.Weights {
+			b.Weights[i] *= -1
+		}
+		h.retraction.batches = append(h.retraction.batches, b.Clone())
+	}
+	return nil
+}
+
+// publishRetraction adds the stored retraction to the log. The caller holds e.mu, and the view's owner is still the old job.
+func (h *handover) publishRetraction() {
+	h.log.written = h.retraction.epoch
+	h.publish(&h.retraction)
+	h.markGap(gap{h.owner.cursor, h.retraction.epoch})
+}
+
+// gap is the epochs between two, at which a view downstream of a handover lacks the writes that
+// came after the old job had stopped.
+type gap struct{ after, before uint64 }
+
+func (g gap) has(epoch uint64) bool { return g.after < epoch && epoch < g.before }
+
+func (r *relation) markGap(g gap) {
+	for _, reader := range r.readers {
+		if reader.gap != g {
+			reader.gap = g
+			for _, v := range reader.views {
+				v.markGap(g)
+			}
+		}
+	}
+}
+
+// readBacklog draws a successor's first step out until it has all that its outside tables
+// held, so that readers are not given deletes for rows that are about to come back.
+func (r *run) readBacklog(now int64) error {
+	for !r.caughtUp() {
+		ready, err := r.sources.Ready(r.ctx)
+		if err != nil {
+			return err
+		}
+		if !ready {
+			time.Sleep(time.Millisecond)
+		}
+		unreadable, err := r.readOutside(now, time.Now().Add(r.job.options.Load().maxLatency))
+		if err != nil || unreadable != nil {
+			return err // The next step meets the unreadable record again.
+		}
+		r.backlog = r.backlog && ready && r.sources.Behind()
+	}
+	return nil
+}
+
+// formerRows counts the rows that an append-only view had before a handover. A reader that
+// cannot take retractions is instead spared these rows when they come again.
+type formerRows map[string]int64
+
+// sift notes a batch of retractions, or returns the rows of b that are new.
+func (f formerRows) sift(b *changelog.Batch, types []changelog.Type) *changelog.Batch {
+	var row []byte
+	fresh := changelog.NewBatch(types)
+	for i, weight := range b.Weights {
+		row = changelog.AppendRow(row[:0], b.Cols, i)
+		known := min(weight, f[string(row)])
+		if known != 0 {
+			f[string(row)] -= known
+		}
+		if weight > known {
+			fresh.AppendFrom(b, i, weight-known)
+		}
+	}
+	return fresh
+}
