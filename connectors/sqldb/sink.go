@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"streamsql/changelog"
 	"streamsql/connectors"
@@ -17,8 +16,8 @@ const (
 	// statementRows and statementBytes are where a statement is ended.
 	statementRows  = 1000
 	statementBytes = 1 << 20
-	// heldBytes is how much a writer gathers before it waits for the commit that is under way.
-	heldBytes = 16 << 20
+	// fullBytes is how much a writer gathers before it asks for a checkpoint.
+	fullBytes = 16 << 20
 )
 
 // sink writes the changes of a checkpoint in one transaction, which also sets the sink's row in the
@@ -31,10 +30,8 @@ type sink struct {
 	dialects []Dialect
 	output   connectors.Output
 
-	// committing guards what follows.
-	committing sync.Mutex
-	conn       Conn
-	remote     *Remote
+	conn   Conn
+	remote *Remote
 }
 
 func (s *sink) progress() string {
@@ -84,8 +81,6 @@ func (s *sink) enlist(ctx context.Context) error {
 
 // connected runs f with a connection, which is given up if anything fails.
 func (s *sink) connected(ctx context.Context, f func() error) (err error) {
-	s.committing.Lock()
-	defer s.committing.Unlock()
 	if s.conn == nil {
 		if err = s.connect(ctx); err == nil {
 			err = s.enlist(ctx)
@@ -219,7 +214,7 @@ func (s *sink) execRows(ctx context.Context, head string, rows []change, columns
 	return nil
 }
 
-func (s *sink) Writer(int, uint64) (connectors.Writer, error) { return &writer{sink: s}, nil }
+func (s *sink) Writer(int, uint64) (connectors.Writer, error) { return &writer{}, nil }
 
 func (s *sink) Close() error {
 	conn := s.conn
@@ -231,7 +226,6 @@ func (s *sink) Close() error {
 
 // writer gathers a receipt.
 type writer struct {
-	sink    *sink
 	receipt []byte
 	weights []int64
 }
@@ -247,12 +241,10 @@ func (w *writer) Write(b *changelog.Batch, ops []changelog.Op) error {
 		w.receipt = make([]byte, 8)
 	}
 	w.receipt = changelog.AppendBatch(w.receipt, &changelog.Batch{Cols: b.Cols, Weights: w.weights})
-	if len(w.receipt) > heldBytes {
-		w.sink.committing.Lock()
-		defer w.sink.committing.Unlock()
-	}
 	return nil
 }
+
+func (w *writer) Full() bool { return len(w.receipt) >= fullBytes }
 
 func (w *writer) Prepare(sequence uint64, _ bool) (prepared connectors.Prepared, _ error) {
 	if prepared.Receipt, w.receipt = w.receipt, nil; prepared.Receipt != nil {

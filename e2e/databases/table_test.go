@@ -18,6 +18,13 @@ func refusals(w *world) {
 	w.refuses("CREATE TABLE a (id int)"+w.with("", "t", "'ssl-mode' = 'require'"), "08006", "TLS")
 	w.refuses("CREATE TABLE a (id int)"+w.with("", "t", "'tabel' = 'x'"), "22023", "tabel")
 	w.refuses("CREATE TABLE a (id int) WITH ('connector' = 'jdbc', 'url' = 'jdbc:oracle:thin:u/p@h', 'table-name' = 't')", "22023", "jdbc:postgresql://")
+	// The table is absent, which an error would say if the database were asked.
+	w.do("CREATE USER plain; GRANT CREATE, USAGE ON SCHEMA public TO plain")
+	w.do("SET ROLE plain")
+	for _, definition := range []string{w.with("", "absent"), w.with("-cdc", "absent"), " (id int PRIMARY KEY)" + w.with("-cdc", "absent")} {
+		w.refuses("CREATE TABLE a"+definition, "42501", "connector")
+	}
+	w.do("RESET ROLE")
 	w.do("CREATE TABLE a (id int PRIMARY KEY, v text) WITH ('connector' = 'jdbc', 'table-name' = 't', " + w.Options() + ")")
 	w.refuses("INSERT INTO a VALUES (1, 'x')", "42P10", "ADD UNIQUE")
 	w.refuses("SELECT * FROM (VALUES (1)) l (n) JOIN a FOR SYSTEM_TIME AS OF PROCTIME() ON a.id > l.n", "0A000", "without an equality")

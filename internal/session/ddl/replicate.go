@@ -16,6 +16,9 @@ func (d *draft) takeFromSystem(r *catalog.Relation, def *definition) error {
 	if d.Infer == nil || listed && (keyed || !r.Replicated) {
 		return nil
 	}
+	if err := d.authorizeConnector(r); err != nil {
+		return err
+	}
 	columns, key, err := d.Infer(r)
 	if err != nil {
 		return err

@@ -201,12 +201,17 @@ func (d *draft) build(r *catalog.Relation, def *definition) error {
 	return d.checkTable(r)
 }
 
-// checkTable has the engine and the connector check a table's options against its columns.
-func (d *draft) checkTable(r *catalog.Relation) error {
-	if r.Kind == catalog.OutsideTable && !d.rights.Superuser {
+// authorizeConnector must pass before anything reaches a table's system.
+func (d *draft) authorizeConnector(r *catalog.Relation) error {
+	if (r.Kind == catalog.OutsideTable || r.Replicated) && !d.rights.Superuser {
 		return d.rights.OnlySuperuser("define a connector")
 	}
-	if err := d.checkSecrets(r); err != nil {
+	return d.checkSecrets(r)
+}
+
+// checkTable has the engine and the connector check a table's options against its columns.
+func (d *draft) checkTable(r *catalog.Relation) error {
+	if err := d.authorizeConnector(r); err != nil {
 		return err
 	}
 	traits, err := d.Describe(r)
