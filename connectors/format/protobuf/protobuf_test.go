@@ -138,6 +138,8 @@ func FuzzDecode(f *testing.F) {
 	c := codecOf(f, true, everyColumns, everySchema)
 	seed, example := marshal(f, c, everyText)
 	f.Add(seed)
+	f.Add([]byte{13 << 3, 0xff, 0xff, 0xff, 0xff, 0x10}) // A sint32 with bits to spare.
+	f.Add([]byte{13<<3 | 2, 0})                          // A packed list of nothing.
 	f.Fuzz(func(t *testing.T, data []byte) {
 		got, m := c.Decode(data), example.ProtoReflect().New().Interface()
 		if len(got) != 1 {

@@ -74,7 +74,7 @@ func (m *message) read(data []byte, vectors []*changelog.Vector) *typed.Fault {
 		var fault *typed.Fault
 		switch v := vectors[i]; {
 		case v == nil:
-		case !f.seen && !f.defaulted:
+		case !f.defaulted && (!f.seen || f.repeated && f.items[0].Len() == 0):
 			v.AppendNull()
 		case f.repeated:
 			f.order = format.AppendNested(v, f.items, f.order)
@@ -131,6 +131,9 @@ func (e *element) add(to *changelog.Vector, v value) *typed.Fault {
 		return typed.Failed(e.scalar.AppendFloat(to, float64(math.Float32frombits(uint32(v.word)))))
 	case e.kind == protoreflect.DoubleKind:
 		return typed.Failed(e.scalar.AppendFloat(to, math.Float64frombits(v.word)))
+	}
+	if e.kind == protoreflect.Sint32Kind {
+		v.word &= math.MaxUint32
 	}
 	x := int64(v.word)
 	if isZigZag(e.kind) {
