@@ -96,8 +96,13 @@ func (s *scalar) UnmarshalYAML(node yamlast.Node) error {
 	return &lineError{s.line, "expected a single value; put it in quotes if it has a colon or brackets"}
 }
 
-// translate returns the SQL that a YAML file stands for. An error begins with its line.
-func translate(text string) (*script, error) {
+// decode reads a YAML file. The decoder panics on some misplaced tags.
+func decode(text string) (_ *document, err error) {
+	defer func() {
+		if recover() != nil {
+			err = &lineError{1, "the file is not valid YAML; put a value that begins with ! in quotes"}
+		}
+	}()
 	var doc, next document
 	decoder := yaml.NewDecoder(strings.NewReader(text), yaml.Strict())
 	// The decoder's own errors quote the file, which may hold passwords.
@@ -112,6 +117,15 @@ func translate(text string) (*script, error) {
 	}
 	if err := decoder.Decode(&next); !errors.Is(err, io.EOF) {
 		return nil, &lineError{1, "the file has more than one document"}
+	}
+	return &doc, nil
+}
+
+// translate returns the SQL that a YAML file stands for. An error begins with its line.
+func translate(text string) (*script, error) {
+	doc, err := decode(text)
+	if err != nil {
+		return nil, err
 	}
 	t := &translator{script: &script{}, line: 1}
 	for _, name := range doc.Schemas {
