@@ -153,6 +153,7 @@ func (j *job) install(r *run) {
 		j.start, j.cursor, j.cuts = r.saved.Cursor, r.saved.Cursor, nil
 	}
 	j.saved, j.saving, j.dirty, j.wakeAt = r.saved.Cursor, 0, 0, r.saved.WakeAt
+	j.recovering = len(r.saved.Receipts) > 0
 	j.caughtUp, j.finished, j.trouble, j.failure = r.saved.CaughtUp, r.saved.Finished, j.failure, nil
 	if j.trouble != nil && !unreachable(j.trouble) {
 		j.trouble = nil
@@ -307,7 +308,7 @@ func (e *Engine) Checkpoint(ctx context.Context) error {
 // awaitSaved waits until the job's steps up to an epoch are stored and committed, or it has
 // stopped for good. The caller holds e.mu.
 func (j *job) awaitSaved(ctx context.Context, epoch uint64) error {
-	for j.unsavedBy(epoch) {
+	for j.unsavedBy(epoch) || j.recovering && !j.halted() {
 		switch failure := j.upstreamFailure(); {
 		case failure != nil && passing(failure):
 			return failure

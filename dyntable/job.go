@@ -85,6 +85,8 @@ type job struct {
 	// failure has stopped it. Trouble is an error that it will try to get past.
 	failure, trouble error
 	retries          int
+	// recovering says that its sinks have yet to be given the receipts of the checkpoint that was loaded.
+	recovering bool
 	// caughtUp says that a checkpoint covers all that there was to read when it began.
 	caughtUp, finished bool
 

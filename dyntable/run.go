@@ -303,6 +303,10 @@ func (r *run) turn() (pause time.Duration, done bool, err error) {
 		if err := r.connect(r.ctx, e.Catalog()); err != nil {
 			return 0, false, err
 		}
+		e.mu.Lock()
+		j.recovering = false
+		j.changed.broadcast()
+		e.mu.Unlock()
 		if r.saved.Finished {
 			return 0, true, r.forgetReceipts()
 		}
