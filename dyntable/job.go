@@ -75,7 +75,8 @@ type job struct {
 	// saved is the cursor of its last checkpoint. Saving is the first epoch that the checkpoint
 	// under way adds to that, and dirty the first that is in neither; or they are 0.
 	saved, saving, dirty uint64
-	gap                  gap
+	// gap is that of the last handover upstream.
+	gap gap
 	// saveBy asks for a checkpoint at once of the steps up to an epoch.
 	saveBy uint64
 

@@ -60,8 +60,9 @@ type DB struct {
 // Open opens or creates the database of a data directory, and locks it.
 func Open(config Config) (*DB, error) {
 	fs, dir := cmp.Or(config.FS, vfs.Default), config.Dir
+	vital := &vitalFS{FS: fs, store: fs.PathJoin(dir, storeFolder), log: logger{config.Log, config.Halt}}
 	options := &pebble.Options{
-		FS: fs, CacheSize: config.CacheSize, Logger: logger{config.Log, config.Halt}, FormatMajorVersion: pebble.FormatValueSeparation,
+		FS: vital, CacheSize: config.CacheSize, Logger: vital.log, FormatMajorVersion: pebble.FormatValueSeparation,
 		MemTableSize: uint64(min(max(config.CacheSize/4, 1<<20), 16<<20)), MemTableStopWritesThreshold: 4, L0StopWritesThreshold: 1000,
 		// An idle server, too, gives back the room of what was dropped.
 		FlushDelayDeleteRange: 30 * time.Second,
@@ -76,13 +77,14 @@ func Open(config Config) (*DB, error) {
 	if err := makeFolder(fs, dir); err != nil {
 		return nil, Failure(err)
 	}
-	p, err := pebble.Open(fs.PathJoin(dir, storeFolder), options)
+	p, err := pebble.Open(vital.store, options)
 	if errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.EACCES) && !os.IsPermission(err) {
 		return nil, sqlerr.New(sqlerr.ObjectInUse, "data directory %q is in use", dir).WithHint("Stop the other server, or choose another --data-dir.")
 	}
 	if err != nil {
 		return nil, Failure(err)
 	}
+	vital.open.Store(true)
 	db, staging := &DB{pebble: p, options: options, dir: dir}, fs.PathJoin(dir, stagingFolder)
 	if err = db.checkFormat(dir); err == nil {
 		err = Failure(cmp.Or(fs.RemoveAll(staging), fs.MkdirAll(staging, 0o700), db.cold.open(fs, fs.PathJoin(dir, evictedFolder))))

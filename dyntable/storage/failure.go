@@ -59,8 +59,7 @@ func (db *DB) checkRoom(bytes int64) error {
 	return nil
 }
 
-// logged runs a call that writes Pebble's log. Pebble answers some failures of that with a
-// panic that leaves its locks held, so there is no going on after one.
+// logged runs a call that writes Pebble's log. A panic in it leaves Pebble's locks held, so there is no going on after one.
 func (db *DB) logged(write func() error) error {
 	db.copying.RLock()
 	defer db.copying.RUnlock()

@@ -91,7 +91,7 @@ func (db *DB) NewSavepoint(name, folder string) (*SavepointDraft, error) {
 }
 
 func absolute(fs vfs.FS, path string) string {
-	if whole, err := filepath.Abs(path); err == nil && fs == vfs.Default {
+	if whole, err := filepath.Abs(path); err == nil && vfs.Root(fs) == vfs.Default {
 		return whole
 	}
 	return fs.PathJoin(path)

@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	seeds     = flag.Int("seeds", 4, "how many seeds the simulation runs")
+	seeds     = flag.Int("seeds", 10, "how many seeds the simulation runs")
 	firstSeed = flag.Int("first-seed", 1, "the first of them")
 )
 
@@ -56,7 +56,7 @@ func TestSimulation(t *testing.T) {
 			t.Parallel()
 			s := &simulation{
 				t: t, r: rand.New(rand.NewPCG(uint64(seed), 0)), world: newWorld(), memory: vfs.NewCrashableMem(),
-				large: seed%8 == 4, model: &model{accounts: map[int]int{}},
+				large: seed%10 == 4, model: &model{accounts: map[int]int{}},
 			}
 			t.Cleanup(s.powerOff)
 			s.boot(nil)
@@ -67,7 +67,10 @@ func TestSimulation(t *testing.T) {
 			}
 			s.powerOff()
 			s.restoreSavepoint()
-			s.damageFile()
+			// Pebble spends seconds on finding out which bit it was, unless the file is one of evicted state.
+			if s.large || seed%10 == 1 {
+				s.damageFile()
+			}
 		})
 	}
 }
@@ -253,13 +256,18 @@ func (s *simulation) damageFile() {
 	s.boot(nil)
 	s.stop()
 	var paths []string
-	for _, folder := range []string{"/data/store/", "/data/cold/"} {
-		names, _ := s.memory.List(folder)
-		for _, name := range slices.Sorted(slices.Values(names)) {
-			if strings.HasSuffix(name, ".sst") || folder == "/data/cold/" {
-				paths = append(paths, folder+name)
-			}
+	folder, suffix := "/data/store/", ".sst"
+	if s.large {
+		folder, suffix = "/data/cold/", ""
+	}
+	names, _ := s.memory.List(folder)
+	for _, name := range slices.Sorted(slices.Values(names)) {
+		if strings.HasSuffix(name, suffix) {
+			paths = append(paths, folder+name)
 		}
+	}
+	if len(paths) == 0 {
+		return
 	}
 	if err := flipBit(s.memory, pick(s.r, paths...), s.r); err != nil {
 		s.t.Fatal(err)

@@ -1,0 +1,77 @@
+package storage
+
+import (
+	"strings"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// vitalFS halts the server, with a plain message, when Pebble's log cannot be written or its folder
+// cannot be synced. Pebble itself would answer with a panic, on any goroutine.
+type vitalFS struct {
+	vfs.FS
+	store string
+	log   logger
+	// open is set once Pebble is. Until then it returns such errors.
+	open atomic.Bool
+}
+
+func (fs *vitalFS) check(err error) error {
+	if err != nil && fs.open.Load() {
+		fs.log.Fatalf("%v", err)
+	}
+	return err
+}
+
+func (fs *vitalFS) watch(vital bool, file vfs.File, err error) (vfs.File, error) {
+	if !vital || fs.check(err) != nil {
+		return file, err
+	}
+	return vitalFile{file, fs}, nil
+}
+
+func (fs *vitalFS) isLog(path string) bool {
+	return strings.HasSuffix(path, ".log") && fs.PathDir(path) == fs.store
+}
+
+func (fs *vitalFS) Create(path string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	file, err := fs.FS.Create(path, category)
+	return fs.watch(fs.isLog(path), file, err)
+}
+
+func (fs *vitalFS) ReuseForWrite(old, path string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	file, err := fs.FS.ReuseForWrite(old, path, category)
+	return fs.watch(fs.isLog(path), file, err)
+}
+
+func (fs *vitalFS) OpenDir(path string) (vfs.File, error) {
+	file, err := fs.FS.OpenDir(path)
+	return fs.watch(path == fs.store && err == nil, file, err)
+}
+
+func (fs *vitalFS) Unwrap() vfs.FS { return fs.FS }
+
+type vitalFile struct {
+	vfs.File
+	fs *vitalFS
+}
+
+func (f vitalFile) Write(p []byte) (int, error) {
+	n, err := f.File.Write(p)
+	return n, f.fs.check(err)
+}
+
+func (f vitalFile) Stat() (vfs.FileInfo, error) {
+	info, err := f.File.Stat()
+	return info, f.fs.check(err)
+}
+
+func (f vitalFile) SyncTo(length int64) (bool, error) {
+	full, err := f.File.SyncTo(length)
+	return full, f.fs.check(err)
+}
+
+func (f vitalFile) Sync() error     { return f.fs.check(f.File.Sync()) }
+func (f vitalFile) SyncData() error { return f.fs.check(f.File.SyncData()) }
+func (f vitalFile) Close() error    { return f.fs.check(f.File.Close()) }
