@@ -160,7 +160,7 @@ func (j *job) install(r *run) {
 	}
 	e.visible = max(e.visible, r.saved.Cursor, j.Since) + 1
 	for _, v := range r.views {
-		v.relation.table = v.rows
+		v.table = v.rows
 		l, end := &v.log, max(j.cursor, j.Since)
 		l.tail = l.tail[:len(l.tail)-len(l.after(end))]
 		l.last, l.dropped = min(l.last, end), min(l.dropped, end)
@@ -313,7 +313,7 @@ func (j *job) awaitSaved(ctx context.Context, epoch uint64) error {
 		case failure != nil && passing(failure):
 			return failure
 		case failure != nil:
-			return nil
+			return nil //nolint:nilerr // A failed job shows its error itself.
 		case j.trouble != nil:
 			return j.trouble
 		}

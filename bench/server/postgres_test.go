@@ -74,6 +74,7 @@ func BenchmarkThousandRowInserts(b *testing.B) {
 
 func BenchmarkScan(b *testing.B) {
 	const rows = 5_000_000
+	const query = "SELECT store, count(*), sum(amount) FROM sales WHERE at >= '2026-05-10' GROUP BY store"
 	lines := sales(nil, copyLine, 0, rows)
 	besidePostgres(b, "rows/s", func(url string, ours bool) (best float64) {
 		conn := connect(b, url)
@@ -82,7 +83,7 @@ func BenchmarkScan(b *testing.B) {
 			run(b, conn, "VACUUM ANALYZE sales")
 		}
 		for range 5 {
-			best = max(best, rows/timed(func() { run(b, conn, "SELECT store, count(*), sum(amount) FROM sales WHERE at >= '2026-05-10' GROUP BY store") }))
+			best = max(best, rows/timed(func() { run(b, conn, query) }))
 		}
 		return best
 	})

@@ -65,7 +65,8 @@ func (s *Scan) Next(rows *Rows) (n int) {
 	}
 	set := s.table.set(s.name).AsOf(s.epoch)
 	for rows.run = rows.run[:0]; len(s.ranges) > 0; s.ranges = s.ranges[1:] {
-		r, items := &s.ranges[0], 0
+		r := &s.ranges[0]
+		var items int
 		rows.run, items, r.From = set.AppendRun(rows.run, r.From, r.To, changelog.BatchRows-n, changelog.BatchBytes)
 		if n += items; r.From != nil {
 			break
