@@ -39,6 +39,15 @@ func NewBatch(types []Type) *Batch {
 	return b
 }
 
+// Pick returns the columns at some positions, in the buffer of dst.
+func (b *Batch) Pick(dst []*Vector, positions []int) []*Vector {
+	dst = dst[:0]
+	for _, i := range positions {
+		dst = append(dst, b.Cols[i])
+	}
+	return dst
+}
+
 // Types returns the columns' types.
 func (b *Batch) Types() []Type {
 	types := make([]Type, len(b.Cols))

@@ -7,11 +7,13 @@
 package connectors
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"time"
 
 	"streamsql/changelog"
+	"streamsql/connectors/format"
 )
 
 // Table is an outside table as a connector sees it.
@@ -33,6 +35,11 @@ type Table struct {
 	// Zone is the zone of a TIMESTAMPTZ that is written without one.
 	Zone *time.Location
 	Log  *slog.Logger
+}
+
+// Schema describes records that carry all of the table's columns.
+func (t Table) Schema() format.Schema {
+	return format.Schema{Columns: t.Columns, NotNull: t.NotNull, Keyed: len(t.PrimaryKey) > 0, Options: t.Options, Zone: cmp.Or(t.Zone, time.UTC), Dir: t.Dir}
 }
 
 // Metadata is a column declared METADATA FROM 'Key'.

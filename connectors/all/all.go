@@ -18,7 +18,10 @@ import (
 	"streamsql/connectors/mysql"
 	"streamsql/connectors/postgres"
 	"streamsql/connectors/print"
+	"streamsql/connectors/redis"
+	"streamsql/connectors/socket"
 	"streamsql/connectors/sqldb"
+	"streamsql/connectors/webhook"
 )
 
 // Connectors returns every connector, by the name that the option 'connector' gives it.
@@ -34,15 +37,24 @@ func Connectors() map[string]connectors.Connector {
 		"mysql-cdc":    mysql.NewCDC(),
 		"postgres":     sqldb.Connector{postgres.Dialect{}},
 		"postgres-cdc": postgres.NewCDC(),
+		"http":         webhook.Connector{Formats: LineFormats()},
+		"redis":        redis.Connector{Formats: Formats()},
+		"socket":       socket.Connector{Formats: LineFormats()},
 		"print":        &print.Connector{Stdout: os.Stdout, Stderr: os.Stderr},
 	}
 }
 
 // Formats returns every format, by the name that the option 'format' gives it.
 func Formats() format.Registry {
+	formats := LineFormats()
+	formats["avro"], formats["avro-confluent"], formats["protobuf"] = avro.Plain, avro.Confluent, protobuf.Format
+	return formats
+}
+
+// LineFormats returns the formats whose records are lines.
+func LineFormats() format.Registry {
 	return format.Registry{
 		"csv": csv.Format, "raw": raw.Format,
-		"avro": avro.Plain, "avro-confluent": avro.Confluent, "protobuf": protobuf.Format,
 		"json": json.Plain, "debezium-json": json.Debezium, "canal-json": json.Canal, "maxwell-json": json.Maxwell,
 	}
 }

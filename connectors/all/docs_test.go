@@ -10,17 +10,25 @@ import (
 	"streamsql/connectors/connectortest"
 	"streamsql/connectors/datagen"
 	"streamsql/connectors/filesystem"
+	"streamsql/connectors/format/parquet"
 	"streamsql/connectors/kafka"
 	"streamsql/connectors/print"
+	"streamsql/connectors/redis"
+	"streamsql/connectors/socket"
+	"streamsql/connectors/webhook"
 	"streamsql/internal/option"
+	"streamsql/internal/s3"
 )
 
 // TestDocs checks that the page has a current option table for each connector and format.
 func TestDocs(t *testing.T) {
 	sets := map[string]option.Set{"blackhole": blackhole.Options, "datagen": datagen.Options, "filesystem": filesystem.Options, "print": print.Options}
 	sets["kafka"], sets["upsert-kafka"] = kafka.Connector{}.Options(), kafka.Connector{Upsert: true}.Options()
+	sets["s3"], sets[parquet.Name] = s3.Options, parquet.Options
+	network := map[string]option.Set{"http": webhook.Options, "redis": redis.Options, "socket": socket.Options}
+	checkOptionTables(t, "../../docs/network.md", network)
 	for name := range Connectors() {
-		if sets[name] == nil && !slices.Contains(databaseConnectors, name) {
+		if sets[name] == nil && network[name] == nil && !slices.Contains(databaseConnectors, name) {
 			t.Errorf("connector %s is not listed here", name)
 		}
 	}

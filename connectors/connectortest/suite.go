@@ -17,6 +17,15 @@ type Table struct {
 	connectors.Table
 }
 
+// NewTable returns a table "t". Options are keys and values in turn.
+func NewTable(c connectors.Connector, columns string, options ...string) Table {
+	table := connectors.Table{Name: "t", Columns: Columns(columns), Options: map[string]string{}}
+	for pair := range slices.Chunk(options, 2) {
+		table.Options[pair[0]] = pair[1]
+	}
+	return Table{c, table}
+}
+
 // Types returns the types of all columns, metadata included.
 func (t Table) Types() []changelog.Type {
 	types := changelog.TypesOf(t.Columns)
@@ -198,8 +207,17 @@ func (t Table) Write(ctx context.Context, incarnation string, b *changelog.Batch
 // wherever its job is killed, and shows none before its checkpoint is stored.
 // NewTable returns an empty table, whose columns can all hold a small number.
 func TestSink(t *testing.T, newTable func(t *testing.T) Table) {
+	TestSinkReadBy(t, func(t *testing.T) (Table, func() []string) {
+		table := newTable(t)
+		return table, func() []string { return table.Read(t.Context()) }
+	})
+}
+
+// TestSinkReadBy is [TestSink] for a table that comes with a function to spell its rows.
+func TestSinkReadBy(t *testing.T, newTable func(t *testing.T) (Table, func() []string)) {
 	for killAt := 0; ; killAt++ {
-		j := &job{t: t, table: newTable(t), steps: killAt}
+		j := &job{t: t, steps: killAt}
+		j.table, j.read = newTable(t)
 		killed := !j.run()
 		// The second run is killed too, soon after it recovers.
 		for _, j.steps = range []int{killAt % 4, -1} {
@@ -216,6 +234,7 @@ func TestSink(t *testing.T, newTable func(t *testing.T) Table) {
 type job struct {
 	t     *testing.T
 	table Table
+	read  func() []string
 	// steps is how many more steps it lives for, or negative for no limit.
 	steps int
 	// These are its last stored checkpoint.
@@ -237,7 +256,7 @@ func (j *job) lives() bool {
 
 // checkVisible checks that the table shows only checkpointed rows, each once, and all of them if complete.
 func (j *job) checkVisible(complete bool) {
-	got, want := j.table.Read(j.t.Context()), slices.Clone(j.rows)
+	got, want := j.read(), slices.Clone(j.rows)
 	slices.Sort(got)
 	slices.Sort(want)
 	if !complete {

@@ -73,11 +73,7 @@ func (c *chunk) Decode(out *changelog.Batch) []connectors.BadRecord {
 	decoder.Decode(format.Block{Data: c.data, Layout: c.layout}, &c.rows)
 	s.decoders.Put(decoder)
 	out.Weights = c.rows.Weights
-	for i, constant := range c.values {
-		if constant != nil {
-			repeat(out.Cols[i], constant, out.Len())
-		}
-	}
+	fillConstants(out, c.values)
 
 	var bad []connectors.BadRecord
 	line, counted := c.firstLine, 0

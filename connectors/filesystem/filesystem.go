@@ -1,14 +1,18 @@
-// Package filesystem is the connector for local files.
+// Package filesystem is the connector for files, which are local or in S3.
 //
 // As a source, each file is a partition, which is read by offset and never held
 // open, so that any number of files cost no descriptors. As a sink, it writes
 // hidden files and renames them once the checkpoint that holds them is durable.
+//
+// Plain local files are read by [reader], and may grow a line at a time. All others
+// are read by [wholeReader].
 package filesystem
 
 import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -18,15 +22,18 @@ import (
 
 	"streamsql/connectors"
 	"streamsql/connectors/format"
+	"streamsql/connectors/format/parquet"
 	"streamsql/internal/option"
+	"streamsql/internal/s3"
 	"streamsql/internal/sqlerr"
 )
 
 const noPartitionCommit = "Files become visible at each checkpoint; there is no step that commits a partition."
 
 var (
-	pathOption      = option.New("path", "text", "A file, a folder or a glob to read; a folder to write.", parsePath).Required()
+	pathOption      = option.New("path", "text", "A file, a folder or a glob to read; a folder to write. It is local, or `s3://bucket/…`.", parsePath).Required()
 	formatOption    = option.String("format", "How records are spelled.").Required()
+	compression     = option.Enum("compression", "With `auto`, a file named `*.gz` or `*.gzip` is read as gzip, and none is written so.", "auto", "none", "gzip").Default("auto")
 	monitorInterval = option.Duration("source.monitor-interval", "Keep looking, this often, for new files and new lines. Without it, reading ends.")
 	pathPattern     = option.Pattern("source.path.regex-pattern", "Read only the files whose whole absolute path matches.")
 	defaultName     = option.String("partition.default-name", "What stands for NULL in the name of a partition's folder.").Default("__DEFAULT_PARTITION__")
@@ -36,7 +43,7 @@ var (
 
 	// Options are the connector's own options.
 	Options = option.Set{
-		pathOption, formatOption, monitorInterval, pathPattern, defaultName, fileSize, rollover, inactivity,
+		pathOption, formatOption, compression, monitorInterval, pathPattern, defaultName, fileSize, rollover, inactivity,
 		option.NoEffect("sink.rolling-policy.check-interval"), option.NoEffect("sink.parallelism"),
 		option.NoEffect("sink.shuffle-by-partition.enable"), option.NoEffect("source.report-statistics"),
 		option.NoEffect("auto-compaction"), option.NoEffect("compaction.#"),
@@ -47,13 +54,16 @@ var (
 var scheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*://`)
 
 func parsePath(text string) (string, error) {
+	bucket, key, inS3 := s3.Split(text)
 	switch {
 	case text == "" || strings.ContainsRune(text, 0):
 		return "", errors.New("expected a path")
 	case strings.HasPrefix(text, "file:/"):
 		return filepath.Clean(strings.TrimPrefix(text, "file:")), nil
+	case inS3:
+		return "s3://" + bucket + "/" + key, nil
 	case scheme.MatchString(text):
-		return "", errors.New("only local files are supported")
+		return "", errors.New("only local files and s3:// URLs are supported")
 	}
 	return filepath.Clean(text), nil
 }
@@ -67,28 +77,44 @@ type Connector struct {
 type table struct {
 	connectors.Table
 	// path is as the user wrote it.
-	path  string
-	codec format.Codec
+	path string
+	// bucket is nil for local files. Key is then empty, and otherwise the path within it.
+	bucket *s3.Bucket
+	key    string
+	// One of codec and columnar is set.
+	codec    format.Codec
+	columnar *parquet.Codec
+	records  format.Traits
 	// carried are the positions in Columns of those that records carry: all but PartitionedBy.
 	carried []int
 	notices []string
 }
 
-func (c Connector) check(t connectors.Table) (*table, error) {
-	all := slices.Clone(Options)
-	var f format.Format
-	if formatOption.IsSet(t.Options) {
-		var err error
-		if f, err = c.Formats.Find(formatOption.Get(t.Options)); err != nil {
-			return nil, err
+// checkOptions returns the table's format, which is nil for Parquet.
+func (c Connector) checkOptions(values option.Values) (f format.Format, notices []string, err error) {
+	all := slices.Concat(Options, s3.Options)
+	if formatOption.IsSet(values) {
+		formats := format.Registry{parquet.Name: nil}
+		maps.Copy(formats, c.Formats)
+		if f, err = formats.Find(formatOption.Get(values)); err != nil {
+			return nil, nil, err
 		}
-		all = append(all, f.Options()...)
 	} else {
 		for _, f := range c.Formats {
 			all = append(all, f.Options()...)
 		}
 	}
-	notices, err := all.Check(t.Options)
+	if f != nil {
+		all = append(all, f.Options()...)
+	} else {
+		all = append(all, parquet.Options...)
+	}
+	notices, err = all.Check(values)
+	return f, notices, err
+}
+
+func (c Connector) check(t connectors.Table) (*table, error) {
+	f, notices, err := c.checkOptions(t.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -118,8 +144,29 @@ func (c Connector) check(t connectors.Table) (*table, error) {
 	if len(schema.Columns) == 0 {
 		return nil, sqlerr.New(sqlerr.InvalidTableDefinition, "table %q has no column for its files to hold", t.Name)
 	}
-	checked.codec, err = f.Codec(schema)
-	return checked, err
+	if f == nil {
+		if compression.Get(t.Options) == "gzip" {
+			return nil, compression.Invalid("a Parquet file is compressed within").WithHint("Set 'parquet.compression'.")
+		}
+		checked.columnar = &parquet.Codec{Schema: schema}
+		checked.records = checked.columnar.Traits()
+	} else if checked.codec, err = f.Codec(schema); err != nil {
+		return nil, err
+	} else {
+		checked.records = checked.codec.Traits()
+	}
+	for _, o := range []*option.Option[time.Duration]{rollover, inactivity} {
+		if o.IsSet(t.Options) && !checked.continuesFiles() {
+			checked.notices = append(checked.notices, "option \""+o.Key()+"\" has no effect: Parquet files, and files in S3, are finished at each checkpoint")
+		}
+	}
+	return checked, checked.openBucket()
+}
+
+// continuesFiles reports whether a file can stay open across a checkpoint, which needs it to be cut back after a crash.
+func (t *table) continuesFiles() bool {
+	_, _, inS3 := s3.Split(t.path)
+	return t.columnar == nil && !inS3
 }
 
 // Describe checks the table's options and columns.
@@ -128,16 +175,16 @@ func (c Connector) Describe(t connectors.Table) (connectors.Traits, error) {
 	if err != nil {
 		return connectors.Traits{}, err
 	}
-	records := checked.codec.Traits()
+	records := checked.records
 	return connectors.Traits{
 		Readable: true, Bounded: !monitorInterval.IsSet(t.Options), HasNow: true, Updating: records.Updating,
-		SkipsBadRecords: records.SkipsBadRecords, Writes: records.Writes, Notices: checked.notices,
+		SkipsBadRecords: records.SkipsBadRecords, Writes: records.Writes, Notices: checked.notices, Filters: checked.columnar != nil,
 	}, nil
 }
 
 // resolve returns the absolute form of a path that starts at the table's folder.
 func (t *table) resolve(path string) string {
-	if filepath.IsAbs(path) {
+	if t.bucket != nil || filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(t.Dir, path)

@@ -20,6 +20,9 @@ func isHidden(name string) bool { return strings.HasPrefix(name, ".") || strings
 
 // list returns the table's files in reading order. Their names begin with the table's path.
 func (s *source) list(ctx context.Context) ([]string, error) {
+	if s.bucket != nil {
+		return s.listBucket(ctx)
+	}
 	w := walk{table: s.table, root: s.path, pattern: pathPattern.Get(s.Options)}
 	info, err := os.Stat(s.resolve(w.root))
 	if err != nil && isGlob(s.path) {

@@ -1,7 +1,6 @@
 package filesystem
 
 import (
-	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -16,23 +15,29 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
+// fileInfo describes a local file, or an object.
+type fileInfo interface {
+	Size() int64
+	ModTime() time.Time
+}
+
 // metadataKey is something that is known of a file.
 type metadataKey struct {
 	// kind is the natural type, and fits says which others can hold the value.
 	kind changelog.Kind
 	fits func(changelog.Kind) bool
-	text func(path string, info fs.FileInfo, zone *time.Location) string
+	text func(path string, info fileInfo, zone *time.Location) string
 }
 
 var metadataKeys = map[string]metadataKey{
-	"file.path": {changelog.Text, changelog.Kind.IsText, func(path string, _ fs.FileInfo, _ *time.Location) string { return path }},
-	"file.name": {changelog.Text, changelog.Kind.IsText, func(path string, _ fs.FileInfo, _ *time.Location) string {
+	"file.path": {changelog.Text, changelog.Kind.IsText, func(path string, _ fileInfo, _ *time.Location) string { return path }},
+	"file.name": {changelog.Text, changelog.Kind.IsText, func(path string, _ fileInfo, _ *time.Location) string {
 		return filepath.Base(path)
 	}},
-	"file.size": {changelog.Int8, changelog.Kind.IsNumber, func(_ string, info fs.FileInfo, _ *time.Location) string {
+	"file.size": {changelog.Int8, changelog.Kind.IsNumber, func(_ string, info fileInfo, _ *time.Location) string {
 		return strconv.FormatInt(info.Size(), 10)
 	}},
-	"file.modification-time": {changelog.TimestampTZ, changelog.Kind.IsTimestamp, func(_ string, info fs.FileInfo, zone *time.Location) string {
+	"file.modification-time": {changelog.TimestampTZ, changelog.Kind.IsTimestamp, func(_ string, info fileInfo, zone *time.Location) string {
 		return info.ModTime().In(zone).Format("2006-01-02 15:04:05.000000Z07:00")
 	}},
 }
@@ -53,7 +58,7 @@ func checkMetadata(columns []connectors.Metadata) error {
 
 // constants returns, for each scanned column that records do not carry, a vector
 // with the one value that it has throughout a file.
-func (s *source) constants(name string, info fs.FileInfo) ([]*changelog.Vector, error) {
+func (s *source) constants(name string, info fileInfo) ([]*changelog.Vector, error) {
 	path := s.resolve(name)
 	vectors := make([]*changelog.Vector, len(s.scanned))
 	for i, c := range s.scanned {
@@ -88,6 +93,15 @@ func (s *source) constants(name string, info fs.FileInfo) ([]*changelog.Vector, 
 		}
 	}
 	return vectors, nil
+}
+
+// fillConstants gives each row of out the values that constants returned.
+func fillConstants(out *changelog.Batch, values []*changelog.Vector) {
+	for i, constant := range values {
+		if constant != nil {
+			repeat(out.Cols[i], constant, out.Len())
+		}
+	}
 }
 
 // repeat makes v hold the one value of constant n times.

@@ -14,6 +14,7 @@ const probeBytes = 1024
 
 // position is how far a file has been read. It is stored, in the order of its fields.
 type position struct {
+	// Offset counts bytes after decompression, or the rows of a Parquet file.
 	Offset int64
 	// Lines counts the newlines before Offset.
 	Lines int64
@@ -22,6 +23,8 @@ type position struct {
 	Head, Tail probe
 	// Exhausted says that no whole record was left.
 	Exhausted bool
+	// Version is that of the file when it was exhausted, for a [wholeReader].
+	Version uint64
 }
 
 // probe is the hash of a few bytes.

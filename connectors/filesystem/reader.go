@@ -46,10 +46,7 @@ func (r *reader) Read(ctx context.Context) (connectors.Chunk, error) {
 	case err != nil:
 		return nil, err
 	}
-	if r.endless() {
-		return nil, nil
-	}
-	return nil, io.EOF
+	return nil, r.nothing()
 }
 
 // read returns nil if the file has no further whole record.
@@ -98,7 +95,7 @@ func (r *reader) verify(file *os.File) (size int64, err error) {
 		if same, err := r.at.isIn(file); err != nil {
 			return 0, r.readError(err)
 		} else if !same {
-			return 0, r.changed("replaced")
+			return 0, changed(r.name, "replaced", r.at.Offset, "bytes")
 		}
 		if r.values, err = r.constants(r.name, info); err != nil {
 			return 0, err
@@ -113,13 +110,13 @@ func (r *reader) verify(file *os.File) (size int64, err error) {
 
 func (r *reader) readError(err error) error {
 	if errors.Is(err, io.EOF) {
-		return r.changed("truncated")
+		return changed(r.name, "truncated", r.at.Offset, "bytes")
 	}
 	return fileError("read file", r.name, err)
 }
 
-func (r *reader) changed(how string) error {
-	return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "file %q was %s after %d bytes of it were read", r.name, how, r.at.Offset).
+func changed(name, how string, read int64, unit string) error {
+	return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "file %q was %s after %d %s of it were read", name, how, read, unit).
 		WithHint("A file that is being read may only grow. Put it back and give new data a new name, or create the job again.")
 }
 
@@ -146,14 +143,14 @@ func (r *reader) begin(file *os.File, size int64) error {
 		case n >= size:
 			return nil
 		case n >= format.MaxRecordBytes:
-			return r.tooLong()
+			return tooLong(r.name, r.at)
 		}
 	}
 }
 
-func (r *reader) tooLong() error {
+func tooLong(name string, at position) error {
 	return format.Placed(format.TooLong().WithHint("Check for a quote that is never closed, or for lines that do not end in LF or CRLF."),
-		place(r.name, r.at.Lines+1), "")
+		place(name, at.Lines+1), "")
 }
 
 // records reads the next whole records that lie before size.
@@ -175,7 +172,7 @@ func (r *reader) records(file *os.File, size int64) (*chunk, error) {
 			break
 		}
 		if n == format.MaxRecordBytes {
-			return nil, r.tooLong()
+			return nil, tooLong(r.name, r.at)
 		}
 	}
 	r.at.Exhausted = true
@@ -183,7 +180,7 @@ func (r *reader) records(file *os.File, size int64) (*chunk, error) {
 }
 
 // hand completes a chunk whose data has been read, and moves past it.
-func (r *reader) hand(file *os.File, c *chunk, isLast bool) (*chunk, error) {
+func (r *reader) hand(file io.ReaderAt, c *chunk, isLast bool) (*chunk, error) {
 	lines, next := bytes.Count(c.data, []byte{'\n'}), r.at
 	if err := next.advance(file, c.data, lines); err != nil {
 		c.Release()

@@ -58,18 +58,23 @@ type part struct {
 }
 
 // Sink opens the table for writing, and creates its folder.
-func (c Connector) Sink(_ context.Context, t connectors.Table, output connectors.Output) (connectors.Sink, error) {
+func (c Connector) Sink(ctx context.Context, t connectors.Table, output connectors.Output) (connectors.Sink, error) {
 	checked, err := c.check(t)
 	if err != nil {
 		return nil, err
 	}
 	s := &sink{
 		table: checked, root: checked.resolve(checked.path), now: time.Now,
-		suffix: "-" + output.Incarnation + "." + checked.codec.Traits().Extension,
+		suffix: "-" + output.Incarnation + "." + checked.records.Extension,
+	}
+	if compression.Get(t.Options) == "gzip" {
+		s.suffix += ".gz"
+	}
+	if s.bucket != nil {
+		return newBucketSink(ctx, s)
 	}
 	if info, err := os.Stat(s.root); err == nil && !info.IsDir() || err != nil && isGlob(s.path) {
-		return nil, sqlerr.New(sqlerr.WrongObjectType, "cannot write to %q, which is not a folder", s.path).
-			WithHint("A job writes several files, so its 'path' must name a folder.")
+		return nil, s.notAFolder()
 	}
 	// The entries of the folders that are made here must be as durable as the files.
 	var parents []string
@@ -80,6 +85,11 @@ func (c Connector) Sink(_ context.Context, t connectors.Table, output connectors
 		return nil, fileError("create folder", s.path, err)
 	}
 	return s, syncAll(parents)
+}
+
+func (s *sink) notAFolder() error {
+	return sqlerr.New(sqlerr.WrongObjectType, "cannot write to %q, which is not a folder", s.path).
+		WithHint("A job writes several files, so its 'path' must name a folder.")
 }
 
 func exists(path string) bool {
@@ -158,19 +168,25 @@ func (s *sink) Recover(ctx context.Context, receipts [][]byte) error {
 		} else if err != nil {
 			return fileError("read folder", path, err)
 		}
-		name := strings.TrimPrefix(entry.Name(), ".")
-		if rest, ok := strings.CutPrefix(name, partPrefix); ok && len(rest) > numberDigits {
-			if number, err := strconv.ParseInt(rest[:numberDigits], 10, 64); err == nil {
-				s.lastNumber = max(s.lastNumber, number)
-			}
-			if rest[numberDigits:] == s.suffix+pendingSuffix {
-				if err := os.Remove(path); err != nil {
-					return fileError("remove file", path, err)
-				}
+		if s.survey(entry.Name()) {
+			if err := os.Remove(path); err != nil {
+				return fileError("remove file", path, err)
 			}
 		}
 		return ctx.Err()
 	})
+}
+
+// survey notes the number of a file that recovery finds, and reports whether this incarnation left it pending.
+func (s *sink) survey(name string) (abandoned bool) {
+	rest, ok := strings.CutPrefix(strings.TrimPrefix(name, "."), partPrefix)
+	if !ok || len(rest) <= numberDigits {
+		return false
+	}
+	if number, err := strconv.ParseInt(rest[:numberDigits], 10, 64); err == nil {
+		s.lastNumber = max(s.lastNumber, number)
+	}
+	return rest[numberDigits:] == s.suffix+pendingSuffix
 }
 
 // cutBack drops what was written to a pending file after its checkpoint.

@@ -3,18 +3,21 @@ package filesystem
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"streamsql/connectors"
+	"streamsql/internal/s3"
 )
 
 type source struct {
 	*table
 	scanned []int
+	filters []connectors.Filter
 	// outputs has, for each column that records carry, its place in scanned, or -1.
 	outputs []int
 	// watched says that files may still be written, so a line counts only once it has ended.
@@ -22,6 +25,9 @@ type source struct {
 	// names and sizes are what there was at the start, for a watched table that is read only up to then.
 	names []string
 	sizes map[string]int64
+
+	// listed has the objects of a bucket, by name, as they were last listed.
+	listed atomic.Pointer[map[string]s3.Object]
 
 	decoders sync.Pool
 }
@@ -32,7 +38,7 @@ func (c Connector) Source(ctx context.Context, t connectors.Table, scan connecto
 	if err != nil {
 		return nil, err
 	}
-	s := &source{table: checked, scanned: scan.Columns, watched: monitorInterval.IsSet(t.Options)}
+	s := &source{table: checked, scanned: scan.Columns, filters: scan.Filters, watched: monitorInterval.IsSet(t.Options)}
 	for _, column := range s.carried {
 		s.outputs = append(s.outputs, slices.Index(scan.Columns, column))
 	}
@@ -51,10 +57,10 @@ func (s *source) snapshot(ctx context.Context) error {
 	}
 	s.sizes = map[string]int64{}
 	for _, name := range names {
-		if info, err := os.Stat(s.resolve(name)); err == nil {
+		if info, err := s.stat(ctx, name); err == nil {
 			s.names, s.sizes[name] = append(s.names, name), info.Size()
 		} else if !errors.Is(err, fs.ErrNotExist) {
-			return fileError("open", name, err)
+			return err
 		}
 	}
 	return nil
@@ -62,6 +68,14 @@ func (s *source) snapshot(ctx context.Context) error {
 
 // endless reports whether reading goes on for ever.
 func (s *source) endless() bool { return s.watched && s.sizes == nil }
+
+// nothing is the result of a read that finds no record.
+func (s *source) nothing() error {
+	if s.endless() {
+		return nil
+	}
+	return io.EOF
+}
 
 func (s *source) Partitions(ctx context.Context) ([]string, error) {
 	if s.sizes != nil {
@@ -73,11 +87,16 @@ func (s *source) Partitions(ctx context.Context) ([]string, error) {
 func (s *source) Poll() time.Duration { return monitorInterval.Get(s.Options) }
 
 func (s *source) Open(_ context.Context, name string, from []byte) (connectors.Reader, error) {
-	r := &reader{source: s, name: name, readSize: firstReadSize}
-	if from == nil {
-		return r, nil
+	var at position
+	if from != nil {
+		if err := at.decode(from); err != nil {
+			return nil, err
+		}
 	}
-	return r, r.at.decode(from)
+	if s.bucket != nil || s.columnar != nil || s.isGzip(name) {
+		return &wholeReader{source: s, name: name, at: at}, nil
+	}
+	return &reader{source: s, name: name, at: at, readSize: firstReadSize}, nil
 }
 
 func (s *source) Close() error { return nil }

@@ -72,7 +72,7 @@ func TestListing(t *testing.T) {
 		"none":       "",
 		"missing":    "error 58P01: could not open missing: no such file or directory",
 		"t/*.json":   "error 58P01: no file matches t/*.json",
-		"s3://b/k":   "error 22023: invalid value s3://b/k for option path: only local files are supported",
+		"gs://b/k":   "error 22023: invalid value gs://b/k for option path: only local files and s3:// URLs are supported",
 
 		"file://" + table.Dir + "/t/z.txt": "t/z.txt",
 	} {

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -18,8 +16,6 @@ import (
 const (
 	// flushBytes of one file's records are written out together.
 	flushBytes = 256 << 10
-	// writebackBytes of a file are sent to disk together, so that a checkpoint's sync has little left to wait for.
-	writebackBytes = 8 << 20
 	// maxBufferedBytes bounds the records that a writer holds for all its files.
 	maxBufferedBytes = 32 << 20
 	// maxRunRows bounds how far a file overshoots its size.
@@ -30,14 +26,15 @@ const (
 // to it. So it needs one descriptor, however many partitions there are.
 type writer struct {
 	*sink
+	staging staging
+	// encoder is shared by the files, unless they are Parquet.
 	encoder format.Encoder
 	maxSize int64
 	// open has the file that is being written for each partition, by its stored values.
 	open     map[string]*openFile
 	buffered int
-	// finished and unsynced are since the last checkpoint.
+	// finished are since the last checkpoint.
 	finished []part
-	unsynced []string
 
 	records, partition []*changelog.Vector
 	key                []byte
@@ -46,26 +43,27 @@ type writer struct {
 type openFile struct {
 	// part's Size counts what is on disk.
 	part
+	encoder          fileEncoder
 	buffer           []byte
 	created, written time.Time
-	// dirty says that the file's path is in unsynced.
-	dirty bool
+	// counted is its share of the writer's buffered.
+	counted int
 }
 
 func (s *sink) Writer(int, uint64) (connectors.Writer, error) {
-	return &writer{sink: s, encoder: s.codec.NewEncoder(), maxSize: fileSize.Get(s.Options), open: map[string]*openFile{}}, nil
+	return s.newWriter(&hiddenFiles{sink: s}), nil
 }
 
-func pick(dst, cols []*changelog.Vector, positions []int) []*changelog.Vector {
-	dst = dst[:0]
-	for _, i := range positions {
-		dst = append(dst, cols[i])
+func (s *sink) newWriter(staging staging) *writer {
+	w := &writer{sink: s, staging: staging, maxSize: fileSize.Get(s.Options), open: map[string]*openFile{}}
+	if s.codec != nil {
+		w.encoder = s.codec.NewEncoder()
 	}
-	return dst
+	return w
 }
 
 func (w *writer) Write(b *changelog.Batch, ops []changelog.Op) error {
-	w.records, w.partition = pick(w.records, b.Cols, w.carried), pick(w.partition, b.Cols, w.PartitionedBy)
+	w.records, w.partition = b.Pick(w.records, w.carried), b.Pick(w.partition, w.PartitionedBy)
 	now := w.now()
 	for run := (format.Run{Cols: w.records, Ops: ops}); run.To < b.Len(); {
 		run.From, run.To = run.To, min(run.To+maxRunRows, b.Len())
@@ -102,17 +100,19 @@ func (w *writer) writeRun(run format.Run, now time.Time) (err error) {
 		if err != nil {
 			return err
 		}
-		f = &openFile{part: part{Name: w.newName(folder)}, buffer: w.encoder.Begin(nil, run), created: now}
+		f = &openFile{part: part{Name: w.newName(folder)}, created: now}
+		if f.encoder, err = w.newFileEncoder(); err != nil {
+			return err
+		}
 		w.open[string(w.key)] = f
-		w.buffered += cap(f.buffer)
 	}
-	w.buffered -= cap(f.buffer)
-	f.buffer, err = w.encoder.Encode(f.buffer, run)
-	f.written, w.buffered = now, w.buffered+cap(f.buffer)
+	f.buffer, err = f.encoder.Append(f.buffer, run)
+	held := f.encoder.Held()
+	f.written, f.counted, w.buffered = now, cap(f.buffer)+held, w.buffered-f.counted+cap(f.buffer)+held
 	switch {
 	case err != nil:
 		return err
-	case f.Size+int64(len(f.buffer)) >= w.maxSize:
+	case f.Size+int64(len(f.buffer)+held) >= w.maxSize:
 		return w.finish(string(w.key), f)
 	case len(f.buffer) >= flushBytes:
 		return w.flush(f)
@@ -131,45 +131,25 @@ func (w *writer) flush(f *openFile) error {
 	if len(f.buffer) == 0 {
 		return nil
 	}
-	path, flags := w.pendingPath(f.Name), os.O_WRONLY|os.O_APPEND
-	if f.Size == 0 {
-		flags |= os.O_CREATE | os.O_EXCL
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return fileError("create folder", filepath.Dir(path), err)
-		}
-		for folder := f.Name; folder != "."; {
-			folder = filepath.Dir(folder)
-			w.unsynced = append(w.unsynced, filepath.Join(w.root, folder))
-		}
+	if err := w.staging.append(f.part, f.buffer); err != nil {
+		return err
 	}
-	file, err := os.OpenFile(path, flags, 0o666)
-	if err == nil {
-		_, err = file.Write(f.buffer)
-		if f.Size/writebackBytes != (f.Size+int64(len(f.buffer)))/writebackBytes {
-			startWriteback(file)
-		}
-		err = errors.Join(err, file.Close())
+	if f.Size, f.buffer = f.Size+int64(len(f.buffer)), f.buffer[:0]; cap(f.buffer) > 4*flushBytes {
+		f.buffer = nil
 	}
-	if err != nil {
-		return fileError("write file", path, err)
-	}
-	if !f.dirty {
-		f.dirty, w.unsynced = true, append(w.unsynced, path)
-	}
-	f.Size, f.buffer = f.Size+int64(len(f.buffer)), f.buffer[:0]
 	return nil
 }
 
-// release flushes a file and gives up its buffer.
+// release writes out all that is held of a file, and gives up its buffer.
 func (w *writer) release(f *openFile) error {
-	if err := w.flush(f); err != nil {
-		return err
-	}
-	w.buffered, f.buffer = w.buffered-cap(f.buffer), nil
-	return nil
+	f.buffer = f.encoder.Flush(f.buffer)
+	err := w.flush(f)
+	w.buffered, f.buffer, f.counted = w.buffered-f.counted, nil, 0
+	return err
 }
 
 func (w *writer) finish(key string, f *openFile) error {
+	f.buffer = f.encoder.End(f.buffer)
 	if err := w.release(f); err != nil {
 		return err
 	}
@@ -188,25 +168,24 @@ func (w *writer) Prepare(_ uint64, final bool) (connectors.Prepared, error) {
 	now, maxAge, maxIdle := w.now(), rollover.Get(w.Options), inactivity.Get(w.Options)
 	for key, f := range w.open {
 		var err error
-		if final || !f.staysOpen(now, maxAge, maxIdle) {
+		if final || !w.continuesFiles() || !f.staysOpen(now, maxAge, maxIdle) {
 			err = w.finish(key, f)
 		} else {
 			err = w.release(f)
-			f.dirty, r.Open = false, append(r.Open, f.part)
+			r.Open = append(r.Open, f.part)
 		}
 		if err != nil {
 			return connectors.Prepared{}, err
 		}
 	}
-	unsynced := w.unsynced
-	r.Finished, w.finished, w.unsynced = w.finished, nil, nil
+	r.Finished, w.finished = w.finished, nil
 	if len(r.Finished)+len(r.Open) == 0 {
 		return connectors.Prepared{}, nil
 	}
 	// Files appear in the order in which they were begun.
 	slices.SortFunc(r.Finished, func(a, b part) int { return cmp.Compare(filepath.Base(a.Name), filepath.Base(b.Name)) })
 	stored, err := json.Marshal(r)
-	return connectors.Prepared{Receipt: stored, Sync: func() error { return syncAll(unsynced) }, Waiting: len(r.Open) > 0}, err
+	return connectors.Prepared{Receipt: stored, Sync: w.staging.seal(), Waiting: len(r.Open) > 0}, err
 }
 
-func (w *writer) Close() error { return nil }
+func (w *writer) Close() error { return w.staging.close() }

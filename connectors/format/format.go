@@ -130,6 +130,30 @@ func (r Registry) Find(name string) (Format, error) {
 	return nil, err.WithHint("The formats are '%s'.", strings.Join(names, "', '"))
 }
 
+// Codec checks the options of a table that has its own and those of the named format, and fits that format to it.
+// If the name is empty, it only reports what is wrong with the options.
+func (r Registry) Codec(name string, own option.Set, s Schema) (codec Codec, notices []string, err error) {
+	all := slices.Clone(own)
+	if name == "" {
+		for _, f := range r {
+			all = append(all, f.Options()...)
+		}
+		if _, err = all.Check(s.Options); err == nil {
+			err = sqlerr.New(sqlerr.InvalidParameterValue, "no format is named")
+		}
+		return nil, nil, err
+	}
+	f, err := r.Find(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	if notices, err = append(all, f.Options()...).Check(s.Options); err != nil {
+		return nil, nil, err
+	}
+	codec, err = f.Codec(s)
+	return codec, notices, err
+}
+
 // Path returns the absolute form of a path that starts at the table's folder.
 func (s Schema) Path(path string) string {
 	if filepath.IsAbs(path) {

@@ -57,6 +57,8 @@ type connection struct {
 	status  pgwire.TxStatus
 	// notify takes the notices of the call, if it is not nil.
 	notify func(severity string, notice *sqlerr.Error)
+	// copyData is what COPY FROM STDIN reads, if it is not nil.
+	copyData io.Reader
 }
 
 // connect opens a session for a user who has been authenticated.
@@ -178,6 +180,13 @@ func (c *connection) Parameter(name, value string) {
 	}
 }
 
+func (c *connection) CopyIn(int, bool) (io.Reader, error) {
+	if c.copyData == nil {
+		return nil, errNoCopy
+	}
+	return c.copyData, nil
+}
+
 func (c *connection) Cancel() {
 	if cancel := c.cancel.Load(); cancel != nil {
 		(*cancel)(context.Canceled)
@@ -187,7 +196,6 @@ func (c *connection) Cancel() {
 func (c *connection) Terminate(cause error)                      { c.end(cause) }
 func (c *connection) Address() net.Addr                          { return c.address }
 func (c *connection) ProcessID() uint32                          { return c.processID }
-func (*connection) CopyIn(int, bool) (io.Reader, error)          { return nil, errNoCopy }
 func (*connection) CopyOut(int, bool) (pgwire.CopyWriter, error) { return nil, errNoCopy }
 func (*connection) Deallocate(string) bool                       { return false }
 func (*connection) DeallocateAll()                               {}

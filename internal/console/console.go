@@ -76,6 +76,8 @@ func New(config Config) *Console {
 	mux.Handle("POST /api/query", c.signedIn(runEditor))
 	mux.Handle("POST /api/cancel", c.signedIn(cancelEditor))
 	mux.Handle("POST /api/inspect", c.signedIn(runMonitor))
+	mux.Handle("POST /api/tables/{table}", endpoint(c.post))
+	mux.Handle("POST /api/tables/{schema}/{table}", endpoint(c.post))
 	mux.Handle("GET /debug/pprof/", c.forSuperuser(pprof.Index))
 	mux.Handle("GET /debug/pprof/profile", c.forSuperuser(pprof.Profile))
 	mux.Handle("GET /debug/pprof/symbol", c.forSuperuser(pprof.Symbol))

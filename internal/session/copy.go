@@ -156,19 +156,19 @@ func (c *compiler) copyFrom(tree *ast.Copy) (*compiled, error) {
 	if err != nil {
 		return nil, err
 	}
-	options, err := c.copyOptions(tree, bound.Fields)
+	reader, err := c.copyReader(tree, bound.Fields)
 	if err != nil {
 		return nil, err
 	}
 	s := c.session
 	return &compiled{run: func(ctx context.Context, _ call) (string, error) {
-		rows, err := s.load(ctx, bound, tree.File, options)
+		rows, err := s.load(ctx, bound, tree.File, reader)
 		return counted("COPY", rows), fileError(err)
 	}}, nil
 }
 
 // load adds the rows of a file to a table, or with no file those that the client sends.
-func (s *session) load(ctx context.Context, bound *bind.Load, path *ast.Literal, options copyOptions) (rows int64, _ error) {
+func (s *session) load(ctx context.Context, bound *bind.Load, path *ast.Literal, reader copyReader) (rows int64, _ error) {
 	tx, err := s.tx.writing("COPY FROM", bound.Table)
 	if err != nil {
 		return 0, err
@@ -185,14 +185,10 @@ func (s *session) load(ctx context.Context, bound *bind.Load, path *ast.Literal,
 		}
 		defer file.Close()
 		in = file
-	} else if in, err = s.client.CopyIn(len(bound.Fields), options.binary); err != nil {
+	} else if in, err = s.client.CopyIn(len(bound.Fields), reader.binary); err != nil {
 		return 0, err
 	}
-	read := pgcopy.NewReader(in, bound.Fields, options.Options).Read
-	if options.binary {
-		read = pgcopy.NewBinaryReader(in, bound.Fields, options.Zone).Read
-	}
-	rows, err = loader.Load(ctx, tx, read)
+	rows, err = loader.Load(ctx, tx, reader.open(in))
 	if err == nil {
 		_, err = io.Copy(io.Discard, in) // The client can still call the copy off.
 	}

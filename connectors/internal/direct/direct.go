@@ -29,10 +29,18 @@ func (WriteOnly) Source(_ context.Context, t connectors.Table, _ connectors.Scan
 	return nil, sqlerr.New(sqlerr.WrongObjectType, "table %q can only be written", t.Name)
 }
 
+// NoMetadata refuses a table that has a metadata column.
+func NoMetadata(t connectors.Table) error {
+	if len(t.Metadata) > 0 {
+		return sqlerr.New(sqlerr.UndefinedObject, "table %q has no metadata %q", t.Name, t.Metadata[0].Key)
+	}
+	return nil
+}
+
 // Describe checks a table that can only be written, and takes changes in any mode.
 func Describe(t connectors.Table, options option.Set) (connectors.Traits, error) {
-	if len(t.Metadata) > 0 {
-		return connectors.Traits{}, sqlerr.New(sqlerr.UndefinedObject, "table %q has no metadata %q", t.Name, t.Metadata[0].Key)
+	if err := NoMetadata(t); err != nil {
+		return connectors.Traits{}, err
 	}
 	notices, err := options.Check(t.Options)
 	return connectors.Traits{Writes: []changelog.Mode{changelog.Retract, changelog.Upsert, changelog.Append}, Notices: notices}, err

@@ -1,0 +1,195 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"streamsql/changelog"
+	"streamsql/internal/sqlerr"
+)
+
+// unpackBits fills dst from numbers of width bits, of which the lowest bit comes first. Bits past the end are zero.
+func unpackBits[T uint8 | int32 | int64](dst []T, src []byte, width int) {
+	mask := uint64(1)<<width - 1
+	for i := range dst {
+		at, shift := i*width>>3, i*width&7
+		word := src[min(at, len(src)):]
+		if len(word) < 9 {
+			var padded [9]byte
+			copy(padded[:], word)
+			word = padded[:]
+		}
+		dst[i] = T((binary.LittleEndian.Uint64(word)>>shift | uint64(word[8])<<(64-shift)) & mask)
+	}
+}
+
+// readHybrid fills dst from runs that are either one repeated value or packed bits.
+func readHybrid[T uint8 | int32 | int64](dst []T, src []byte, width int) *sqlerr.Error {
+	for in := (input{data: src}); len(dst) > 0; {
+		head := in.uvarint()
+		n := int(min(head>>1, uint64(len(dst))))
+		if head&1 == 0 {
+			x := T(in.fixed((width + 7) / 8))
+			for i := range dst[:n] {
+				dst[i] = x
+			}
+		} else {
+			n = min(8*n, len(dst))
+			unpackBits(dst[:n], in.data, width)
+			in.take(uint64(n*width+7) / 8)
+		}
+		if dst = dst[n:]; in.overrun {
+			return errCutShort
+		}
+	}
+	return nil
+}
+
+// appendLevels appends levels of at most most, after their length. A run shorter than eight is packed with what follows it.
+func appendLevels(dst, levels []uint8, most uint8) []byte {
+	const group = 8
+	width, start := bits.Len8(most), len(dst)
+	dst = append(dst, 0, 0, 0, 0)
+	for len(levels) > 0 {
+		n := 1
+		for n < len(levels) && levels[n] == levels[0] {
+			n++
+		}
+		if n >= group || n == len(levels) {
+			dst = append(binary.AppendUvarint(dst, uint64(n)<<1), levels[0])
+		} else {
+			n = min(group, len(levels))
+			var packed uint64
+			for i, level := range levels[:n] {
+				packed |= uint64(level) << (i * width)
+			}
+			dst = binary.LittleEndian.AppendUint64(append(dst, 1<<1|1), packed)[:len(dst)+1+width]
+		}
+		levels = levels[n:]
+	}
+	binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
+	return dst
+}
+
+// deltas fills dst from the encoding DELTA_BINARY_PACKED. Bad data counts as an overrun.
+func (in *input) deltas(dst []int64) {
+	block, parts, total, last := in.uvarint(), in.uvarint(), in.uvarint(), in.varint()
+	if total != uint64(len(dst)) || block > maxPageValues || parts == 0 || block/parts == 0 || block/parts%8 != 0 {
+		in.overrun = true
+		return
+	}
+	if len(dst) > 0 {
+		dst[0], dst = last, dst[1:]
+	}
+	for len(dst) > 0 && !in.overrun {
+		least := in.varint()
+		for _, width := range in.take(parts) {
+			if in.overrun = in.overrun || width > 64; len(dst) == 0 || in.overrun {
+				break
+			}
+			part := dst[:min(len(dst), int(block/parts))]
+			unpackBits(part, in.take(block/parts*uint64(width)/8), int(width))
+			for i, delta := range part {
+				last += least + delta
+				part[i] = last
+			}
+			dst = dst[len(part):]
+		}
+	}
+}
+
+// physical is values as a file has them: a word each, which for bytes is their span in data.
+type physical struct {
+	words []int64
+	data  []byte
+}
+
+// readValues reads n values that do not refer to a dictionary.
+func (f *field) readValues(encoding meta.Encoding, data []byte, n int) (physical, *sqlerr.Error) {
+	p, in := physical{make([]int64, n, n+1), data}, input{data: data}
+	switch kind := f.Type.V; {
+	case n == 0:
+	case encoding == meta.Plain && kind == meta.Boolean:
+		unpackBits(p.words, in.take(uint64(n+7)/8), 1)
+	case encoding == meta.RLE && kind == meta.Boolean:
+		return p, readHybrid(p.words, in.take(in.fixed(4)), 1)
+	case encoding == meta.Plain && kind == meta.ByteArray:
+		at := 0
+		for i := range p.words {
+			if len(data)-at < 4 {
+				return p, errCutShort
+			}
+			size := int(binary.LittleEndian.Uint32(data[at:]))
+			p.words[i], at = changelog.SpanWord(at+4, size), at+4+size
+		}
+		in.take(uint64(at))
+	case (encoding == meta.Plain || encoding == meta.ByteStreamSplit) && f.width() > 0:
+		if p.data = in.take(uint64(n) * uint64(f.width())); !in.overrun {
+			p.readFixed(f, encoding == meta.ByteStreamSplit)
+		}
+	case encoding == meta.DeltaBinaryPacked && !f.isBytes():
+		in.deltas(p.words)
+	case encoding == meta.DeltaLengthByteArray && f.isBytes():
+		p.readLengths(&in)
+	case encoding == meta.DeltaByteArray && f.isBytes():
+		p.readPrefixed(&in)
+	default:
+		return p, sqlerr.Unsupported("the Parquet encoding %s for %s", encoding, kind)
+	}
+	if in.overrun {
+		return p, errCutShort
+	}
+	return p, nil
+}
+
+func (p *physical) readFixed(f *field, split bool) {
+	width := f.width()
+	if split {
+		joined := make([]byte, len(p.data))
+		for stream := range width {
+			for i, b := range p.data[stream*len(p.words):][:len(p.words)] {
+				joined[i*width+stream] = b
+			}
+		}
+		p.data = joined
+	}
+	switch {
+	case f.isBytes():
+		for i := range p.words {
+			p.words[i] = changelog.SpanWord(i*width, width)
+		}
+	case width == 4:
+		for i := range p.words {
+			p.words[i] = int64(binary.LittleEndian.Uint32(p.data[4*i:]))
+		}
+	default:
+		for i := range p.words {
+			p.words[i] = int64(binary.LittleEndian.Uint64(p.data[8*i:]))
+		}
+	}
+}
+
+func (p *physical) readLengths(in *input) {
+	in.deltas(p.words)
+	for i, size := range p.words {
+		p.words[i] = changelog.SpanWord(len(p.data)-len(in.data), len(in.take(uint64(uint32(size)))))
+	}
+}
+
+func (p *physical) readPrefixed(in *input) {
+	shared := make([]int64, len(p.words))
+	in.deltas(shared)
+	in.deltas(p.words)
+	var joined, last []byte
+	for i, size := range p.words {
+		start, prefix := len(joined), int(uint32(shared[i]))
+		if in.overrun = in.overrun || prefix > len(last) || start > maxPageBytes; in.overrun {
+			return
+		}
+		joined = append(append(joined, last[:prefix]...), in.take(uint64(uint32(size)))...)
+		p.words[i], last = changelog.SpanWord(start, len(joined)-start), joined[start:]
+	}
+	p.data = joined
+}

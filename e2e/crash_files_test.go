@@ -1,0 +1,69 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"streamsql/connectors/all"
+	"streamsql/connectors/connectortest"
+	"streamsql/internal/s3/s3test"
+)
+
+// parseCrashRows reads lines of three numbers, which commas or a sign may go with.
+func parseCrashRows(t *testing.T, lines []string) (rows []crashRow) {
+	for _, line := range lines {
+		var r crashRow
+		if _, err := fmt.Sscan(strings.NewReplacer("+", "", ",", " ").Replace(line), &r.ID, &r.K, &r.N); err != nil {
+			t.Fatalf("%s: %v", line, err)
+		}
+		rows = append(rows, r)
+	}
+	return rows
+}
+
+// filesTable returns a table of the crash suite, and the statement that creates it.
+func filesTable(name string, options ...string) (connectortest.Table, string) {
+	const columns = "id bigint, k bigint, n bigint"
+	table := connectortest.NewTable(all.Connectors()["filesystem"], columns, options...)
+	create := fmt.Sprintf("CREATE TABLE %s (%s) WITH ('connector' = 'filesystem'", name, columns)
+	for key, value := range table.Options {
+		create += fmt.Sprintf(", '%s' = '%s'", key, value)
+	}
+	return table, create + ")"
+}
+
+// crashesOfFiles reads a watched folder and writes another. In and out are their further options.
+func crashesOfFiles(t *testing.T, root string, in, out []string) {
+	input, source := filesTable("input", append(in, "path", root+"/in", "source.monitor-interval", "10 ms")...)
+	output, sink := filesTable("output", append(out, "path", root+"/out")...)
+	connectortest.Check(t, input.Write(t.Context(), "empty", connectortest.Batch(t, input.Columns), nil))
+	crashCase{
+		source: source, sink: sink, rows: 400,
+		feed: func(rows []crashRow) {
+			var values [][]string
+			for _, r := range rows {
+				values = append(values, strings.Fields(r.String()))
+			}
+			connectortest.Check(t, input.Write(t.Context(), "feed", connectortest.Batch(t, input.Columns, values...), nil))
+		},
+		read: func() []crashRow { return parseCrashRows(t, output.Read(t.Context())) },
+	}.run(t)
+}
+
+func TestCrashesFromParquetToGzip(t *testing.T) {
+	t.Parallel()
+	crashesOfFiles(t, t.TempDir(), []string{"format", "parquet"},
+		[]string{"format", "json", "compression", "gzip", "sink.rolling-policy.rollover-interval", "50 ms"})
+}
+
+func TestCrashesFromGzipToParquetInS3(t *testing.T) {
+	t.Parallel()
+	server := s3test.Start(t)
+	crashesOfFiles(t, "s3://"+s3test.Bucket, append(server.Options(), "format", "csv", "compression", "gzip"), append(server.Options(), "format", "parquet"))
+	for _, key := range server.Keys() {
+		if strings.Contains(key, "/.") {
+			t.Errorf("%s was left behind", key)
+		}
+	}
+}

@@ -1,0 +1,79 @@
+package session
+
+import (
+	"io"
+	"slices"
+
+	"streamsql/changelog"
+	"streamsql/connectors/format"
+	"streamsql/connectors/format/csv"
+	"streamsql/connectors/format/json"
+	"streamsql/connectors/format/pgcopy"
+	"streamsql/connectors/format/raw"
+	"streamsql/internal/option"
+	"streamsql/internal/sqlerr"
+	"streamsql/parser/ast"
+)
+
+var (
+	recordsOption = option.String("records", "Read the data in a connector's format, and not in one of PostgreSQL's.")
+	// recordFormats only add rows, and have no option that names a file or a service, so anyone may use them.
+	recordFormats = format.Registry{"csv": csv.Format, "json": json.Plain, "raw": raw.Format}
+)
+
+// copyReader is how the data of a COPY FROM is read.
+type copyReader struct {
+	binary bool
+	// open returns a function that fills an empty batch, or returns io.EOF.
+	open func(io.Reader) func(*changelog.Batch) error
+}
+
+func (c *compiler) copyReader(tree *ast.Copy, columns []changelog.Column) (copyReader, error) {
+	if slices.ContainsFunc(tree.Options, func(o ast.Option) bool { return o.Key == recordsOption.Key() }) {
+		return c.recordReader(tree.Options, columns)
+	}
+	options, err := c.copyOptions(tree, columns)
+	return copyReader{options.binary, func(in io.Reader) func(*changelog.Batch) error {
+		if options.binary {
+			return pgcopy.NewBinaryReader(in, columns, options.Zone).Read
+		}
+		return pgcopy.NewReader(in, columns, options.Options).Read
+	}}, err
+}
+
+func (c *compiler) recordReader(options []ast.Option, columns []changelog.Column) (copyReader, error) {
+	values := option.Values{}
+	for _, o := range options {
+		if _, seen := values[o.Key]; seen {
+			return copyReader{}, errRedundantOption(o)
+		}
+		values[o.Key] = o.Value
+	}
+	schema := format.Schema{Columns: columns, Options: values, Zone: c.settings.Zone}
+	codec, notices, err := recordFormats.Codec(recordsOption.Get(values), option.Set{recordsOption}, schema)
+	if err != nil {
+		return copyReader{}, err
+	} else if codec.Traits().SkipsBadRecords {
+		return copyReader{}, sqlerr.Unsupported("ignore-parse-errors in COPY").WithHint("All the rows are added, or none.")
+	}
+	client := c.session.client
+	return copyReader{open: func(in io.Reader) func(*changelog.Batch) error {
+		for _, notice := range notices {
+			client.Notice("NOTICE", sqlerr.New(sqlerr.SuccessfulCompletion, "%s", notice))
+		}
+		stream, decoder := format.NewStream(codec, in), codec.NewDecoder()
+		var rows format.Rows
+		return func(b *changelog.Batch) error {
+			piece, err := stream.Next()
+			if err != nil {
+				return err
+			}
+			rows = format.Rows{Cols: b.Cols, Weights: b.Weights, Records: rows.Records[:0]}
+			decoder.Decode(piece.Block, &rows)
+			if b.Weights = rows.Weights; len(rows.Faults) > 0 {
+				return format.Placed(rows.Faults[0].Err, piece.Places()(rows.Faults[0].Record), rows.Faults[0].Column)
+			}
+			return nil
+		}
+	}}, nil
+}
