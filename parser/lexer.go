@@ -22,8 +22,10 @@ type lexer struct {
 	src string
 	// folded is src with ASCII letters in lower case, made at the first capital.
 	folded string
-	offset int
-	hints  []hint
+	// partial says that only a part of src is read, so that folding all of it would be wasted.
+	partial bool
+	offset  int
+	hints   []hint
 }
 
 // hint is the content of a /*+ ... */ comment.
@@ -181,6 +183,9 @@ func (l *lexer) word() string {
 	l.offset = end
 	if !capitals {
 		return l.src[start:end]
+	}
+	if l.partial {
+		return fold(l.src[start:end])
 	}
 	if l.folded == "" {
 		l.folded = fold(l.src)

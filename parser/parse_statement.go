@@ -19,6 +19,9 @@ func (p *parser) script() []ast.Statement {
 		if !p.atEnd() {
 			p.unexpected()
 		}
+		if p.part.Last != nil && p.part.Last(statements[len(statements)-1]) {
+			return statements
+		}
 	}
 }
 

@@ -43,6 +43,9 @@ func (p *parser) continuousQuery() *ast.Query {
 }
 
 func (p *parser) sourceQuery() ast.SourceQuery {
+	if p.part.Query != nil {
+		return p.foreignQuery()
+	}
 	start := p.pos()
 	return ast.SourceQuery{Query: p.continuousQuery(), Text: p.textFrom(start)}
 }

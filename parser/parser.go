@@ -37,9 +37,19 @@ func abort(err *sqlerr.Error) { panic(failure{err}) }
 
 // run applies a rule to the whole of text.
 func run[T any](text string, rule func(*parser) T) (result T, err error) {
-	if i := firstInvalidByte(text); i >= 0 {
-		return result, encodingError(text[i]).At(i + 1)
+	if err := CheckEncoding(text); err != nil {
+		return result, err
 	}
+	return apply(&parser{lexer: lexer{src: text}}, func(p *parser) T {
+		parsed := rule(p)
+		if p.tok.kind != tokenEOF {
+			p.unexpected()
+		}
+		return parsed
+	})
+}
+
+func apply[T any](p *parser, rule func(*parser) T) (result T, err error) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -49,20 +59,16 @@ func run[T any](text string, rule func(*parser) T) (result T, err error) {
 			panic(r)
 		}
 	}()
-	p := &parser{lexer: lexer{src: text}}
 	p.pending = p.pendingSpace[:0]
 	p.next()
-	parsed := rule(p)
-	if p.tok.kind != tokenEOF {
-		p.unexpected()
-	}
-	return parsed, nil
+	return rule(p), nil
 }
 
 const maxLookahead = 3
 
 type parser struct {
 	lexer
+	part Part
 	// tok is the first token that has not been consumed; ahead[:peeked] follow it.
 	tok    token
 	ahead  [maxLookahead]token

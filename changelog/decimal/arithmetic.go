@@ -75,6 +75,11 @@ func (d Decimal) DivScale(o Decimal, scale int) (Decimal, *sqlerr.Error) {
 // DivTrunc returns the integer part of d / o.
 func (d Decimal) DivTrunc(o Decimal) (Decimal, *sqlerr.Error) { return d.divide(o, 0, towardZero) }
 
+// DivTruncScale returns d / o, rounded toward zero to a scale.
+func (d Decimal) DivTruncScale(o Decimal, scale int) (Decimal, *sqlerr.Error) {
+	return d.divide(o, scale, towardZero)
+}
+
 const (
 	// significantDigits is how many digits an inexact result has at least.
 	significantDigits = 16

@@ -119,6 +119,8 @@ const IngestionTime = "ingestion-time"
 type Bound struct {
 	// SQL is the text as the user wrote it, for display.
 	SQL string
+	// MySQL says that SQL is in that dialect.
+	MySQL bool `json:",omitempty"`
 	// Tree is the planner's stored form.
 	Tree json.RawMessage
 	// Calls are the SQL functions that an expression of a table has inlined.

@@ -3,8 +3,8 @@ package session
 import (
 	"hash/maphash"
 
-	"streamsql/parser"
 	"streamsql/parser/ast"
+	"streamsql/parser/mysql"
 )
 
 // The bounds of a session's textCache.
@@ -26,15 +26,21 @@ type parsed struct {
 type textCache struct {
 	statements map[string][]*parsed
 	seen       [2 * maxCachedTexts]uint64
+	// dialect is the one in which they were read.
+	dialect string
 }
 
 var textSeed = maphash.MakeSeed()
 
 func (s *session) parse(text string) ([]*parsed, error) {
+	dialect, initial := s.settings.Dialects()
+	if s.texts.dialect != dialect {
+		s.texts = textCache{dialect: dialect}
+	}
 	if list, ok := s.texts.statements[text]; ok {
 		return list, nil
 	}
-	trees, err := parser.Parse(text)
+	trees, err := mysql.ParseScript(text, dialect, initial)
 	if err != nil {
 		return nil, err
 	}

@@ -40,6 +40,8 @@ type Call struct {
 	OrderBy []OrderItem
 	Filter  Expr
 	Over    *Window
+	// MySQL says that the name, which may be an operator's, has its meaning in that dialect.
+	MySQL bool
 }
 
 // NullsOrder is NULLS FIRST or NULLS LAST.

@@ -10,6 +10,8 @@ type Expr interface {
 type SourceExpr struct {
 	Expr Expr
 	Text string
+	// MySQL says that Text is in that dialect.
+	MySQL bool
 }
 
 // LiteralKind is the lexical class of a constant.
@@ -156,6 +158,8 @@ type Quantified struct {
 	Left     Expr
 	Array    Expr
 	Query    *Query
+	// MySQL has the operands converted as in that dialect.
+	MySQL bool
 }
 
 // SubqueryKind says what a Subquery makes of its rows.

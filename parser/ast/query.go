@@ -19,6 +19,8 @@ type SourceQuery struct {
 	Query *Query
 	// Text includes the streaming clauses, and parses on its own.
 	Text string
+	// MySQL says that Text is in that dialect.
+	MySQL bool
 }
 
 // QueryBody is a *Select, *Values, *SetOperation, or a *Query that was in
@@ -63,6 +65,8 @@ type Select struct {
 	Windows       []NamedWindow
 	// Qualify is Flink's filter on the results of window functions.
 	Qualify Expr
+	// MySQL gives the aliases and the results' types their meaning in that dialect.
+	MySQL bool
 }
 
 // SelectItem is an entry of a select list or RETURNING. Expr may be a *Star.
@@ -99,6 +103,8 @@ type SetOperation struct {
 	Operator    SetOperator
 	All         bool
 	Left, Right QueryBody
+	// MySQL has the columns converted as in that dialect.
+	MySQL bool
 }
 
 // Locking is a FOR UPDATE clause or one of its kin.

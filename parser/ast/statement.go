@@ -51,6 +51,8 @@ type Insert struct {
 	Overriding string
 	OnConflict *OnConflict
 	Returning  []SelectItem
+	// MySQL has values converted, and conflicts handled row after row, as in that dialect.
+	MySQL bool
 }
 
 // OnConflict is ON CONFLICT. It is DO NOTHING if Set is empty.
@@ -63,6 +65,8 @@ type OnConflict struct {
 	TargetWhere Expr
 	Set         []Assignment
 	Where       Expr
+	// Replace is MySQL's REPLACE, which deletes the rows that are in the way.
+	Replace bool
 }
 
 // Assignment is one entry of SET. (a, b) = (1, 2) arrives as two entries, so
@@ -84,6 +88,8 @@ type Update struct {
 	From      []TableExpr
 	Where     Expr
 	Returning []SelectItem
+	// MySQL has values converted, and assigned from left to right, as in that dialect.
+	MySQL bool
 }
 
 // Delete is DELETE FROM.

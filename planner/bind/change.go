@@ -28,6 +28,7 @@ func (b *binder) change(statement *ast.Update, verb string) *Change {
 	if !isBlind(statement) {
 		b.permit(t.relation.ID, catalog.MaySelect)
 	}
+	t.mysql = statement.MySQL
 	outer := b.scope().with(statement.With)
 	s := outer.child()
 	scanned := b.scan(t.relation).rename(ast.Alias{Name: statement.Alias})

@@ -9,6 +9,7 @@ import (
 	"streamsql/dyntable/expr"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
+	"streamsql/planner/bind/mysql"
 )
 
 // expr binds an expression of the current clause.
@@ -82,7 +83,13 @@ func (s *scope) form(e ast.Expr) *expr.Expr {
 		return at(e).must(expr.Map(s.pairs(e.Keys, e.Values)...))
 	case *ast.Row:
 		return s.row(e.Fields)
+	case *prebound:
+		s.uses = append(s.uses, e.uses...)
+		return e.expr
 	case *ast.Call:
+		if e.MySQL {
+			return s.mysqlCall(e)
+		}
 		return s.call(e)
 	case *ast.JSONQuery:
 		return s.jsonQuery(e)
@@ -247,7 +254,7 @@ func (s *scope) between(test *ast.Between) *expr.Expr {
 
 func (s *scope) membership(in *ast.In) *expr.Expr {
 	if in.Query != nil {
-		return s.anySubquery(in.Expr, "=", false, in.Query, at(in))
+		return s.anySubquery(in.Expr, "=", false, in.Query, at(in), expr.Call)
 	}
 	operand := s.expr(in.Expr)
 	e, err := expr.In(operand, s.exprs(in.List)...)
@@ -262,8 +269,10 @@ func (s *scope) membership(in *ast.In) *expr.Expr {
 
 func (s *scope) quantified(q *ast.Quantified) *expr.Expr {
 	switch {
+	case q.MySQL:
+		return negatedIf(q.All, s.anySubquery(q.Left, q.Operator, q.All, q.Query, at(q), mysql.Call))
 	case q.Query != nil:
-		return negatedIf(q.All, s.anySubquery(q.Left, q.Operator, q.All, q.Query, at(q)))
+		return negatedIf(q.All, s.anySubquery(q.Left, q.Operator, q.All, q.Query, at(q), expr.Call))
 	case q.All:
 		return at(q).must(expr.All(q.Operator, s.expr(q.Left), s.expr(q.Array)))
 	}

@@ -15,6 +15,7 @@ import (
 func (c *Context) Insert(statement *ast.Insert) (*Insert, error) {
 	return run(c, func(b *binder) *Insert {
 		t := b.target(statement.Table, statement.Alias, "insert into")
+		t.mysql = statement.MySQL
 		r := t.relation
 		if r.Kind == catalog.OutsideTable && (statement.OnConflict != nil || len(statement.Returning) > 0) {
 			at(statement.Table).refuse("ON CONFLICT or RETURNING on an outside table", "Its rows cannot be read back as they are written.")
@@ -84,6 +85,7 @@ func (t *table) insertedInto(names []ast.Ident, values []ast.Expr) []int {
 	if n > len(positions) {
 		start(values[len(positions)]).fail(sqlerr.SyntaxError, "INSERT has more expressions than target columns")
 	}
+	t.checkValueCount(values, len(positions))
 	if n < len(names) {
 		at(names[n]).fail(sqlerr.SyntaxError, "INSERT has more target columns than expressions")
 	}
@@ -91,7 +93,7 @@ func (t *table) insertedInto(names []ast.Ident, values []ast.Expr) []int {
 }
 
 func (b *binder) conflict(t *table, c *ast.OnConflict) *Conflict {
-	conflict := &Conflict{Arbiters: t.arbiters(c)}
+	conflict := &Conflict{Arbiters: t.arbiters(c), InOrder: t.mysql && (c.Replace || len(c.Set) > 0), Replace: c.Replace}
 	s := b.scope()
 	s.items = []*item{t.storedRow(t.name, 0)}
 	// No index is partial, so every one fits the predicate.
@@ -99,11 +101,12 @@ func (b *binder) conflict(t *table, c *ast.OnConflict) *Conflict {
 	if len(c.Set) == 0 {
 		return conflict
 	}
-	if len(c.Columns) == 0 && c.Constraint.Name == "" {
+	if len(c.Columns) == 0 && c.Constraint.Name == "" && !t.mysql {
 		at(c).check(sqlerr.New(sqlerr.SyntaxError, "ON CONFLICT DO UPDATE requires inference specification or constraint name").
 			WithHint("For example, ON CONFLICT (column_name)."))
 	}
 	s.items, s.clause = combined(s.items, []*item{t.storedRow("excluded", len(t.relation.Columns))}), clause{name: "ON CONFLICT DO UPDATE"}
+	s.items[1].qualifiedOnly = t.mysql
 	conflict.Update = t.updated(s, c.Set)
 	for position, e := range conflict.Update {
 		if e == nil {

@@ -17,6 +17,9 @@ func (s *scope) columnRef(ref *ast.ColumnRef) *expr.Expr {
 	if s.pattern != nil {
 		return s.patternColumn(ref)
 	}
+	if e := s.mysqlAlias(ref); e != nil {
+		return e
+	}
 	p, parts := at(ref), ref.Parts
 	for n := len(parts) - 1; n > 0; n-- {
 		owner, it := s.findItem(parts[:n], p)
@@ -49,7 +52,7 @@ func (s *scope) columnRef(ref *ast.ColumnRef) *expr.Expr {
 // otherName resolves a name that is no column: a whole row, an entry of the select
 // list in QUALIFY, or a function's parameter. It returns nil for any other.
 func (s *scope) otherName(parts []ast.Ident, p place) *expr.Expr {
-	if owner, it := s.findItem(parts, p); it != nil {
+	if owner, it := s.findItem(parts, p); it != nil && !s.mysql {
 		return owner.wholeRow(it, p)
 	}
 	if len(parts) == 1 && s.clause == qualifyClause {

@@ -88,7 +88,11 @@ func (s *scope) body(body ast.QueryBody, top bool) relation {
 	case *ast.SetOperation:
 		s.descend()
 		defer s.ascend()
-		return s.setOperation(body, s.body(body.Left, false), s.body(body.Right, false))
+		left, right := s.body(body.Left, false), s.body(body.Right, false)
+		if body.MySQL {
+			s.mysqlOperands(body, &left, &right)
+		}
+		return s.setOperation(body, left, right)
 	case *ast.Query:
 		return s.query(body, top)
 	}

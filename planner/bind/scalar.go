@@ -36,7 +36,9 @@ func (c *Context) scalar(r *catalog.Relation, source ast.SourceExpr, bind func(*
 			s.items = []*item{it}
 		}
 		e := bind(s)
-		return &Scalar{Expr: e, Bound: store(source.Text, e), Columns: expr.Columns(e), DependsOn: s.summary().DependsOn}
+		bound := store(source.Text, e)
+		bound.MySQL = source.MySQL
+		return &Scalar{Expr: e, Bound: bound, Columns: expr.Columns(e), DependsOn: s.summary().DependsOn}
 	})
 }
 
@@ -49,7 +51,7 @@ func (c *Context) Default(column changelog.Column, source ast.SourceExpr) (*Scal
 			}
 			return true
 		})
-		return s.assign(column, s.in(clause{name: "DEFAULT expressions"}, source.Expr), "default expression", at(source.Expr))
+		return s.assign(column, stored(source.MySQL, column.Type, s.in(clause{name: "DEFAULT expressions"}, source.Expr), at(source.Expr)), "default expression", at(source.Expr))
 	})
 }
 
@@ -69,7 +71,7 @@ func (c *Context) Computed(r *catalog.Relation, name string, declared *changelog
 	return c.scalar(r, source, func(s *scope) *expr.Expr {
 		e := s.in(clause{name: "column generation expressions"}, source.Expr)
 		if declared != nil {
-			e = s.assign(changelog.Column{Name: name, Type: *declared}, e, "generation expression", at(source.Expr))
+			e = s.assign(changelog.Column{Name: name, Type: *declared}, stored(source.MySQL, *declared, e, at(source.Expr)), "generation expression", at(source.Expr))
 		}
 		s.spelledOut(r, e, 0) // for the limit on its size
 		return settled(e)
@@ -79,7 +81,8 @@ func (c *Context) Computed(r *catalog.Relation, name string, declared *changelog
 // Check binds a CHECK constraint of r.
 func (c *Context) Check(r *catalog.Relation, source ast.SourceExpr) (*Scalar, error) {
 	return c.scalar(r, source, func(s *scope) *expr.Expr {
-		return s.boolean("CHECK", source.Expr, s.in(clause{name: "check constraints"}, source.Expr))
+		e := s.in(clause{name: "check constraints"}, source.Expr)
+		return s.boolean("CHECK", source.Expr, stored(source.MySQL, changelog.Bool.Type(), e, at(source.Expr)))
 	})
 }
 

@@ -27,6 +27,10 @@ type scope struct {
 	*selection
 	// pattern is set in the MEASURES and DEFINE of a MATCH_RECOGNIZE.
 	pattern *patternScope
+	// mysql is set for a SELECT of that dialect. Its aliases depend on the names in its
+	// GROUP BY, and on whether an aggregate's argument is being bound.
+	mysql, inAggregate bool
+	groupedNames       map[string]bool
 }
 
 func (b *binder) scope() *scope { return &scope{binder: b} }

@@ -57,7 +57,9 @@ type sortItem struct {
 
 // selectQuery binds a SELECT with the ORDER BY and LIMIT of q. It also returns the column of q's EMIT WHEN, if any.
 func (s *scope) selectQuery(body *ast.Select, q *ast.Query) (relation, *logical.ID) {
-	s = s.child()
+	if s = s.child(); body.MySQL {
+		s.beginMySQL(body)
+	}
 	root := s.from(body.From)
 	if s.selection = new(selection); len(body.GroupBy) > 0 || body.Distinct || len(body.DistinctOn) > 0 {
 		s.mergeEqualSubqueries()
@@ -106,11 +108,11 @@ func (s *scope) selectList(c clause, items []ast.SelectItem) {
 		mark := len(s.uses)
 		if star, ok := entry.Expr.(*ast.Star); ok {
 			s.expandStar(star, func(name changelog.Column, e *expr.Expr) {
-				s.addTarget(target{name: name, expr: e, place: at(star), uses: s.uses[mark:]})
+				s.addTarget(target{name: name, expr: s.shown(e), place: at(star), uses: s.uses[mark:]})
 			})
 			continue
 		}
-		t := target{expr: s.expr(entry.Expr), name: Name(entry.Alias), place: at(entry.Expr)}
+		t := target{expr: s.shown(s.expr(entry.Expr)), name: Name(entry.Alias), place: at(entry.Expr)}
 		if t.uses = s.uses[mark:]; t.name.Name == "" {
 			t.name, _ = s.resultName(entry.Expr)
 			if len(t.uses) == 1 && t.uses[0].column != nil && t.uses[0].column.Name == t.name.Name {
@@ -174,7 +176,7 @@ func (s *scope) targetFor(c clause, e ast.Expr) int {
 	if i := s.listed(c, e); i >= 0 {
 		return i
 	}
-	bound := s.in(c, e)
+	bound := s.shown(s.in(c, e))
 	if i := slices.IndexFunc(s.targets, func(t target) bool { return expr.Equal(t.expr, bound) }); i >= 0 {
 		return i
 	}

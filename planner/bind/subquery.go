@@ -70,7 +70,9 @@ func (s *scope) rowSubquery(sub *ast.Subquery, width int, check func(has, wanted
 }
 
 // anySubquery is whether left operator some row holds or, if negated, does not hold.
-func (s *scope) anySubquery(left ast.Expr, operator string, negated bool, q *ast.Query, p place) *expr.Expr {
+func (s *scope) anySubquery(left ast.Expr, operator string, negated bool, q *ast.Query, p place,
+	apply func(string, ...*expr.Expr) (*expr.Expr, error),
+) *expr.Expr {
 	operand, r := s.expr(left), s.nested(q, p)
 	right := expr.Row(r.exprs()...)
 	if isRow(left) {
@@ -80,7 +82,7 @@ func (s *scope) anySubquery(left ast.Expr, operator string, negated bool, q *ast
 		p.checkWidth(len(r.columns), 1)
 		right = right.Args[0]
 	}
-	test := s.infer(p.must(expr.Call(operator, operand, right)))
+	test := s.infer(p.must(apply(operator, operand, right)))
 	if test.Type.Kind != changelog.Bool {
 		p.fail(sqlerr.DatatypeMismatch, "row comparison operator must yield type boolean, not type %s", test.Type.Base())
 	}

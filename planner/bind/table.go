@@ -20,6 +20,8 @@ type table struct {
 	name string
 	// defaults has those that have been loaded, by position.
 	defaults []*expr.Expr
+	// mysql says that the statement is in that dialect.
+	mysql bool
 }
 
 func (b *binder) open(name ast.Name, alias ast.Ident) *table {
@@ -143,7 +145,7 @@ func (t *table) assigned(position int, e *expr.Expr, p place) *expr.Expr {
 	if c.Metadata != "" && !c.Persisted {
 		p.refuse(`writing the metadata column "`+c.Name+`"`, "Leave it out of the statement.")
 	}
-	return t.assign(c.Column, e, "expression", p)
+	return t.assign(c.Column, stored(t.mysql, c.Type, e, p), "expression", p)
 }
 
 // updated binds a SET clause, and returns the new row, with nil for a column that is not set.
@@ -161,6 +163,8 @@ func (t *table) updated(s *scope, assignments []ast.Assignment) []*expr.Expr {
 		for i, name := range a.Columns {
 			position := t.position(name)
 			switch {
+			case t.mysql:
+				row[position] = t.assignInOrder(s, position, t.value(s, position, a.Value), at(a.Value))
 			case row[position] != nil:
 				at(name).fail(sqlerr.SyntaxError, "multiple assignments to same column %q", name.Name)
 			case values != nil:

@@ -75,7 +75,7 @@ type literalReader struct {
 func (r *literalReader) read(t *table, position int, e ast.Expr, pool *constantPool) *expr.Expr {
 	c := &t.relation.Columns[position]
 	l, ok := e.(*ast.Literal)
-	if !ok || !c.Writable() || !readsAlike(l, c.Type) {
+	if !ok || !c.Writable() || !readsAlike(l, c.Type) || t.mysql && l.Kind == ast.String && !c.Type.Kind.IsText() {
 		return nil
 	}
 	if r.parse == nil {

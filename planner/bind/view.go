@@ -23,6 +23,7 @@ func (c *Context) View(source ast.SourceQuery, names []ast.Ident) (*Query, *cata
 		}
 		checkDistinctNames(plain(r.columns))
 		bound = store(source.Text, &logical.Query{Root: r.root, Columns: r.columns, IDs: b.ids, DependsOn: b.summary().DependsOn})
+		bound.MySQL = source.MySQL
 		return b.result(r)
 	})
 	if err != nil {

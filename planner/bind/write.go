@@ -60,6 +60,9 @@ type Conflict struct {
 	// Where, which may be nil. Both are over the existing row and then the proposed one.
 	Update []*expr.Expr
 	Where  *expr.Expr
+	// InOrder lets a row conflict with one that the statement wrote before it.
+	// Replace removes every row that a proposed one conflicts with, and has no Update.
+	InOrder, Replace bool
 }
 
 // Change is a bound UPDATE or DELETE.

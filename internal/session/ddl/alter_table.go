@@ -238,7 +238,7 @@ func (d *draft) renameColumn(r *catalog.Relation, a *ast.RenameColumn) error {
 		return err
 	}
 	for _, s := range scalarsOf(r) {
-		s.bound.SQL = renameIn(s.bound.SQL, r.Name, a.Column.Name, a.To.Name)
+		s.bound.SQL = renameIn(s.bound, r.Name, a.Column.Name, a.To.Name)
 		s.put(r)
 	}
 	name := bind.Name(a.To)

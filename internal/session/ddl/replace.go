@@ -8,6 +8,7 @@ import (
 	"streamsql/internal/sqlerr"
 	"streamsql/parser"
 	"streamsql/parser/ast"
+	"streamsql/parser/mysql"
 )
 
 // replanUsers follows up the replacement of views and functions. A materialized view
@@ -129,7 +130,11 @@ func (d *draft) rebind(o object) error {
 }
 
 func (d *draft) rebindView(r *catalog.Relation) error {
-	parsed, err := parser.ParseQuery(r.Query.SQL)
+	parse := parser.ParseQuery
+	if r.Query.MySQL {
+		parse = mysql.ParseQuery
+	}
+	parsed, err := parse(r.Query.SQL)
 	if err != nil {
 		return err
 	}
@@ -137,7 +142,7 @@ func (d *draft) rebindView(r *catalog.Relation) error {
 	for i := range names {
 		names[i] = identsOf(r, i)[0]
 	}
-	query, bound, err := d.Bind.View(ast.SourceQuery{Query: parsed, Text: r.Query.SQL}, names)
+	query, bound, err := d.Bind.View(ast.SourceQuery{Query: parsed, Text: r.Query.SQL, MySQL: r.Query.MySQL}, names)
 	if err != nil {
 		return err
 	}

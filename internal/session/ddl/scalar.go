@@ -7,6 +7,7 @@ import (
 	"streamsql/internal/catalog"
 	"streamsql/parser"
 	"streamsql/parser/ast"
+	"streamsql/parser/mysql"
 	"streamsql/planner/bind"
 )
 
@@ -71,12 +72,20 @@ func reparse(bound *catalog.Bound) (*ast.SourceExpr, error) {
 	if bound == nil {
 		return nil, nil
 	}
-	e, err := parser.ParseExpr(bound.SQL)
-	return &ast.SourceExpr{Expr: e, Text: bound.SQL}, err
+	parse := parser.ParseExpr
+	if bound.MySQL {
+		parse = mysql.ParseExpr
+	}
+	e, err := parse(bound.SQL)
+	return &ast.SourceExpr{Expr: e, Text: bound.SQL, MySQL: bound.MySQL}, err
 }
 
 // renameIn returns the text of an expression of a table with a column's new name.
-func renameIn(text, table, from, to string) string {
+func renameIn(bound catalog.Bound, table, from, to string) string {
+	text := bound.SQL
+	if bound.MySQL {
+		return mysql.RenameColumn(text, from, to)
+	}
 	e, err := parser.ParseExpr(text)
 	if err != nil {
 		return text

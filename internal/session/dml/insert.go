@@ -22,6 +22,9 @@ func Insert(ctx context.Context, tx *dyntable.Tx, bound *bind.Insert, rows dynta
 		return Result{}, err
 	}
 	return write(ctx, tx, &bound.Write, &rows.Env, func(w *writer) error {
+		if bound.Conflict != nil && bound.Conflict.InOrder {
+			return upsert(ctx, w, bound.Conflict, rows)
+		}
 		var conflicts *resolver
 		if bound.Conflict != nil {
 			var err error

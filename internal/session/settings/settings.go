@@ -13,6 +13,7 @@ import (
 	"streamsql/changelog/datetime"
 	"streamsql/internal/option"
 	"streamsql/internal/sqlerr"
+	"streamsql/parser/mysql"
 )
 
 // Values is one version of every setting. It is never changed.
@@ -91,6 +92,11 @@ func (s *State) ResetAll() {
 
 // Discard resets every setting.
 func (s *State) Discard() { s.Values, s.lasting = s.initial, s.initial }
+
+// Dialects returns the dialect in force, and the one that RESET goes back to. The default may be empty.
+func (s *State) Dialects() (current, initial string) {
+	return s.text[mysql.Setting], s.initial.text[mysql.Setting]
+}
 
 // Commit ends the effect of SET LOCAL.
 func (s *State) Commit() { s.Values = s.lasting }

@@ -1,0 +1,111 @@
+package dml
+
+import (
+	"context"
+
+	"streamsql/changelog"
+	"streamsql/dyntable"
+	"streamsql/planner/bind"
+)
+
+// upserter applies MySQL's REPLACE and ON DUPLICATE KEY UPDATE, in which a row can
+// conflict with one before it. The engine does not find a statement's own changes,
+// so they are kept here until the end.
+type upserter struct {
+	*resolver
+	replaces bool
+	// rows has, for each arbiter, the row of added that last took a key.
+	rows []map[string]int
+}
+
+func upsert(ctx context.Context, w *writer, conflict *bind.Conflict, rows dyntable.Query) error {
+	r, err := newResolver(w, conflict)
+	if err != nil {
+		return err
+	}
+	u := upserter{resolver: r, replaces: conflict.Replace}
+	for range r.arbiters {
+		u.rows = append(u.rows, map[string]int{})
+	}
+	err = w.statement.Read(ctx, rows, func(b *changelog.Batch) error {
+		w.count(b)
+		err := w.check(b)
+		for i, copies := range b.Weights {
+			for ; copies > 0 && err == nil; copies-- {
+				err = u.put(b, i)
+			}
+		}
+		return err
+	})
+	if err == nil {
+		err = inBatches(r.removed, w.remove)
+	}
+	if err == nil {
+		err = inBatches(r.added, w.add)
+	}
+	return err
+}
+
+func (u *upserter) put(b *changelog.Batch, i int) error {
+	for n := range u.arbiters {
+		found, err := u.take(n, b, i)
+		if err != nil {
+			return err
+		}
+		if found && !u.replaces {
+			u.proposed.Reset()
+			u.proposed.AppendFrom(b, i, 1)
+			if b, err = eval(u.update, u.pair); err != nil {
+				return err
+			}
+			i = 0
+			break
+		}
+	}
+	for n, a := range u.arbiters {
+		if u.setKey(a, b, i) {
+			u.rows[n][string(u.key)] = u.added.Len()
+		}
+	}
+	u.record(u.added, b, i)
+	return nil
+}
+
+// take moves the row with which row i of b conflicts in an index, if any, from the table to existing.
+func (u *upserter) take(n int, b *changelog.Batch, i int) (found bool, err error) {
+	a := u.arbiters[n]
+	if !u.setKey(a, b, i) {
+		return false, nil
+	}
+	u.existing.Reset()
+	if row, ours := u.rows[n][string(u.key)]; ours && u.added.Weights[row] > 0 {
+		u.existing.AppendFrom(u.added, row, 1)
+		u.added.Weights[row] = 0
+		return true, nil
+	}
+	if _, changed := a.changed[string(u.key)]; changed {
+		return false, nil
+	}
+	if found, err = u.statement.Find(u.bound.Table.ID, a.index, b, i, u.existing); found {
+		u.record(u.removed, u.existing, 0)
+	}
+	return found, err
+}
+
+// inBatches passes on the rows that have a weight.
+func inBatches(rows *changelog.Batch, write func(*changelog.Batch) error) error {
+	const size = 1024
+	b := changelog.NewBatch(rows.Types())
+	for i, weight := range rows.Weights {
+		if weight > 0 {
+			b.AppendFrom(rows, i, weight)
+		}
+		if b.Len() == size || b.Len() > 0 && i == rows.Len()-1 {
+			if err := write(b); err != nil {
+				return err
+			}
+			b.Reset()
+		}
+	}
+	return nil
+}
