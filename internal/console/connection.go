@@ -14,6 +14,7 @@ import (
 
 	"streamsql/changelog/datetime"
 	"streamsql/internal/sqlerr"
+	"streamsql/parser/mysql"
 	"streamsql/pgwire"
 )
 
@@ -48,6 +49,8 @@ type connection struct {
 	end    context.CancelCauseFunc
 	closed chan struct{}
 	zone   atomic.Pointer[time.Location]
+	// dialect is the session's sql_dialect.
+	dialect atomic.Pointer[string]
 	// cancel ends the latest call.
 	cancel atomic.Pointer[context.CancelCauseFunc]
 
@@ -64,6 +67,7 @@ type connection struct {
 // connect opens a session for a user who has been authenticated.
 func (all *connections) connect(r *http.Request, user, application string) (*connection, error) {
 	c := &connection{address: clientAddress(r), processID: firstProcessID + all.opened.Add(1)%firstProcessID, closed: make(chan struct{}), status: pgwire.TxIdle}
+	c.dialect.Store(new(""))
 	c.life, c.end = context.WithCancelCause(context.Background())
 	c.zone.Store(time.UTC)
 	c.turn.Lock()
@@ -170,6 +174,9 @@ func (c *connection) Notice(severity string, notice *sqlerr.Error) {
 }
 
 func (c *connection) Parameter(name, value string) {
+	if name == mysql.Setting {
+		c.dialect.Store(&value)
+	}
 	if name != "TimeZone" {
 		return
 	}

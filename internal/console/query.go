@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"streamsql/internal/sqlerr"
-	"streamsql/parser"
 	"streamsql/parser/ast"
+	"streamsql/parser/mysql"
 	"streamsql/pgwire"
 )
 
@@ -73,7 +73,7 @@ func unblockWrites(ctx context.Context, w http.ResponseWriter) (stop func()) {
 
 // runScript runs statements as psql would from a file, up to the first error.
 func (c *connection) runScript(ctx context.Context, request queryRequest, out *stream) error {
-	trees, err := parser.Parse(request.SQL)
+	trees, err := mysql.ParseScript(request.SQL, *c.dialect.Load(), "")
 	if err != nil {
 		return err
 	}

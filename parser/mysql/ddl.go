@@ -164,9 +164,10 @@ func (t *translator) addConstraint(s *ast.CreateTable, node *tidb.Constraint) {
 		// It changes no result, so it is answered with a notice, as hints are.
 		t.hints = append(t.hints, restored(node))
 		return
+	case tidb.ConstraintForeignKey:
+		t.refuseOption("FOREIGN KEY", leaveOut)
 	default:
-		kind, _, _ := strings.Cut(restored(node), "(")
-		t.refuseOption(strings.TrimSpace(kind), leaveOut)
+		t.refuseOption(restored(node), leaveOut)
 	}
 	s.Constraints = append(s.Constraints, c)
 }

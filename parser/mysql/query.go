@@ -7,7 +7,6 @@ import (
 
 	tidb "github.com/pingcap/tidb/pkg/parser/ast"
 
-	"streamsql/internal/sqlerr"
 	"streamsql/parser"
 	"streamsql/parser/ast"
 )
@@ -128,7 +127,7 @@ func (t *translator) selection(node *tidb.SelectStmt) *ast.Select {
 	t.refuseIf(node.SelectIntoOpt != nil, "INTO in SELECT", "Use COPY, or CREATE TABLE … AS.")
 	t.refuseIf(node.LockInfo != nil && node.LockInfo.LockType != tidb.SelectLockNone, "FOR UPDATE or another locking clause", leaveOut)
 	t.refuseIf(node.SelectStmtOpts != nil && node.CalcFoundRows, "SQL_CALC_FOUND_ROWS", "Select COUNT(*) OVER ().")
-	s := &ast.Select{Pos: t.near, MySQL: true, Distinct: node.Distinct, Items: each(node.Fields.Fields, t.field)}
+	s := &ast.Select{Pos: t.near, MySQL: true, Distinct: node.Distinct, Items: t.fields(node.Fields.Fields)}
 	if node.From != nil {
 		s.From = []ast.TableExpr{t.table(node.From.TableRefs)}
 	}
@@ -158,133 +157,35 @@ func (t *translator) selection(node *tidb.SelectStmt) *ast.Select {
 	return s
 }
 
-// field names an expression by its text, as MySQL does.
+// fields names an expression by its text, as MySQL does, or by its position if
+// folding and cutting would give it the name of another.
+func (t *translator) fields(list []*tidb.SelectField) []ast.SelectItem {
+	items, texts := each(list, t.field), map[string]string{}
+	for i, item := range items {
+		switch item.Expr.(type) {
+		case *ast.ColumnRef, *ast.Star:
+			continue
+		}
+		if item.Alias.Name != "" {
+			continue
+		}
+		text := strings.TrimSpace(list[i].OriginalText())
+		if l, ok := item.Expr.(*ast.Literal); ok && l.Kind == ast.String {
+			text = l.Value
+		}
+		name := parser.Fold(strings.ToValidUTF8(text[:min(len(text), longestName)], ""))
+		if other, taken := texts[name]; taken && other != text || name == "" {
+			name = "name_exp_" + strconv.Itoa(i+1)
+		}
+		items[i].Alias, texts[name] = t.ident(tidb.NewCIStr(name)), text
+	}
+	return items
+}
+
 func (t *translator) field(f *tidb.SelectField) ast.SelectItem {
 	if w := f.WildCard; w != nil {
 		t.near = ast.Pos(t.base + f.Offset + 1)
 		return ast.SelectItem{Expr: &ast.Star{Pos: t.near, Qualifier: t.idents(w.Schema, w.Table)}}
 	}
-	item := ast.SelectItem{Expr: t.expr(f.Expr), Alias: t.ident(f.AsName)}
-	if _, named := item.Expr.(*ast.ColumnRef); !named && item.Alias.Name == "" {
-		text := strings.TrimSpace(f.OriginalText())
-		if l, ok := item.Expr.(*ast.Literal); ok && l.Kind == ast.String {
-			text = l.Value
-		}
-		item.Alias = t.ident(tidb.NewCIStr(strings.ToValidUTF8(text[:min(len(text), longestName)], "")))
-	}
-	return item
-}
-
-func (t *translator) table(node tidb.ResultSetNode) ast.TableExpr {
-	t.descend(1)
-	defer t.ascend(1)
-	switch node := node.(type) {
-	case *tidb.Join:
-		return t.join(node)
-	case *tidb.TableName:
-		return &ast.Table{Name: t.tableName(node), Pos: t.near}
-	case *tidb.TableSource:
-		alias := ast.Alias{Name: t.ident(node.AsName), Columns: each(node.ColumnNames, t.ident)}
-		if name, ok := node.Source.(*tidb.TableName); ok {
-			return &ast.Table{Name: t.tableName(name), Pos: t.near, Alias: alias}
-		}
-		return &ast.DerivedTable{Pos: t.near, Lateral: node.Lateral, Query: t.query(node.Source), Alias: alias}
-	}
-	refuse(t.near, "this form of table", useNative)
-	return nil
-}
-
-func (t *translator) join(node *tidb.Join) ast.TableExpr {
-	left := t.table(node.Left)
-	if node.Right == nil {
-		return left
-	}
-	// FULL is no keyword, so it would be taken for an alias, and the join for an inner one.
-	if table, ok := left.(*ast.Table); ok {
-		t.refuseIf(table.Alias.Name.Name == "full", "FULL JOIN", "Write a LEFT JOIN and a RIGHT JOIN with UNION.")
-	}
-	j := &ast.Join{Left: left, Right: t.table(node.Right), Pos: t.near, Natural: node.NaturalJoin, Using: each(node.Using, t.columnName)}
-	if node.On != nil {
-		j.On = t.condition(node.On.Expr)
-	}
-	switch {
-	case node.Tp == tidb.LeftJoin:
-		j.Kind = ast.LeftJoin
-	case node.Tp == tidb.RightJoin:
-		j.Kind = ast.RightJoin
-		t.refuseIf(j.Natural || j.Using != nil, "RIGHT JOIN with USING or NATURAL", "Swap the tables, and write LEFT JOIN.")
-	case j.On == nil && j.Using == nil && !j.Natural:
-		j.Kind = ast.CrossJoin
-	}
-	return j
-}
-
-func (t *translator) tableName(name *tidb.TableName) ast.Name {
-	t.refuseIf(len(name.IndexHints) > 0, "an index hint", leaveOut)
-	t.refuseIf(len(name.PartitionNames) > 0, "PARTITION", leaveOut)
-	t.refuseIf(name.TableSample != nil, "TABLESAMPLE", leaveOut)
-	t.refuseIf(name.AsOf != nil, "AS OF", leaveOut)
-	t.near = t.find(name.Name.O)
-	return ast.Name{Pos: t.near, Schema: t.ident(name.Schema).Name, Name: t.ident(name.Name).Name, Spelling: name.Name.O}
-}
-
-func (t *translator) ident(name tidb.CIStr) ast.Ident {
-	if name.O == "" {
-		return ast.Ident{}
-	}
-	if len(name.O) > longestName {
-		fail(t.near, sqlerr.NameTooLong, "a name can have at most %d bytes", longestName)
-	}
-	return ast.Ident{Pos: t.near, Name: parser.Fold(t.storable(name.O)), Spelling: name.O}
-}
-
-// idents returns the parts of a dotted name that are present.
-func (t *translator) idents(parts ...tidb.CIStr) (list []ast.Ident) {
-	for _, part := range parts {
-		if part.O != "" {
-			list = append(list, t.ident(part))
-		}
-	}
-	return list
-}
-
-func (t *translator) columnName(c *tidb.ColumnName) ast.Ident { return t.ident(c.Name) }
-
-var frameUnits = map[tidb.FrameType]ast.FrameUnit{tidb.Rows: ast.FrameRows, tidb.Ranges: ast.FrameRange, tidb.Groups: ast.FrameGroups}
-
-func (t *translator) window(spec *tidb.WindowSpec) *ast.Window {
-	w := &ast.Window{Pos: t.near, Base: t.ident(spec.Ref)}
-	if spec.OnlyAlias {
-		w.Base, w.Reference = t.ident(spec.Name), true
-	}
-	if spec.PartitionBy != nil {
-		w.PartitionBy = each(spec.PartitionBy.Items, t.key)
-	}
-	if w.OrderBy = t.order(spec.OrderBy); spec.Frame != nil {
-		f := &ast.Frame{Pos: t.near, Unit: frameUnits[spec.Frame.Type], Start: t.bound(&spec.Frame.Extent.Start), End: t.bound(&spec.Frame.Extent.End)}
-		if f.Start.Kind > f.End.Kind || f.Start.Kind == ast.UnboundedFollowing || f.End.Kind == ast.UnboundedPreceding {
-			fail(t.near, sqlerr.WindowingError, "a frame cannot start after its end")
-		}
-		w.Frame = f
-	}
-	return w
-}
-
-func (t *translator) bound(b *tidb.FrameBound) ast.Bound {
-	switch {
-	case b.Type == tidb.CurrentRow:
-		return ast.Bound{Kind: ast.CurrentRow}
-	case b.UnBounded && b.Type == tidb.Preceding:
-		return ast.Bound{Kind: ast.UnboundedPreceding}
-	case b.UnBounded:
-		return ast.Bound{Kind: ast.UnboundedFollowing}
-	}
-	bound := ast.Bound{Kind: ast.Following, Offset: t.expr(b.Expr)}
-	if b.Type == tidb.Preceding {
-		bound.Kind = ast.Preceding
-	}
-	if b.Unit != tidb.TimeUnitInvalid {
-		bound.Offset = call(t.near, "interval of", bound.Offset, t.literal(ast.String, b.Unit.String()))
-	}
-	return bound
+	return ast.SelectItem{Expr: t.expr(f.Expr), Alias: t.ident(f.AsName)}
 }

@@ -28,7 +28,7 @@ func (s *scope) mysqlCall(c *ast.Call) *expr.Expr {
 	defer func() { s.inAggregate = inAggregate }()
 	args := s.exprs(c.Args)
 	if grouped {
-		return s.mysqlGroup(c, args, s.uses[mark:])
+		return s.mysqlGroup(c, args, mark)
 	}
 	if len(args) > 0 {
 		if copies := mysql.Copies(name, len(args)); copies > 0 {
@@ -42,16 +42,23 @@ func (s *scope) mysqlCall(c *ast.Call) *expr.Expr {
 	return p.must(mysql.Call(name, args...))
 }
 
-func (s *scope) mysqlGroup(c *ast.Call, args []*expr.Expr, uses []use) *expr.Expr {
+// mysqlGroup binds an aggregate or window function, whose arguments made the uses since mark.
+func (s *scope) mysqlGroup(c *ast.Call, args []*expr.Expr, mark int) *expr.Expr {
+	order := slices.Clone(c.OrderBy)
+	for i, item := range order {
+		order[i].Expr = &prebound{Default: ast.Default{Pos: c.Pos}, expr: mysql.Shown(s.expr(item.Expr))}
+	}
+	uses := s.uses[mark:]
 	native := func(name string, args ...*expr.Expr) *expr.Expr {
 		call := *c
+		call.OrderBy = order
 		call.MySQL, call.Name.Name, call.Args, call.IgnoreNulls = false, name, nil, name == "array_agg"
 		for _, arg := range args {
 			call.Args = append(call.Args, &prebound{ast.Default{Pos: c.Pos}, arg, uses})
 		}
 		return s.call(&call)
 	}
-	return at(c).must(mysql.Group{Name: c.Name.Name, Args: args, Distinct: c.Distinct, Native: native}.Lower())
+	return at(c).must(mysql.Group{Name: c.Name.Name, Args: args, DistinctInOrder: c.Distinct && len(order) > 0, Native: native}.Lower())
 }
 
 // shown returns a value of a select list.
@@ -93,23 +100,52 @@ func (s *scope) beginMySQL(body *ast.Select) {
 	}
 }
 
-// mysqlOperands converts the inputs of a set operation to the types that MySQL gives its result.
-func (s *scope) mysqlOperands(op *ast.SetOperation, sides ...*relation) {
-	var computed [2]computer
-	for i := range min(len(sides[0].columns), len(sides[1].columns)) {
-		values := []*expr.Expr{sides[0].value(i), sides[1].value(i)}
-		converted, err := mysql.Unify(values[0], values[1])
-		at(op).check(err)
-		for j, side := range sides {
-			if converted[j] != values[j] {
-				side.columns = slices.Clone(side.columns)
-				side.columns[i] = computed[j].define(s, side.columns[i].Column, converted[j])
+// replaced returns r with the values, one for each column.
+func (s *scope) replaced(r relation, values []*expr.Expr) relation {
+	var computed computer
+	columns := slices.Clone(r.columns)
+	for i, e := range values {
+		if !expr.Equal(e, r.value(i)) {
+			columns[i] = computed.define(s, columns[i].Column, e)
+			if r.untyped != nil {
+				r.untyped[i] = nil
 			}
 		}
 	}
-	for j, side := range sides {
-		side.root = computed[j].above(s, side.root)
+	r.root, r.columns = computed.above(s, r.root), columns
+	return r
+}
+
+// mysqlOperands converts the inputs of a set operation to the types that MySQL gives its result.
+func (s *scope) mysqlOperands(op *ast.SetOperation, left, right relation) (relation, relation) {
+	var lefts, rights []*expr.Expr
+	for i := range min(len(left.columns), len(right.columns)) {
+		pair, err := mysql.Unify(left.value(i), right.value(i))
+		at(op).check(err)
+		lefts, rights = append(lefts, pair[0]), append(rights, pair[1])
 	}
+	return s.replaced(left, lefts), s.replaced(right, rights)
+}
+
+// mysqlFirstTerm makes bigints of the integers with which a recursive query starts, as arithmetic will.
+func (s *scope) mysqlFirstTerm(first relation) relation {
+	values := make([]*expr.Expr, len(first.columns))
+	for i := range values {
+		if values[i] = first.value(i); values[i].Type.Kind.IsInteger() {
+			values[i] = s.pass(nowhere, values[i], changelog.Int8.Type(), expr.Implicit)
+		}
+	}
+	return s.replaced(first, values)
+}
+
+// mysqlStep stores the rows of a recursive term in columns of the first term's types.
+func (s *scope) mysqlStep(first, step relation, p place) relation {
+	values := make([]*expr.Expr, min(len(first.columns), len(step.columns)))
+	for i := range values {
+		to := first.columns[i].Column
+		values[i] = s.assign(to, stored(true, to.Type, step.value(i), p), "the recursive term", p)
+	}
+	return s.replaced(step, values)
 }
 
 // assignInOrder lets the later assignments of a SET read the value that a column was just given.

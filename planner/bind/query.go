@@ -88,11 +88,7 @@ func (s *scope) body(body ast.QueryBody, top bool) relation {
 	case *ast.SetOperation:
 		s.descend()
 		defer s.ascend()
-		left, right := s.body(body.Left, false), s.body(body.Right, false)
-		if body.MySQL {
-			s.mysqlOperands(body, &left, &right)
-		}
-		return s.setOperation(body, left, right)
+		return s.setOperation(body, s.body(body.Left, false), s.body(body.Right, false))
 	case *ast.Query:
 		return s.query(body, top)
 	}
@@ -215,6 +211,9 @@ func (s *scope) convert(r relation, to []logical.Column, p place) (*logical.Node
 }
 
 func (s *scope) setOperation(op *ast.SetOperation, left, right relation) relation {
+	if op.MySQL {
+		left, right = s.mysqlOperands(op, left, right)
+	}
 	set := &logical.SetOperation{Operator: setOperators[op.Operator], All: op.All, Columns: s.commonColumns(op, left, right)}
 	first, firstIDs := s.convert(left, set.Columns, at(op.Left))
 	second, secondIDs := s.convert(right, set.Columns, at(op.Right))

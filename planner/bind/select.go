@@ -75,13 +75,14 @@ func (s *scope) selectQuery(body *ast.Select, q *ast.Query) (relation, *logical.
 	s.checkUnusedWindows()
 
 	var when *logical.ID
-	if len(body.GroupBy) > 0 || having != nil || len(s.calls) > 0 || len(s.groupings) > 0 {
+	if len(body.GroupBy) > 0 || having != nil && !s.mysql || len(s.calls) > 0 || len(s.groupings) > 0 {
 		s.groupBy(keys, body.GroupDistinct)
 		when = s.emitCondition(q.Stream)
 		having, qualify = s.regroup(having), s.regroup(qualify)
 		s.regroupSelection()
-		root = s.filter(s.aggregate(root), having)
+		root = s.aggregate(root)
 	}
+	root = s.filter(root, having)
 	root = s.filter(s.computeWindows(root), qualify)
 	root, columns := s.computeTargets(s.computeSets(root, s.setLevels))
 

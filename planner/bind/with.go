@@ -133,6 +133,9 @@ func (s *scope) recursiveUnion(t *commonTable, union *ast.SetOperation) relation
 	q := t.source.Query
 	t.state = inFirstTerm
 	first := s.body(union.Left, false)
+	if union.MySQL {
+		first = s.mysqlFirstTerm(first)
+	}
 	t.define(s.binder, first)
 	t.state = inRecursiveTerm
 	step := s.body(union.Right, false)
@@ -143,7 +146,9 @@ func (s *scope) recursiveUnion(t *commonTable, union *ast.SetOperation) relation
 		at(q).fail(sqlerr.FeatureNotSupported, "ORDER BY, OFFSET or LIMIT in a recursive query is not implemented")
 	}
 	t.checkReference(step.root, "")
-	first.untyped = nil
+	if first.untyped = nil; union.MySQL {
+		step = s.mysqlStep(first, step, at(union.Right))
+	}
 	recursion := &logical.Recursion{Name: t.name, All: union.All, Columns: s.commonColumns(union, first, step)}
 	for i, c := range first.columns {
 		overall := recursion.Columns[i].Type

@@ -88,7 +88,7 @@ var definitions = []definition{
 	{name: "server_version", value: function.PostgresVersion, reported: true},
 	{name: "server_version_num", value: "180000"},
 	{name: SessionAuthorization, check: anyText, reported: true},
-	{name: mysql.Setting, value: "postgres", check: oneOf([]string{"postgres", mysql.Dialect})},
+	{name: mysql.Setting, value: "postgres", check: oneOf([]string{"postgres", mysql.Dialect}), reported: true},
 	{name: "standard_conforming_strings", value: "on", check: always("on"), reported: true},
 	{name: statementTimeout, value: "0", check: duration},
 	{name: StateTTL, value: "0", check: duration},

@@ -12,8 +12,8 @@ import (
 type Group struct {
 	Name string
 	Args []*expr.Expr
-	// Distinct says that DISTINCT was written.
-	Distinct bool
+	// DistinctInOrder says that both DISTINCT and ORDER BY were written.
+	DistinctInOrder bool
 	// Native binds a native function, with the call's DISTINCT, ORDER BY and OVER.
 	Native func(name string, args ...*expr.Expr) *expr.Expr
 }
@@ -69,7 +69,7 @@ func (g Group) lower() *expr.Expr {
 		return scaled(result, scale)
 	}
 	if spreads[g.Name] == "" {
-		refuse("SET sql_dialect = 'postgres' gives the server's own functions.", "the function %s", strings.ToUpper(g.Name))
+		refuseFunction(g.Name)
 	}
 	return g.Native(spreads[g.Name], toDouble(first))
 }
@@ -83,10 +83,13 @@ func (g Group) sum() *expr.Expr {
 func (g Group) concat() *expr.Expr {
 	values, separator := g.Args[:len(g.Args)-1], toText(g.Args[len(g.Args)-1])
 	// DISTINCT can be ordered only by what it compares, so that must not become text first.
-	if value := values[0]; g.Distinct && len(values) == 1 {
-		if kind := value.Type.Kind; kind.IsInteger() || kind == changelog.Numeric || kind == changelog.Date || kind == changelog.Varchar {
-			return call("array_to_string", g.Native("array_agg", value), separator)
+	if value := Shown(values[0]); g.DistinctInOrder && (len(values) > 1 || value.Type.Kind != changelog.Text) {
+		kind := value.Type.Kind
+		writtenAlike := classOf(value.Type) <= exact || kind.IsText() || kind == changelog.Date || kind == changelog.Timestamp && fractionOf(value) == 0
+		if len(values) > 1 || !writtenAlike {
+			refuse("Remove the duplicates in a subquery.", "GROUP_CONCAT of these values with both DISTINCT and ORDER BY")
 		}
+		return call("array_to_string", g.Native("array_agg", value), separator)
 	}
 	return g.Native("string_agg", concat(values), separator)
 }

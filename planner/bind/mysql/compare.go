@@ -18,6 +18,12 @@ func comparablePair(a, b *expr.Expr) (x, y *expr.Expr) {
 		}
 		return expr.Row(left...), expr.Row(right...)
 	}
+	// A uuid is text, unless it meets its own kind or a literal.
+	if x, y := a.Type.Kind, b.Type.Kind; x == changelog.UUID && y != x && y != changelog.Unknown {
+		a = toText(a)
+	} else if y == changelog.UUID && x != y && x != changelog.Unknown {
+		b = toText(b)
+	}
 	return against(a, b), against(b, a)
 }
 

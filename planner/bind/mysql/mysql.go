@@ -7,7 +7,6 @@
 package mysql
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -54,16 +53,13 @@ func alias(names, native string, optional int, params ...conversion) {
 	})
 }
 
-// Names lists, in order, what [Call] takes.
-func Names() []string { return slices.Sorted(maps.Keys(rules)) }
-
 // Call returns the expression for an operator or scalar function.
 func Call(name string, args ...*expr.Expr) (*expr.Expr, error) {
 	return attempt(func() *expr.Expr {
 		r, ok := rules[name]
 		switch {
 		case !ok:
-			refuse("SET sql_dialect = 'postgres' gives the server's own functions.", "the function %s", strings.ToUpper(name))
+			refuseFunction(name)
 		case len(args) < r.least || len(args) > r.most:
 			refuse("Check the arguments.", "%s with %d arguments", strings.ToUpper(name), len(args))
 		}
@@ -150,6 +146,10 @@ func must[T any](value T, err error) T {
 
 func refuse(hint, format string, args ...any) {
 	panic(failure{sqlerr.Unsupported(format+" in the MySQL dialect", args...).WithHint("%s", hint)})
+}
+
+func refuseFunction(name string) {
+	refuse("SET sql_dialect = 'postgres' gives the server's own functions.", "the function %s", strings.ToUpper(name))
 }
 
 func call(name string, args ...*expr.Expr) *expr.Expr { return must(expr.Call(name, args...)) }

@@ -10,6 +10,7 @@ import (
 // call mysql_scale rounds, and arithmetic looks through it.
 const (
 	scaleFunction = "mysql_scale"
+	maxDigits     = 65
 	maxScale      = 30
 	// divisionDigits is MySQL's div_precision_increment.
 	divisionDigits = 4
@@ -109,7 +110,7 @@ func whole(native string) conversion {
 		if e = toNumber(e); classOf(e.Type) == integral {
 			return e
 		}
-		return scaled(call(native, unrounded(e)), 0)
+		return castTo(call(native, unrounded(e)), changelog.Numeric, maxDigits, 0)
 	}
 }
 
@@ -124,7 +125,7 @@ func toPlaces(native string) func([]*expr.Expr) *expr.Expr {
 		if classOf(e.Type) == integral {
 			return cast(result, changelog.Int8)
 		}
-		return scaled(result, max(n, 0))
+		return castTo(result, changelog.Numeric, maxDigits, max(n, 0))
 	}
 }
 

@@ -41,6 +41,9 @@ func textOrBytes(e *expr.Expr) *expr.Expr {
 	return toText(e)
 }
 
+// padding makes the result NULL for an empty string, with which nothing can be filled.
+func padding(e *expr.Expr) *expr.Expr { return call("nullif", toText(e), expr.Text("")) }
+
 func init() {
 	define("concat", 1, many, concat)
 	define("concat_ws", 2, many, func(args []*expr.Expr) *expr.Expr { return call("concat_ws", each(args, toText)...) })
@@ -67,8 +70,8 @@ func init() {
 	alias("repeat", "repeat", 0, toText, toCount)
 	unary("space", func(e *expr.Expr) *expr.Expr { return call("repeat", expr.Text(" "), toCount(e)) })
 	length := func(e *expr.Expr) *expr.Expr { return call("mysql_length", toCount(e)) }
-	alias("lpad", "lpad", 0, toText, length, toText)
-	alias("rpad", "rpad", 0, toText, length, toText)
+	alias("lpad", "lpad", 0, toText, length, padding)
+	alias("rpad", "rpad", 0, toText, length, padding)
 	define("trim", 1, 3, trim)
 	alias("ltrim", "ltrim", 0, toText)
 	alias("rtrim", "rtrim", 0, toText)

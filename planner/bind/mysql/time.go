@@ -77,7 +77,7 @@ func unixTimestamp(args []*expr.Expr) *expr.Expr {
 	if len(args) > 0 {
 		time = toTemporal(args[0])
 	}
-	seconds := call("extract", expr.Text("epoch"), cast(time, changelog.TimestampTZ))
+	seconds := call("mysql_greatest", call("extract", expr.Text("epoch"), cast(time, changelog.TimestampTZ)), integer(0))
 	switch digits := fractionOf(time); digits {
 	case 0:
 		return cast(seconds, changelog.Int8)

@@ -1,0 +1,2 @@
+// Package dialect tests the MySQL dialect through the wire, against MariaDB.
+package dialect
