@@ -90,9 +90,8 @@ func RenameColumn(text, from, to string) string {
 	quoted := func(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 	renamed, err := attempt(func() string {
 		var out strings.Builder
-		for start, end := 0, 0; start < len(text); start = end {
-			end, _ = tokenEnd(text, start)
-			if token := text[start:end]; strings.EqualFold(token, quoted(from)) && !strings.HasPrefix(text[end:], ".") {
+		for start, token := range tokens(text, 0) {
+			if strings.EqualFold(token, quoted(from)) && !strings.HasPrefix(text[start+len(token):], ".") {
 				out.WriteString(quoted(to))
 			} else {
 				out.WriteString(token)
@@ -172,7 +171,7 @@ func (t *translator) reject(err error) {
 	if offset == len(t.text) {
 		fail(ast.Pos(offset+1), sqlerr.SyntaxError, "syntax error at end of input")
 	}
-	end, _ := tokenEnd(t.text, offset)
+	end := tokenEnd(t.text, offset)
 	const shown = 60
 	fail(ast.Pos(offset+1), sqlerr.SyntaxError, `syntax error at or near "%s"`, strings.ToValidUTF8(t.text[offset:min(end, offset+shown)], ""))
 }
@@ -224,8 +223,11 @@ func (t *translator) refuseIf(present bool, feature, hint string) {
 // find returns the place of the next token that is the word, or else that of the last expression.
 func (t *translator) find(word string) ast.Pos {
 	const reach = 4096
-	for start, end := max(int(t.near)-1, 0), 0; start < min(len(t.text), int(t.near)+reach); start = end {
-		if end, _ = tokenEnd(t.text, start); strings.EqualFold(strings.Trim(t.text[start:end], "`"), word) {
+	for start, token := range tokens(t.text, max(int(t.near)-1, 0)) {
+		if start > int(t.near)+reach {
+			break
+		}
+		if strings.EqualFold(strings.Trim(token, "`"), word) {
 			return ast.Pos(start + 1)
 		}
 	}

@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"iter"
 	"strings"
 
 	"streamsql/internal/sqlerr"
@@ -59,18 +60,15 @@ func isAny(token string, words ...string) bool {
 }
 
 // scan finds the statement that begins at or after an offset. It has no words if there is none before a semicolon or the end.
-func scan(text string, offset int) extent {
+func scan(text string, from int) extent {
 	const firstWords = 5
 	x := extent{next: len(text)}
 	levels := []level{{}}
-	for end := 0; offset < len(text); offset = end {
-		if isBlank(text[offset]) {
-			end = offset + 1
+	for offset, token := range tokens(text, from) {
+		if isBlank(token[0]) {
 			continue
 		}
-		var comment bool
-		end, comment = tokenEnd(text, offset)
-		token, top := text[offset:end], &levels[len(levels)-1]
+		end, top := offset+len(token), &levels[len(levels)-1]
 		switch {
 		case token == ";":
 			x.next = end
@@ -90,7 +88,7 @@ func scan(text string, offset int) extent {
 		if top.add(token); top.height > maxChain || len(levels) > parser.MaxDepth {
 			tooDeep(ast.Pos(offset + 1))
 		}
-		if comment {
+		if token[0] == '#' || strings.HasPrefix(token, "--") || strings.HasPrefix(token, "/*") {
 			continue
 		}
 		if x.end = end; len(x.words) == 0 {
@@ -111,13 +109,26 @@ func isWordByte(c byte) bool {
 	return isDigit(c) || c|0x20 >= 'a' && c|0x20 <= 'z' || c == '_' || c == '$' || c >= 0x80
 }
 
+// tokens yields each token, comment and blank from an offset on, with its own offset.
+func tokens(text string, from int) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for start := from; start < len(text); {
+			end := tokenEnd(text, start)
+			if !yield(start, text[start:end]) {
+				return
+			}
+			start = end
+		}
+	}
+}
+
 // tokenEnd returns the offset after the word, number, quotation, comment or single symbol at start.
-func tokenEnd(text string, start int) (end int, comment bool) {
+func tokenEnd(text string, start int) (end int) {
 	rest, at := text[start:], ast.Pos(start+1)
 	switch c := rest[0]; {
 	case c == '#' || strings.HasPrefix(rest, "--") && (len(rest) == 2 || isBlank(rest[2])):
 		line, _, _ := strings.Cut(rest, "\n")
-		return start + len(line), true
+		return start + len(line)
 	case strings.HasPrefix(rest, "/*!") || strings.HasPrefix(rest, "/*M!") || strings.HasPrefix(rest, "/*T!"):
 		refuse(at, "an executable comment", "Write its content without the comment marks.")
 	case strings.HasPrefix(rest, "/*"):
@@ -125,9 +136,9 @@ func tokenEnd(text string, start int) (end int, comment bool) {
 		if !closed {
 			fail(at, sqlerr.SyntaxError, "unterminated /* comment")
 		}
-		return start + len(body) + len("/**/"), true
+		return start + len(body) + len("/**/")
 	case c == '\'' || c == '"' || c == '`':
-		return quotationEnd(text, start), false
+		return quotationEnd(text, start)
 	case isDigit(c):
 		number := len(rest) - len(strings.TrimLeft(rest, "0123456789."))
 		if number > maxDigits+1 {
@@ -135,12 +146,12 @@ func tokenEnd(text string, start int) (end int, comment bool) {
 		}
 		start += number - 1
 	case !isWordByte(c):
-		return start + 1, false
+		return start + 1
 	}
 	for end = start + 1; end < len(text) && isWordByte(text[end]); {
 		end++
 	}
-	return end, false
+	return end
 }
 
 func quotationEnd(text string, start int) int {

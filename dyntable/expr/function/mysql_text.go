@@ -73,7 +73,8 @@ func substringIndex(s, delimiter string, count int64) string {
 		return s[end+len(delimiter):]
 	}
 	rest := s
-	for found := false; count > 0; count-- {
+	for ; count > 0; count-- {
+		var found bool
 		if _, rest, found = strings.Cut(rest, delimiter); !found {
 			return s
 		}
