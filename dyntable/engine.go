@@ -154,11 +154,7 @@ func (e *Engine) discardOrphans(c *catalog.Catalog) error {
 	slices.Sort(live)
 	from := storage.Object(0)
 	for _, id := range append(slices.Compact(live), math.MaxUint32) {
-		last, err := e.db.Last(from, storage.Object(id))
-		if last != nil {
-			err = e.db.Discard(from, storage.Object(id))
-		}
-		if err != nil {
+		if err := e.db.DiscardAny(from, storage.Object(id)); err != nil {
 			return err
 		}
 		from = storage.Object(id).End()

@@ -197,3 +197,14 @@ func (db *DB) Discard(from, to []byte) error {
 	}
 	return db.discardCold(from, to)
 }
+
+// DiscardAny is Discard for a range that is likely to be empty, though a crash may have left its files.
+func (db *DB) DiscardAny(from, to []byte) error {
+	last, err := db.Last(from, to)
+	if last != nil {
+		return db.Discard(from, to)
+	} else if err != nil {
+		return err
+	}
+	return db.discardCold(from, to)
+}

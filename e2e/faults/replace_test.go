@@ -112,6 +112,28 @@ func TestReadersOfAReplacedAppendOnlyView(t *testing.T) {
 	s.expectWritten(w, "+(1,0) +(2,0) +(3,0) +(4,0) +(5,0)")
 }
 
+func TestSubscriptionFollowsAReplacedView(t *testing.T) {
+	s, _, _ := startProbed(t)
+	s.run("CREATE TABLE t (k int)", "INSERT INTO t VALUES (1), (2), (2)", "CREATE MATERIALIZED VIEW v AS SELECT k, count(*) AS c FROM t GROUP BY k")
+	follower := s.connect()
+	defer follower.session.Close()
+	follower.run("BEGIN", "DECLARE changes CURSOR FOR SUBSCRIBE v", "FETCH 2 FROM changes")
+	s.run("CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT k, sum(k) AS c FROM t GROUP BY k")
+	follower.expect("FETCH 2 FROM changes", "(-U,2,2) (+U,2,4)")
+}
+
+func TestRolledBackReplacementLeavesReadersRight(t *testing.T) {
+	s, w, _ := startProbed(t)
+	s.run("CREATE TABLE t (k int8)", "INSERT INTO t VALUES (1), (2), (2)",
+		"CREATE MATERIALIZED VIEW v AS SELECT k, count(*) AS c FROM t GROUP BY k", "CREATE JOB j AS INSERT INTO pairs SELECT * FROM v")
+	s.expectWritten(w, "+(1,1) +(2,2)")
+	s.run("BEGIN", "CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT k, count(*) AS c, max(k) FROM t WHERE k > 1 GROUP BY k")
+	s.expectWritten(w, "-(1,1)")
+	s.run("ROLLBACK")
+	s.expectWritten(w, "+(1,1)")
+	s.expect("SELECT k, c FROM v ORDER BY k", "(1,1) (2,2)")
+}
+
 func TestStateTTLCanBeChanged(t *testing.T) {
 	s, _, _ := startProbed(t)
 	s.run("CREATE TABLE t (k int)", "CREATE MATERIALIZED VIEW v AS SELECT k, count(*) FROM t GROUP BY k", "INSERT INTO t VALUES (1)")
