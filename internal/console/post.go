@@ -39,7 +39,8 @@ func (c *Console) post(w http.ResponseWriter, r *http.Request) error {
 		if err == nil {
 			return reply(w, http.StatusOK, map[string]int{"rows": rows})
 		}
-		failure, status := sqlerr.From(err), 0
+		var status int
+		failure := sqlerr.From(err)
 		switch class := failure.Code[:2]; {
 		case errors.Is(err, errPostTooLarge):
 			status = http.StatusRequestEntityTooLarge

@@ -56,7 +56,7 @@ func (c *compiler) recordReader(options []ast.Option, columns []changelog.Column
 	} else if codec.Traits().SkipsBadRecords {
 		return copyReader{}, sqlerr.Unsupported("ignore-parse-errors in COPY").WithHint("All the rows are added, or none.")
 	}
-	client := c.session.client
+	client := c.client
 	return copyReader{open: func(in io.Reader) func(*changelog.Batch) error {
 		for _, notice := range notices {
 			client.Notice("NOTICE", sqlerr.New(sqlerr.SuccessfulCompletion, "%s", notice))

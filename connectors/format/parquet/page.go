@@ -102,6 +102,7 @@ func (p *page) readIndex(encoding meta.Encoding, in input) (err *sqlerr.Error) {
 		}
 	}
 	p.index = make([]int32, p.slots)
+	//nolint:staticcheck // Files still have the older name of the encoding.
 	if encoding != meta.RLEDictionary && encoding != meta.PlainDictionary || present == 0 {
 		p.values, err = p.convert(encoding, in.data, present)
 		changelog.Sequence(p.index, present)

@@ -71,9 +71,14 @@ func (r *Run) Decode(cols []*changelog.Vector) (faults []Fault, ok bool) {
 	return slices.CompactFunc(faults, func(a, b Fault) bool { return a.Row == b.Row }), true
 }
 
+// gather copies bytes only if they are in several pages, and not in one dictionary.
 func gather(v *changelog.Vector, pieces []piece) {
-	if p := pieces[0]; len(pieces) == 1 {
-		v.Gather(p.vector, p.index[p.from:p.to])
+	if first := pieces[0]; !slices.ContainsFunc(pieces, func(p piece) bool { return p.vector != first.vector }) {
+		index := slices.Clip(first.index[first.from:first.to])
+		for _, p := range pieces[1:] {
+			index = append(index, p.index[p.from:p.to]...)
+		}
+		v.Gather(first.vector, index)
 		return
 	}
 	for _, p := range pieces {

@@ -24,7 +24,7 @@ table = pa.table({
     "r": column(pa.struct([("x", pa.int16()), ("extra", pa.int8()), ("y", pa.string())]), {"x": 1, "extra": 2, "y": "y"}, {}),
 })
 for name, options in {
-    "dictionary": dict(row_group_size=100, write_page_checksum=True),
+    "dictionary": dict(row_group_size=100, data_page_size=1, write_batch_size=60, write_page_checksum=True),
     "int96": dict(compression="none", use_dictionary=False, use_deprecated_int96_timestamps=True, data_page_size=100, write_batch_size=40),
     "delta": dict(compression="none", use_dictionary=False, data_page_version="2.0", store_decimal_as_integer=True, column_encoding={
         "n": "DELTA_BINARY_PACKED", "u": "DELTA_BINARY_PACKED", "f": "BYTE_STREAM_SPLIT", "S": "DELTA_BYTE_ARRAY", "r.y": "DELTA_LENGTH_BYTE_ARRAY"}),
