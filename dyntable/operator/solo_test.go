@@ -40,6 +40,9 @@ func newSolo(t testing.TB, input, node *plan.Node) *solo {
 
 // restart makes a new operator, which knows only what the old one left in its state.
 func (s *solo) restart() {
+	if _, err := s.shard.Freeze(1, func([]byte) error { return nil }); err != nil {
+		s.t.Fatal(err)
+	}
 	s.c.State = s.shard.Scope(0)
 	var err error
 	if s.op, err = New(s.c); err != nil {
