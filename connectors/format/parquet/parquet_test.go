@@ -3,6 +3,7 @@ package parquet
 import (
 	"bytes"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -194,17 +195,33 @@ func TestDamageIsReported(t *testing.T) {
 	}
 }
 
+// readAnyhow fails only if the reader panics or blames itself.
+func readAnyhow(t *testing.T, file []byte) {
+	c := newCodec(arrowColumns, nil)
+	filter := connectors.Filter{Test: connectors.Less, Values: connectortest.Batch(t, c.Columns[:1], []string{"0"}).Cols[0]}
+	for _, line := range read(c, file, Selection{Filters: []connectors.Filter{filter}}) {
+		if strings.HasPrefix(line, "error XX") {
+			t.Error(line)
+		}
+	}
+}
+
+func TestRandomDamage(t *testing.T) {
+	files, random := arrowFiles(t), rand.New(rand.NewPCG(1, 2))
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		for range 300 {
+			file := slices.Clone(files[path])
+			for range 1 + random.IntN(3) {
+				file[random.IntN(len(file))] ^= byte(1 + random.IntN(1<<random.IntN(8)))
+			}
+			readAnyhow(t, file)
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	for _, file := range arrowFiles(f) {
 		f.Add(file)
 	}
-	c := newCodec(arrowColumns, nil)
-	filter := connectors.Filter{Test: connectors.Less, Values: connectortest.Batch(f, c.Columns[:1], []string{"0"}).Cols[0]}
-	f.Fuzz(func(t *testing.T, file []byte) {
-		for _, line := range read(c, file, Selection{Filters: []connectors.Filter{filter}}) {
-			if strings.HasPrefix(line, "error XX") {
-				t.Error(line)
-			}
-		}
-	})
+	f.Fuzz(readAnyhow)
 }
