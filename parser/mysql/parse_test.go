@@ -1,8 +1,11 @@
 package mysql_test
 
 import (
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -107,39 +110,71 @@ func TestStoredTextIsReadBack(t *testing.T) {
 	}
 }
 
-// FuzzTranslation checks that no text panics the translation or the binding of a query, and that errors lie within it.
-func FuzzTranslation(f *testing.F) {
+func samples(t testing.TB) (list []string) {
 	for _, c := range failures {
-		f.Add(strings.Replace(c.marked, "^", "", 1))
+		list = append(list, strings.Replace(c.marked, "^", "", 1))
 	}
-	files, _ := filepath.Glob("../../e2e/dialect/testdata/*.sql")
+	files, _ := filepath.Glob("../../e2e/dialect/testdata/*.sql") // The pattern is well formed.
 	for _, file := range files {
 		text, err := os.ReadFile(file)
 		if err != nil {
-			f.Fatal(err)
+			t.Fatal(err)
 		}
 		for line := range strings.Lines(string(text)) {
 			if filepath.Base(file) == "expressions.sql" {
 				line = "SELECT " + line + ` FROM (SELECT 1 i, 2 j, 1.5 p, 0.25 q, 1e0 f, 's' s, '1' n, 'c' c, TRUE b, 3 u,
 					CURDATE() d, NOW() dt, NOW(3) ms, NOW() ts, CURTIME() tm) t`
 			}
-			f.Add(line)
+			list = append(list, line)
+		}
+	}
+	return list
+}
+
+// checkAnswered checks that a text panics neither the translation nor the binding of a query, and that an error lies within it.
+func checkAnswered(t *testing.T, text string) {
+	defer func() {
+		if r := recover(); r != nil {
+			t.Fatalf("%s: %v\n%s", text, r, debug.Stack())
+		}
+	}()
+	list, err := parse(text)
+	if err != nil {
+		if e := sqlerr.From(err); e.Code == sqlerr.InternalError || e.Position < 1 || e.Position > len(text)+1 {
+			t.Fatalf("%s: %s %q at %d", text, e.Code, e.Message, e.Position)
 		}
 	}
 	binder := &bind.Context{Catalog: &catalog.Catalog{}}
-	f.Fuzz(func(t *testing.T, text string) {
-		list, err := parse(text)
-		if err != nil {
-			if e := sqlerr.From(err); e.Code == sqlerr.InternalError || e.Position < 1 || e.Position > len(text)+1 {
-				t.Fatalf("%s %q at %d", e.Code, e.Message, e.Position)
+	for _, s := range list {
+		if q, ok := s.(*ast.QueryStatement); ok {
+			if _, err := binder.Query(q.Query); err != nil && sqlerr.From(err).Code == sqlerr.InternalError {
+				t.Fatalf("%s: %v", text, err)
 			}
 		}
-		for _, s := range list {
-			if q, ok := s.(*ast.QueryStatement); ok {
-				if _, err := binder.Query(q.Query); err != nil && sqlerr.From(err).Code == sqlerr.InternalError {
-					t.Fatal(err)
-				}
+	}
+}
+
+// TestChangedTokens swaps whole tokens, which gets past the grammar more often than changing bytes does.
+func TestChangedTokens(t *testing.T) {
+	token := regexp.MustCompile("'[^']*'|`[^`]*`|[\\w.]+|\\S")
+	list := samples(t)
+	words := token.FindAllString(strings.Join(list, " ")+strings.Repeat(" NULL ? DEFAULT * ''", 50), -1)
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, text := range list {
+		spans := token.FindAllStringIndex(text, -1)
+		for range 150 {
+			span, word := spans[random.IntN(len(spans))], words[random.IntN(len(words))]
+			if random.IntN(8) == 0 {
+				word = ""
 			}
+			checkAnswered(t, text[:span[0]]+word+text[span[1]:])
 		}
-	})
+	}
+}
+
+func FuzzTranslation(f *testing.F) {
+	for _, text := range samples(f) {
+		f.Add(text)
+	}
+	f.Fuzz(checkAnswered)
 }

@@ -137,6 +137,10 @@ func declareMySQLConversions(f *family) {
 		if i := strings.IndexAny(number, ".eE"); i >= 0 {
 			number = number[:i]
 		}
+		if !strings.HasPrefix(number, "-") { // Past the greatest bigint it is the bits of an unsigned one.
+			n, _ := strconv.ParseUint(strings.TrimPrefix(number, "+"), 10, 64)
+			return int64(n)
+		}
 		n, _ := strconv.ParseInt(number, 10, 64)
 		return n
 	}))

@@ -5,7 +5,7 @@ i DIV j, p DIV 0.3, f DIV 1e18, i % j, p % 3, i MOD 0, MOD(f, 2), -i % 4
 i > j, (i > j) + 1, i = NULL, i <=> NULL, NOT i, !b, i AND j, i OR p, i XOR j, i || j, i && j, n IS TRUE, i IS NOT FALSE, i IS NULL, ISNULL(s), TRUE, b = TRUE
 n + 1, n * 2, n = 12, n > 5, n > '5', i = '7', i = '7x', p = '10.5', '10' < '9', '10' < 9, s = 'hello, wörld', c = 'x', 0.1 + 0.2 = 0.3, 1e0 / 3
 i BETWEEN -7 AND '0', s NOT BETWEEN 'A' AND 'Z', i IN (7, '0', NULL), n IN (12, 42), s IN ('', 'a.b.c'), i NOT IN (1, 2.5), (i, j) = (7, '2'), (i, j) < (7, 3), (i, j) IN ((7, 2), (0, 0))
-i & 6, i | j, i ^ 1, ~i, 1 << j, i >> 1, u & 255, (i & 1) = 1, 2 + 3 ^ 1 * 2, CAST(i AS UNSIGNED), CAST(u AS SIGNED)
+i & 6, i | j, i ^ 1, ~i, 1 << j, i >> 1, u & 255, (i & 1) = 1, 2 + 3 ^ 1 * 2, CAST(i AS UNSIGNED), CAST(u AS SIGNED), CAST('18446744073709551615' AS UNSIGNED), CAST('.5' AS SIGNED)
 IF(i, 'yes', 'no'), IF(s, 1, 2), IF(i > 0, p, 0), IF(b, i, s), IFNULL(p, 0), IFNULL(i, 'none'), COALESCE(q, p, 1), COALESCE(f, 1), NULLIF(i, 7), NULLIF(n, 42), IFNULL(d, 'never'), IF(b, 1 / 3, 1) * 3
 CASE WHEN i THEN p WHEN j THEN q END, CASE i WHEN '7' THEN 'seven' WHEN 0 THEN 0 ELSE p END, CASE WHEN b THEN i > 0 ELSE 5 END
 GREATEST(i, j), LEAST(p, q, 1), GREATEST(s, n), LEAST(d, dt), GREATEST(f, 1), FIELD(n, '', '42'), ELT(j, 'a', 2), STRCMP(s, n)

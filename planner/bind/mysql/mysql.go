@@ -190,3 +190,10 @@ func constantInt(what string, e *expr.Expr) int {
 	}
 	return int(e.Vector().Words[0])
 }
+
+func constantText(what string, e *expr.Expr) string {
+	if classOf(e.Type) != textual {
+		refuse("Write a string.", "%s that is not a string", what)
+	}
+	return constant(what, e).Text(0)
+}

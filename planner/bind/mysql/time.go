@@ -15,7 +15,7 @@ var (
 )
 
 func unitOf(e *expr.Expr) string {
-	unit := constant("a unit", e).Text(0)
+	unit := constantText("a unit", e)
 	if !slices.Contains(dateUnits, unit) && !slices.Contains(timeUnits, unit) {
 		refuse("Use one unit at a time.", "the unit %s", unit)
 	}
@@ -101,7 +101,7 @@ func fromUnixtime(args []*expr.Expr) *expr.Expr {
 
 // stringToDate gives a date unless the format has a part of a time.
 func stringToDate(text, format *expr.Expr) *expr.Expr {
-	layout := constant("a format of STR_TO_DATE", format).Text(0)
+	layout := constantText("a format of STR_TO_DATE", format)
 	has := func(letters string) bool {
 		return slices.ContainsFunc(strings.Split(letters, ""), func(letter string) bool { return strings.Contains(layout, "%"+letter) })
 	}
@@ -143,7 +143,7 @@ func init() {
 	}
 	unary("dayofmonth", func(e *expr.Expr) *expr.Expr { return field("day", e) })
 	binary("extract", func(unit, e *expr.Expr) *expr.Expr {
-		if constant("a unit", unit).Text(0) == "YEAR_MONTH" {
+		if constantText("a unit", unit) == "YEAR_MONTH" {
 			return cast(call("mysql_date_format", toDatetime(e), expr.Text("%Y%m")), changelog.Int4)
 		}
 		return field(strings.ToLower(unitOf(unit)), e)
