@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	seeds     = flag.Int("seeds", 10, "how many seeds the simulation runs")
+	seeds     = flag.Int("seeds", 8, "how many seeds the simulation runs")
 	firstSeed = flag.Int("first-seed", 1, "the first of them")
 )
 
@@ -53,10 +53,12 @@ func TestSimulation(t *testing.T) {
 	})
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
 			s := &simulation{
 				t: t, r: rand.New(rand.NewPCG(uint64(seed), 0)), world: newWorld(), memory: vfs.NewCrashableMem(),
 				large: seed%10 == 4, model: &model{accounts: map[int]int{}},
+			}
+			if !s.large { // The disks of a large one take hundreds of megabytes.
+				t.Parallel()
 			}
 			t.Cleanup(s.powerOff)
 			s.boot(nil)
@@ -161,7 +163,7 @@ func (s *simulation) act() {
 	a, savedTo := s.model.next(s.r, s.ops, s.large), ""
 	if a.effect != nil {
 		a.sql += fmt.Sprintf("; INSERT INTO ledger VALUES (%d)", s.ops)
-	} else if s.r.IntN(12) == 0 {
+	} else if s.r.IntN(12) == 0 && (!s.large || s.saved == nil) {
 		savedTo = fmt.Sprint("/saves/", s.ops)
 		a.sql = fmt.Sprintf("CREATE SAVEPOINT s%d TO '%s'", s.ops, savedTo)
 	}

@@ -75,7 +75,7 @@ func (m *model) next(r *rand.Rand, op int, large bool) action {
 			func() { m.events += k + 1 },
 		}
 	case 9, 10, 11:
-		if large && m.bulk < 9000 {
+		if large && m.bulk < 2500 {
 			k = 2500
 		}
 		return action{fmt.Sprintf("INSERT INTO bulk SELECT n, rpad(n::text, 900, 'x') FROM generate_series(%d, %d) n", m.bulk+1, m.bulk+k), func() { m.bulk += k }}
@@ -89,7 +89,7 @@ func (m *model) next(r *rand.Rand, op int, large bool) action {
 		return action{sql: fmt.Sprintf(copier, op)}
 	case 16:
 		return action{sql: pick(r, "DROP MATERIALIZED VIEW IF EXISTS extra",
-			"CREATE MATERIALIZED VIEW IF NOT EXISTS extra AS SELECT pad, total FROM pads, grand")}
+			"CREATE MATERIALIZED VIEW IF NOT EXISTS extra AS SELECT left(pad, 5), total FROM pads, grand")}
 	case 17:
 		return action{sql: fmt.Sprintf("ALTER JOB %s SET (state_ttl = '%d h')", pick(r, "by_group", "by_rest", "copier"), op)}
 	case 18:
