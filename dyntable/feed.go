@@ -51,35 +51,52 @@ func (f *feed) full() bool { return len(f.morsels) >= 6*f.sources.Workers }
 func (f *feed) scan(ctx context.Context, in *source.Input, types []changelog.Type, scan *table.Scan, now int64, inOrder bool,
 	hide func([]byte, int64) int64,
 ) error {
-	type slot struct {
-		rows  table.Rows
-		batch *changelog.Batch
-	}
-	// Rounds start small, for a query that needs only a few rows.
-	slots, used := []*slot{{batch: changelog.NewBatch(types)}}, 0
-	for !scan.Done() {
-		if used == len(slots) {
-			if !f.full() {
-				slots = append(slots, &slot{batch: changelog.NewBatch(types)})
+	slots := []*scanSlot{{batch: changelog.NewBatch(types)}}
+	for {
+		// Unless the rows are needed here, each worker takes its own, in turn.
+		var turn chan struct{}
+		for _, s := range slots {
+			s.batch.Reset()
+			if f.add(in, s.batch); len(slots) == 1 || in.Timed() || hide != nil {
+				scan.Next(&s.rows)
+				scan.Decode(&s.rows, s.batch, hide)
+			} else {
+				f.morsels[len(f.morsels)-1].Fill, turn = s.filler(scan, turn)
 			}
-			if err := f.round(ctx, now); err != nil {
-				return err
-			}
-			used = 0
+			in.Arrive(s.batch, now, inOrder)
 		}
-		s := slots[used]
-		used++
-		n := scan.Next(&s.rows)
-		s.batch.Reset()
-		f.add(in, s.batch)
-		if in.Timed() || hide != nil || n < changelog.BatchRows/8 {
-			scan.Decode(&s.rows, s.batch, hide)
-		} else {
-			f.morsels[len(f.morsels)-1].Fill = func() { scan.Decode(&s.rows, s.batch, nil) }
+		if turn == nil && scan.Done() {
+			return nil
 		}
-		in.Arrive(s.batch, now, inOrder)
+		// Rounds start small, for a query that needs only a few rows.
+		if !f.full() {
+			slots = append(slots, &scanSlot{batch: changelog.NewBatch(types)})
+		}
+		if err := f.round(ctx, now); err != nil || scan.Done() {
+			return err
+		}
 	}
-	return nil
+}
+
+type scanSlot struct {
+	rows  table.Rows
+	batch *changelog.Batch
+}
+
+// filler returns a function that fills the slot with a scan's next rows once turn is closed, and the next turn.
+func (s *scanSlot) filler(scan *table.Scan, turn chan struct{}) (fill func(), next chan struct{}) {
+	next = make(chan struct{})
+	take := func() {
+		defer close(next)
+		if turn != nil {
+			<-turn
+		}
+		scan.Next(&s.rows)
+	}
+	return func() {
+		take()
+		scan.Decode(&s.rows, s.batch, nil)
+	}, next
 }
 
 // feedingOrder returns a plan's scans: first those that a lookup or temporal join consults,

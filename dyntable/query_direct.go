@@ -41,18 +41,26 @@ func (l *link) Fail(err *sqlerr.Error, weight int64, cols []*changelog.Vector, r
 	l.faults.Fail(err, weight, cols, row)
 }
 
+// chain makes the operators of the plan's nodes from one on, and returns the first.
+func (r *reading) chain(from int, out *result, problems *faults) (first operator.Operator, err error) {
+	nodes := r.Plan.Nodes
+	links, first := make([]link, len(nodes)-from), out
+	for id := len(nodes) - 1; id >= from && err == nil; id-- {
+		l := &links[id-from]
+		*l = link{operator.Context{Node: nodes[id], Inputs: nodes[id-1 : id], Env: &r.Env, Out: l, OneOff: true}, first, problems}
+		first, err = operator.New(&l.context)
+	}
+	return first, err
+}
+
 // runDirect runs a plan for which isDirect holds.
 func (r *reading) runDirect(ctx context.Context, out *result, problems *faults) (err error) {
 	nodes := r.Plan.Nodes
-	links, first := make([]link, len(nodes)-1), operator.Operator(out)
-	for id := len(links); id > 0; id-- {
-		l := &links[id-1]
-		*l = link{operator.Context{Node: nodes[id], Inputs: nodes[id-1 : id], Env: &r.Env, Out: l, OneOff: true}, first, problems}
-		if first, err = operator.New(&l.context); err != nil {
+	if nodes[0].Values != nil {
+		first, err := r.chain(1, out, problems)
+		if err != nil {
 			return err
 		}
-	}
-	if nodes[0].Values != nil {
 		b, err := dataflow.Values(nodes[0], &r.Env)
 		if err != nil || b.Len() == 0 {
 			return err
@@ -65,6 +73,14 @@ func (r *reading) runDirect(ctx context.Context, out *result, problems *faults) 
 		return errRedefined
 	}
 	t, err := r.table(ctx, definition)
+	if err != nil {
+		return err
+	}
+	from := 1
+	if spec.Exact && t.Layout().Key != nil && len(nodes) > 1 && nodes[1].Filter != nil {
+		from++
+	}
+	first, err := r.chain(from, out, problems)
 	if err != nil {
 		return err
 	}

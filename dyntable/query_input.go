@@ -204,6 +204,7 @@ func keyRanges(ranges []plan.Range, env *expr.Env) ([]table.Range, error) {
 	keys := make([]table.Range, 0, len(ranges))
 	for _, r := range ranges {
 		var err error
+		null := false
 		extend := func(key []byte, e *expr.Expr) []byte {
 			if e == nil || err != nil {
 				return key
@@ -212,6 +213,7 @@ func keyRanges(ranges []plan.Range, env *expr.Env) ([]table.Range, error) {
 			if v, err = expr.Value(e, env); err != nil {
 				return key
 			}
+			null = null || v.IsNull(0)
 			return changelog.AppendSortKey(key, v, 0, false, false)
 		}
 		var prefix []byte
@@ -221,6 +223,9 @@ func keyRanges(ranges []plan.Range, env *expr.Env) ([]table.Range, error) {
 		keys = append(keys, table.Range{From: extend(slices.Clone(prefix), r.Low), To: state.After(extend(prefix, r.High))})
 		if err != nil {
 			return nil, err
+		}
+		if null { // No comparison with it holds.
+			keys = keys[:len(keys)-1]
 		}
 	}
 	// Parameters can make ranges meet that were apart when planned.

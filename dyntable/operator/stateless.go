@@ -85,7 +85,25 @@ type project struct {
 	result changelog.Batch
 }
 
+// picker is a projection that computes nothing.
+type picker struct {
+	out    Output
+	exprs  []*expr.Expr
+	result changelog.Batch
+}
+
+func (p *picker) Push(_ int, b *changelog.Batch) error {
+	for i, e := range p.exprs {
+		p.result.Cols[i] = b.Cols[e.Index]
+	}
+	p.result.Weights, p.result.Marks = b.Weights, b.Marks
+	return p.out.Emit(&p.result)
+}
+
 func newProject(c *Context) (Operator, error) {
+	if exprs := c.Node.Project.Exprs; !slices.ContainsFunc(exprs, func(e *expr.Expr) bool { return e.Op != expr.OpColumn }) {
+		return &picker{out: c.Out, exprs: exprs, result: changelog.Batch{Cols: make([]*changelog.Vector, len(exprs))}}, nil
+	}
 	exprs, err := expr.Compile(c.Node.Project.Exprs, c.Env)
 	return &project{subset: newSubset(c), exprs: exprs}, err
 }

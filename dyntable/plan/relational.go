@@ -22,6 +22,8 @@ type Scan struct {
 	// They may let more rows through, so the plan keeps its filter.
 	Index  catalog.ID `json:",omitempty"`
 	Ranges []Range    `json:",omitempty"`
+	// Exact says that the filter asks no more than that the primary key be in the one range.
+	Exact bool `json:",omitempty"`
 	// Filters narrow the read of an outside table, in the same way.
 	Filters []ColumnFilter `json:",omitempty"`
 }

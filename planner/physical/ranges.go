@@ -52,6 +52,14 @@ func (b *Builder) ranges(r *catalog.Relation, scan *logical.Scan, conditions []*
 	return best, ranges
 }
 
+// saysAll reports whether some conditions are just the equalities that one range was made of.
+func saysAll(ranges []plan.Range, conditions []*expr.Expr) bool {
+	return len(ranges) == 1 && len(ranges[0].Equal) == len(conditions) && !slices.ContainsFunc(conditions, func(e *expr.Expr) bool {
+		test, ok := scalar.AsColumnTest(e)
+		return !ok || test.Op != "="
+	})
+}
+
 func (b *Builder) rangesOf(key []int, restrict func(position int) restriction) []plan.Range {
 	ranges := []plan.Range{{}}
 	for _, position := range key {

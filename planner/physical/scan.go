@@ -133,6 +133,7 @@ func (b *Builder) read(scan *logical.Scan, conditions []*expr.Expr) stream {
 		node.Columns, node.Filters = b.scanned[r.ID], b.filters(r, scan, conditions)
 	} else if r.Kind != catalog.SystemView {
 		node.Index, node.Ranges = b.ranges(r, scan, conditions)
+		node.Exact = node.Index == 0 && saysAll(node.Ranges, conditions)
 	}
 	s := stream{columns: make([]column, 0, len(node.Columns))}
 	known, ingestion := derivedOf(r), ingestionTime(r)
