@@ -23,8 +23,8 @@ func measure(dir string) (u usage) {
 	runtime.ReadMemStats(&stats)
 	descriptors, _ := os.ReadDir("/dev/fd") // Where there is none, they are not counted.
 	u.heap, u.goroutines, u.descriptors = int64(stats.HeapAlloc), int64(runtime.NumGoroutine()), int64(len(descriptors))
-	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error { // Files come and go meanwhile.
-		if err != nil {
+	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, _ error) error { // Files come and go meanwhile.
+		if entry == nil {
 			return nil
 		}
 		if info, err := entry.Info(); err == nil {
