@@ -169,7 +169,12 @@ func (j *job) install(r *run) {
 
 // Resume restarts a failed job from its checkpoint, and lets one go on that [Config.Paused] holds.
 // Pausing, and the end of a pause, are otherwise changes to the catalog.
-func (e *Engine) Resume(_ context.Context, job catalog.ID) error { return e.resume(job, true) }
+func (e *Engine) Resume(_ context.Context, job catalog.ID) error {
+	if e.isRemote(job) {
+		e.config.Remote.Resume(job)
+	}
+	return e.resume(job, true)
+}
 
 func (e *Engine) resume(id catalog.ID, release bool) error {
 	e.defining.Lock()
@@ -244,6 +249,9 @@ func (e *Engine) Await(ctx context.Context, id catalog.ID, progress func(JobStat
 			defer e.mu.Unlock()
 			return s.status(m)
 		}
+	} else if e.isRemote(id) {
+		await = func(ctx context.Context) error { return e.config.Remote.Await(ctx, id) }
+		current = func() JobStatus { return e.config.Remote.Status(id) }
 	} else if j == nil {
 		return JobStatus{}, errRedefined
 	}

@@ -134,7 +134,9 @@ func (d *definition) prepare(ctx context.Context, plans Plans) error {
 		p, old := plans[definition.ID], e.jobs[definition.ID]
 		s := d.successions[old]
 		switch {
-		case definition.Replicates:
+		case definition.Remote != nil && e.config.Remote == nil && d.before.Jobs[definition.ID] == nil:
+			return errNoCluster
+		case definition.Replicates || definition.Remote != nil:
 			continue
 		case s != nil:
 			p = s.plan
@@ -205,6 +207,9 @@ func (d *definition) commit(ctx context.Context) error {
 		return cmp.Or(err, e.rerun(d.retired))
 	}
 	e.matchStreams()
+	if e.config.Remote != nil {
+		e.config.Remote.Sync()
+	}
 	for _, r := range d.gone {
 		e.memory.report(&r.memory, 0)
 	}

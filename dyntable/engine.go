@@ -36,6 +36,8 @@ type Config struct {
 	Paused     bool
 	Log        *slog.Logger
 	Connectors map[string]connectors.Connector
+	// Remote is nil if there is no cluster.
+	Remote Remote
 }
 
 // Engine is an open database.
@@ -131,7 +133,7 @@ func (e *Engine) recover() error {
 		return err
 	}
 	for _, definition := range catalog.InOrder(c.Jobs) {
-		if definition.Replicates {
+		if definition.Replicates || definition.Remote != nil {
 			continue
 		}
 		var stored storedJob

@@ -15,12 +15,13 @@ import (
 )
 
 var (
-	onError    = option.Enum("on_error", "What to do with a record that cannot be read or a row that cannot be computed.", "fail", "skip").Default("fail")
-	stateTTL   = option.Duration("state_ttl", "How long the state of a key that no row touches is kept. Unset, it is kept for ever.")
-	maxLatency = option.Duration("max_latency", "How long a busy job works before it publishes.").Default("100 ms")
-	delivery   = option.Enum("delivery", "With `at-least-once`, sinks commit after every step.", "exactly-once", "at-least-once").Default("exactly-once")
-	engineName = option.Enum("engine", "Where the job runs.", "local").Default("local")
-	retention  = option.Duration(table.RetentionOption, "How long an append-only table or view keeps a row, from its arrival.")
+	onError     = option.Enum("on_error", "What to do with a record that cannot be read or a row that cannot be computed.", "fail", "skip").Default("fail")
+	stateTTL    = option.Duration("state_ttl", "How long the state of a key that no row touches is kept. Unset, it is kept for ever.")
+	maxLatency  = option.Duration("max_latency", "How long a busy job works before it publishes.").Default("100 ms")
+	delivery    = option.Enum("delivery", "With `at-least-once`, sinks commit after every step.", "exactly-once", "at-least-once").Default("exactly-once")
+	engineName  = option.Enum("engine", "Where the job runs.", "local", FlinkEngine).Default("local")
+	parallelism = option.Int("parallelism", "How many copies of each operator the Flink cluster runs.", 1, MaxParallelism).Default("1")
+	retention   = option.Duration(table.RetentionOption, "How long an append-only table or view keeps a row, from its arrival.")
 
 	connectorName = option.String("connector", "The kind of outside system.").Required()
 	changelogMode = option.Enum("changelog", "How a sink is given changes. Unset, it is the richest that the sink can carry.",
@@ -41,15 +42,17 @@ var (
 
 // The options that the engine reads.
 var (
-	JobOptions          = option.Set{onError, stateTTL, maxLatency, delivery, engineName, retention}
+	JobOptions          = option.Set{onError, stateTTL, maxLatency, delivery, engineName, parallelism, retention}
 	StoredTableOptions  = slices.Concat(option.Set{retention, option.NoEffect("fillfactor"), option.NoEffect("autovacuum_enabled")}, watermarkOptions)
 	OutsideTableOptions = slices.Concat(option.Set{connectorName, changelogMode, onError}, watermarkOptions, LookupOptions)
 )
 
 // CheckJobOptions checks the options of a job or materialized view.
 func CheckJobOptions(options map[string]string) error {
-	_, err := JobOptions.Check(options)
-	return err
+	if _, err := JobOptions.Check(options); err != nil {
+		return err
+	}
+	return checkEngineOptions(options)
 }
 
 // jobOptions are a job's options, read once.

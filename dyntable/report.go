@@ -185,6 +185,7 @@ func (e *Engine) Jobs(ctx context.Context) ([]JobStatus, error) {
 	for _, j := range jobs {
 		statuses = append(statuses, j.status())
 	}
+	statuses = append(statuses, e.remoteStatuses()...)
 	slices.SortFunc(statuses, func(a, b JobStatus) int { return int(a.ID) - int(b.ID) })
 	return statuses, ctx.Err()
 }

@@ -38,6 +38,8 @@ type flags struct {
 	Init               string          `placeholder:"FILE" help:"A .sql script, or .yaml that declares tables and jobs. What has not run yet is run before clients are served."`
 	Demo               bool            `help:"Run an endless auction with a few views, in the schema demo."`
 	Paused             bool            `help:"Start with every job paused."`
+	FlinkURL           string          `name:"flink-url" placeholder:"URL" help:"The REST endpoint of the Flink session cluster that runs the jobs with engine = 'flink'."`
+	FlinkHome          string          `placeholder:"DIR" env:"STREAMSQL_FLINK_HOME,FLINK_HOME" help:"The folder that holds Flink's lib, to build the runner that is sent to the cluster."`
 	MaxConnections     int             `placeholder:"N" default:"${max_connections}" help:"Clients that may be connected at once (default ${default})."`
 	LoginTimeout       time.Duration   `placeholder:"DURATION" default:"${login_timeout}" help:"Time that a client has to log in (default ${default})."`
 	MaxMessageSize     byteSize        `placeholder:"SIZE" default:"${max_message_size}" help:"The size of a statement, or of one set of parameters (default ${default})."`
@@ -60,6 +62,8 @@ func (f *flags) Validate() error {
 		return errors.New("--login-timeout must be positive")
 	case f.MaxConnections <= 0:
 		return errors.New("--max-connections must be positive")
+	case f.FlinkURL != "" && !isWebAddress(f.FlinkURL):
+		return errors.New("--flink-url must be an http or https URL, such as http://localhost:8081")
 	case f.Init != "":
 		return startup.CheckName(f.Init)
 	}

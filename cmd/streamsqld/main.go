@@ -71,7 +71,7 @@ func run(ctx context.Context, f *flags, log *slog.Logger) (err error) {
 	// Decoding and checkpoints count against --workers too.
 	runtime.GOMAXPROCS(min(f.workers(), runtime.GOMAXPROCS(0)))
 	memory := budgetMemory(int64(f.Memory))
-	engine, err := dyntable.Open(dyntable.Config{
+	engine, closeEngine, err := openEngine(f, dyntable.Config{
 		Dir:                f.DataDir,
 		Workers:            f.workers(),
 		Memory:             memory,
@@ -85,7 +85,7 @@ func run(ctx context.Context, f *flags, log *slog.Logger) (err error) {
 	}
 	defer func() {
 		log.Info("shutting down")
-		err = errors.Join(err, engine.Close())
+		err = errors.Join(err, closeEngine())
 	}()
 
 	backend := session.NewBackend(engine, f.queryMemory(memory), log)

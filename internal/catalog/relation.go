@@ -177,6 +177,8 @@ type Job struct {
 	Table ID `json:",omitempty"`
 	// Replicates says that Table is a replicated one. Such a job has no plan.
 	Replicates bool `json:",omitempty"`
+	// Remote is set if it runs on a Flink cluster. Such a job has no plan either.
+	Remote *Remote `json:",omitempty"`
 	// Bounded says that the job ends by itself, and Declared that CREATE JOB made it.
 	Bounded  bool   `json:",omitempty"`
 	Declared bool   `json:",omitempty"`
@@ -204,4 +206,13 @@ func (f *Function) Signature() string {
 		types[i] = p.Type.Base().String()
 	}
 	return fmt.Sprintf("%s(%s)", f.Name, strings.Join(types, ","))
+}
+
+// Remote is what a Flink cluster is given of a job.
+type Remote struct {
+	// Token tells the job from all others, on any server.
+	Token string
+	// Script is from package flinksql, and Zone the time zone in which it runs.
+	Script []string
+	Zone   string
 }

@@ -18,6 +18,8 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+
+	"streamsql/internal/durable"
 )
 
 // Certificate is the server's TLS certificate, as its files have it now.
@@ -97,8 +99,8 @@ func SelfSigned(dir string) (certFile, keyFile string, err error) {
 		return "", "", err
 	}
 	// The certificate goes last: it says that both are there.
-	if err := store(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})); err != nil {
+	if err := durable.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})); err != nil {
 		return "", "", err
 	}
-	return certFile, keyFile, store(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}))
+	return certFile, keyFile, durable.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}))
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"streamsql/internal/catalog"
+	"streamsql/internal/durable"
 	"streamsql/pgwire"
 )
 
@@ -53,26 +54,12 @@ func Open(dir, chosen string) (Account, error) {
 		password = rand.Text()
 	}
 	if password != kept {
-		if err := store(path, []byte(password+"\n")); err != nil {
+		if err := durable.WriteFile(path, []byte(password+"\n")); err != nil {
 			return Account{}, fmt.Errorf("cannot keep the password: %w", err)
 		}
 	}
 	verifier, err := pgwire.NewVerifier(password)
 	return Account{path: path, verifier: verifier, Renewed: password != kept}, err
-}
-
-// store replaces the file as a whole, so that a crash cannot leave a part of it.
-func store(path string, content []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*") // Only its owner can read it.
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }
 
 // Verifier returns what checks the password of a role, which may be nil, and false if none lets it in.

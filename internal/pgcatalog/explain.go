@@ -11,6 +11,7 @@ import (
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 	"streamsql/planner/explain"
+	"streamsql/planner/flinksql"
 )
 
 // ExplainJob describes the plan that a job or materialized view runs and, with analyze, its work so far.
@@ -23,6 +24,12 @@ func (s *Session) ExplainJob(name ast.Name, analyze bool) ([]string, error) {
 	job := s.jobNamed(schemas, name.Name)
 	if job != nil && job.Replicates {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "job %q replicates a table, and has no plan", name).WithHint("SHOW JOBS has its state.").At(name.Position())
+	}
+	if job != nil && job.Remote != nil {
+		if analyze {
+			return nil, sqlerr.Unsupported("EXPLAIN ANALYZE of a job with engine = 'flink'").WithHint("SHOW JOBS has its state and counts.")
+		}
+		return flinksql.Show(job.Remote.Script), nil
 	}
 	if job != nil {
 		profile.Plan = s.Server.Engine.Plan(job.ID)

@@ -16,6 +16,7 @@ import (
 	"streamsql/parser/ast"
 	"streamsql/pgwire"
 	"streamsql/planner"
+	"streamsql/planner/flinksql"
 )
 
 // replacedPlan is what a job ran before a transaction replaced it.
@@ -47,6 +48,9 @@ func (c *compiler) definition(tree ast.Statement, params []changelog.Type) (*com
 			}
 			for _, notice := range explained.Notices {
 				s.send(severityNotice, notice)
+			}
+			if explained.Script != nil {
+				return flinksql.Show(explained.Script), nil
 			}
 			return planner.Explain(explained.Plan, explained.Relation, nil), nil
 		},

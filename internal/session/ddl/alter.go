@@ -3,6 +3,7 @@ package ddl
 import (
 	"slices"
 
+	"streamsql/dyntable"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
@@ -191,7 +192,10 @@ func (d *draft) alterJob(id catalog.ID, action ast.AlterAction) error {
 		if err != nil {
 			return err
 		}
-		return setJobOptions(d.editJob(id), view, options)
+		if err := setJobOptions(d.editJob(id), view, options); err != nil || dyntable.OnFlink(options) == (job.Remote != nil) {
+			return err
+		}
+		return errMoved("changing the engine of a job")
 	}
 	to, moves, err := d.destination(place{job.Schema, job.Name, job.Temporary}, action)
 	switch {

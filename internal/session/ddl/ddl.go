@@ -118,6 +118,8 @@ type Explanation struct {
 	Plan     *plan.Plan
 	Relation func(catalog.ID) *catalog.Relation
 	Notices  []*sqlerr.Error
+	// Script is set in place of the plan for a job on a Flink cluster.
+	Script []string
 }
 
 // Explain plans a statement that makes a job or a view, or fills a new table. It

@@ -25,6 +25,8 @@ type draft struct {
 	text string
 	// planned is the plan of the statement's own job, even if the job has that plan already.
 	planned *plan.Plan
+	// script is what a Flink cluster would run in its place.
+	script []string
 	// withinOld has what the old body of a replaced function used.
 	withinOld map[catalog.ID]bool
 	// volatile has the new columns whose defaults differ from row to row.
@@ -107,7 +109,7 @@ func (d *draft) explain(statement ast.Statement) (*Explanation, error) {
 		return nil, sqlerr.Unsupported("EXPLAIN of a statement that runs no query").
 			WithHint("Explain a query, a write, or a statement that makes a job or a materialized view.")
 	}
-	return &Explanation{Plan: d.planned, Relation: d.relation, Notices: d.Notices}, nil
+	return &Explanation{Plan: d.planned, Script: d.script, Relation: d.relation, Notices: d.Notices}, nil
 }
 
 func (d *draft) planning() *planner.Context {

@@ -159,6 +159,9 @@ func (d *draft) startJob(job *catalog.Job, at place, options map[string]string, 
 		return err
 	}
 	job.Bounded = result.Bounded || !slices.ContainsFunc(result.Plan.Nodes, func(n *plan.Node) bool { return n.Scan != nil || n.Lookup != nil })
+	if err := d.chooseEngine(job, targets); err != nil {
+		return err
+	}
 	if err := d.putJob(job, result, named); err != nil {
 		return err
 	}

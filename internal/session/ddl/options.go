@@ -20,7 +20,7 @@ const (
 )
 
 // jobOptions are those of CREATE SINK that belong to its job, and not to its table.
-var jobOptions = []string{"on_error", ttlOption, "max_latency", "delivery", "engine"}
+var jobOptions = []string{"on_error", ttlOption, "max_latency", "delivery", "engine", "parallelism"}
 
 // optionValues returns a copy of base with some options set.
 func optionValues(base map[string]string, options []ast.Option) (map[string]string, error) {
@@ -102,6 +102,9 @@ func (d *draft) changeOptions(options map[string]string, action ast.AlterAction)
 func setJobOptions(job *catalog.Job, view *catalog.Relation, options map[string]string) error {
 	if err := dyntable.CheckJobOptions(options); err != nil {
 		return err
+	}
+	if view != nil && dyntable.OnFlink(options) {
+		return sqlerr.Unsupported("a materialized view with engine = 'flink'").WithHint("Write the result to an outside table, with CREATE JOB.")
 	}
 	own, rest := splitOptions(options, table.RetentionOption)
 	switch {

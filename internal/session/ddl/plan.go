@@ -32,6 +32,9 @@ func (d *draft) putJob(job *catalog.Job, result *planner.Result, named []catalog
 	if d.planned == nil {
 		d.planned = result.Plan
 	}
+	if job.Remote != nil {
+		return nil
+	}
 	// Of any other replacement, the engine tells.
 	if old != nil && dyntable.SamePlan(d.planOf(job.ID), result.Plan, d.catalog) && old.Options[ttlOption] == job.Options[ttlOption] {
 		d.notice("job %q has the same plan, and keeps its state and positions", job.Name)
