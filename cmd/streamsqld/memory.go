@@ -16,13 +16,13 @@ const (
 )
 
 // budgetMemory returns the engine's budget, which is requested unless that is 0.
-// It has the collector keep the process within a tenth more, and short of what it
+// It has the collector keep the process within that, and short of what it
 // may use, unless GOMEMLIMIT says otherwise.
 func budgetMemory(requested int64) int64 {
 	available := availableMemory()
 	budget := cmp.Or(requested, available/2)
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(min(max(budget+budget/10, minLimit), available/10*9))
+		debug.SetMemoryLimit(min(max(budget, minLimit), available/10*9))
 	}
 	return budget
 }
