@@ -25,3 +25,17 @@ func Run(f func() error) (err error) {
 	}()
 	return f()
 }
+
+// Attempt returns the result of work, or the error with which it aborts. Any other panic goes on.
+func Attempt[T any](work func() T) (result T, err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case Abort:
+			err = cause.Err
+		default:
+			panic(cause)
+		}
+	}()
+	return work(), nil
+}

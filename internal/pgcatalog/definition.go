@@ -13,8 +13,8 @@ import (
 
 // The statements that would make an object as it is now, with passwords redacted.
 
-// objectKind is the word for a relation in CREATE and DROP.
-func objectKind(r *catalog.Relation) ast.ObjectKind {
+// KindOf returns the word for a relation in CREATE and DROP.
+func KindOf(r *catalog.Relation) ast.ObjectKind {
 	switch {
 	case r.Kind == catalog.View || r.Kind == catalog.SystemView:
 		return ast.ObjectView
@@ -97,9 +97,9 @@ func (s *Session) relationDefinition(r *catalog.Relation) string {
 			return RedactSQL(j.SQL)
 		}
 	}
-	head := "CREATE " + string(objectKind(r)) + " " + qualified{r.Schema, r.Name}.String()
+	head := "CREATE " + string(KindOf(r)) + " " + qualified{r.Schema, r.Name}.String()
 	if r.Temporary {
-		head = "CREATE TEMPORARY " + string(objectKind(r)) + " " + parser.QuoteIdent(r.Name)
+		head = "CREATE TEMPORARY " + string(KindOf(r)) + " " + parser.QuoteIdent(r.Name)
 	}
 	if r.Query == nil {
 		return head + " " + tableBody(r)

@@ -24,7 +24,7 @@ func definitionTables() []*table {
 func relationRows(r *reading) {
 	for _, rel := range r.objects().relations {
 		r.add(row{
-			"id": number(rel.ID), "schema": rel.Schema, "name": rel.Name, "kind": strings.ToLower(string(objectKind(rel))),
+			"id": number(rel.ID), "schema": rel.Schema, "name": rel.Name, "kind": strings.ToLower(string(KindOf(rel))),
 			"append_only": boolean(rel.AppendOnly), "options": optionArray(rel.Options),
 		}.unlessEmpty("connector", rel.Options["connector"]).unlessEmpty("comment", rel.Comment))
 	}
@@ -152,7 +152,7 @@ func (s *Session) creation(show *ast.ShowCreate) (string, error) {
 	switch {
 	case r != nil && r.Kind == catalog.SystemView:
 		return "", sqlerr.New(sqlerr.WrongObjectType, "%q is a system relation, and has no definition", name).At(name.Position())
-	case r != nil && (wants(objectKind(r)) || isTable(r) && (show.Kind == ast.ObjectTable || show.Kind == ast.ObjectSource && r.Kind == catalog.OutsideTable)):
+	case r != nil && (wants(KindOf(r)) || isTable(r) && (show.Kind == ast.ObjectTable || show.Kind == ast.ObjectSource && r.Kind == catalog.OutsideTable)):
 		return s.relationDefinition(r), nil
 	}
 	for _, schema := range schemas {
@@ -177,5 +177,5 @@ func (s *Session) creation(show *ast.ShowCreate) (string, error) {
 		return "", missing
 	}
 	return "", sqlerr.New(sqlerr.WrongObjectType, "%q is not a %s", name, kind).
-		WithHint("Use SHOW CREATE %s.", objectKind(r)).At(name.Position())
+		WithHint("Use SHOW CREATE %s.", KindOf(r)).At(name.Position())
 }

@@ -9,6 +9,7 @@ import (
 	tidbparser "github.com/pingcap/tidb/pkg/parser"
 	tidb "github.com/pingcap/tidb/pkg/parser/ast"
 
+	"streamsql/internal/guard"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser"
 	"streamsql/parser/ast"
@@ -30,7 +31,7 @@ func ParseScript(text, current, initial string) ([]ast.Statement, error) {
 		current = dialectAfter(s, current, initial)
 		return isMySQL(current)
 	}
-	return attempt(func() (list []ast.Statement) {
+	return guard.Attempt(func() (list []ast.Statement) {
 		for offset := 0; offset < len(text); {
 			if !isMySQL(current) {
 				part, next, err := parser.Part{Offset: offset, Last: switches}.Parse(text)
@@ -70,12 +71,12 @@ func dialectAfter(s ast.Statement, current, initial string) string {
 
 // ParseQuery reads the Text of an [ast.SourceQuery].
 func ParseQuery(text string) (*ast.Query, error) {
-	return attempt(func() *ast.Query { return (&translator{text: text, extent: scan(text, 0)}).queryFrom(0).Query })
+	return guard.Attempt(func() *ast.Query { return (&translator{text: text, extent: scan(text, 0)}).queryFrom(0).Query })
 }
 
 // ParseExpr reads the Text of an [ast.SourceExpr].
 func ParseExpr(text string) (ast.Expr, error) {
-	return attempt(func() ast.Expr {
+	return guard.Attempt(func() ast.Expr {
 		const head = "DO " // TiDB's grammar has no entry for an expression alone.
 		t := &translator{text: head + text, extent: scan(head+text, 0)}
 		statement := t.parse(0).(*tidb.DoStmt)
@@ -88,7 +89,7 @@ func ParseExpr(text string) (ast.Expr, error) {
 // text has every name in backticks, and no name but those of columns.
 func RenameColumn(text, from, to string) string {
 	quoted := func(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
-	renamed, err := attempt(func() string {
+	renamed, err := guard.Attempt(func() string {
 		var out strings.Builder
 		for start, token := range tokens(text, 0) {
 			if strings.EqualFold(token, quoted(from)) && !strings.HasPrefix(text[start+len(token):], ".") {
@@ -176,25 +177,9 @@ func (t *translator) reject(err error) {
 	fail(ast.Pos(offset+1), sqlerr.SyntaxError, `syntax error at or near "%s"`, strings.ToValidUTF8(t.text[offset:min(end, offset+shown)], ""))
 }
 
-// failure carries an error up to attempt.
-type failure struct{ err error }
-
-func attempt[T any](work func() T) (result T, err error) {
-	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case failure:
-			err = r.err
-		default:
-			panic(r)
-		}
-	}()
-	return work(), nil
-}
-
 func check(err error) {
 	if err != nil {
-		panic(failure{err})
+		panic(guard.Abort{Err: err})
 	}
 }
 

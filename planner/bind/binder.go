@@ -7,6 +7,7 @@ import (
 	"streamsql/dyntable/expr"
 	_ "streamsql/dyntable/expr/function" // Statements name these functions.
 	"streamsql/internal/catalog"
+	"streamsql/internal/guard"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 	"streamsql/planner/logical"
@@ -53,26 +54,10 @@ type binder struct {
 	depth, boundExprs, addedExprs, addedNodes int
 }
 
-// refusal is the panic by which binding gives up. attempt turns it into an error.
-type refusal struct{ err error }
-
-func attempt[T any](work func() T) (result T, err error) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case refusal:
-			err = cause.err
-		default:
-			panic(cause)
-		}
-	}()
-	return work(), nil
-}
-
 // run binds a statement. If that infers the types of parameters, it binds it again
 // with those, so that all uses of a parameter agree.
 func run[T any](c *Context, work func(*binder) T) (T, error) {
-	return attempt(func() T {
+	return guard.Attempt(func() T {
 		b := &binder{Context: c, params: c.Params}
 		for _, t := range c.Params {
 			if t.Kind == changelog.Unknown {
@@ -99,7 +84,7 @@ func at(n ast.Node) place { return place(n.Position()) }
 // check gives up if err is not nil.
 func (p place) check(err error) {
 	if err != nil {
-		panic(refusal{sqlerr.From(err).At(int(p))})
+		panic(guard.Abort{Err: sqlerr.From(err).At(int(p))})
 	}
 }
 

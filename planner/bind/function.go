@@ -6,6 +6,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
+	"streamsql/internal/guard"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 	"streamsql/planner/logical"
@@ -13,7 +14,7 @@ import (
 
 // Function binds the body of f, whose Parameters, Returns and Strict are set, and fills in its Body and DependsOn.
 func (c *Context) Function(f *catalog.Function, body ast.SourceExpr) error {
-	_, err := attempt(func() *catalog.Function {
+	_, err := guard.Attempt(func() *catalog.Function {
 		b := &binder{Context: c, params: changelog.TypesOf(f.Parameters), function: f}
 		s := b.scope()
 		e := s.in(clause{"function bodies", subqueries}, body.Expr)

@@ -6,6 +6,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
+	"streamsql/internal/guard"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 	"streamsql/planner/logical"
@@ -24,7 +25,7 @@ type Scalar struct {
 
 // scalar binds an expression over the columns of r that have a type, if r is not nil.
 func (c *Context) scalar(r *catalog.Relation, source ast.SourceExpr, bind func(*scope) *expr.Expr) (*Scalar, error) {
-	return attempt(func() *Scalar {
+	return guard.Attempt(func() *Scalar {
 		s := (&binder{Context: c}).scope()
 		if r != nil {
 			it := &item{name: r.Name, relation: r}
@@ -119,12 +120,12 @@ func positionOf(r *catalog.Relation, name string) int {
 
 // LoadScalar returns the Expr of a stored Scalar.
 func LoadScalar(bound *catalog.Bound) (*expr.Expr, error) {
-	return attempt(func() *expr.Expr { return load[expr.Expr](bound) })
+	return guard.Attempt(func() *expr.Expr { return load[expr.Expr](bound) })
 }
 
 // RowScalar returns the Expr of a stored Scalar of r over a stored row, that is with computed columns spelled out.
 func RowScalar(r *catalog.Relation, bound *catalog.Bound) (*expr.Expr, error) {
-	return attempt(func() *expr.Expr { return new(binder).spelledOut(r, load[expr.Expr](bound), 0) })
+	return guard.Attempt(func() *expr.Expr { return new(binder).spelledOut(r, load[expr.Expr](bound), 0) })
 }
 
 // spelledOut returns an expression over r's positions as one over a stored row that begins at offset.

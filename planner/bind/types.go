@@ -8,6 +8,7 @@ import (
 	"streamsql/changelog/datetime"
 	"streamsql/changelog/decimal"
 	"streamsql/dyntable/expr"
+	"streamsql/internal/guard"
 	"streamsql/internal/pgtype"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
@@ -30,7 +31,7 @@ var unsupportedTypes = map[string]string{
 
 // Type returns the type that a type name means.
 func Type(t *ast.Type) (changelog.Type, error) {
-	return attempt(func() changelog.Type { return typeOf(t) })
+	return guard.Attempt(func() changelog.Type { return typeOf(t) })
 }
 
 func typeOf(t *ast.Type) changelog.Type {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"streamsql/internal/catalog"
+	"streamsql/internal/guard"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 	"streamsql/planner/logical"
@@ -34,7 +35,7 @@ func (c *Context) View(source ast.SourceQuery, names []ast.Ident) (*Query, *cata
 
 // Stored returns the query that View stored, with its views expanded as they are now.
 func (c *Context) Stored(bound *catalog.Bound) (*Query, error) {
-	return attempt(func() *Query {
+	return guard.Attempt(func() *Query {
 		q := load[logical.Query](bound)
 		b := &binder{Context: c, ids: q.IDs, readsViews: true}
 		for _, d := range q.DependsOn {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"streamsql/internal/catalog"
+	"streamsql/internal/pgcatalog"
 	"streamsql/parser"
 )
 
@@ -207,7 +208,7 @@ func (d *draft) describe(o object) string {
 		return "function " + f.Signature()
 	}
 	r := d.catalog.Relations[o.id]
-	whole := nounOf(kindOf(r)) + " " + d.shownName(r.Schema, r.Name)
+	whole := nounOf(pgcatalog.KindOf(r)) + " " + d.shownName(r.Schema, r.Name)
 	switch o.class {
 	case columnClass:
 		return fmt.Sprintf("column %s of %s", r.Columns[o.position].Name, whole)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"streamsql/internal/catalog"
+	"streamsql/internal/pgcatalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 )
@@ -74,7 +75,7 @@ func (d *draft) findDroppable(kind ast.ObjectKind, named ast.Object) (object, er
 		return object{}, err
 	}
 	if err := checkKind(r, kind); err != nil {
-		return object{}, err.WithHint("Use DROP %s to remove a %s.", kindOf(r), nounOf(kindOf(r)))
+		return object{}, err.WithHint("Use DROP %s to remove a %s.", pgcatalog.KindOf(r), nounOf(pgcatalog.KindOf(r)))
 	}
 	o := object{class: relationClass, id: r.ID}
 	if r.Kind == catalog.LateRows {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"streamsql/internal/catalog"
+	"streamsql/internal/pgcatalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 )
@@ -196,26 +197,11 @@ func (d *draft) findJob(name ast.Name) (*catalog.Job, error) {
 	return nil, sqlerr.New(sqlerr.UndefinedObject, "job %q does not exist", name).WithHint("SHOW JOBS lists the jobs.")
 }
 
-// kindOf returns the word with which a relation is created and dropped.
-func kindOf(r *catalog.Relation) ast.ObjectKind {
-	switch {
-	case r.Kind == catalog.View:
-		return ast.ObjectView
-	case r.Kind == catalog.MaterializedView:
-		return ast.ObjectMaterializedView
-	case r.ReadOnly:
-		return ast.ObjectSource
-	case r.Sink:
-		return ast.ObjectSink
-	}
-	return ast.ObjectTable
-}
-
 func nounOf(kind ast.ObjectKind) string { return strings.ToLower(string(kind)) }
 
 // checkKind fails unless a statement on objects of a kind applies to r. Sources and sinks are tables too.
 func checkKind(r *catalog.Relation, kind ast.ObjectKind) *sqlerr.Error {
-	if kindOf(r) == kind || isTable(r) && kind == ast.ObjectTable {
+	if pgcatalog.KindOf(r) == kind || isTable(r) && kind == ast.ObjectTable {
 		return nil
 	}
 	return sqlerr.New(sqlerr.WrongObjectType, "%q is not a %s", r.Name, nounOf(kind))

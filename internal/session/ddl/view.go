@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"streamsql/internal/catalog"
+	"streamsql/internal/pgcatalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 	"streamsql/planner"
@@ -19,7 +20,7 @@ func (d *draft) createView(s *ast.CreateView) error {
 		kind = catalog.MaterializedView
 	}
 	r := &catalog.Relation{Kind: kind, Comment: s.Comment}
-	d.Tag = "CREATE " + string(kindOf(r))
+	d.Tag = "CREATE " + string(pgcatalog.KindOf(r))
 	switch {
 	case s.NoData:
 		return errNoData
@@ -64,7 +65,7 @@ func (d *draft) createView(s *ast.CreateView) error {
 
 // succeed makes r the successor of the view that it replaces.
 func (d *draft) succeed(r, old *catalog.Relation) error {
-	if err := checkKind(old, kindOf(r)); err != nil {
+	if err := checkKind(old, pgcatalog.KindOf(r)); err != nil {
 		return err
 	}
 	if err := d.checkOwns(old.ID); err != nil {

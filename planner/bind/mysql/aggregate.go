@@ -6,6 +6,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
+	"streamsql/internal/guard"
 )
 
 // Group is a call of an aggregate or window function.
@@ -29,7 +30,7 @@ func IsAggregate(name string) bool {
 }
 
 // Lower returns the expression for the call.
-func (g Group) Lower() (*expr.Expr, error) { return attempt(g.lower) }
+func (g Group) Lower() (*expr.Expr, error) { return guard.Attempt(g.lower) }
 
 func (g Group) lower() *expr.Expr {
 	switch g.Name {

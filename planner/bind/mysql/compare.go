@@ -6,6 +6,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
+	"streamsql/internal/guard"
 	"streamsql/internal/sqlerr"
 )
 
@@ -67,7 +68,7 @@ func spelledInteger(e *expr.Expr) (*expr.Expr, bool) {
 func comparedDate(e *expr.Expr) *expr.Expr {
 	date := toTemporal(e)
 	if date.IsNull() && !e.IsNull() {
-		panic(failure{sqlerr.New(sqlerr.InvalidDatetimeFormat, "incorrect DATETIME value: %q", folded(toText(e)).Vector().Text(0))})
+		panic(guard.Abort{Err: sqlerr.New(sqlerr.InvalidDatetimeFormat, "incorrect DATETIME value: %q", folded(toText(e)).Vector().Text(0))})
 	}
 	return date
 }
@@ -119,7 +120,7 @@ func unified(list []*expr.Expr) (converted []*expr.Expr, scale int) {
 
 // Unify converts the two columns that a set operation combines.
 func Unify(a, b *expr.Expr) ([]*expr.Expr, error) {
-	return attempt(func() []*expr.Expr {
+	return guard.Attempt(func() []*expr.Expr {
 		list, scale := unified([]*expr.Expr{a, b})
 		if a.Type.Kind == changelog.Numeric && classOf(b.Type) <= exact || b.Type.Kind == changelog.Numeric && classOf(a.Type) <= exact {
 			return each(list, func(e *expr.Expr) *expr.Expr { return scaled(cast(e, changelog.Numeric), scale) })

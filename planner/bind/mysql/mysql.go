@@ -12,6 +12,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
+	"streamsql/internal/guard"
 	"streamsql/internal/sqlerr"
 )
 
@@ -55,7 +56,7 @@ func alias(names, native string, optional int, params ...conversion) {
 
 // Call returns the expression for an operator or scalar function.
 func Call(name string, args ...*expr.Expr) (*expr.Expr, error) {
-	return attempt(func() *expr.Expr {
+	return guard.Attempt(func() *expr.Expr {
 		r, ok := rules[name]
 		switch {
 		case !ok:
@@ -91,7 +92,7 @@ func Shown(e *expr.Expr) *expr.Expr {
 
 // Stored converts a value for a column, as far as an assignment cast would not do it in MySQL's way.
 func Stored(e *expr.Expr, to changelog.Type) (*expr.Expr, error) {
-	return attempt(func() *expr.Expr {
+	return guard.Attempt(func() *expr.Expr {
 		from := classOf(e.Type)
 		switch class := classOf(to); {
 		case isUntyped(e):
@@ -121,31 +122,15 @@ func Stored(e *expr.Expr, to changelog.Type) (*expr.Expr, error) {
 	})
 }
 
-// failure carries an error up to attempt.
-type failure struct{ err error }
-
-func attempt[T any](work func() T) (result T, err error) {
-	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case failure:
-			err = r.err
-		default:
-			panic(r)
-		}
-	}()
-	return work(), nil
-}
-
 func must[T any](value T, err error) T {
 	if err != nil {
-		panic(failure{err})
+		panic(guard.Abort{Err: err})
 	}
 	return value
 }
 
 func refuse(hint, format string, args ...any) {
-	panic(failure{sqlerr.Unsupported(format+" in the MySQL dialect", args...).WithHint("%s", hint)})
+	panic(guard.Abort{Err: sqlerr.Unsupported(format+" in the MySQL dialect", args...).WithHint("%s", hint)})
 }
 
 func refuseFunction(name string) {

@@ -6,6 +6,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
+	"streamsql/internal/guard"
 	"streamsql/internal/sqlerr"
 )
 
@@ -50,7 +51,7 @@ func shift(operator string, time, count, unit *expr.Expr) *expr.Expr {
 func precisionOf(args []*expr.Expr) int {
 	digits := constantInt("a precision", append(args, integer(0))[0])
 	if digits < 0 || digits > maxFraction {
-		panic(failure{sqlerr.New(sqlerr.InvalidParameterValue, "a time can have from 0 to %d digits after the point", maxFraction)})
+		panic(guard.Abort{Err: sqlerr.New(sqlerr.InvalidParameterValue, "a time can have from 0 to %d digits after the point", maxFraction)})
 	}
 	return digits
 }
