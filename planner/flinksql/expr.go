@@ -122,6 +122,7 @@ const timestamp = "timestamp without time zone"
 
 func (g *generator) call(e *expr.Expr, in scope) value {
 	if e.Name == "proctime" {
+		g.notice("on the cluster a processing-time window that is open when the input ends gives no rows")
 		return value{sql: "PROCTIME()", kind: changelog.TimestampTZ, precision: 3, clock: true}
 	}
 	if (e.Name == "+" || e.Name == "-") && e.Type.Kind.IsTimestamp() && e.Args[1].Type.Kind == changelog.Interval {

@@ -110,10 +110,11 @@ func aggregated(name string, arg *value, prefix, suffix string) value {
 		return count.as("%s", call("SUM", count.cast(arg.sql)))
 	case name == "sum":
 		// Ten more digits than the widest value has are room for ten billion of those.
-		if arg.loose || arg.precision > maxDigits-10 {
+		if arg.loose || arg.precision > maxDigits-10 && !arg.total {
 			refuse("Cast it to a numeric(p, s) of at most 28 digits.", "sum or avg of a numeric that can have more than 28 digits")
 		}
 		total := decimal(maxDigits-arg.scale, arg.scale)
+		total.total = true
 		return total.as("%s", call("SUM", total.cast(arg.sql)))
 	case name == "avg":
 		return numeric("/", aggregated("sum", arg, prefix, suffix), aggregated("count", arg, prefix, suffix))

@@ -25,6 +25,8 @@ type value struct {
 	precision, scale int
 	// loose marks a numeric that no DECIMAL can hold. It travels as PostgreSQL's text for it.
 	loose bool
+	// total marks a sum, whose type has room for the sum of many such.
+	total bool
 	// clock marks a column that Flink takes for a time attribute.
 	clock bool
 }
