@@ -2,6 +2,19 @@ package pgcatalog
 
 import "streamsql/internal/catalog"
 
+// The columns that pg_stat_user_* and pg_stat_all_* share.
+const (
+	tableStatisticsColumns = `relid oid, schemaname name, relname name,
+		seq_scan int8, last_seq_scan timestamptz, seq_tup_read int8, idx_scan int8, last_idx_scan timestamptz,
+		idx_tup_fetch int8, n_tup_ins int8, n_tup_upd int8, n_tup_del int8, n_tup_hot_upd int8, n_tup_newpage_upd int8,
+		n_live_tup int8, n_dead_tup int8, n_mod_since_analyze int8, n_ins_since_vacuum int8, last_vacuum timestamptz,
+		last_autovacuum timestamptz, last_analyze timestamptz, last_autoanalyze timestamptz, vacuum_count int8,
+		autovacuum_count int8, analyze_count int8, autoanalyze_count int8, total_vacuum_time float8,
+		total_autovacuum_time float8, total_analyze_time float8, total_autoanalyze_time float8`
+	indexStatisticsColumns = `relid oid, indexrelid oid, schemaname name,
+		relname name, indexrelname name, idx_scan int8, last_idx_scan timestamptz, idx_tup_read int8, idx_tup_fetch int8`
+)
+
 // summaryTables are PostgreSQL's views over its catalogs. The server keeps no
 // statistics of tables, so those are NULL.
 func summaryTables() []*table {
@@ -14,24 +27,10 @@ func summaryTables() []*table {
 			matviewname name, matviewowner name, tablespace name, hasindexes bool, ispopulated bool = t, definition text`},
 		{id: 12043, name: "pg_indexes", rows: indexSummaries, columns: `schemaname name, tablename name, indexname name,
 			tablespace name, indexdef text`},
-		{id: 12165, name: "pg_stat_user_tables", rows: tableStatistics, columns: `relid oid, schemaname name, relname name,
-			seq_scan int8, last_seq_scan timestamptz, seq_tup_read int8, idx_scan int8, last_idx_scan timestamptz,
-			idx_tup_fetch int8, n_tup_ins int8, n_tup_upd int8, n_tup_del int8, n_tup_hot_upd int8, n_tup_newpage_upd int8,
-			n_live_tup int8, n_dead_tup int8, n_mod_since_analyze int8, n_ins_since_vacuum int8, last_vacuum timestamptz,
-			last_autovacuum timestamptz, last_analyze timestamptz, last_autoanalyze timestamptz, vacuum_count int8,
-			autovacuum_count int8, analyze_count int8, autoanalyze_count int8, total_vacuum_time float8,
-			total_autovacuum_time float8, total_analyze_time float8, total_autoanalyze_time float8`},
-		{id: 12196, name: "pg_stat_user_indexes", rows: indexStatistics, columns: `relid oid, indexrelid oid, schemaname name,
-			relname name, indexrelname name, idx_scan int8, last_idx_scan timestamptz, idx_tup_read int8, idx_tup_fetch int8`},
-		{id: 12146, name: "pg_stat_all_tables", rows: tableStatistics, columns: `relid oid, schemaname name, relname name,
-			seq_scan int8, last_seq_scan timestamptz, seq_tup_read int8, idx_scan int8, last_idx_scan timestamptz,
-			idx_tup_fetch int8, n_tup_ins int8, n_tup_upd int8, n_tup_del int8, n_tup_hot_upd int8, n_tup_newpage_upd int8,
-			n_live_tup int8, n_dead_tup int8, n_mod_since_analyze int8, n_ins_since_vacuum int8, last_vacuum timestamptz,
-			last_autovacuum timestamptz, last_analyze timestamptz, last_autoanalyze timestamptz, vacuum_count int8,
-			autovacuum_count int8, analyze_count int8, autoanalyze_count int8, total_vacuum_time float8,
-			total_autovacuum_time float8, total_analyze_time float8, total_autoanalyze_time float8`},
-		{id: 12187, name: "pg_stat_all_indexes", rows: indexStatistics, columns: `relid oid, indexrelid oid, schemaname name,
-			relname name, indexrelname name, idx_scan int8, last_idx_scan timestamptz, idx_tup_read int8, idx_tup_fetch int8`},
+		{id: 12165, name: "pg_stat_user_tables", rows: tableStatistics, columns: tableStatisticsColumns},
+		{id: 12196, name: "pg_stat_user_indexes", rows: indexStatistics, columns: indexStatisticsColumns},
+		{id: 12146, name: "pg_stat_all_tables", rows: tableStatistics, columns: tableStatisticsColumns},
+		{id: 12187, name: "pg_stat_all_indexes", rows: indexStatistics, columns: indexStatisticsColumns},
 	}
 }
 
