@@ -180,7 +180,7 @@ func TestPostingRows(t *testing.T) {
 		{url + "t?format=csv", "6,x\n1,y\n", "409", nil},
 		{url + "t?format=csv&csv.ignore-parse-errors=true", "6,x\n", "400", nil},
 		{url + "t?format=csv&cvs.header=true", "6,x\n", "400", nil},
-		{url + "t?format=debezium-json", "", "400", nil},
+		{url + "t?format=debezium-json", `{"op": "d", "before": {"id": 1}}`, "403", nil},
 		{url + "t%00?format=csv", "6,x\n", "400", nil},
 		{url + "t", "6,x\n", "400", nil},
 		{url + "t?format=csv", gzipped(t, strings.Repeat("\n", 16<<20+1)), "413", []string{"Content-Encoding", "gzip"}},
@@ -197,6 +197,34 @@ func TestPostingRows(t *testing.T) {
 	server.Auth = "trust"
 	server.Restart()
 	expect(t, server.Connect().PgConn(), "SELECT * FROM t ORDER BY id", "1 a", "2 NULL", "3 unset", "4 unset", "5 b")
+}
+
+func TestPostingChanges(t *testing.T) {
+	t.Parallel()
+	server := testserver.Start(t, "--http", "127.0.0.1:0")
+	conn, url := server.Connect().PgConn(), tablesURL(server)
+	expect(t, conn, "CREATE TABLE t (id int PRIMARY KEY, s text NOT NULL UNIQUE, CHECK (coalesce(s, '') <> '')); CREATE TABLE heap (id int)")
+	expect(t, conn, "CREATE MATERIALIZED VIEW v AS SELECT string_agg(id || s, ' ' ORDER BY id) FROM t")
+	const debezium, put = "t?format=debezium-json", `{"op": "c", "after": {"id": %d, "s": "%s"}}` + "\n"
+	for _, c := range []struct{ path, body, status, rows string }{
+		{debezium, fmt.Sprintf(put+put+put, 1, "a", 2, "b", 1, "c"), `200 {"rows":3}`, "1c 2b"},
+		{debezium, fmt.Sprintf(put+put, 1, "b", 2, "c"), "200", "1b 2c"},
+		{debezium, "{\"payload\": {\"op\": \"u\",\n \"after\": {\"id\": 2, \"s\": \"d\"}}}", "200", "1b 2d"},
+		{debezium, strings.Repeat(`{"op": "d", "before": {"id": 1}}`+"\nnull\n", 2), "200", "2d"},
+		{debezium, strings.Repeat(fmt.Sprintf(put, 9, "x")+`{"op": "d", "before": {"id": 9}}`+"\n", 10000), "200", "2d"},
+		{"t?format=canal-json", `{"type": "UPDATE", "old": [{"id": 2}], "data": [{"id": 3, "s": "d"}]}`, "200", "3d"},
+		{"t?format=maxwell-json", `{"type": "update", "old": {"s": "stale"}, "data": {"id": 3, "s": "e"}}`, "200", "3e"},
+		{debezium, fmt.Sprintf(put+put, 4, "f", 5, ""), `400 {"error":{"code":"23514"`, "3e"},
+		{debezium, fmt.Sprintf(put, 4, "e"), "409", "3e"},
+		{debezium, `{"op": "d", "before": {"s": "e"}}`, `400 {"error":{"code":"23502"`, "3e"},
+		{debezium + "&columns=s", "", `400 {"error":{"code":"42P10"`, "3e"},
+		{"heap?format=debezium-json", "", `400 {"error":{"code":"42809"`, "3e"},
+	} {
+		if got, err := post(url+c.path, c.body); !strings.HasPrefix(got, c.status) {
+			t.Errorf("%s, %.200s: got %s (%v), want %s", c.path, c.body, got, err, c.status)
+		}
+		expect(t, conn, "SELECT * FROM v", c.rows)
+	}
 }
 
 // Each request that was answered is there after a kill, and no request is there in part.

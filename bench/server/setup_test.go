@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -64,20 +63,15 @@ func besidePostgres(b *testing.B, unit string, rate func(url string, ours bool) 
 
 // process returns the seconds of CPU that a server has used, and its present and peak resident megabytes.
 func process(b *testing.B, server *testserver.Server) (cpu, resident, peak float64) {
-	read := func(name string) string {
-		text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", server.PID(), name))
-		if err != nil {
-			b.Skip("this benchmark needs Linux's /proc")
-		}
-		return string(text)
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", server.PID()))
+	if err != nil {
+		b.Skip("this benchmark needs Linux's /proc")
 	}
 	number := func(text string) float64 {
 		n, _ := strconv.ParseFloat(text, 64) // The kernel wrote it.
 		return n
 	}
-	stat, status := strings.Fields(read("stat")), read("status")
-	megabytes := func(name string) float64 {
-		return number(regexp.MustCompile(name + `:\s*(\d+)`).FindStringSubmatch(status)[1]) / 1024
-	}
-	return (number(stat[13]) + number(stat[14])) / 100, megabytes("VmRSS"), megabytes("VmHWM")
+	stat := strings.Fields(string(text))
+	now, most := server.Memory()
+	return (number(stat[13]) + number(stat[14])) / 100, float64(now) / (1 << 20), float64(most) / (1 << 20)
 }

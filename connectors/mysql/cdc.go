@@ -31,7 +31,7 @@ var (
 		})
 
 	// CDCOptions are the options of [CDC].
-	CDCOptions = slices.Concat(sqldb.ReplicaOptions, option.Set{serverID, option.NoEffect("server-time-zone"), option.NoEffect("jdbc.properties.#")})
+	CDCOptions = slices.Concat(sqldb.ReplicaOptions, option.Set{serverID, onCascade, option.NoEffect("server-time-zone"), option.NoEffect("jdbc.properties.#")})
 )
 
 // CDC replicates the tables of one server from its binary log.
@@ -83,6 +83,8 @@ func (c CDC) find(ctx context.Context, conn *conn, t connectors.Table) (*sqldb.R
 		err = r.Unfit("its server logs parts of rows", "SET GLOBAL binlog_row_image = 'FULL'")
 	case !r.Transactional:
 		err = r.Unfit("its storage engine has no transactions", "ALTER TABLE "+r.Quoted()+" ENGINE = InnoDB")
+	default:
+		err = checkCascades(ctx, conn, r)
 	}
 	return r, err
 }

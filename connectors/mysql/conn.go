@@ -19,7 +19,7 @@ import (
 
 // session makes literals and times mean what the dialect takes them to, and refuses a value that does not fit.
 const session = `SET NAMES utf8mb4, time_zone = '+00:00', autocommit = 1, net_write_timeout = 3600, sql_select_limit = 18446744073709551615,
-	sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO'`
+	sql_quote_show_create = 1, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO'`
 
 type conn struct {
 	client *client.Conn

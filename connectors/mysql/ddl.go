@@ -13,6 +13,7 @@ import (
 	_ "github.com/pingcap/tidb/pkg/parser/test_driver" // The parser needs it for literals.
 
 	"streamsql/connectors/sqldb"
+	"streamsql/internal/sqlerr"
 )
 
 // layout is a table's columns at one place in the log. It is stored.
@@ -60,12 +61,7 @@ func (s *stream) statement(database, sql string) error {
 	if !mayChange.MatchString(sql) {
 		return nil
 	}
-	p := parser.New()
-	node, err := p.ParseOneStmt(sql, "", "")
-	if err != nil {
-		p.SetSQLMode(dialect.ModeANSIQuotes)
-		node, err = p.ParseOneStmt(sql, "", "")
-	}
+	node, err := parse(sql)
 	for _, l := range s.layouts {
 		if err != nil && mentions(l.Name) {
 			return s.lost("a statement that may change table %s cannot be read: %.200v", l.quoted(), err)
@@ -80,6 +76,16 @@ func (s *stream) statement(database, sql string) error {
 		}
 	}
 	return s.match()
+}
+
+func parse(sql string) (ast.StmtNode, error) {
+	p := parser.New()
+	node, err := p.ParseOneStmt(sql, "", "")
+	if err != nil {
+		p.SetSQLMode(dialect.ModeANSIQuotes)
+		node, err = p.ParseOneStmt(sql, "", "")
+	}
+	return node, err
 }
 
 func (l *layout) quoted() string { return sqldb.Qualified(Dialect{}, l.Schema, l.Name) }
@@ -121,6 +127,12 @@ func (s *stream) follows(l *layout, database string, node ast.StmtNode) (reason 
 		}
 	case *ast.AlterTableStmt:
 		if is(n.Table) {
+			for _, t := range targets {
+				if action := addedCascade(t.Remote, n); action != "" {
+					failure := s.lost("table %s has got a foreign key with %s, whose changes are not in the log", l.quoted(), action)
+					return "", sqlerr.From(failure).WithHint("Remove the action there, and run ALTER SOURCE ... RESNAPSHOT. %s", ignoreCascade)
+				}
+			}
 			return l.alter(n.Specs, func(name string) bool {
 				return slices.ContainsFunc(targets, func(t *target) bool { return slices.Contains(t.Places, place(t.Columns, name)) })
 			}), nil

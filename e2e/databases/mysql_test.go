@@ -1,6 +1,6 @@
 package databases
 
-var mysqlCases = cases{{"types", mysqlTypes}, {"lost log", lostLog}, {"what cannot be followed", notFollowed}, {"TLS", mysqlTLS}}
+var mysqlCases = cases{{"types", mysqlTypes}, {"lost log", lostLog}, {"what cannot be followed", notFollowed}, {"cascades", cascades}, {"TLS", mysqlTLS}}
 
 // mysqlTypes passes each type through a scan, a sink, a snapshot and the log, on a server that is not in UTC.
 func mysqlTypes(w *world) {
@@ -61,4 +61,36 @@ func notFollowed(w *world) {
 		w.do("ALTER SOURCE t RESNAPSHOT")
 		w.expect("SELECT id, (n * 100)::int FROM t", w.there("SELECT id, CAST(n * 100 AS SIGNED) FROM t")...)
 	}
+}
+
+func cascades(w *world) {
+	const fix = "ALTER TABLE `test`.`gone` DROP FOREIGN KEY `a``b`; ALTER TABLE `test`.`gone` ADD CONSTRAINT `a``b` FOREIGN KEY (`p`) REFERENCES `parent` (`id`)"
+	w.there(`CREATE TABLE parent (id int PRIMARY KEY); INSERT INTO parent VALUES (1), (2);
+		CREATE TABLE gone (id int PRIMARY KEY, p int, CONSTRAINT "a` + "`" + `b" FOREIGN KEY (p) REFERENCES parent (id) ON DELETE CASCADE);
+		CREATE TABLE moved (id int PRIMARY KEY, p int, FOREIGN KEY (p) REFERENCES parent (id) ON UPDATE CASCADE);
+		CREATE TABLE nulled (id int PRIMARY KEY, p int, FOREIGN KEY (p) REFERENCES parent (id) ON DELETE SET NULL);
+		CREATE USER reader; GRANT SELECT, LOCK TABLES, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO reader`)
+	w.refuses("CREATE TABLE t (id int)"+w.with("-cdc", "gone", "'username' = 'reader'"), "55000", fix)
+	w.refuses("CREATE TABLE t"+w.with("-cdc", "moved"), "55000", "ON UPDATE CASCADE")
+	w.refuses("CREATE TABLE t"+w.with("-cdc", "nulled"), "55000", "ON DELETE SET NULL")
+	w.do("CREATE TABLE parent" + w.with("-cdc", "parent"))
+	w.do("CREATE TABLE nulled (id int)" + w.with("-cdc", "nulled"))
+	w.do("CREATE TABLE moved" + w.with("-cdc", "moved", "'scan.on-cascade' = 'ignore'"))
+	w.refuses("ALTER TABLE nulled ADD COLUMN p int", "55000", "ON DELETE SET NULL")
+	w.there(fix)
+	w.do("CREATE TABLE gone" + w.with("-cdc", "gone"))
+	w.there("ALTER TABLE gone ADD FOREIGN KEY (id) REFERENCES parent (id); INSERT INTO gone VALUES (1, NULL), (2, NULL)")
+	w.mirrors("SELECT * FROM gone")
+
+	const failure = "SELECT state, error LIKE '%foreign key with ON DELETE CASCADE%' FROM streamsql.jobs WHERE name = 'gone'"
+	w.there("ALTER TABLE gone ADD CONSTRAINT late FOREIGN KEY (p) REFERENCES parent (id) ON DELETE CASCADE")
+	w.eventually(failure, "failed t")
+	w.refuses("ALTER SOURCE gone RESNAPSHOT", "55000", "`late`")
+	w.there("ALTER TABLE gone DROP FOREIGN KEY late")
+	w.do("ALTER SOURCE gone RESNAPSHOT")
+	w.there("ALTER TABLE gone ADD q int REFERENCES parent (id) ON DELETE CASCADE")
+	w.eventually(failure, "failed t")
+	w.do("ALTER TABLE gone SET ('scan.on-cascade' = 'ignore')")
+	w.there("DELETE FROM gone WHERE id = 1")
+	w.eventually("SELECT id FROM gone", "2")
 }

@@ -32,7 +32,7 @@ var (
 	}
 )
 
-// post adds the rows of a request to a stored table, by a COPY in a session of the user's. It answers once that has committed.
+// post applies the rows or changes of a request to a stored table, by a COPY in a session of the user's. It answers once that has committed.
 func (c *Console) post(w http.ResponseWriter, r *http.Request) error {
 	return c.withBasicLogin(w, r, func(conn *connection) error {
 		rows, err := copyRequest(w, r, conn)
@@ -72,7 +72,7 @@ func copyRequest(w http.ResponseWriter, r *http.Request, conn *connection) (rows
 		return 0, err
 	}
 	// A body that is one JSON value may be laid out on several lines.
-	if format == "json" && bytes.IndexByte(bytes.TrimSpace(body), '\n') >= 0 && json.Valid(body) {
+	if strings.HasSuffix(format, "json") && bytes.IndexByte(bytes.TrimSpace(body), '\n') >= 0 && json.Valid(body) {
 		body = bytes.ReplaceAll(body, []byte{'\n'}, []byte{' '})
 	}
 	err = conn.call(r.Context(), func(ctx context.Context) error {
@@ -94,7 +94,7 @@ func copyStatement(r *http.Request, contentType string) (statement, format strin
 	}
 	if format = strings.ToLower(cmp.Or(query.Get("format"), formatsByType[contentType])); format == "" {
 		return "", "", sqlerr.New(sqlerr.ProtocolViolation, "the format of the rows is not known").
-			WithHint("Send the Content-Type application/json or text/csv, or add ?format=json, csv or raw.")
+			WithHint("Send the Content-Type application/json or text/csv, or add ?format=json, csv, raw, debezium-json, canal-json or maxwell-json.")
 	}
 	target, options := parser.QuoteIdent(r.PathValue("table")), "records "+parser.QuoteLiteral(format)
 	if schema := r.PathValue("schema"); schema != "" {

@@ -152,7 +152,7 @@ func (f copyFile) WriteRow(row []byte) error {
 }
 
 func (c *compiler) copyFrom(tree *ast.Copy) (*compiled, error) {
-	bound, err := c.binder.Load(tree)
+	bound, err := c.binder.Load(tree, carriesChanges(tree))
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package session
 import (
 	"io"
 	"slices"
+	"strings"
 
 	"streamsql/changelog"
 	"streamsql/connectors/format"
@@ -17,9 +18,19 @@ import (
 
 var (
 	recordsOption = option.String("records", "Read the data in a connector's format, and not in one of PostgreSQL's.")
-	// recordFormats only add rows, and have no option that names a file or a service, so anyone may use them.
-	recordFormats = format.Registry{"csv": csv.Format, "json": json.Plain, "raw": raw.Format}
+	// recordFormats have no option that names a file or a service, so anyone may use them.
+	recordFormats = format.Registry{
+		"csv": csv.Format, "json": json.Plain, "raw": raw.Format, "debezium-json": json.Debezium, "canal-json": json.Canal, "maxwell-json": json.Maxwell,
+	}
 )
+
+// carriesChanges reports whether the records of a COPY FROM may replace and remove rows.
+func carriesChanges(tree *ast.Copy) bool {
+	return slices.ContainsFunc(tree.Options, func(o ast.Option) bool {
+		f := recordFormats[strings.ToLower(o.Value)]
+		return o.Key == recordsOption.Key() && (f == json.Debezium || f == json.Canal || f == json.Maxwell)
+	})
+}
 
 // copyReader is how the data of a COPY FROM is read.
 type copyReader struct {
@@ -49,7 +60,7 @@ func (c *compiler) recordReader(options []ast.Option, columns []changelog.Column
 		}
 		values[o.Key] = o.Value
 	}
-	schema := format.Schema{Columns: columns, Options: values, Zone: c.settings.Zone}
+	schema := format.Schema{Columns: columns, Keyed: true, Options: values, Zone: c.settings.Zone}
 	codec, notices, err := recordFormats.Codec(recordsOption.Get(values), option.Set{recordsOption}, schema)
 	if err != nil {
 		return copyReader{}, err

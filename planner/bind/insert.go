@@ -145,8 +145,8 @@ func (t *table) arbiters(c *ast.OnConflict) (ids []catalog.ID) {
 	return ids
 }
 
-// Load binds COPY FROM, into a stored table.
-func (c *Context) Load(statement *ast.Copy) (*Load, error) {
+// Load binds COPY FROM, whose data is rows to add, or else changes.
+func (c *Context) Load(statement *ast.Copy, changes bool) (*Load, error) {
 	return run(c, func(b *binder) *Load {
 		t := b.target(statement.Table, ast.Ident{}, "copy to")
 		positions := t.positions(statement.Columns, catalog.Column.Writable)
@@ -160,9 +160,32 @@ func (c *Context) Load(statement *ast.Copy) (*Load, error) {
 		if statement.Where != nil {
 			load.Where = s.boolean("WHERE", statement.Where, s.in(clause{name: "COPY FROM WHERE conditions"}, statement.Where))
 		}
+		if changes {
+			load.Changes = t.byPrimaryKey(statement, positions)
+		}
 		load.Summary = b.summary()
 		return load
 	})
+}
+
+// byPrimaryKey checks that a COPY of some columns can change the rows of a table.
+func (t *table) byPrimaryKey(statement *ast.Copy, positions []int) *Conflict {
+	r, p := t.relation, at(statement.Table)
+	t.permit(r.ID, catalog.MayUpdate)
+	t.permit(r.ID, catalog.MayDelete)
+	if !r.Keyed {
+		p.check(sqlerr.New(sqlerr.WrongObjectType, "cannot copy changes to table %q, which has no primary key", r.Name).
+			WithHint("A change finds its row by the key."))
+	}
+	if statement.Where != nil {
+		at(statement.Where).check(sqlerr.Unsupported("WHERE in a COPY of changes"))
+	}
+	for _, position := range r.Key {
+		if !slices.Contains(positions, position) {
+			p.fail(sqlerr.InvalidColumnReference, "changes must carry column %q of the primary key", r.Columns[position].Name)
+		}
+	}
+	return &Conflict{Arbiters: []catalog.ID{0}, InOrder: true, Replace: true}
 }
 
 // Unload binds COPY table [(columns)] TO.

@@ -82,4 +82,6 @@ type Load struct {
 	Row []*expr.Expr
 	// Where is over that row, and may be nil.
 	Where *expr.Expr
+	// Changes is set if rows replace and remove those of their primary keys.
+	Changes *Conflict
 }

@@ -23,7 +23,15 @@ func Insert(ctx context.Context, tx *dyntable.Tx, bound *bind.Insert, rows dynta
 	}
 	return write(ctx, tx, &bound.Write, &rows.Env, func(w *writer) error {
 		if bound.Conflict != nil && bound.Conflict.InOrder {
-			return upsert(ctx, w, bound.Conflict, rows)
+			return upsert(w, bound.Conflict, func(take func(*changelog.Batch) error) error {
+				return w.statement.Read(ctx, rows, func(b *changelog.Batch) error {
+					w.count(b)
+					if err := w.check(b); err != nil {
+						return err
+					}
+					return take(b)
+				})
+			})
 		}
 		var conflicts *resolver
 		if bound.Conflict != nil {
@@ -105,7 +113,12 @@ func (l *Loader) add(ctx context.Context, tx *dyntable.Tx, fields *changelog.Bat
 	if err != nil || rows.Len() == 0 {
 		return 0, err
 	}
-	_, err = write(ctx, tx, &l.bound.Write, l.env, func(w *writer) error { return w.add(rows) })
+	_, err = write(ctx, tx, &l.bound.Write, l.env, func(w *writer) error {
+		if l.bound.Changes == nil {
+			return w.add(rows)
+		}
+		return upsert(w, l.bound.Changes, func(take func(*changelog.Batch) error) error { return take(rows) })
+	})
 	return int64(rows.Len()), err
 }
 

@@ -1,15 +1,13 @@
 package dml
 
 import (
-	"context"
-
 	"streamsql/changelog"
-	"streamsql/dyntable"
+	"streamsql/internal/sqlerr"
 	"streamsql/planner/bind"
 )
 
-// upserter applies MySQL's REPLACE and ON DUPLICATE KEY UPDATE, in which a row can
-// conflict with one before it. The engine does not find a statement's own changes,
+// upserter applies MySQL's REPLACE and ON DUPLICATE KEY UPDATE, and a COPY of changes, in which
+// a row can conflict with one before it. The engine does not find a statement's own changes,
 // so they are kept here until the end.
 type upserter struct {
 	*resolver
@@ -18,7 +16,8 @@ type upserter struct {
 	rows []map[string]int
 }
 
-func upsert(ctx context.Context, w *writer, conflict *bind.Conflict, rows dyntable.Query) error {
+// upsert takes the batches that feed gives. A row of negative weight only removes that of its key.
+func upsert(w *writer, conflict *bind.Conflict, feed func(func(*changelog.Batch) error) error) error {
 	r, err := newResolver(w, conflict)
 	if err != nil {
 		return err
@@ -27,10 +26,11 @@ func upsert(ctx context.Context, w *writer, conflict *bind.Conflict, rows dyntab
 	for range r.arbiters {
 		u.rows = append(u.rows, map[string]int{})
 	}
-	err = w.statement.Read(ctx, rows, func(b *changelog.Batch) error {
-		w.count(b)
-		err := w.check(b)
+	err = feed(func(b *changelog.Batch) (err error) {
 		for i, copies := range b.Weights {
+			if copies < 0 && err == nil {
+				err = u.delete(b, i)
+			}
 			for ; copies > 0 && err == nil; copies-- {
 				err = u.put(b, i)
 			}
@@ -69,6 +69,14 @@ func (u *upserter) put(b *changelog.Batch, i int) error {
 	}
 	u.record(u.added, b, i)
 	return nil
+}
+
+func (u *upserter) delete(b *changelog.Batch, i int) error {
+	if !u.setKey(u.arbiters[0], b, i) {
+		return sqlerr.New(sqlerr.NotNullViolation, "the old row of a change to relation %q lacks its primary key", u.bound.Table.Name)
+	}
+	_, err := u.take(0, b, i)
+	return err
 }
 
 // take moves the row with which row i of b conflicts in an index, if any, from the table to existing.
