@@ -80,7 +80,7 @@ func (r *reading) feed(ctx context.Context, f *feed, all *inputs) (err error) {
 		}
 		f.sources.Inputs = append(f.sources.Inputs, in)
 		if definition := r.catalog.Relations[in.Scan.Relation]; definition != nil && definition.Kind == catalog.OutsideTable {
-			if skips[in], err = r.attach(ctx, in, definition); err != nil {
+			if skips[in], err = r.attach(ctx, f.flow, in, definition); err != nil {
 				return err
 			}
 		} else {
@@ -112,7 +112,7 @@ func (r *reading) feed(ctx context.Context, f *feed, all *inputs) (err error) {
 }
 
 // attach opens an outside table, and returns what takes its bad records, or nil if they are errors.
-func (r *reading) attach(ctx context.Context, in *source.Input, definition *catalog.Relation) (skip func(connectors.BadRecord), _ error) {
+func (r *reading) attach(ctx context.Context, flow *dataflow.Flow, in *source.Input, definition *catalog.Relation) (skip func(connectors.BadRecord), _ error) {
 	t, err := r.tx.engine.outside(definition, r.Env.Location())
 	if err != nil {
 		return nil, err
@@ -121,7 +121,7 @@ func (r *reading) attach(ctx context.Context, in *source.Input, definition *cata
 	if err != nil {
 		return nil, err
 	}
-	if in.Attach(opened); t.traits.SkipsBadRecords {
+	if in.Attach(opened, flow); t.traits.SkipsBadRecords {
 		skip = func(connectors.BadRecord) {}
 	}
 	return skip, nil

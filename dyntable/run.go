@@ -223,7 +223,7 @@ func (r *run) openInput(ctx context.Context, c *catalog.Catalog, node int) (err 
 		j.Anchors[node] = anchored.Anchor()
 	}
 	if err == nil {
-		in.Attach(opened)
+		in.Attach(opened, r.flow)
 		r.skips[in], r.backlog = t.traits.SkipsBadRecords, r.backlog || t.traits.HasNow && !t.traits.Bounded
 	}
 	return err

@@ -13,6 +13,7 @@ package dataflow
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"streamsql/changelog"
@@ -83,6 +84,8 @@ type Flow struct {
 	// stepRows counts the input of the step so far.
 	stepRows int
 	ctx      context.Context
+	// starting is locked from the start of a phase until all of its workers run.
+	starting sync.RWMutex
 }
 
 type node struct {

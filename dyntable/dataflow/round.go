@@ -70,6 +70,14 @@ func (f *Flow) Flush(ctx context.Context) error {
 	return f.eachShard((*instance).flush)
 }
 
+// GiveWay waits until no worker is waiting for a core. Any goroutine may call it, before work
+// that is in no hurry. Go would run such work first, and leave the cores with nothing to fill
+// the wait for the last worker.
+func (f *Flow) GiveWay() {
+	f.starting.RLock()
+	defer f.starting.RUnlock()
+}
+
 // Now returns the time of the last round.
 func (f *Flow) Now() int64 { return f.config.Env.Now }
 
@@ -212,8 +220,16 @@ func (f *Flow) phase(count int, run func(w *worker, i int) error) error {
 		}
 	}
 	var others sync.WaitGroup
+	var waiting atomic.Int64
+	waiting.Store(int64(min(count, len(f.workers)) - 1))
+	f.starting.Lock()
 	for _, w := range f.workers[1:min(count, len(f.workers))] {
-		others.Go(func() { work(w) })
+		others.Go(func() {
+			if waiting.Add(-1) == 0 {
+				f.starting.Unlock()
+			}
+			work(w)
+		})
 	}
 	work(f.workers[0])
 	others.Wait()

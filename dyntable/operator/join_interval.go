@@ -24,7 +24,8 @@ type intervalStore struct {
 	rows      *state.Sorted
 	// matched has an entry, under its key and itself, for each row of a lonely side that has had a match.
 	matched *state.Map
-	// timers has one for the earliest row of each key.
+	// timers has, for each key, one for the earliest row of a lonely side. The other rows are in no
+	// hurry to go: their key's timer is for the row that was the latest when it was set.
 	timers *state.Timers
 }
 
@@ -91,7 +92,7 @@ func (j *intervalJoin) keep(keys *state.Keys, times *changelog.Vector, i int) er
 		return j.emitOwnAlone(i, j.row)
 	}
 	rows := own.rows.Open(h, key)
-	if first, ok := rows.First(); !ok || time < state.ReadTime(first.Key) {
+	if j.needsTimer(rows, time) {
 		own.timers.Set(Shift(time, own.high+1), h, key)
 	}
 	j.time = state.AppendTime(j.time[:0], time)
@@ -100,6 +101,14 @@ func (j *intervalJoin) keep(keys *state.Keys, times *changelog.Vector, i int) er
 		j.markMatched(j.input, h, key, j.row)
 	}
 	return nil
+}
+
+func (j *intervalJoin) needsTimer(rows state.Set, time int64) bool {
+	if !j.sides[j.input].lonely {
+		return rows.Empty()
+	}
+	first, ok := rows.First()
+	return !ok || time < state.ReadTime(first.Key)
 }
 
 func (j *intervalJoin) markMatched(input int, h state.Hash, key, row []byte) {
@@ -130,32 +139,49 @@ func (j *intervalJoin) Advance() error {
 	return j.alone.flush()
 }
 
-func (j *intervalJoin) expire(input int, h state.Hash, key []byte) error {
+func (j *intervalJoin) expire(input int, h state.Hash, key []byte) (err error) {
 	store, reached := &j.stores[input], j.ctx.Reached(j.bounds.Clock)
 	rows := store.rows.Open(h, key)
-	for expired := 0; ; expired++ {
-		first, ok := rows.First()
-		if !ok {
-			return nil
+	dueOf := func(item state.Item) int64 { return Shift(state.ReadTime(item.Key), store.high+1) }
+	if !j.sides[input].lonely {
+		if last, ok := rows.Last(); !ok || dueOf(last) <= reached {
+			rows.Clear()
+		} else {
+			store.timers.Set(dueOf(last), h, key)
+			j.time = state.AppendTime(j.time[:0], Shift(reached, -store.high))
+			rows.DropBelow(j.time)
 		}
-		if due := Shift(state.ReadTime(first.Key), store.high+1); due > reached {
-			// A timer that expired nothing was overtaken by another, which has been set again.
-			if expired > 0 {
-				store.timers.Set(due, h, key)
-			}
-			return nil
-		}
-		if j.sides[input].lonely {
-			id := store.matched.Find(j.rowKey(h, key, first.Value))
-			if id != state.None {
-				store.matched.Delete(id)
-			}
-			if j.standsAlone(input, id != state.None) {
-				if err := j.emitAlone(input, first.Value, first.Count); err != nil {
-					return err
-				}
-			}
-		}
-		rows.Add(first.Key, first.Value, -first.Count)
+		return nil
 	}
+	expired, remains := false, false
+	rows.Ascend(nil, func(item state.Item) bool {
+		if remains = dueOf(item) > reached; remains {
+			// A timer that expired nothing was overtaken by another, which has been set again.
+			if j.time = append(j.time[:0], item.Key...); expired {
+				store.timers.Set(dueOf(item), h, key)
+			}
+			return false
+		}
+		expired, err = true, j.retire(input, h, key, item)
+		return err == nil
+	})
+	if !remains {
+		rows.Clear()
+	} else if expired {
+		rows.DropBelow(j.time)
+	}
+	return err
+}
+
+// retire is told of a row of a lonely side that will have no more matches.
+func (j *intervalJoin) retire(input int, h state.Hash, key []byte, row state.Item) error {
+	matched := j.stores[input].matched
+	id := matched.Find(j.rowKey(h, key, row.Value))
+	if id != state.None {
+		matched.Delete(id)
+	}
+	if j.standsAlone(input, id != state.None) {
+		return j.emitAlone(input, row.Value, row.Count)
+	}
+	return nil
 }

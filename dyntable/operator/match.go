@@ -26,6 +26,7 @@ func newMatch(c *Context) (op Operator, err error) {
 		deadlines: c.State.Timers(), undecided: c.State.Roster(),
 	}
 	m.matcher, err = pattern.New(node, typesOf(c.Inputs[0]), c.State, c.Env, m.emit)
+	m.deadlines.Warm = m.warm
 	return m, err
 }
 
@@ -54,6 +55,8 @@ func (m *match) drop(h state.Hash, key []byte) error {
 	m.undecided.Remove(h, key)
 	return nil
 }
+
+func (m *match) warm(hashes []state.Hash) { m.matcher.Warm(hashes) }
 
 func (m *match) open(h state.Hash, key []byte) { m.matcher.Open(h, key) }
 

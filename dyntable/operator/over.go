@@ -13,6 +13,7 @@ func newOver(c *Context) (op Operator, err error) {
 	if node.Time != nil {
 		o := &timeOver{timeOrder: newTimeOrder(c, *node.Time, node.PartitionBy, node.OrderBy), out: out, horizons: c.State.Timers()}
 		o.table, err = over.NewGrowing(node, input, c.State, c.Env, out.emit)
+		o.horizons.Warm = o.warm
 		return o, err
 	}
 	o := &updatingOver{c: c, keys: state.NewKeys(c.Inputs[0].Columns, node.PartitionBy), ttl: newKeyTTL(c), out: out}
@@ -103,6 +104,8 @@ func (o *timeOver) drop(h state.Hash, key []byte) error {
 	o.table.Drop(h, key)
 	return nil
 }
+
+func (o *timeOver) warm(hashes []state.Hash) { o.table.Warm(hashes) }
 
 func (o *timeOver) open(h state.Hash, key []byte) { o.table.Open(h, key) }
 

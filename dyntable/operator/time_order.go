@@ -22,23 +22,33 @@ type timeOrder struct {
 	ttl     *keyTTL
 
 	// The rows being released: their partitions and their bytes.
-	partitions *state.Map
-	due        []dueRow
-	bytes      []byte
+	partitions   *state.Map
+	due, grouped []dueRow
+	bytes        []byte
+	waited       []duePartition
+	hashes       []state.Hash
 
 	sortKey, payload []byte
 }
 
 type dueRow struct {
 	start, end int
-	partition  state.ID
+	partition  int32
 	orderSize  int32
+}
+
+// duePartition counts its rows in end, until they are grouped.
+type duePartition struct {
+	id  state.ID
+	end int32
 }
 
 // timeOrdered takes the rows whose time is reached.
 type timeOrdered interface {
+	// warm is told of partitions that are about to be opened.
+	warm(hashes []state.Hash)
 	open(h state.Hash, key []byte)
-	// add takes orderSize bytes of sort key, an arrival number of arrivalBytes, and a stored row.
+	// add borrows, until close, orderSize bytes of sort key, an arrival number of arrivalBytes, and a stored row.
 	add(row []byte, orderSize int)
 	// close is told the time up to which the partition has had all its rows.
 	close(h state.Hash, key []byte, upTo int64) error
@@ -90,8 +100,14 @@ func (t *timeOrder) release(to timeOrdered) error {
 		}
 		key, rest := changelog.ReadSpan(payload)
 		orderSize, row := changelog.ReadWord(rest)
-		partition, _ := t.partitions.Add(h, key, 0)
-		t.due = append(t.due, dueRow{len(t.bytes), len(t.bytes) + len(row), partition, int32(orderSize)})
+		id, added := t.partitions.Add(h, key, 0)
+		partition := t.partitions.Tag(id)
+		if added {
+			*partition = int32(len(t.waited))
+			t.waited, t.hashes = append(t.waited, duePartition{id: id}), append(t.hashes, h)
+		}
+		t.waited[*partition].end++
+		t.due = append(t.due, dueRow{len(t.bytes), len(t.bytes) + len(row), *partition, int32(orderSize)})
 		t.bytes, last = append(t.bytes, row...), time
 		return nil
 	})
@@ -109,25 +125,45 @@ func (t *timeOrder) handOn(to timeOrdered, upTo int64) error {
 	if len(t.due) == 0 {
 		return nil
 	}
-	slices.SortFunc(t.due, func(a, b dueRow) int {
-		if a.partition != b.partition {
-			return int(a.partition - b.partition)
+	t.group()
+	const warmed = 64
+	start := int32(0)
+	for i, partition := range t.waited {
+		if i%warmed == 0 {
+			to.warm(t.hashes[i:min(i+warmed, len(t.hashes))])
 		}
-		return bytes.Compare(t.bytes[a.start:a.end], t.bytes[b.start:b.end])
-	})
-	for rest := t.due; len(rest) > 0; {
-		partition := rest[0].partition
-		h, key := t.partitions.Hash(partition), t.partitions.Key(partition)
+		h, key, rows := t.hashes[i], t.partitions.Key(partition.id), t.grouped[start:partition.end]
+		if start = partition.end; !slices.IsSortedFunc(rows, t.compare) {
+			slices.SortFunc(rows, t.compare)
+		}
 		t.ttl.touchKey(h, key)
 		to.open(h, key)
-		for ; len(rest) > 0 && rest[0].partition == partition; rest = rest[1:] {
-			to.add(t.bytes[rest[0].start:rest[0].end], int(rest[0].orderSize))
+		for _, row := range rows {
+			to.add(t.bytes[row.start:row.end], int(row.orderSize))
 		}
 		if err := to.close(h, key, upTo); err != nil {
 			return err
 		}
 	}
 	t.partitions.Reset()
-	t.due, t.bytes = t.due[:0], t.bytes[:0]
+	t.due, t.bytes, t.waited, t.hashes = t.due[:0], t.bytes[:0], t.waited[:0], t.hashes[:0]
 	return nil
+}
+
+// group copies the due rows to grouped, by partition and still in order of time.
+func (t *timeOrder) group() {
+	total := int32(0)
+	for i, partition := range t.waited {
+		t.waited[i].end, total = total, total+partition.end
+	}
+	t.grouped = slices.Grow(t.grouped[:0], len(t.due))[:len(t.due)]
+	for _, row := range t.due {
+		at := &t.waited[row.partition].end
+		t.grouped[*at] = row
+		*at++
+	}
+}
+
+func (t *timeOrder) compare(a, b dueRow) int {
+	return bytes.Compare(t.bytes[a.start:a.end], t.bytes[b.start:b.end])
 }

@@ -12,6 +12,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/connectors"
+	"streamsql/dyntable/dataflow"
 	"streamsql/dyntable/expr"
 	"streamsql/internal/guard"
 	"streamsql/internal/sqlerr"
@@ -34,6 +35,7 @@ type Outside struct {
 
 type outside struct {
 	Outside
+	flow *dataflow.Flow
 	// aligned says that partitions are read in order of their watermarks.
 	aligned bool
 	known   map[string]bool
@@ -78,9 +80,9 @@ type chunk struct {
 // empty reports whether the read found nothing, not even an error.
 func (c *chunk) empty() bool { return c.raw == nil && c.err == nil }
 
-// Attach makes the input that of an outside table.
-func (in *Input) Attach(o Outside) {
-	in.outside = &outside{Outside: o, aligned: in.times != nil && !o.Updating && (o.Bounded || in.marks), known: map[string]bool{}}
+// Attach makes the input that of an outside table, which feeds a flow.
+func (in *Input) Attach(o Outside, flow *dataflow.Flow) {
+	in.outside = &outside{Outside: o, flow: flow, aligned: in.times != nil && !o.Updating && (o.Bounded || in.marks), known: map[string]bool{}}
 	for _, p := range in.Partitions {
 		in.outside.known[p.Name] = true
 		// Time spent stopped is not idleness.
@@ -181,7 +183,7 @@ func (in *Input) ask(ctx context.Context, p *Partition) {
 		if turn != nil {
 			<-turn
 		}
-		if s.err == nil {
+		if o.flow.GiveWay(); s.err == nil {
 			s.err = guard.Run(func() (err error) {
 				c.raw, err = s.read(ctx, o.Source)
 				return err
@@ -190,6 +192,7 @@ func (in *Input) ask(ctx context.Context, p *Partition) {
 		c.err = s.err
 		close(c.read)
 		if c.err == nil && c.raw != nil {
+			o.flow.GiveWay()
 			c.err = guard.Run(func() error {
 				c.bad = c.raw.Decode(c.batch)
 				return nil

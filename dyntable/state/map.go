@@ -72,7 +72,7 @@ func (m *Map) home(h Hash) uint32 { return uint32(h) * 0x9e3779b1 >> m.shift }
 // Warm starts loading what finding many keys will need, so that their cache misses overlap:
 // first all of their index slots, then their entries, and then their bytes.
 func (m *Map) Warm(hashes []Hash) {
-	if len(m.index) < 1<<14 {
+	if len(m.index) < 1<<11 {
 		return
 	}
 	const group = 256

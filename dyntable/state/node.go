@@ -45,9 +45,12 @@ func (n node) cell(i int) cell {
 
 func (n node) overfull() bool { return n.len() > maxCells || len(n) > maxNodeSize && n.len() >= 4 }
 
-func (n node) total() (sum int64) {
+func (n node) total() int64 { return n.sum(n.len()) }
+
+// sum returns the sum of the counts of the first cells.
+func (n node) sum(cells int) (sum int64) {
 	ends := n.ends()
-	for i := range n.len() {
+	for i := range cells {
 		sum += cell(n[cellStart(ends, i):]).count()
 	}
 	return sum
@@ -112,19 +115,20 @@ func insertCell(m *Map, id ID, i, size int) cell {
 	return cell(grown[at : at+size])
 }
 
-func removeCell(m *Map, id ID, i int) {
+// removeCells takes the cells from from up to to out of a node.
+func removeCells(m *Map, id ID, from, to int) {
 	n := node(m.Edit(id))
 	trailer, ends := n.trailer(), n.ends()
-	at, end, table := cellStart(ends, i), cellStart(ends, i+1), len(n)-nodeTrailer-len(ends)
-	size := end - at
+	at, end, table := cellStart(ends, from), cellStart(ends, to), len(n)-nodeTrailer-len(ends)
+	size, cells := end-at, to-from
 
-	copy(n[at:], n[end:table+4*i])
+	copy(n[at:], n[end:table+4*from])
 	moved := n[table-size:]
-	for j := i + 1; j < len(ends)/4; j++ {
-		binary.LittleEndian.PutUint32(moved[4*j-4:], binary.LittleEndian.Uint32(ends[4*j:])-uint32(size))
+	for j := to; j < len(ends)/4; j++ {
+		binary.LittleEndian.PutUint32(moved[4*(j-cells):], binary.LittleEndian.Uint32(ends[4*j:])-uint32(size))
 	}
-	after := len(n) - size - 4
-	binary.LittleEndian.PutUint64(n[after-nodeTrailer:], trailer-1)
+	after := len(n) - size - 4*cells
+	binary.LittleEndian.PutUint64(n[after-nodeTrailer:], trailer-uint64(cells))
 	m.Resize(id, after)
 }
 

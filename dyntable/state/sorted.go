@@ -123,7 +123,7 @@ func (t Set) Add(key, value []byte, delta int64) (before int64) {
 	if before = c.count(); before+delta > 0 {
 		s.recount(s.path, delta)
 	} else {
-		t.remove(before)
+		t.remove(1, before)
 	}
 	return before
 }
@@ -140,7 +140,7 @@ func (t Set) Put(key, value []byte) (added bool) {
 	if size := cellHeader + len(key) + len(value); size == len(c) {
 		leaf.m.Edit(leaf.id)
 	} else {
-		removeCell(leaf.m, leaf.id, leaf.cell)
+		removeCells(leaf.m, leaf.id, leaf.cell, leaf.cell+1)
 		c = insertCell(leaf.m, leaf.id, leaf.cell, size)
 	}
 	c.fill(key, value, 1)
@@ -166,7 +166,7 @@ func (t Set) Delete(key []byte) bool {
 	if c == nil || !bytes.HasPrefix(c.bytes(), key) {
 		return false
 	}
-	t.remove(c.count())
+	t.remove(1, c.count())
 	return true
 }
 
@@ -188,9 +188,25 @@ func (t Set) DropLast(n int64) int64 {
 			return n
 		default:
 			n = last.count()
-			t.remove(n)
+			t.remove(1, n)
 			return n
 		}
+	}
+}
+
+// DropBelow removes the items that are below a bound, a leaf at a time.
+func (t Set) DropBelow(bound []byte) {
+	for whole := true; whole && t.seek(nil, false, 0) != nil; {
+		at := t.s.path[len(t.s.path)-1]
+		leaf := node(at.m.Value(at.id))
+		items, count := leaf.search(bound), int64(0)
+		if items == 0 {
+			return
+		}
+		if whole = items == leaf.len(); len(t.s.path) > 1 {
+			count = leaf.sum(items)
+		}
+		t.remove(items, count)
 	}
 }
 
@@ -231,19 +247,20 @@ func (t Set) insert(key, value []byte, count int64) {
 	t.split()
 }
 
-// remove takes out the item at the end of the path, and every node that this leaves
-// empty. Nodes are not merged: one that is nearly empty is also nearly free.
-func (t Set) remove(count int64) {
+// remove takes out some items, of a total count, from the end of the path on, and every node that
+// this leaves empty. Nodes are not merged: one that is nearly empty is also nearly free.
+func (t Set) remove(items int, count int64) {
 	s := t.s
 	s.recount(s.path[:len(s.path)-1], -count)
 	for depth := len(s.path) - 1; depth >= 0; depth-- {
 		at := s.path[depth]
 		s.preserve(at)
-		if node(at.m.Value(at.id)).len() > 1 {
-			removeCell(at.m, at.id, at.cell)
+		if node(at.m.Value(at.id)).len() > items {
+			removeCells(at.m, at.id, at.cell, at.cell+items)
 			return
 		}
 		at.m.Delete(at.id)
+		items = 1
 	}
 }
 

@@ -27,6 +27,9 @@ func (t Set) Len() int64 {
 	return 0
 }
 
+// Empty reports whether the set has no item.
+func (t Set) Empty() bool { return t.root() == nil }
+
 // Get returns the value that Put gave a key.
 func (t Set) Get(key []byte) (value []byte, ok bool) {
 	t.Ascend(key, func(item Item) bool {
@@ -102,10 +105,7 @@ func (t Set) Rank(bound []byte) (rank int64) {
 		} else {
 			below = n.route(bound)
 		}
-		for i := range below {
-			rank += n.cell(i).count()
-		}
-		if n.level() == 0 {
+		if rank += n.sum(below); n.level() == 0 {
 			break
 		}
 		n = t.child(n, below)

@@ -28,7 +28,7 @@ type Timers struct {
 	record   []byte
 	due      []bucket
 
-	young, dueYoung []youngTimer
+	young, dueYoung, sorting []youngTimer
 	// payloads has those of the young timers, and spare is the buffer that it is compacted into.
 	payloads, spare []byte
 	// youngest is the earliest time among the young.
@@ -42,10 +42,11 @@ type youngTimer struct {
 	hash       Hash
 }
 
-// Firing looks at every young timer, so they are stored once it leaves more than maxYoung,
-// or once there are four times that or their payloads are large.
+// Firing looks at every young timer, so they are stored once it leaves more than fewYoung, and
+// far more than it took. They are also stored once they are many, or their payloads large.
 const (
-	maxYoung      = 1 << 15
+	fewYoung      = 1 << 15
+	maxYoung      = 1 << 18
 	maxYoungBytes = 16 << 20
 )
 
@@ -101,7 +102,7 @@ func (t *Timers) bucketKey(b bucket) (Hash, []byte) {
 
 // Set asks for h and payload back at a time. One set for Never fires when the input ends.
 func (t *Timers) Set(time int64, h Hash, payload []byte) {
-	if (len(t.young) >= 4*maxYoung || len(t.payloads) > maxYoungBytes) && !t.firing {
+	if (len(t.young) >= maxYoung || len(t.payloads) > maxYoungBytes) && !t.firing {
 		t.storeYoung()
 	}
 	time, start := min(time, Never-1), len(t.payloads)
@@ -206,19 +207,14 @@ func (t *Timers) takeYoung(upTo int64) []youngTimer {
 			kept, t.youngest = append(kept, y), min(t.youngest, y.time)
 		}
 	}
-	slices.SortFunc(due, func(a, b youngTimer) int {
-		if a.time != b.time {
-			return cmp.Compare(a.time, b.time)
-		}
-		return int(a.start) - int(b.start)
-	})
-	t.young, t.dueYoung = kept, due
-	return due
+	t.young = kept
+	t.dueYoung, t.sorting = sortTimers(due, t.sorting)
+	return t.dueYoung
 }
 
 // tidyYoung frees the payloads of the timers that have fired.
 func (t *Timers) tidyYoung() {
-	if len(t.young) > maxYoung {
+	if len(t.young) > max(fewYoung, 8*len(t.dueYoung)) {
 		t.storeYoung()
 	}
 	live := 0

@@ -36,7 +36,7 @@ func (o *outcome) appendTo(out *changelog.Vector) *sqlerr.Error {
 
 // sliding is an aggregate over a frame. Each row enters its group once and leaves once.
 type sliding struct {
-	frame
+	*frame
 	outcome
 	bag sideSet
 	// carries says that the group is taken up where the row before left it. Otherwise
@@ -67,10 +67,14 @@ func (s *sliding) appendCarry(dst []byte) []byte {
 
 func (s *sliding) compute(position int64, out *changelog.Vector) *sqlerr.Error {
 	wanted := s.pieces(position)
-	for i := range wanted {
+	used := len(wanted)
+	if s.Exclude == "" {
+		used = 1
+	}
+	for i := range used {
 		s.addOutside(wanted[i], s.held[i], 1)
 	}
-	for i := range wanted {
+	for i := range used {
 		s.addOutside(s.held[i], wanted[i], -1)
 	}
 	s.held = wanted

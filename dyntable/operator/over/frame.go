@@ -15,6 +15,10 @@ type frame struct {
 	// groups is set if the unit is groups.
 	groups *groupIndex
 	key    []byte
+	// last is the bounds of the row at position, in a version of the partition.
+	last     span
+	position int64
+	version  uint64
 }
 
 // pieces are a frame without the rows that it excludes: those before them, the current row
@@ -28,6 +32,9 @@ func clampOffset(offset int64) int64 { return max(-maxOffset, min(offset, maxOff
 
 // bounds returns the frame of a row, with what it excludes.
 func (f *frame) bounds(position int64) span {
+	if f.version == f.p.version && f.position == position {
+		return f.last
+	}
 	s := f.p.all()
 	if !f.Start.Unbounded {
 		s.start = f.edge(f.Start, position, 0)
@@ -35,7 +42,8 @@ func (f *frame) bounds(position int64) span {
 	if !f.End.Unbounded {
 		s.end = f.edge(f.End, position, 1)
 	}
-	return span{s.start, max(s.start, s.end)}.within(f.p.all())
+	f.last, f.position, f.version = span{s.start, max(s.start, s.end)}.within(f.p.all()), position, f.p.version
+	return f.last
 }
 
 // edge returns where the rows that a bound names begin, or where they end if side is 1.
@@ -46,10 +54,15 @@ func (f *frame) edge(b plan.Bound, position, side int64) int64 {
 	case b.Value != nil:
 		v, i := f.p.at(position).column(*b.Value)
 		f.key = changelog.AppendSortKey(f.key[:0], v, i, f.p.order[0].Descending, f.p.order[0].NullsFirst)
-		if side == 0 {
-			return f.p.before(f.key)
+		switch {
+		case side == 1:
+			return f.p.after(f.key)
+		case f.version == f.p.version && f.position == position-1:
+			return f.p.beforeNear(f.key, f.last.start)
+		case len(f.p.added) > 0:
+			return f.p.beforeNear(f.key, f.p.dropped)
 		}
-		return f.p.after(f.key)
+		return f.p.before(f.key)
 	case b.Offset != 0:
 		return f.groups.start(position, clampOffset(b.Offset)+side)
 	case side == 0:
@@ -92,8 +105,7 @@ func (f *frame) front(position int64) span {
 // groupIndex holds the sort key of each group of peers, which numbers the groups.
 type groupIndex struct {
 	sideSet
-	p       *partition
-	scratch []byte
+	p *partition
 }
 
 // start returns the first row of the group that lies offset groups after that of a row.
@@ -113,6 +125,10 @@ func (g *groupIndex) open(memo []byte) []byte {
 func (g *groupIndex) appendMemo(dst []byte) []byte { return dst }
 
 func (g *groupIndex) note(r *row, sign int64) {
+	if sign > 0 {
+		g.Put(r.order, nil)
+		return
+	}
 	remains := false
 	g.p.rows.Ascend(r.order, func(item state.Item) bool {
 		remains = bytes.HasPrefix(item.Key, r.order)
@@ -120,11 +136,9 @@ func (g *groupIndex) note(r *row, sign int64) {
 	})
 	if !remains {
 		g.Delete(r.order)
-	} else if sign > 0 {
-		g.Put(r.order, nil)
 	}
 }
 
-func (g *groupIndex) trim(first *row) { deleteAt(g.Set, 0, g.Rank(first.order), &g.scratch) }
+func (g *groupIndex) trim(first *row) { g.DropBelow(first.order) }
 
 func (g *groupIndex) clear() { g.Clear() }

@@ -17,8 +17,6 @@ type Growing struct {
 	// forgets says that every frame covers a bounded time.
 	forgets bool
 	carries []byte
-	// computed counts the rows that have been emitted.
-	computed int64
 }
 
 // NewGrowing returns a table for a node that has a Time.
@@ -45,19 +43,25 @@ func (g *Growing) Open(h state.Hash, key []byte) {
 		g.dropped, memo = changelog.ReadWord(memo)
 		_, memo = changelog.ReadWord(memo)
 	}
-	g.carries, g.computed = append(g.carries[:0], memo...), g.dropped+g.rows.Len()
+	g.carries, g.added = append(g.carries[:0], memo...), g.added[:0]
+	g.noted.Reset()
 }
 
 // Add adds a row that sorts after all earlier ones. It is given as its sort key, of
-// orderSize bytes, an arrival number of 8, and its stored form.
-func (g *Growing) Add(row []byte, orderSize int) { g.insert(row, orderSize) }
+// orderSize bytes, an arrival number of 8, and its stored form, and is borrowed until Close.
+func (g *Growing) Add(key []byte, orderSize int) {
+	g.added = append(g.added, row{})
+	r := &g.added[len(g.added)-1]
+	g.decode(r, key, orderSize, g.noted)
+	g.note(r, 1)
+}
 
 // Close emits the rows that were added, which must be some, and with all of their peers. It
 // returns the horizon: the time after which no row sees any of them, or [state.Never].
 func (g *Growing) Close() (horizon int64, err error) {
 	g.refresh()
-	g.resume(g.computed, g.carries)
-	for position := g.computed; position < g.length; position++ {
+	g.resume(g.firstAdded(), g.carries)
+	for position := g.firstAdded(); position < g.length; position++ {
 		results, failure := g.compute(position)
 		if err := g.emit(g.at(position).stored, results, failure, 1); err != nil {
 			return 0, err
@@ -70,19 +74,25 @@ func (g *Growing) Close() (horizon int64, err error) {
 	return horizon, nil
 }
 
+// trim drops the rows that no later frame can reach, and stores the rest.
 func (g *Growing) trim() {
 	first := g.length - 1
 	for _, f := range g.functions {
 		first = min(first, f.needs(g.length-1))
 	}
-	if first <= g.dropped {
-		return
+	if first > g.dropped {
+		for _, k := range g.keepers {
+			k.trim(g.at(first))
+		}
+		if g.dropped < g.firstAdded() {
+			g.rows.DropBelow(g.at(first).key)
+		}
+		g.dropped = first
 	}
-	for _, k := range g.keepers {
-		k.trim(g.at(first))
+	for _, r := range g.added[max(g.dropped-g.firstAdded(), 0):] {
+		g.value = changelog.AppendWord(g.value[:0], int64(len(r.order)))
+		g.rows.Put(r.key, g.value)
 	}
-	deleteAt(g.rows, 0, first-g.dropped, &g.value)
-	g.dropped = first
 }
 
 func (g *Growing) horizon() int64 {

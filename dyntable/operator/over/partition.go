@@ -28,6 +28,11 @@ type partition struct {
 	rows state.Set
 	// dropped counts the first rows, which keep their positions though they are gone.
 	dropped, length int64
+	// added are the last rows, which are not in rows. Most that a Growing table takes in
+	// haste leave all frames before they need to be.
+	added []row
+	// version changes whenever positions may have.
+	version uint64
 
 	types []changelog.Type
 	order []changelog.SortKey
@@ -65,23 +70,35 @@ func (r *row) integer(c int) (int64, bool) {
 	return r.batch.Cols[c].Words[r.index], !r.batch.Cols[c].IsNull(r.index)
 }
 
-// decode makes r the row of an item, whose values it appends to b.
-func (p *partition) decode(r *row, key, value []byte, b *changelog.Batch) {
-	orderSize, memory := changelog.ReadWord(value)
-	stored := key[int(orderSize)+p.arrivalSize:]
+// decode makes r the row of an item's key, whose values it appends to b.
+func (p *partition) decode(r *row, key []byte, orderSize int, b *changelog.Batch) {
+	stored := key[orderSize+p.arrivalSize:]
 	rest := changelog.ReadRow(b.Cols, stored)
-	*r = row{b, b.Len(), key, key[:orderSize], stored[:len(stored)-len(rest)], memory}
+	*r = row{batch: b, index: b.Len(), key: key, order: key[:orderSize], stored: stored[:len(stored)-len(rest)]}
 	b.EndRow(1)
+}
+
+func (p *partition) decodeItem(r *row, key, value []byte, b *changelog.Batch) {
+	orderSize, memory := changelog.ReadWord(value)
+	p.decode(r, key, int(orderSize), b)
+	r.memory = memory
 }
 
 // refresh must be called after rows are added or removed, and before any is read.
 func (p *partition) refresh() {
-	p.length, p.loaded, p.lastPeers = p.dropped+p.rows.Len(), 0, span{}
+	p.length, p.loaded, p.lastPeers = p.dropped+p.rows.Len()+int64(len(p.added)), 0, span{}
+	p.version++
 }
+
+// firstAdded returns the position after the rows that are stored.
+func (p *partition) firstAdded() int64 { return p.length - int64(len(p.added)) }
 
 func (p *partition) all() span { return span{0, p.length} }
 
 func (p *partition) at(position int64) *row {
+	if i := position - p.firstAdded(); i >= 0 {
+		return &p.added[i]
+	}
 	n := 0
 	for n < p.loaded && (position < p.pages[n].start || position >= p.pages[n].end) {
 		n++
@@ -114,7 +131,7 @@ func (p *partition) load(position int64) int {
 	p.rows.Ascend(first.Key, func(item state.Item) bool {
 		at := len(g.data)
 		g.data = append(append(g.data, item.Key...), item.Value...)
-		p.decode(&g.rows[g.end-g.start], g.data[at:][:len(item.Key)], g.data[at+len(item.Key):], g.batch)
+		p.decodeItem(&g.rows[g.end-g.start], g.data[at:][:len(item.Key)], g.data[at+len(item.Key):], g.batch)
 		g.end++
 		return g.end-g.start < pageRows
 	})
@@ -122,7 +139,27 @@ func (p *partition) load(position int64) int {
 }
 
 // before returns the position of the first row whose key is not below bound.
-func (p *partition) before(bound []byte) int64 { return p.dropped + p.rows.Rank(bound) }
+func (p *partition) before(bound []byte) int64 {
+	if len(p.added) == 0 || bytes.Compare(p.added[0].key, bound) >= 0 {
+		return p.dropped + p.rows.Rank(bound)
+	}
+	return p.firstAdded() + int64(sort.Search(len(p.added), func(i int) bool { return bytes.Compare(p.added[i].key, bound) >= 0 }))
+}
+
+// beforeNear is before, for a result that is likely to be at or just after a position.
+func (p *partition) beforeNear(bound []byte, position int64) int64 {
+	const steps = 4
+	if position > p.dropped && bytes.Compare(p.at(position-1).key, bound) >= 0 {
+		return p.before(bound)
+	}
+	for range steps {
+		if position == p.length || bytes.Compare(p.at(position).key, bound) >= 0 {
+			return position
+		}
+		position++
+	}
+	return p.before(bound)
+}
 
 // after returns the position past all rows whose keys are below prefix or begin with it.
 func (p *partition) after(prefix []byte) int64 {

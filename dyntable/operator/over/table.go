@@ -1,6 +1,9 @@
 package over
 
 import (
+	"reflect"
+	"slices"
+
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/operator/fold"
@@ -18,6 +21,7 @@ type table struct {
 	partition
 	functions []function
 	keepers   []keeper
+	frames    []*frame
 	growing   bool
 	emit      Emit
 
@@ -103,16 +107,21 @@ func (t *table) newValues(call plan.OverCall, direction int64, lasting, indexed 
 
 func (t *table) newNth(call plan.OverCall, direction int64) function {
 	unbounded := call.Frame.Start.Unbounded
-	return nth{values: t.newValues(call, direction, unbounded, unbounded && t.growing), frame: new(t.newFrame(call.Frame))}
+	return nth{values: t.newValues(call, direction, unbounded, unbounded && t.growing), frame: t.frameOf(call.Frame)}
 }
 
-func (t *table) newFrame(f plan.Frame) frame {
-	if f.Unit != "groups" {
-		return frame{Frame: f, p: &t.partition}
+// frameOf gives the calls that have the same frame one finder of it.
+func (t *table) frameOf(spec plan.Frame) *frame {
+	same := func(f *frame) bool { return spec.Unit != "groups" && reflect.DeepEqual(f.Frame, spec) }
+	if i := slices.IndexFunc(t.frames, same); i >= 0 {
+		return t.frames[i]
 	}
-	groups := &groupIndex{sideSet: t.newSide(t.sides), p: &t.partition}
-	t.keepers = append(t.keepers, groups)
-	return frame{Frame: f, p: &t.partition, groups: groups}
+	f := &frame{Frame: spec, p: &t.partition}
+	if t.frames = append(t.frames, f); spec.Unit == "groups" {
+		f.groups = &groupIndex{sideSet: t.newSide(t.sides), p: &t.partition}
+		t.keepers = append(t.keepers, f.groups)
+	}
+	return f
 }
 
 // coversPartition reports whether every row's frame is all of the partition.
@@ -138,7 +147,7 @@ func (t *table) newAggregate(call plan.OverCall, env *expr.Env) (function, error
 		t.keepers = append(t.keepers, total)
 		return total, nil
 	}
-	s := &sliding{frame: t.newFrame(f), outcome: result, bag: t.newSide(t.bags)}
+	s := &sliding{frame: t.frameOf(f), outcome: result, bag: t.newSide(t.bags)}
 	s.carries = t.growing || f.Start.Unbounded && group.Compact()
 	if t.growing && !group.Compact() {
 		s.bag.sorted = t.sides
@@ -165,21 +174,6 @@ func (t *table) keepersMemo() []byte {
 		t.memo = k.appendMemo(t.memo)
 	}
 	return t.memo
-}
-
-// insert adds a row whose key begins with orderSize bytes of sort key.
-func (t *table) insert(key []byte, orderSize int) {
-	t.value = changelog.AppendWord(t.value[:0], int64(orderSize))
-	t.rows.Put(key, t.value)
-	if len(t.keepers) > 0 {
-		t.note(t.decoded(key, t.value), 1)
-	}
-}
-
-func (t *table) decoded(key, value []byte) *row {
-	t.noted.Reset()
-	t.decode(&t.notedRow, key, value, t.noted)
-	return &t.notedRow
 }
 
 func (t *table) note(r *row, sign int64) {
@@ -212,6 +206,12 @@ func (t *table) appendCarries(dst []byte) []byte {
 		dst = f.appendCarry(dst)
 	}
 	return dst
+}
+
+// Warm is as for a [state.Map].
+func (t *table) Warm(hashes []state.Hash) {
+	t.memos.Warm(hashes)
+	t.sorted.Warm(hashes)
 }
 
 // Drop forgets a partition, and emits nothing.

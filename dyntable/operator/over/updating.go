@@ -169,6 +169,21 @@ func (u *Updating) apply(c change, hadRows bool) error {
 	return nil
 }
 
+// insert adds a row whose key begins with orderSize bytes of sort key.
+func (u *Updating) insert(key []byte, orderSize int) {
+	u.value = changelog.AppendWord(u.value[:0], int64(orderSize))
+	u.rows.Put(key, u.value)
+	if len(u.keepers) > 0 {
+		u.note(u.decoded(key, u.value), 1)
+	}
+}
+
+func (u *Updating) decoded(key, value []byte) *row {
+	u.noted.Reset()
+	u.decodeItem(&u.notedRow, key, value, u.noted)
+	return &u.notedRow
+}
+
 func (u *Updating) remove(key []byte) error {
 	value, _ := u.rows.Get(key)
 	u.value = append(u.value[:0], value...)

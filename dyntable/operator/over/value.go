@@ -116,7 +116,7 @@ func (v *values) trim(first *row) {
 	case v.lasting:
 		deleteAt(v.index.Set, v.ahead, v.index.Rank(first.key)-v.ahead-v.back, &v.scratch)
 	default:
-		deleteAt(v.index.Set, 0, v.index.Rank(first.key), &v.scratch)
+		v.index.DropBelow(first.key)
 	}
 }
 

@@ -85,6 +85,12 @@ func (m *Matcher) compileConditions(env *expr.Env) (err error) {
 // Idle is when a partition with no open attempt is due.
 const Idle = changelog.NoWatermark
 
+// Warm is as for a [state.Map].
+func (m *Matcher) Warm(hashes []state.Hash) {
+	m.memos.Warm(hashes)
+	m.rows.Warm(hashes)
+}
+
 // Open begins to add rows to a partition. The key is borrowed until Close.
 func (m *Matcher) Open(h state.Hash, key []byte) {
 	m.hash, m.key = h, key
