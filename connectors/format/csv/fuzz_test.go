@@ -54,7 +54,7 @@ func FuzzAgainstStandardLibrary(f *testing.F) {
 func FuzzWhole(f *testing.F) {
 	addSeeds(f)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		data = append(slices.Clone(data[:min(len(data), 200)]), "\nend"...)
+		data = append(slices.Clone(data[:min(len(data), 100)]), "\nend"...)
 		for _, syntax := range []syntax{
 			{delimiter: ',', quote: '"', trim: true}, {delimiter: ' ', quote: '"', trim: true},
 			{delimiter: ',', quote: '"', escape: '\\', comments: true, trim: true}, {delimiter: ',', escape: '\\'},
@@ -66,6 +66,11 @@ func FuzzWhole(f *testing.F) {
 				for size := start; size < next && size <= len(data); size++ {
 					if got := s.Whole(data[:size]); got != start {
 						t.Fatalf("%+v cuts %q at %d, not %d", syntax, data[:size], got, start)
+					}
+					for newline, c := range data[:size] {
+						if got, certain := s.wholeAfter(data[:size], newline); c == '\n' && certain && got != start {
+							t.Fatalf("%+v cuts %q at %d from %d, not %d", syntax, data[:size], got, newline, start)
+						}
 					}
 				}
 				start = next

@@ -33,8 +33,30 @@ func (s *syntax) isPadding(c byte) bool {
 
 // Whole returns the length of the complete records that data begins with. It
 // agrees with splitter, but only looks at quotes and escapes.
-func (s *syntax) Whole(data []byte) (whole int) {
-	for p := 0; p < len(data); {
+//
+// A line begins either a record or within quotes. If one near the end leads to the same
+// answer both ways, what comes before it need not be looked at.
+func (s *syntax) Whole(data []byte) int {
+	const tail = 2 << 10
+	newline := bytes.LastIndexByte(data[:max(len(data)-tail, 0)], '\n')
+	if whole, certain := s.wholeAfter(data, newline); certain {
+		return whole
+	}
+	return s.wholeFrom(data, 0, 0)
+}
+
+func (s *syntax) wholeAfter(data []byte, newline int) (whole int, certain bool) {
+	if newline < 0 || s.escape != none {
+		return 0, false
+	}
+	closing, _ := s.closingQuote(data, newline+1)
+	whole = s.wholeFrom(data, newline+1, newline+1)
+	return whole, whole == s.wholeFrom(data, newline, closing+1)
+}
+
+// wholeFrom goes on from p, which is outside quotes, in the record that begins at whole.
+func (s *syntax) wholeFrom(data []byte, whole, p int) int {
+	for p < len(data) {
 		q := s.nextMark(data, p)
 		if n := bytes.LastIndexByte(data[p:q], '\n'); n >= 0 {
 			whole = p + n + 1

@@ -27,7 +27,7 @@ type decoder struct {
 	record format.Span
 	// messageEnd is the end of a record that is a message, within which a newline is space; else it is 0.
 	messageEnd int
-	// backslash is the position of the first one from the start of the record on.
+	// backslash is a position up to which there is none, from what is being read on.
 	backslash int
 	fault     format.Fault
 }
@@ -48,11 +48,7 @@ func (d *decoder) Decode(block format.Block, out *format.Rows) {
 		if block.Layout == nil {
 			d.messageEnd = block.Ends[n]
 		}
-		if d.backslash < start {
-			if d.backslash = start + bytes.IndexByte(d.src[start:], '\\'); d.backslash < start {
-				d.backslash = len(d.src)
-			}
-		}
+		d.findBackslash(start)
 		d.record.Start = start
 		first := out.Len()
 		newline := d.readRecord(start)
@@ -70,6 +66,14 @@ func (d *decoder) Decode(block format.Block, out *format.Rows) {
 	}
 	d.row.share(d.text)
 	d.out, d.src, d.text = nil, nil, nil
+}
+
+func (d *decoder) findBackslash(from int) {
+	if d.backslash < from {
+		if d.backslash = from + bytes.IndexByte(d.src[from:], '\\'); d.backslash < from {
+			d.backslash = len(d.src)
+		}
+	}
 }
 
 // findEnd ends a record that was not read to its end, and returns the newline after it.

@@ -110,6 +110,9 @@ func (d *decoder) readMembers(o *object, p, row int) (end, added int) {
 		if last = k; p == failed {
 			return failed, 0
 		}
+		if d.changes == nil { // An envelope's reader goes back.
+			d.findBackslash(p)
+		}
 	}
 }
 
@@ -167,7 +170,7 @@ func (d *decoder) readExpected(last *key, p, row int) (_ *key, end, added int) {
 	}
 }
 
-func endsValue(c byte) bool { return c == ',' || c == '}' }
+func endsValue(c byte) bool { return c == ',' || c == '}' || c == ' ' }
 
 // readMember reads the value at p, however it is spelled, for the first key that names its field.
 func (d *decoder) readMember(o *object, k *key, p int) int {
