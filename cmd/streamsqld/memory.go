@@ -17,12 +17,13 @@ const (
 
 // budgetMemory returns the engine's budget, which is requested unless that is 0.
 // It has the collector keep the process within that, and short of what it
-// may use, unless GOMEMLIMIT says otherwise.
+// may use, unless GOMEMLIMIT says otherwise. A tenth is left for the pages of the
+// binary, and for what is allocated while a collection runs.
 func budgetMemory(requested int64) int64 {
 	available := availableMemory()
 	budget := cmp.Or(requested, available/2)
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(min(max(budget, minLimit), available/10*9))
+		debug.SetMemoryLimit(min(max(budget/10*9, minLimit), available/10*9))
 	}
 	return budget
 }

@@ -94,7 +94,11 @@ func (l *Layout) Current(row []byte) []byte {
 }
 
 func (l *Layout) decodeOne(stored []byte) *changelog.Batch {
-	b := changelog.NewBatch(l.Types)
+	return l.decodeInto(changelog.NewBatch(l.Types), stored)
+}
+
+func (l *Layout) decodeInto(b *changelog.Batch, stored []byte) *changelog.Batch {
+	b.Reset()
 	changelog.ReadRow(b.Cols, l.Current(stored))
 	b.EndRow(1)
 	return b
@@ -176,11 +180,12 @@ func (t *Table) Redefine(relation *catalog.Relation) error {
 }
 
 func (t *Table) build(index catalog.Index, unique bool) (err error) {
+	b := changelog.NewBatch(t.layout.Types)
 	t.eachStored(func(item state.Item) {
 		if err != nil {
 			return
 		}
-		b := t.layout.decodeOne(item.Value)
+		t.layout.decodeInto(b, item.Value)
 		if unique && !HasNull(b, index.Columns, 0) {
 			if _, taken := t.set(indexSet(index.ID)).Get(AppendKey(nil, b, index.Columns, 0)); taken || item.Count > 1 {
 				err = sqlerr.New(sqlerr.UniqueViolation, "could not create unique index %q", index.Name).

@@ -20,6 +20,7 @@ import (
 var (
 	wholeFor    = flag.Duration("whole", 0, "how long TestWholeUse runs. If set, it also checks the time of reads and the memory")
 	wholeRate   = flag.Int("whole.rate", 5000, "its orders a second")
+	wholePast   = flag.Duration("whole.past", 0, "for how long orders have come before it starts")
 	wholeMemory = flag.Int64("whole.memory", 1024, "its server's --memory, in MB")
 )
 
@@ -30,6 +31,8 @@ type shop struct {
 	customers, rate int
 	began           time.Time
 	orders          int
+	// peak is the most memory that the server has had, in any of its runs.
+	peak int64
 }
 
 var opening = time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
@@ -55,9 +58,17 @@ var shopViews = []struct{ name, query, index, summary string }{
 
 func (s *shop) createViews(from, to int) {
 	for _, v := range shopViews[from:to] {
-		s.do("CREATE MATERIALIZED VIEW " + v.name + " AS " + v.query)
-		s.do("CREATE INDEX ON " + v.name + " (" + v.index + ")")
+		s.timed("view "+v.name, func() { s.do("CREATE MATERIALIZED VIEW " + v.name + " AS " + v.query) })
+		s.timed("its index", func() { s.do("CREATE INDEX ON " + v.name + " (" + v.index + ")") })
 	}
+}
+
+func (s *shop) timed(name string, f func()) {
+	began := time.Now()
+	f()
+	_, peak := s.server.Memory()
+	s.peak = max(s.peak, peak)
+	s.Logf("%s took %s; the peak so far is %d MB", name, time.Since(began).Round(time.Millisecond), s.peak>>20)
 }
 
 // every calls f at an interval until ctx ends.
@@ -68,9 +79,9 @@ func every(ctx context.Context, interval time.Duration, f func()) {
 }
 
 // order sends the orders that are due. Their times are up to a second out of order.
-func (s *shop) order(producer *kgo.Client) {
+func (s *shop) order(producer *kgo.Client, elapsed time.Duration) {
 	var records []*kgo.Record
-	for due := int(time.Since(s.began).Seconds() * float64(s.rate)); s.orders < due; s.orders++ {
+	for due := int(elapsed.Seconds() * float64(s.rate)); s.orders < due; s.orders++ {
 		id := s.orders
 		at := opening.Add(time.Duration(id*1000/s.rate+id*37%1000) * time.Millisecond)
 		records = append(records, kafkatest.Records("orders", int32(id%4),
@@ -126,23 +137,23 @@ func TestWholeUse(t *testing.T) {
 	s.do("CREATE SOURCE customers" + s.with("-cdc", "customers"))
 	s.do(`CREATE SOURCE orders (id bigint, customer int, amount bigint, ts timestamp(3))
 		WITH ('connector' = 'kafka', 'topic' = 'orders', 'format' = 'json', 'properties.bootstrap.servers' = '` + s.kafka.Servers() + "')")
+	producer := s.kafka.Client(kgo.ProducerBatchMaxBytes(64 << 10))
+	for past := time.Second; past <= *wholePast; past += time.Second {
+		s.order(producer, past)
+	}
 	s.createViews(0, 2)
 
 	var load sync.WaitGroup
 	ctx, stop := context.WithCancel(t.Context())
 	defer load.Wait()
 	defer stop()
-	s.began = time.Now()
-	producer, clients := s.kafka.Client(), &readers{shop: s, url: s.server.URL(), phase: "steady", times: map[string][]time.Duration{}}
-	load.Go(func() { every(ctx, 10*time.Millisecond, func() { s.order(producer) }) })
+	start := time.Now()
+	s.began = start.Add(-*wholePast)
+	clients := &readers{shop: s, url: s.server.URL(), phase: "steady", times: map[string][]time.Duration{}}
+	load.Go(func() { every(ctx, 10*time.Millisecond, func() { s.order(producer, time.Since(s.began)) }) })
 	s.changeCustomers(ctx, &load)
 	for n := range uint64(20) {
 		load.Go(func() { clients.read(ctx, n, pause) })
-	}
-	var peak int64
-	notePeak := func() {
-		_, latest := s.server.Memory()
-		peak = max(peak, latest)
 	}
 	for i, event := range []struct {
 		name string
@@ -151,34 +162,33 @@ func TestWholeUse(t *testing.T) {
 		{"backfill", func() { s.createViews(2, 4) }},
 		{"kill", func() {
 			clients.moveTo("")
+			_, s.peak = s.server.Memory()
 			s.kill()
 			clients.moveTo(s.server.URL())
 			s.do("SELECT count(*) FROM totals, tiers")
 		}},
 		{"lost slot", s.loseSlot},
 	} {
-		time.Sleep(time.Until(s.began.Add(length * time.Duration(2+i) / 5)))
-		notePeak()
-		began := time.Now()
+		time.Sleep(time.Until(start.Add(length * time.Duration(2+i) / 5)))
 		clients.enter(event.name)
-		event.run()
+		s.timed(event.name, event.run)
 		clients.enter("steady")
-		t.Logf("%s took %s; the peak before it was %d MB", event.name, time.Since(began).Round(time.Millisecond), peak>>20)
 	}
-	time.Sleep(time.Until(s.began.Add(length)))
+	time.Sleep(time.Until(start.Add(length)))
 	stop()
 	load.Wait()
 
 	s.there(s.ordersThere())
-	for _, v := range shopViews {
-		s.there("CREATE TABLE " + v.name + " AS " + v.query)
-		s.mirrors(v.summary)
-	}
+	s.timed("comparing", func() {
+		for _, v := range shopViews {
+			s.there("CREATE UNLOGGED TABLE " + v.name + " AS " + v.query)
+			s.mirrors(v.summary)
+		}
+	})
 	s.expect("SELECT DISTINCT state FROM streamsql.jobs", "running")
-	notePeak()
 	p99 := clients.report()
-	t.Logf("%d orders; peak memory %d MB of %d MB", s.orders, peak>>20, *wholeMemory)
-	if *wholeFor > 0 && (p99 >= 100*time.Millisecond || peak>>20 > *wholeMemory) {
+	t.Logf("%d orders; peak memory %d MB of %d MB", s.orders, s.peak>>20, *wholeMemory)
+	if *wholeFor > 0 && (p99 >= 100*time.Millisecond || s.peak>>20 > *wholeMemory) {
 		t.Error("reads must take under 100 ms at p99, and memory must stay within its limit")
 	}
 	connectortest.Check(t, clients.failure)
