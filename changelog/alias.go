@@ -22,12 +22,15 @@ const (
 	RegProcedure
 	RegNamespace
 	RegRole
+
+	// Padded is Char with no declared length, whose values keep the trailing spaces that they came with.
+	Padded
 )
 
 var aliasNames = [...]string{
 	OID: "oid", Identifier: "name", Letter: `"char"`, Void: "void", Int2Vector: "int2vector", OIDVector: "oidvector",
 	RegClass: "regclass", RegType: "regtype", RegProc: "regproc", RegProcedure: "regprocedure",
-	RegNamespace: "regnamespace", RegRole: "regrole",
+	RegNamespace: "regnamespace", RegRole: "regrole", Padded: "",
 }
 
 // String is empty for an alias that is not a type of its own.
@@ -45,6 +48,8 @@ func (a Alias) Type() Type {
 	switch a {
 	case OID:
 		t = Int4.Type()
+	case Padded:
+		t = Char.Type()
 	case Int2Vector:
 		t = ArrayOf(Int2.Type())
 	case OIDVector:

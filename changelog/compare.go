@@ -27,6 +27,8 @@ func Compare(a *Vector, i int, b *Vector, j int) int {
 		}
 		var bufA, bufB [64]byte
 		return bytes.Compare(appendSpanKey(bufA[:0], &a.Type, a.Bytes(i)), appendSpanKey(bufB[:0], &b.Type, b.Bytes(j)))
+	case Char:
+		return bytes.Compare(bytes.TrimRight(a.Bytes(i), " "), bytes.TrimRight(b.Bytes(j), " "))
 	default:
 		if kind.Layout() == Fixed {
 			return cmp.Compare(x, y)

@@ -3,7 +3,7 @@ package changelog
 // Count returns the number of values in a stored row, such as the span of an array.
 func Count(stored []byte) int {
 	n := 0
-	for ; len(stored) > 0; n++ {
+	for stored = Elements(stored); len(stored) > 0; n++ {
 		_, stored = SplitValue(stored)
 	}
 	return n
@@ -11,7 +11,7 @@ func Count(stored []byte) int {
 
 // ReadAll adds every value of a stored row, such as the elements of an array.
 func (v *Vector) ReadAll(stored []byte) {
-	for len(stored) > 0 {
+	for stored = Elements(stored); len(stored) > 0; {
 		stored = v.ReadValue(stored)
 	}
 }
@@ -25,14 +25,18 @@ func (v *Vector) Unpack(i int, parts []*Vector) {
 	for _, part := range parts {
 		part.Reset()
 	}
-	for stored := v.Bytes(i); len(stored) > 0; {
+	for stored := Elements(v.Bytes(i)); len(stored) > 0; {
 		stored = ReadRow(parts, stored)
 	}
 }
 
 // AppendPacked is the inverse of [Vector.Unpack]. A map's keys must be distinct and in order.
-func (v *Vector) AppendPacked(parts []*Vector) {
+func (v *Vector) AppendPacked(parts []*Vector) { v.AppendShaped(Shape{}, parts) }
+
+// AppendShaped is [Vector.AppendPacked] for an array that may have several dimensions.
+func (v *Vector) AppendShaped(shape Shape, parts []*Vector) {
 	start := len(v.Data)
+	v.Data = shape.AppendHeader(v.Data)
 	if len(parts) > 0 {
 		for i := range parts[0].Len() {
 			v.Data = AppendRow(v.Data, parts, i)

@@ -74,7 +74,13 @@ func appendSpanKey(dst []byte, t *Type, b []byte) []byte {
 	case Bytea:
 		return appendByteaKey(append(dst, keySpan), b)
 	case Array, Row, Map:
-		return appendNestedKey(append(dst, keySpan), t.Fields, b)
+		dst = appendNestedKey(append(dst, keySpan), t.Fields, Elements(b))
+		if IsMultidimensional(b) {
+			return appendShapeKey(dst, t.Elem().Kind, ShapeOf(b))
+		}
+		return append(dst, keyEnd)
+	case Char:
+		b = bytes.TrimRight(b, " ")
 	}
 	return append(append(append(dst, keySpan), b...), 0)
 }
@@ -104,5 +110,19 @@ func appendNestedKey(dst []byte, fields []Column, stored []byte) []byte {
 			dst, stored = appendSpanKey(dst, t, b), rest
 		}
 	}
-	return append(dst, keyEnd)
+	return dst
+}
+
+// appendShapeKey ends the key of an array of several dimensions. PostgreSQL puts that after the array of one
+// dimension with the same elements, and before any that has more. The bytes here begin no element's key, and are
+// less than all but that of an empty string, array or row. Among UUIDs no such bytes exist, so there they are greater.
+func appendShapeKey(dst []byte, elem Kind, shape Shape) []byte {
+	if elem != UUID {
+		dst = append(dst, keySpan, 0)
+	}
+	dst = append(dst, keySpan+1, byte(shape.N))
+	for _, length := range shape.Lengths[:shape.N] {
+		dst = appendIntKey(dst, int64(length))
+	}
+	return dst
 }

@@ -31,7 +31,7 @@ const (
 	UUID                    // span of 16 bytes
 	JSON                    // span: the text as given
 	JSONB                   // span: the canonical text
-	Array                   // span: each element's [AppendValue]; one dimension, counted from 1
+	Array                   // span: each element's [AppendValue], after a header if there are several dimensions; see [Shape]
 	Row                     // span: each field's [AppendValue]
 	Map                     // span: keys and values in turn, in key order
 )
@@ -159,11 +159,13 @@ func (t Type) Equal(o Type) bool {
 }
 
 // Canonical reports whether equal values of the type always have equal bytes.
-// That is not so for 1.0 and 1.00, 0 and -0, or 1 day and 24 hours.
+// That is not so for 1.0 and 1.00, 0 and -0, 1 day and 24 hours, or text that is [Padded].
 func (t Type) Canonical() bool {
 	switch t.Kind {
 	case Numeric, Float4, Float8, Interval, JSONB:
 		return false
+	case Char:
+		return t.Alias != Padded
 	default:
 		return !slices.ContainsFunc(t.Fields, func(f Column) bool { return !f.Type.Canonical() })
 	}

@@ -55,6 +55,11 @@ type Buffered interface {
 	Full() bool
 }
 
+// Multidimensional is implemented by a Writer that takes arrays of several dimensions. No other is given one.
+type Multidimensional interface {
+	TakesDimensions()
+}
+
 // Prepared is a writer's output between two checkpoints.
 type Prepared struct {
 	// Receipt is what Commit needs, or nil if there is nothing to commit or continue.

@@ -39,7 +39,7 @@ func (r *run) openSink(ctx context.Context, s *sinkOutput, output plan.Output) (
 		}
 		s.writers = append(s.writers, w)
 	}
-	return r.changesOutput(output, lanes == 1 && !unordered, unordered, func(lane int) changeWriter { return s.writers[lane] }), nil
+	return r.changesOutput(output, lanes == 1 && !unordered, unordered, func(lane int) changeWriter { return guardDimensions(s.writers[lane]) }), nil
 }
 
 // prepare ends the output for a checkpoint, and adds its receipts and its syncs to that.

@@ -168,7 +168,7 @@ func (p *parser) modifierOf(e ast.Expr) int {
 
 // indirection reads the subscripts and field selections that follow e.
 func (p *parser) indirection(e ast.Expr) ast.Expr {
-	for p.tok.kind == tokenPunct {
+	for first := e; p.tok.kind == tokenPunct; {
 		at := ast.Pos(e.Position())
 		switch {
 		case p.accept("["):
@@ -176,7 +176,9 @@ func (p *parser) indirection(e ast.Expr) ast.Expr {
 			if !p.is(":") {
 				index = p.expr()
 			}
-			e = p.subscriptFrom(e, index)
+			_, follows := e.(*ast.Subscript)
+			sub := p.subscriptFrom(e, index)
+			sub.Continues, e = follows && e != first, sub
 		case p.acceptSeq(".", "*"):
 			return &ast.Star{Pos: at, Of: e}
 		case p.accept("."):
@@ -198,7 +200,7 @@ func (p *parser) subscripts(e ast.Expr) ast.Expr {
 }
 
 // subscriptFrom reads the rest of a subscript whose first bound has been read.
-func (p *parser) subscriptFrom(e, index ast.Expr) ast.Expr {
+func (p *parser) subscriptFrom(e, index ast.Expr) *ast.Subscript {
 	s := &ast.Subscript{Pos: ast.Pos(e.Position()), Expr: e, Index: index, Slice: p.accept(":")}
 	if s.Slice && !p.is("]") {
 		s.Upper = p.expr()

@@ -58,9 +58,9 @@ func jsonFormatter(t changelog.Type, zone *time.Location) FormatFunc {
 			return datetime.AppendISOTimestampTZ(dst, v.Words[i], zone)
 		})
 	case changelog.Array:
-		return jsonContainer(t, "[]", JSONFormatter(t.Elem(), zone))
+		return jsonArray(t, JSONFormatter(t.Elem(), zone))
 	case changelog.Map:
-		return jsonContainer(t, "{}", JSONKeyFormatter(t.Fields[0].Type, zone), JSONFormatter(t.Elem(), zone))
+		return jsonMap(t, JSONKeyFormatter(t.Fields[0].Type, zone), JSONFormatter(t.Elem(), zone))
 	case changelog.Row:
 		return jsonRow(t, zone)
 	}
@@ -75,21 +75,26 @@ func quoting(format FormatFunc) FormatFunc {
 	}
 }
 
-// jsonContainer writes an array, or a map as an object.
-func jsonContainer(t changelog.Type, brackets string, formats ...FormatFunc) FormatFunc {
+func jsonArray(t changelog.Type, element FormatFunc) FormatFunc {
 	parts := changelog.NewParts(t)
 	return func(dst []byte, v *changelog.Vector, i int) []byte {
 		v.Unpack(i, parts)
-		dst = append(dst, brackets[0])
+		return appendArray(dst, changelog.ShapeOf(v.Bytes(i)), "[]", func(dst []byte, n int) []byte { return element(dst, parts[0], n) })
+	}
+}
+
+func jsonMap(t changelog.Type, key, value FormatFunc) FormatFunc {
+	parts := changelog.NewParts(t)
+	return func(dst []byte, v *changelog.Vector, i int) []byte {
+		v.Unpack(i, parts)
+		dst = append(dst, '{')
 		for n := range parts[0].Len() {
 			if n > 0 {
 				dst = append(dst, ',')
 			}
-			if dst = formats[0](dst, parts[0], n); len(parts) > 1 {
-				dst = formats[1](append(dst, ':'), parts[1], n)
-			}
+			dst = value(append(key(dst, parts[0], n), ':'), parts[1], n)
 		}
-		return append(dst, brackets[1])
+		return append(dst, '}')
 	}
 }
 

@@ -32,7 +32,7 @@ func FitText(text []byte, t changelog.Type, explicit bool) ([]byte, *sqlerr.Erro
 		}
 		text = text[:end]
 	}
-	if t.Kind == changelog.Char {
+	if t.Kind == changelog.Char && t.Alias != changelog.Padded {
 		text = bytes.TrimRight(text, " ")
 	}
 	return text, nil

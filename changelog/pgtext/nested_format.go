@@ -25,24 +25,39 @@ func newNestedFormatter(t changelog.Type, zone *time.Location) *nestedFormatter 
 
 func (f *nestedFormatter) format(dst []byte, v *changelog.Vector, i int) []byte {
 	v.Unpack(i, f.parts)
-	if f.kind == changelog.Row {
+	switch f.kind {
+	case changelog.Row:
 		return f.appendRow(dst)
+	case changelog.Array:
+		return appendArray(dst, changelog.ShapeOf(v.Bytes(i)), "{}", func(dst []byte, n int) []byte { return f.appendItem(dst, 0, n, arraySpecials) })
 	}
 	dst = append(dst, '{')
 	for n := range f.parts[0].Len() {
 		if n > 0 {
-			dst = append(dst, ',')
-		}
-		if f.kind == changelog.Array {
-			dst = f.appendItem(dst, 0, n, arraySpecials)
-			continue
-		}
-		if n > 0 {
-			dst = append(dst, ' ')
+			dst = append(dst, ", "...)
 		}
 		dst = f.appendItem(append(f.appendItem(dst, 0, n, mapSpecials), '='), 1, n, mapSpecials)
 	}
 	return append(dst, '}')
+}
+
+// appendArray appends the elements of an array, with brackets around each of its dimensions.
+func appendArray(dst []byte, shape changelog.Shape, brackets string, appendElement func(dst []byte, n int) []byte) []byte {
+	repeat := func(dst []byte, bracket byte, count int) []byte {
+		for range count {
+			dst = append(dst, bracket)
+		}
+		return dst
+	}
+	dst = repeat(dst, brackets[0], max(shape.N, 1))
+	for n := range shape.Size() {
+		if n > 0 {
+			count := shape.Boundaries(n)
+			dst = repeat(append(repeat(dst, brackets[1], count), ','), brackets[0], count)
+		}
+		dst = appendElement(dst, n)
+	}
+	return repeat(dst, brackets[1], max(shape.N, 1))
 }
 
 // The bytes that an item cannot have without quotes.

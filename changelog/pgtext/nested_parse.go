@@ -18,6 +18,10 @@ type nestedParser struct {
 	// text is the whole input, and rest what is unread.
 	text, rest []byte
 	item       []byte
+
+	// shape is an array's. Measured says which of its lengths are known.
+	shape    changelog.Shape
+	measured [changelog.MaxDimensions]bool
 }
 
 func newNestedParser(t changelog.Type, zone *time.Location) *nestedParser {
@@ -33,9 +37,12 @@ func (p *nestedParser) parse(v *changelog.Vector, text []byte) *sqlerr.Error {
 		part.Reset()
 	}
 	p.text, p.rest = text, trim(text)
-	read := p.readBraced
+	p.shape, p.measured = changelog.Shape{}, [changelog.MaxDimensions]bool{}
+	read := p.readArray
 	if p.kind == changelog.Row {
 		read = p.readRow
+	} else if p.kind == changelog.Map {
+		read = p.readMap
 	}
 	switch err := read(); {
 	case err != nil:
@@ -45,7 +52,7 @@ func (p *nestedParser) parse(v *changelog.Vector, text []byte) *sqlerr.Error {
 	case p.kind == changelog.Map:
 		v.AppendMap(p.parts[0], p.parts[1])
 	default:
-		v.AppendPacked(p.parts)
+		v.AppendShaped(p.shape, p.parts)
 	}
 	return nil
 }
@@ -67,11 +74,7 @@ func (p *nestedParser) accept(c byte) bool {
 
 func (p *nestedParser) skipSpace() { p.rest = bytes.TrimLeft(p.rest, spaces) }
 
-// readBraced reads an array or a map.
-func (p *nestedParser) readBraced() *sqlerr.Error {
-	if p.at('[') && bytes.Contains(p.rest, []byte("]={")) {
-		return sqlerr.Unsupported("an array with explicit bounds").WithHint("Arrays count from 1; leave the bounds out.")
-	}
+func (p *nestedParser) readMap() *sqlerr.Error {
 	if !p.accept('{') {
 		return p.malformed(`The value must start with "{".`)
 	}
@@ -79,15 +82,13 @@ func (p *nestedParser) readBraced() *sqlerr.Error {
 		return nil
 	}
 	for more := true; more; more = p.accept(',') {
-		if p.kind == changelog.Map {
-			if err := p.readItem(0, `{},"=`); err != nil {
-				return err
-			}
-			if !p.accept('=') {
-				return p.malformed(`Expected "=" after a key.`)
-			}
+		if err := p.readItem(0, `{},"=`); err != nil {
+			return err
 		}
-		if err := p.readItem(len(p.parts)-1, `{},"`); err != nil {
+		if !p.accept('=') {
+			return p.malformed(`Expected "=" after a key.`)
+		}
+		if err := p.readItem(1, `{},"`); err != nil {
 			return err
 		}
 	}
@@ -104,7 +105,7 @@ func (p *nestedParser) readItem(part int, stops string) *sqlerr.Error {
 	defer p.skipSpace()
 	switch {
 	case p.at('{') && !isBraced(v.Type):
-		return sqlerr.Unsupported("a multidimensional array").WithHint("Use an array of arrays, such as ARRAY<ARRAY<INT>>.")
+		return p.malformed(`Unexpected "{" character.`)
 	case p.at('{'):
 		return p.parsers[part](v, p.cutBraced())
 	case p.accept('"'):

@@ -11,7 +11,7 @@ import (
 // An int2vector or an oidvector is written as numbers with spaces between.
 
 func formatVector(dst []byte, v *changelog.Vector, i int) []byte {
-	for rest := v.Bytes(i); len(rest) > 0; {
+	for rest := changelog.Elements(v.Bytes(i)); len(rest) > 0; {
 		var n int64
 		if changelog.StartsWithNull(rest) {
 			_, rest = changelog.SplitValue(rest)

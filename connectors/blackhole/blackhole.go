@@ -36,4 +36,6 @@ func (sink) Unordered() {}
 
 func (s sink) Writer(int, uint64) (connectors.Writer, error) { return s, nil }
 
+func (sink) TakesDimensions() {}
+
 func (sink) Write(*changelog.Batch, []changelog.Op) error { return nil }

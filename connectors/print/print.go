@@ -72,6 +72,8 @@ type writer struct {
 	lines   []byte
 }
 
+func (*writer) TakesDimensions() {}
+
 func (w *writer) Write(b *changelog.Batch, ops []changelog.Op) error {
 	lines := w.lines[:0]
 	for i := range b.Len() {

@@ -230,6 +230,9 @@ type writer struct {
 	weights []int64
 }
 
+// TakesDimensions holds because arrays are written in their text form.
+func (*writer) TakesDimensions() {}
+
 func (w *writer) Write(b *changelog.Batch, ops []changelog.Op) error {
 	w.weights = w.weights[:0]
 	for i := range b.Len() {

@@ -132,7 +132,7 @@ func Coalesce(args ...*Expr) (*Expr, error) {
 
 // In is x IN (list).
 func In(x *Expr, list ...*Expr) (*Expr, error) {
-	args := append([]*Expr{x}, list...)
+	args := unstacked(append([]*Expr{x}, list...))
 	t, err := CommonType("IN", typesOf(args)...)
 	if err != nil || len(list) < 2 || t.Kind == changelog.Row || t.Kind == changelog.JSON {
 		alternatives := make([]*Expr, len(list))
@@ -142,6 +142,9 @@ func In(x *Expr, list ...*Expr) (*Expr, error) {
 			}
 		}
 		return Or(alternatives...), nil
+	}
+	if t.Kind == changelog.Char {
+		t = t.Kind.Type() // Padding does not count.
 	}
 	for i, arg := range args {
 		if args[i], err = pass(arg, t.Base()); err != nil {

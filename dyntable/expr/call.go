@@ -21,6 +21,7 @@ func CallNamed(name string, args []*Expr, names []string) (*Expr, error) {
 	if !slices.ContainsFunc(names, func(name string) bool { return name != "" }) {
 		names = nil
 	}
+	args = unstacked(args)
 	chosen, err := resolve(name, typesOf(args), names)
 	if err != nil {
 		return nil, err
@@ -29,7 +30,7 @@ func CallNamed(name string, args []*Expr, names []string) (*Expr, error) {
 	placed := make([]*Expr, max(len(args), len(f.Params)))
 	for i, arg := range args {
 		position := chosen.position(i)
-		if f.Inline != nil && f.param(position).Kind == anyKind {
+		if kind := f.param(position).Kind; f.Inline != nil && (kind == anyKind || kind == changelog.Char) {
 			placed[position] = arg
 		} else if placed[position], err = pass(arg, chosen.targets[i]); err != nil {
 			return nil, err
@@ -55,7 +56,7 @@ func CallNamed(name string, args []*Expr, names []string) (*Expr, error) {
 
 // pass makes arg fit a parameter.
 func pass(arg *Expr, param changelog.Type) (*Expr, error) {
-	asIs := arg.Type.Kind == param.Kind && len(param.Fields) == 0 ||
+	asIs := arg.Type.Kind == param.Kind && len(param.Fields) == 0 && (arg.Type.Alias == changelog.Padded) == (param.Alias == changelog.Padded) ||
 		(arg.Op != OpConstant || arg.Type.FirstSubscript() == 0) && Widens(arg.Type, param)
 	if asIs && !needsLookup(arg.Type, param) {
 		return arg, nil

@@ -16,10 +16,18 @@ func castKernel(from, to changelog.Type, context CastContext, zone *time.Locatio
 	switch f, t := from.Kind, to.Kind; {
 	case Widens(from, to):
 		return copyWords
+	case f == changelog.Char && to.Alias == changelog.Padded:
+		return formatText(from, zone)
+	case from.Alias == changelog.Padded && t.IsText() && t != changelog.Char:
+		return castVia(from, changelog.Char.Type(), to, context, zone)
 	case f.IsText() && t.IsText():
 		return fitText(to, context == Explicit)
 	case f.IsText(), f == changelog.JSON && t == changelog.JSONB:
 		return parseText(to, zone)
+	case changesNesting(from, to) && from.IsNestedArray():
+		return stackArrays(from, to, context, zone)
+	case changesNesting(from, to):
+		return nestArrays(from, to, context, zone)
 	case f == t && len(to.Fields) > 0:
 		return castFields(from, to, context, zone)
 	case f == t && t == changelog.Numeric:
@@ -175,6 +183,7 @@ func castFields(from, to changelog.Type, context CastContext, zone *time.Locatio
 		results[i] = casts[i].Out
 	}
 	return appendValues(func(out, in *changelog.Vector, i int) *sqlerr.Error {
+		header, _ := changelog.SplitArray(in.Bytes(i))
 		in.Unpack(i, parts)
 		for field, cast := range casts {
 			if _, errs := cast.call(parts[field]); len(errs) > 0 {
@@ -184,7 +193,7 @@ func castFields(from, to changelog.Type, context CastContext, zone *time.Locatio
 		if to.Kind == changelog.Map {
 			return AppendMap(out, results[0], results[1])
 		}
-		out.AppendPacked(results)
+		out.AppendShaped(changelog.ShapeOf(header), results)
 		return nil
 	})
 }

@@ -40,7 +40,9 @@ func Cast(e *Expr, to changelog.Type, context CastContext) (*Expr, error) {
 		return Cast(e.withType(unmodified(to)), to, context)
 	case from.Kind == changelog.Unknown && e.Op == OpConstant:
 		return castLiteral(e, to, context)
-	case from.Kind == to.Kind && (e.Op == OpArray || e.Op == OpMap || e.Op == OpRow && len(e.Args) == len(to.Fields)):
+	case isStacked(e) && to.IsNestedArray():
+		return Cast(e.Args[0], to, context)
+	case from.Kind == to.Kind && (e.Op == OpArray && (from.IsFlatArray() || to.IsNestedArray()) || e.Op == OpMap || e.Op == OpRow && len(e.Args) == len(to.Fields)):
 		return castConstructor(e, to, context)
 	case !CanCast(from, to, context):
 		return nil, sqlerr.New(sqlerr.CannotCoerce, "cannot cast type %s to %s", from.Base(), to.Base())
@@ -117,6 +119,9 @@ func CanCast(from, to changelog.Type, context CastContext) bool {
 	if f == changelog.Unknown || crossesReference(from, to) {
 		return true
 	}
+	if changesNesting(from, to) {
+		return context != Implicit && (from.IsNestedArray() && CanCast(from.Elem(), to, context) || to.IsNestedArray() && CanCast(from, to.Elem(), context))
+	}
 	if f == t {
 		return slices.EqualFunc(from.Fields, to.Fields, func(a, b changelog.Column) bool { return CanCast(a.Type, b.Type, context) })
 	}
@@ -176,6 +181,8 @@ func numberRank(k changelog.Kind) changelog.Kind {
 func Widens(from, to changelog.Type) bool {
 	f, t := from.Kind, to.Kind
 	switch {
+	case from.Alias == changelog.Padded || to.Alias == changelog.Padded:
+		return from.Alias == to.Alias
 	case f != t:
 		return !to.Modified && (f < t && (f.IsInteger() && t.IsInteger() || f.IsFloat() && t.IsFloat()) ||
 			f.IsText() && t.IsText() && t != changelog.Char)
@@ -213,7 +220,13 @@ func mapFields(t changelog.Type, change func(changelog.Type) changelog.Type) cha
 	return t
 }
 
-func unmodified(t changelog.Type) changelog.Type { return mapFields(t.Base(), unmodified) }
+// unmodified returns t without any modifier. The values of a char(n) must then hold their own padding.
+func unmodified(t changelog.Type) changelog.Type {
+	if t.Kind == changelog.Char && t.Modified {
+		return changelog.Padded.Type()
+	}
+	return mapFields(t.Base(), unmodified)
+}
 
 // Settled returns t with text wherever it is Unknown.
 func Settled(t changelog.Type) changelog.Type {
@@ -273,6 +286,8 @@ func commonType(a, b changelog.Type) (common changelog.Type, ok bool) {
 		return b, true
 	case b.Kind == changelog.Unknown || a.Equal(b):
 		return a, true
+	case a.Kind == changelog.Char && b.Kind.IsText():
+		return changelog.Padded.Type(), true
 	case a.Alias != b.Alias && max(a.Alias, b.Alias) > changelog.OID:
 		return commonType(withoutAlias(a, b), withoutAlias(b, a))
 	case categoryOf(a.Kind) != categoryOf(b.Kind) || len(a.Fields) != len(b.Fields):
@@ -293,6 +308,7 @@ func commonType(a, b changelog.Type) (common changelog.Type, ok bool) {
 
 // Unify casts the branches of the construct named what to their common type.
 func Unify(what string, branches ...*Expr) ([]*Expr, changelog.Type, error) {
+	branches = unstacked(branches)
 	t, err := CommonType(what, typesOf(branches)...)
 	cast := make([]*Expr, len(branches))
 	for i := 0; i < len(cast) && err == nil; i++ {

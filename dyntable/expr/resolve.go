@@ -193,6 +193,11 @@ func match(f *Function, types []changelog.Type, names []string) *candidate {
 	if f.Accepts != nil && !f.Accepts(types) {
 		return nil
 	}
+	for i, t := range types {
+		if t.Kind == changelog.Unknown {
+			c.bound.loosen(c.declared(i))
+		}
+	}
 	matched := c
 	matched.targets = make([]changelog.Type, len(types))
 	for i, t := range types {
@@ -247,6 +252,16 @@ func (b *bindings) add(param, arg changelog.Type) (ok bool) {
 	return param.Kind == arg.Kind && slices.EqualFunc(param.Fields, arg.Fields, func(p, a changelog.Column) bool {
 		return b.add(p.Type, a.Type)
 	})
+}
+
+// loosen drops the modifiers of the types that param stands for, since an untyped argument need not fit them.
+func (b *bindings) loosen(param changelog.Type) {
+	if param.Kind > anyKind {
+		b[param.Kind-elementKind] = unmodified(b[param.Kind-elementKind])
+	}
+	for _, field := range param.Fields {
+		b.loosen(field.Type)
+	}
 }
 
 func (b *bindings) substitute(t changelog.Type) changelog.Type {

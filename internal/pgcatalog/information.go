@@ -113,7 +113,7 @@ func (r *reading) typed(values row, prefix string, t changelog.Type) row {
 func measures(t changelog.Type) row {
 	const maxOctets, octetsPerCharacter = 1 << 30, 4
 	switch k := t.Kind; {
-	case t.Alias != changelog.NoAlias:
+	case t.Alias.String() != "":
 		return nil
 	case k.IsText():
 		return row{"character_octet_length": number(choose(t.Modified, t.Precision*octetsPerCharacter, maxOctets))}.

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"streamsql/changelog"
+	"streamsql/changelog/pgtext"
 	"streamsql/internal/sqlerr"
 )
 
@@ -16,15 +17,16 @@ func arrayEncoder(elem changelog.Type, lowerBound int64, zone *time.Location) En
 	return func(dst []byte, v *changelog.Vector, i int) []byte {
 		elements.Reset()
 		var hasNull uint32
-		for stored := v.Bytes(i); len(stored) > 0; stored = elements.ReadValue(stored) {
+		for stored := changelog.Elements(v.Bytes(i)); len(stored) > 0; stored = elements.ReadValue(stored) {
 			if changelog.StartsWithNull(stored) {
 				hasNull = 1
 			}
 		}
-		if elements.Len() == 0 {
-			return appendUint32s(dst, 0, hasNull, oid)
+		shape := changelog.ShapeOf(v.Bytes(i))
+		dst = appendUint32s(dst, uint32(shape.N), hasNull, oid)
+		for _, length := range shape.Lengths[:shape.N] {
+			dst = appendUint32s(dst, uint32(length), uint32(lowerBound))
 		}
-		dst = appendUint32s(dst, 1, hasNull, oid, uint32(elements.Len()), uint32(lowerBound))
 		for e := range elements.Len() {
 			dst = AppendField(dst, encode, elements, e)
 		}
@@ -55,19 +57,25 @@ func arrayDecoder(elem changelog.Type, zone *time.Location) DecodeFunc {
 		r.begin(data)
 		dimensions, hasNull := r.int32(), r.int32()
 		r.expectType(elem)
-		count, lowerBound := 0, 1
-		if dimensions == 1 {
-			count, lowerBound = r.int32(), r.int32()
-		}
 		switch {
-		case dimensions < 0 || hasNull&^1 != 0 || count < 0:
+		case dimensions < 0 || hasNull&^1 != 0:
 			r.fail(malformed(r.kind))
-		case dimensions > 1:
-			r.fail(sqlerr.Unsupported("an array of %d dimensions", dimensions).WithHint("Send one dimension, or jsonb."))
-		case count > 0 && lowerBound != 1:
-			r.fail(sqlerr.Unsupported("an array that starts at %d", lowerBound).WithHint("Arrays are counted from 1."))
+		case dimensions > changelog.MaxDimensions:
+			r.fail(changelog.ErrDimensions)
 		}
-		for e := 0; e < count && r.err == nil; e++ {
+		var shape changelog.Shape
+		for ; shape.N < dimensions && r.err == nil; shape.N++ {
+			switch length, lowerBound := r.int32(), r.int32(); {
+			case length < 0:
+				r.fail(malformed(r.kind))
+			case length > 0 && lowerBound != 1:
+				r.fail(pgtext.ErrLowerBound)
+			default:
+				shape.Lengths[shape.N] = int32(length)
+			}
+		}
+		r.stored = shape.AppendHeader(r.stored)
+		for e := shape.Size(); e > 0 && r.err == nil; e-- {
 			r.field(element)
 		}
 		return r.end(v)

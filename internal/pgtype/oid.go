@@ -1,7 +1,7 @@
 // Package pgtype presents changelog types to PostgreSQL's clients: their OIDs,
 // type modifiers and binary forms. The text forms are in changelog/pgtext.
 //
-// PostgreSQL has no map, and its arrays of arrays must be rectangular, so both
+// PostgreSQL has no map, and no array of arrays of different lengths, so both
 // travel as text, holding their text form. So do regclass and its kin, which hold a name.
 package pgtype
 
@@ -92,7 +92,7 @@ var infoByKind = func() (infos [changelog.Map + 1]Info) {
 
 // InfoOf returns what pg_type says of a type that is not a plain array.
 func InfoOf(t changelog.Type) Info {
-	if t.Alias == changelog.NoAlias {
+	if t.Alias.String() == "" {
 		return infoByKind[t.Kind]
 	}
 	return Types[slices.IndexFunc(Types, func(info Info) bool { return info.Alias == t.Alias })]
@@ -102,8 +102,7 @@ func isArray(t changelog.Type) bool { return t.Kind == changelog.Array && !t.Ali
 
 // travelsAsText reports whether PostgreSQL has no type for values of t.
 func travelsAsText(t changelog.Type) bool {
-	return t.Kind == changelog.Unknown || t.Kind == changelog.Map || t.Alias.IsReference() ||
-		t.Kind == changelog.Array && t.Elem().Kind == changelog.Array
+	return t.Kind == changelog.Unknown || t.Kind == changelog.Map || t.Alias.IsReference() || t.IsNestedArray()
 }
 
 // OID returns the type that clients see for t.

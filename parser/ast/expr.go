@@ -69,6 +69,8 @@ type Subscript struct {
 	Expr         Expr
 	Index, Upper Expr
 	Slice        bool
+	// Continues says that Expr is a Subscript with no parentheses around it.
+	Continues bool
 }
 
 // Default is the word DEFAULT where a value is expected.

@@ -90,7 +90,9 @@ func (s *scope) aggregation(c *ast.Call) *aggregation {
 		a.filter = s.repeatable(a.filter, p)
 		s.repeat(a.filter, len(a.args)+len(a.order))
 	}
-	a.result = expr.Settled(signature.Result)
+	if a.result = expr.Settled(signature.Result); name == "array_agg" {
+		a.result = s.collected(a.result.Elem())
+	}
 	return a
 }
 

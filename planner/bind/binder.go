@@ -33,6 +33,8 @@ type binder struct {
 	untyped int
 	// function is the one whose body is being bound.
 	function *catalog.Function
+	// nestsArrays says that an array of arrays is wanted, so that arrays put together do not make one of more dimensions.
+	nestsArrays bool
 
 	dependencies []*catalog.Dependency
 	// scans are in the order of their IDs.

@@ -74,11 +74,7 @@ func (s *scope) form(e ast.Expr) *expr.Expr {
 	case *ast.Collate:
 		return s.collate(e)
 	case *ast.Array:
-		if len(e.Elems) == 0 {
-			at(e).check(sqlerr.New(sqlerr.IndeterminateDatatype, "cannot determine type of empty array").
-				WithHint("Explicitly cast to the desired type, for example ARRAY[]::integer[]."))
-		}
-		return at(e).must(expr.Array(s.exprs(e.Elems)...))
+		return s.array(e)
 	case *ast.Map:
 		return at(e).must(expr.Map(s.pairs(e.Keys, e.Values)...))
 	case *ast.Row:
@@ -301,32 +297,4 @@ func (s *scope) caseOf(c *ast.Case) *expr.Expr {
 	}
 	s.forbidSets("CASE", mark)
 	return at(c).must(expr.Case(args...))
-}
-
-func (s *scope) subscript(sub *ast.Subscript) *expr.Expr {
-	p, e := at(sub), s.expr(sub.Expr)
-	index := func(index ast.Expr, absent int64) *expr.Expr {
-		if index == nil {
-			return expr.Int(changelog.Int4, absent)
-		}
-		bound := s.expr(index)
-		if !expr.CanCast(bound.Type, changelog.Int4.Type(), expr.Assignment) {
-			at(index).fail(sqlerr.DatatypeMismatch, "array subscript must have type integer")
-		}
-		return s.cast(at(index), bound, changelog.Int4.Type(), expr.Assignment)
-	}
-	switch kind := e.Type.Kind; {
-	case kind == changelog.Array && sub.Slice:
-		return p.must(expr.Call("slice", e, index(sub.Index, 1), index(sub.Upper, math.MaxInt32)))
-	case kind == changelog.Array:
-		return p.must(expr.Call("subscript", e, index(sub.Index, 1)))
-	case kind != changelog.Map && kind != changelog.JSONB:
-		start(sub).fail(sqlerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", e.Type.Base())
-	case sub.Slice:
-		p.fail(sqlerr.DatatypeMismatch, "%s subscript does not support slices", kind)
-	case kind == changelog.Map:
-		return p.must(expr.Call("subscript", e, s.expr(sub.Index)))
-	}
-	step := s.cast(p, s.expr(sub.Index), changelog.Text.Type(), expr.Assignment)
-	return p.must(expr.Call("#>", e, p.must(expr.Array(step))))
 }

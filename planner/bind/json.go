@@ -101,7 +101,10 @@ func (s *scope) jsonConstructor(c *ast.JSONConstructor) *expr.Expr {
 	var e *expr.Expr
 	switch {
 	case c.Query != nil:
+		before := s.nestsArrays
+		s.nestsArrays = true // JSON's arrays may differ in length.
 		array := s.subquery(&ast.Subquery{Pos: c.Pos, Kind: ast.ArraySubquery, Query: c.Query})
+		s.nestsArrays = before
 		e = p.must(expr.Call("to_jsonb", p.must(expr.Call("array_remove", array, expr.Null(array.Type.Elem())))))
 		e = s.cast(p, e, changelog.JSON.Type(), expr.Explicit)
 	case c.Name == "json_object":

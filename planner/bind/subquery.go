@@ -36,7 +36,7 @@ func (s *scope) subquery(sub *ast.Subquery) *expr.Expr {
 		bound.Kind, bound.Value, name = logical.Scalar, r.columns[0].ID, r.columns[0].Column
 	}
 	if sub.Kind == ast.ArraySubquery {
-		bound.Kind, name = logical.Array, changelog.Column{Name: "array", Type: changelog.ArrayOf(name.Type)}
+		bound.Kind, name = logical.Array, changelog.Column{Name: "array", Type: s.collected(name.Type)}
 	}
 	if s.subqueryNames == nil {
 		s.subqueryNames = map[*ast.Subquery]changelog.Column{}

@@ -34,6 +34,7 @@ func (b *binder) open(name ast.Name, alias ast.Ident) *table {
 func (b *binder) target(name ast.Name, alias ast.Ident, verb string) *table {
 	t := b.open(name, alias)
 	r, p := t.relation, at(name)
+	b.nestsArrays = slices.ContainsFunc(r.Columns, func(c catalog.Column) bool { return c.Type.HoldsNestedArray() })
 	adds := verb == "insert into" || verb == "copy to"
 	switch {
 	case adds:

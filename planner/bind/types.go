@@ -94,6 +94,9 @@ func checkDistinctNames(columns []changelog.Column) {
 // modified applies a type name's length, precision or scale.
 func modified(named changelog.Type, t *ast.Type) changelog.Type {
 	if len(t.Modifiers) == 0 {
+		if named.Kind == changelog.Char {
+			return changelog.Padded.Type()
+		}
 		return named
 	}
 	kind := named.Kind
@@ -137,6 +140,7 @@ func modified(named changelog.Type, t *ast.Type) changelog.Type {
 
 func (s *scope) explicitCast(c *ast.Cast) *expr.Expr {
 	to, p := typeOf(c.Type), at(c)
+	defer s.nestingFor(to)()
 	if array, ok := c.Expr.(*ast.Array); ok && to.Kind == changelog.Array && !c.Try {
 		return s.castArray(array, to)
 	}
@@ -150,41 +154,11 @@ func (s *scope) explicitCast(c *ast.Cast) *expr.Expr {
 	case c.Type.From != "":
 		e = qualifiedInterval(e, c.Type, p)
 	}
-	e = s.cast(p, e, nestedLike(e.Type, to), expr.Explicit)
+	e = s.cast(p, e, to, expr.Explicit)
 	if c.Try {
 		return expr.Try(e)
 	}
 	return e
-}
-
-// nestedLike returns the array type to with as many dimensions as from has, since int[] also names int[][].
-func nestedLike(from, to changelog.Type) changelog.Type {
-	if from.Kind == changelog.Array && to.Kind == changelog.Array && from.Elem().Kind == changelog.Array && to.Elem().Kind != changelog.Array {
-		return changelog.ArrayOf(nestedLike(from.Elem(), to))
-	}
-	return to
-}
-
-// castArray casts each element of a constructor, so that they need no common type of their own.
-func (s *scope) castArray(array *ast.Array, to changelog.Type) *expr.Expr {
-	if len(array.Elems) == 0 {
-		return &expr.Expr{Op: expr.OpArray, Type: to}
-	}
-	inner := to
-	if to.Elem().Kind == changelog.Array {
-		inner = to.Elem()
-	}
-	elems := make([]*expr.Expr, len(array.Elems))
-	for i, elem := range array.Elems {
-		if nested, ok := elem.(*ast.Array); ok {
-			elems[i] = s.castArray(nested, inner)
-		} else if e := s.expr(elem); e.Type.Kind == changelog.Array {
-			elems[i] = s.cast(at(elem), e, inner, expr.Explicit)
-		} else {
-			elems[i] = s.cast(at(elem), e, to.Elem(), expr.Explicit)
-		}
-	}
-	return at(array).must(expr.Array(elems...))
 }
 
 // qualifiedInterval reads or cuts a value as INTERVAL … DAY TO SECOND and the like say.

@@ -65,3 +65,14 @@ func stringPiece(dst, row []byte, first bool) ([]byte, *sqlerr.Error) {
 
 // elementPiece relies on an array being the stored forms of its elements.
 func elementPiece(dst, row []byte, _ bool) ([]byte, *sqlerr.Error) { return append(dst, row...), nil }
+
+// subarrayPiece is elementPiece for an array that becomes a row of the result.
+func subarrayPiece(dst, row []byte, _ bool) ([]byte, *sqlerr.Error) {
+	if changelog.StartsWithNull(row) {
+		return dst, sqlerr.New(sqlerr.NullValueNotAllowed, "cannot accumulate null arrays")
+	}
+	if array, _ := changelog.ReadSpan(row); len(array) == 0 {
+		return dst, sqlerr.New(sqlerr.ArraySubscriptError, "cannot accumulate empty arrays")
+	}
+	return append(dst, row...), nil
+}

@@ -147,7 +147,11 @@ func listing(u use) (Function, error) {
 }
 
 func arraying(u use) (Function, error) {
-	return Function{Ordered: &collector{ordering: ordering{u.ordered().order, true}, piece: elementPiece}}, nil
+	c := &collector{ordering: ordering{u.ordered().order, true}, piece: elementPiece}
+	if u.args[0].Kind == changelog.Array && u.Type.IsFlatArray() {
+		c.piece, c.finish = subarrayPiece, changelog.AppendStacked
+	}
+	return Function{Ordered: c}, nil
 }
 
 func interpolating(u use) (Function, error) { return newPercentiler(u, true) }

@@ -102,7 +102,7 @@ var declarations = append([]declaration{
 		"The last value that is not NULL, by ORDER BY or else as an append-only input arrives."),
 	listed("string_agg", "(value, delimiter)", stringForms, joining, "The values joined, each but the first after its delimiter."),
 	listed("listagg", "(value [, delimiter])", listForms, listing, "The values joined by a delimiter, which is a comma unless given."),
-	listed("array_agg", ofValue, arrayForms, arraying, "An array of the values, with NULLs."),
+	listed("array_agg", ofValue, arrayForms, arraying, "An array of the values, with NULLs. Arrays, which must be of one shape, become its rows."),
 	listed("collect", ofValue, multisetForms, tallying, "A map from each value that is not NULL to the number of its copies."),
 
 	listed("percentile_cont", fraction, continuousForms, interpolating,

@@ -15,6 +15,7 @@ type percentiler struct {
 	// fractions is nil if the direct argument is NULL.
 	fractions *changelog.Vector
 	array     bool
+	shape     changelog.Shape
 	// results and neighbours hold values of the argument's type.
 	results, neighbours *changelog.Vector
 }
@@ -32,11 +33,9 @@ func newPercentiler(u use, continuous bool) (Function, error) {
 		p.fractions = changelog.NewVector(changelog.Float8.Type())
 		elements := changelog.AppendValue(nil, direct, 0)
 		if p.array {
-			elements = direct.Bytes(0)
+			elements, p.shape = direct.Bytes(0), changelog.ShapeOf(direct.Bytes(0))
 		}
-		for len(elements) > 0 {
-			elements = p.fractions.ReadValue(elements)
-		}
+		p.fractions.ReadAll(elements)
 	}
 	return Function{Ordered: p}, nil
 }
@@ -67,11 +66,7 @@ func (p *percentiler) Result(rows Rows, out *changelog.Vector) *sqlerr.Error {
 		out.AppendFrom(p.results, 0)
 		return nil
 	}
-	start := len(out.Data)
-	for i := range p.results.Len() {
-		out.Data = changelog.AppendValue(out.Data, p.results, i)
-	}
-	out.EndSpan(start)
+	out.AppendShaped(p.shape, []*changelog.Vector{p.results})
 	return nil
 }
 

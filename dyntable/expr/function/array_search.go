@@ -11,10 +11,12 @@ import (
 
 // arrayCall is one row of a function whose first argument is an array, with that array unpacked.
 type arrayCall struct {
-	out      *changelog.Vector
-	args     []*changelog.Vector
-	row      int
-	elements *changelog.Vector
+	out  *changelog.Vector
+	args []*changelog.Vector
+	row  int
+	// elements is either flat or, for a function that works along the first of several dimensions, subarrays.
+	elements, flat, subarrays *changelog.Vector
+	scratch                   []byte
 	// shift is the subscriptShift.
 	shift int64
 	// picked lists elements. It begins as all of them, in order.
@@ -27,18 +29,44 @@ type arrayCall struct {
 // overElements declares a function that is NULL if its first argument, an array, is.
 func overElements(params types, result changelog.Type, fn func(c *arrayCall) *sqlerr.Error) body {
 	return rowwise(params, result, func(s *expr.Site) rowFunc {
-		c := &arrayCall{shift: subscriptShift(s), elements: changelog.NewVector(s.Args[0].Elem()), other: changelog.NewVector(s.Args[0].Elem())}
+		c := &arrayCall{shift: subscriptShift(s), subarrays: changelog.NewVector(s.Args[0])}
+		c.flat, c.other = changelog.NewVector(s.Args[0].Elem()), changelog.NewVector(s.Args[0].Elem())
 		return func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
 			if args[0].IsNull(i) {
 				return expr.ErrNull
 			}
-			c.out, c.args, c.row = out, args, i
+			c.out, c.args, c.row, c.elements = out, args, i, c.flat
 			c.elements.Reset()
 			c.elements.ReadAll(args[0].Bytes(i))
 			c.picked = changelog.Sequence(c.picked, c.elements.Len())
 			return fn(c)
 		}
 	})
+}
+
+// alongRows has fn take the rows of an array of several dimensions for its elements.
+func alongRows(fn func(c *arrayCall) *sqlerr.Error) func(c *arrayCall) *sqlerr.Error {
+	return func(c *arrayCall) *sqlerr.Error {
+		if array := c.args[0].Bytes(c.row); changelog.IsMultidimensional(array) {
+			c.elements = c.subarrays
+			c.elements.Reset()
+			c.elements.ReadSubarrays(array)
+			c.picked = c.picked[:c.elements.Len()]
+		}
+		return fn(c)
+	}
+}
+
+// inOneDimension refuses to do what fn does to arrays of several.
+func inOneDimension(what string, fn func(c *arrayCall) *sqlerr.Error) func(c *arrayCall) *sqlerr.Error {
+	return func(c *arrayCall) *sqlerr.Error {
+		for _, arg := range c.args {
+			if arg.Type.IsFlatArray() && !arg.IsNull(c.row) && changelog.IsMultidimensional(arg.Bytes(c.row)) && !c.args[0].Type.IsNestedArray() {
+				return sqlerr.Unsupported("%s multidimensional arrays", what).WithHint("Use unnest, or an array of arrays such as ARRAY<ARRAY<INT>>.")
+			}
+		}
+		return fn(c)
+	}
 }
 
 // compareElements orders NULL last, and equal to itself.
@@ -91,6 +119,10 @@ func (c *arrayCall) emit() *sqlerr.Error {
 	for _, k := range c.picked {
 		c.out.Data = changelog.AppendValue(c.out.Data, c.elements, int(k))
 	}
+	if c.elements == c.subarrays {
+		c.scratch = append(c.scratch[:0], c.out.Data[start:]...)
+		c.out.Data, _ = changelog.AppendStacked(c.out.Data[:start], c.scratch) // They are of one shape.
+	}
 	c.out.EndSpan(start)
 	return nil
 }
@@ -101,14 +133,15 @@ func (c *arrayCall) answer(b bool) *sqlerr.Error {
 }
 
 func declareArraySearches(f *family) {
+	const searchingIn = "searching for elements in"
 	array, elem, integer := expr.AnyArray, expr.AnyElement, tInt4.Type
 	searches := func(params types, result changelog.Type, fn func(c *arrayCall) *sqlerr.Error) body {
 		return overElements(params, result, fn).takesNulls().accepting(ordered)
 	}
 	f.add("array_position", "The subscript of a value's first occurrence, from a subscript on, or NULL.",
-		searches(types{array, elem, integer}, integer, arrayPosition).defaults("0"))
+		searches(types{array, elem, integer}, integer, inOneDimension(searchingIn, arrayPosition)).defaults("0"))
 	f.add("array_positions", "The subscripts of all of a value's occurrences.",
-		searches(types{array, elem}, changelog.ArrayOf(integer), func(c *arrayCall) *sqlerr.Error {
+		searches(types{array, elem}, changelog.ArrayOf(integer), inOneDimension(searchingIn, func(c *arrayCall) *sqlerr.Error {
 			start := len(c.out.Data)
 			for _, k := range c.picked {
 				if c.isWanted(k) {
@@ -117,23 +150,23 @@ func declareArraySearches(f *family) {
 			}
 			c.out.EndSpan(start)
 			return nil
-		}).total())
+		})))
 	f.add("array_contains", "Whether a value, which may be NULL, occurs (Flink).", searches(types{array, elem}, tBool.Type,
 		func(c *arrayCall) *sqlerr.Error { return c.answer(slices.ContainsFunc(c.picked, c.isWanted)) }).total())
-	f.add("array_remove", "Without the elements that equal a value.", searches(types{array, elem}, array, func(c *arrayCall) *sqlerr.Error {
+	f.add("array_remove", "Without the elements that equal a value.", searches(types{array, elem}, array, inOneDimension("removing elements from", func(c *arrayCall) *sqlerr.Error {
 		c.picked = slices.DeleteFunc(c.picked, c.isWanted)
 		return c.emit()
-	}).total())
+	})))
 	f.add("array_replace", "With the elements that equal a value replaced.", searches(types{array, elem, elem}, array, replaceElements))
 	f.add("array_sort", "In order: ascending unless the second argument is true, and with NULL greatest unless the third says otherwise.",
-		overElements(types{array, tBool.Type}, array, sortArray).defaults("false").accepting(ordered).total(),
-		overElements(types{array, tBool.Type, tBool.Type}, array, sortArray).accepting(ordered).total())
-	f.add("array_reverse", "In reverse order.", overElements(types{array}, array, func(c *arrayCall) *sqlerr.Error {
+		overElements(types{array, tBool.Type}, array, alongRows(sortArray)).defaults("false").accepting(ordered).total(),
+		overElements(types{array, tBool.Type, tBool.Type}, array, alongRows(sortArray)).accepting(ordered).total())
+	f.add("array_reverse", "In reverse order.", overElements(types{array}, array, alongRows(func(c *arrayCall) *sqlerr.Error {
 		slices.Reverse(c.picked)
 		return c.emit()
-	}).total())
-	f.add("array_shuffle", "In random order.", overElements(types{array}, array, sampleElements).volatile())
-	f.add("array_sample", "n elements, chosen at random.", overElements(types{array, integer}, array, sampleElements).volatile())
+	})).total())
+	f.add("array_shuffle", "In random order.", overElements(types{array}, array, alongRows(sampleElements)).volatile())
+	f.add("array_sample", "n elements, chosen at random.", overElements(types{array, integer}, array, alongRows(sampleElements)).volatile())
 	f.add("array_min", "The least element that is not NULL (Flink).", extremeElement(slices.MinFunc[[]int32]))
 	f.add("array_max", "The greatest element that is not NULL (Flink).", extremeElement(slices.MaxFunc[[]int32]))
 }
@@ -153,6 +186,8 @@ func arrayPosition(c *arrayCall) *sqlerr.Error {
 
 func replaceElements(c *arrayCall) *sqlerr.Error {
 	start := len(c.out.Data)
+	header, _ := changelog.SplitArray(c.args[0].Bytes(c.row))
+	c.out.Data = append(c.out.Data, header...)
 	for _, k := range c.picked {
 		switch {
 		case len(c.out.Data)-start > maxValueBytes:
@@ -212,6 +247,11 @@ func declareArraySets(f *family) {
 			return fn(c)
 		}).accepting(ordered).total()
 	}
+	combining := func(fn func(c *arrayCall) *sqlerr.Error) body {
+		b := ofTwo(array, inOneDimension("a set operation on", fn))
+		b.Total = false
+		return b
+	}
 	contained := ofTwo(tBool.Type, func(c *arrayCall) *sqlerr.Error {
 		return c.answer(!slices.ContainsFunc(c.picked, func(k int32) bool { return !c.equalsOther(k) }))
 	})
@@ -219,18 +259,18 @@ func declareArraySets(f *family) {
 	f.add("@>", "Whether each element of the second array is in the first.", withSwappedArguments(contained))
 	f.add("&&", "Whether two arrays have an element in common.",
 		ofTwo(tBool.Type, func(c *arrayCall) *sqlerr.Error { return c.answer(slices.ContainsFunc(c.picked, c.equalsOther)) }))
-	f.add("array_distinct", "Without repeated elements (Flink).", overElements(types{array}, array, func(c *arrayCall) *sqlerr.Error {
+	f.add("array_distinct", "Without repeated elements (Flink).", overElements(types{array}, array, alongRows(func(c *arrayCall) *sqlerr.Error {
 		c.keepDistinct()
 		return c.emit()
-	}).accepting(ordered).total())
-	f.add("array_union", "The distinct elements of two arrays (Flink).", ofTwo(array, func(c *arrayCall) *sqlerr.Error {
+	})).accepting(ordered).total())
+	f.add("array_union", "The distinct elements of two arrays (Flink).", combining(func(c *arrayCall) *sqlerr.Error {
 		c.elements.AppendAll(c.other)
 		c.picked = changelog.Sequence(c.picked, c.elements.Len())
 		c.keepDistinct()
 		return c.emit()
 	}))
 	sifted := func(common bool) body {
-		return ofTwo(array, func(c *arrayCall) *sqlerr.Error {
+		return combining(func(c *arrayCall) *sqlerr.Error {
 			c.picked = slices.DeleteFunc(c.picked, func(k int32) bool {
 				_, found := c.findInOther(k)
 				return found != common

@@ -54,7 +54,7 @@ type jsonSteps struct {
 var tSteps = newCodec(tTextArray.Type, stepsAt, nil)
 
 func stepsAt(v *changelog.Vector, i int) (steps jsonSteps) {
-	for stored := v.Bytes(i); len(stored) > 0; {
+	for stored := changelog.Elements(v.Bytes(i)); len(stored) > 0; {
 		var element []byte
 		if element, stored = changelog.SplitValue(stored); !changelog.StartsWithNull(element) {
 			text, _ := changelog.ReadSpan(element)

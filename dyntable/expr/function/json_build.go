@@ -180,12 +180,19 @@ func (t jsonType) objectOfArrays(s *expr.Site) rowFunc {
 	parts, format := []*changelog.Vector{keys, values}, pgtext.JSONFormatter(tText.Type, nil)
 	var text []byte
 	return func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
+		shape := changelog.ShapeOf(args[0].Bytes(i))
+		switch {
+		case shape.N > 3-len(args) || len(args) == 2 && changelog.IsMultidimensional(args[1].Bytes(i)):
+			return errSubscripts
+		case shape.N == 2 && shape.Lengths[1] != 2:
+			return sqlerr.New(sqlerr.ArraySubscriptError, "array must have two columns")
+		}
 		if len(s.Args) == 2 {
 			args[0].Unpack(i, parts[:1])
 			if args[1].Unpack(i, parts[1:]); keys.Len() != values.Len() {
 				return sqlerr.New(sqlerr.ArraySubscriptError, "mismatched array dimensions")
 			}
-		} else if changelog.Count(args[0].Bytes(i))%2 == 0 {
+		} else if shape.Size()%2 == 0 {
 			args[0].Unpack(i, parts)
 		} else {
 			return sqlerr.New(sqlerr.ArraySubscriptError, "array must have even number of elements")

@@ -129,12 +129,34 @@ func newJSONReader(t changelog.Type, zone *time.Location) jsonReader {
 
 func jsonArrayReader(t changelog.Type, zone *time.Location) jsonReader {
 	parts, read := changelog.NewParts(t), newJSONReader(t.Elem(), zone)
-	return func(out *changelog.Vector, v jsonb.Value) *sqlerr.Error {
-		if v.Kind() != jsonb.Array {
+	var readArray func(out *changelog.Vector, v jsonb.Value, depth int) *sqlerr.Error
+	// readRows reads an array whose elements are the rows of a further dimension.
+	readRows := func(out *changelog.Vector, v jsonb.Value, depth int) (err *sqlerr.Error) {
+		rows, stored := changelog.NewVector(t), []byte(nil)
+		for row := range v.Elements() {
+			if err = readArray(rows, row, depth+1); err != nil {
+				return err
+			}
+			stored = changelog.AppendValue(stored, rows, rows.Len()-1)
+		}
+		if stored, err = changelog.AppendStacked(nil, stored); err != nil {
+			return sqlerr.New(sqlerr.InvalidTextRepresentation, "malformed JSON array").WithDetail("Its sub-arrays must have matching dimensions.")
+		}
+		out.AppendBytes(stored)
+		return nil
+	}
+	readArray = func(out *changelog.Vector, v jsonb.Value, depth int) *sqlerr.Error {
+		switch {
+		case v.Kind() != jsonb.Array:
 			return sqlerr.New(sqlerr.InvalidTextRepresentation, "expected JSON array")
+		case depth > changelog.MaxDimensions:
+			return changelog.ErrDimensions
 		}
 		parts[0].Reset()
 		for element := range v.Elements() {
+			if parts[0].Len() == 0 && element.Kind() == jsonb.Array && t.IsFlatArray() {
+				return readRows(out, v, depth)
+			}
 			if err := read.orNull(parts[0], element); err != nil {
 				return err
 			}
@@ -142,4 +164,5 @@ func jsonArrayReader(t changelog.Type, zone *time.Location) jsonReader {
 		out.AppendPacked(parts)
 		return nil
 	}
+	return func(out *changelog.Vector, v jsonb.Value) *sqlerr.Error { return readArray(out, v, 1) }
 }

@@ -60,6 +60,9 @@ func mapEntries(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.
 func mapFromArrays(s *expr.Site) rowFunc {
 	parts := changelog.NewParts(s.Result)
 	return func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
+		if changelog.IsMultidimensional(args[0].Bytes(i)) || changelog.IsMultidimensional(args[1].Bytes(i)) {
+			return errNotOneDimension
+		}
 		args[0].Unpack(i, parts[:1])
 		args[1].Unpack(i, parts[1:])
 		if parts[0].Len() != parts[1].Len() {

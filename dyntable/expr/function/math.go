@@ -184,6 +184,9 @@ func numericBucket(x, low, high decimal.Decimal, count int64) (int64, *sqlerr.Er
 func thresholdBucket(s *expr.Site) rowFunc {
 	thresholds := changelog.NewParts(s.Args[1])
 	return func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
+		if changelog.IsMultidimensional(args[1].Bytes(i)) {
+			return sqlerr.New(sqlerr.ArraySubscriptError, "thresholds must be one-dimensional array")
+		}
 		args[1].Unpack(i, thresholds)
 		var reached int64
 		for n := range thresholds[0].Len() {

@@ -24,7 +24,7 @@ meaning wins. A NULL argument gives NULL unless the entry says otherwise. ` + "`
 and ` + "`= x`" + ` gives the default of an argument that may be left out.
 
 - Text compares by its bytes. A function may build a value of up to 256 MB.
-- Arrays count from 1. An array of arrays is an array like any other: its elements are the inner arrays.
+- Arrays count from 1, and may have up to 6 dimensions. [Types](types.md) has their rules, and those of Flink's arrays of arrays.
 - There are no ranges, bit strings, text search or times with a zone. ` + "`char(n)`" + ` is shown padded only while its length is known.
 - Floats are summed exactly and rounded once, so the last digit of an aggregate can differ from PostgreSQL's.
 - Regular expressions may be 64 kB long, and one search takes time in proportion to the text. One with lookaround,

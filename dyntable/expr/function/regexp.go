@@ -42,10 +42,7 @@ func init() {
 func addMatcher(f *family, names, doc string, matcher body) {
 	name, _, _ := strings.Cut(names, ", ")
 	f.add(names, doc, matcher, inlined(types{changelog.Char.Type(), tText.Type}, tBool.Type, func(args []*expr.Expr) (*expr.Expr, error) {
-		text, err := expr.Cast(args[0], tText.Type, expr.Implicit)
-		if err == nil && args[0].Type.Modified {
-			text, err = expr.Call("rpad", text, expr.Int(changelog.Int4, int64(args[0].Type.Precision)))
-		}
+		text, err := withPadding(args[0])
 		if err != nil {
 			return nil, err
 		}

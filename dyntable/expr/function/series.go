@@ -16,7 +16,7 @@ func init() {
 			series(tInt4.Type, integerSeries), series(tInt8.Type, integerSeries), series(tNumeric.Type, numericSeries))
 		f.add("generate_subscripts", "The subscripts of a dimension of an array, in reverse if the third argument is true.",
 			generated(types{expr.AnyArray, tInt4.Type, tBool.Type}, tInt4.Type, subscriptSeries).defaults("false"))
-		f.add("unnest", "The elements of an array.", generated(types{expr.AnyArray}, expr.AnyElement, unnest))
+		f.add("unnest", "The elements of an array, in all dimensions.", generated(types{expr.AnyArray}, expr.AnyElement, unnest))
 		f.add("unnest", "The keys and values of a map.", generated(types{expr.AnyMap}, entryType, unnest))
 	})
 }
@@ -95,7 +95,7 @@ func unnest(s *expr.Site) expr.Generator {
 	var rest []byte
 	return expr.Generator{
 		Open: func(args []*changelog.Vector, i int) *sqlerr.Error {
-			rest = args[0].Bytes(i)
+			rest = changelog.Elements(args[0].Bytes(i))
 			return nil
 		},
 		Next: func(out []*changelog.Vector) bool {

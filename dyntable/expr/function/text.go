@@ -27,11 +27,14 @@ func init() {
 func declareMeasures(f *family) {
 	f.add("length, char_length, character_length", "The number of characters.",
 		func1(tText, tInt4, func(s string) int64 { return int64(characterCount(s)) }))
-	f.add("octet_length", "The number of bytes.", func1(tText, tInt4, byteCount).cheap(), perSite(func(s *expr.Site) body {
-		return func1(spanCodec(changelog.Char.Type()), tInt4, func(text string) int64 {
-			return int64(len(text) + max(int(s.Args[0].Precision)-characterCount(text), 0))
-		})
-	}))
+	f.add("octet_length", "The number of bytes.", func1(tText, tInt4, byteCount).cheap(), inlined(types{changelog.Char.Type()}, tInt4.Type,
+		func(args []*expr.Expr) (*expr.Expr, error) {
+			text, err := withPadding(args[0])
+			if err != nil {
+				return nil, err
+			}
+			return expr.Call("octet_length", text)
+		}))
 	f.add("bit_length", "The number of bits.", try1(tText, tInt4, bitCount))
 	f.add("strpos, position, instr", "Where the second string first occurs in the first, from 1, or 0.",
 		func2(tText, tText, tInt4, func(s, part string) int64 { return locate(part, s, 1) }))
@@ -320,4 +323,13 @@ func normalForm(name string) (norm.Form, *sqlerr.Error) {
 		}
 	}
 	return norm.NFC, sqlerr.New(sqlerr.InvalidParameterValue, "invalid normalization form: %s", name)
+}
+
+// withPadding returns a char(n) as text, with the trailing spaces that a cast would drop.
+func withPadding(char *expr.Expr) (*expr.Expr, error) {
+	text, err := expr.Call("concat", char)
+	if err != nil {
+		return nil, err
+	}
+	return expr.Case(expr.IsNotNull(char), text)
 }
