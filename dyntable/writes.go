@@ -155,6 +155,7 @@ func (w *tableWrites) record(ctx context.Context, c change) error {
 	w.tx.engine.claiming.Lock()
 	defer w.tx.engine.claiming.Unlock()
 	w.warm(c.Batch)
+	w.held, w.undo = doubled(w.held, c.Len()), doubled(w.undo, c.Len())
 	step := w.remove
 	if adds {
 		step = w.add
@@ -165,6 +166,14 @@ func (w *tableWrites) record(ctx context.Context, c change) error {
 		}
 	}
 	return nil
+}
+
+// doubled makes room for n more. Append grows a large slice by a quarter, and so copies each element four times.
+func doubled[T any](s []T, n int) []T {
+	if len(s)+n <= cap(s) {
+		return s
+	}
+	return slices.Grow(s, max(n, len(s)))
 }
 
 func (w *tableWrites) checkValues(b *changelog.Batch, adds bool) error {

@@ -109,22 +109,22 @@ func (k *Keys) Encode(b *changelog.Batch) {
 	}
 	k.ends = slices.Grow(k.ends[:0], b.Len()+1)[:b.Len()+1]
 	buf, ends := k.bytes[:0], k.ends[1:]
-	if len(k.vectors) == 1 && k.canonical[0] && k.vectors[0].Type.Kind.Layout() == changelog.Fixed && len(k.vectors[0].Nulls) == 0 {
-		for i, word := range k.vectors[0].Words {
-			buf = changelog.AppendWord(buf, word)
-			ends[i] = int32(len(buf))
-		}
-	} else {
-		for i := range ends {
-			for c, v := range k.vectors {
-				if k.canonical[c] {
-					buf = changelog.AppendValue(buf, v, i)
-				} else {
-					buf = changelog.AppendSortKey(buf, v, i, false, false)
-				}
+	words := true
+	for c, v := range k.vectors {
+		words = words && k.canonical[c] && v.Type.Kind.Layout() == changelog.Fixed && len(v.Nulls) == 0
+	}
+	for i := range ends {
+		for c, v := range k.vectors {
+			switch {
+			case words:
+				buf = changelog.AppendWord(buf, v.Words[i])
+			case k.canonical[c]:
+				buf = changelog.AppendValue(buf, v, i)
+			default:
+				buf = changelog.AppendSortKey(buf, v, i, false, false)
 			}
-			ends[i] = int32(len(buf))
 		}
+		ends[i] = int32(len(buf))
 	}
 	k.bytes = buf
 }

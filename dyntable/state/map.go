@@ -72,7 +72,7 @@ func (m *Map) home(h Hash) uint32 { return uint32(h) * 0x9e3779b1 >> m.shift }
 // Warm starts loading what finding many keys will need, so that their cache misses overlap:
 // first all of their index slots, then their entries, and then their bytes.
 func (m *Map) Warm(hashes []Hash) {
-	if len(m.index) < 1<<11 {
+	if m.count < 1<<11 {
 		return
 	}
 	const group = 256
@@ -184,7 +184,8 @@ func (m *Map) Remove(h Hash, key []byte) {
 
 // insert makes a clean entry for a key that is not in memory.
 func (m *Map) insert(h Hash, key []byte, room int) (ID, *entry) {
-	if m.count*8 >= len(m.index)*5 {
+	// A small index is kept sparse: a second probe is a mispredicted branch, which costs more than the rest of a search.
+	if m.count*8 >= len(m.index)*5 || len(m.index) < 1<<15 && m.count*5 >= len(m.index) {
 		m.growIndex()
 	}
 	id := m.newID()

@@ -275,9 +275,9 @@ func (t Set) split() {
 		}
 		s.tail = 0
 		// Keys that arrive in order leave full nodes behind them.
-		cut := n.len() / 2
+		cut, room := n.len()/2, len(n)*3/4
 		if at.cell == n.len()-1 {
-			cut = at.cell
+			cut, room = at.cell, len(n)
 		}
 		s.left, s.right = n.appendCells(s.left[:0], 0, cut), n.appendCells(s.right[:0], cut, n.len())
 		left, right := node(s.left), node(s.right)
@@ -291,7 +291,7 @@ func (t Set) split() {
 		s.preserve(*parent)
 		node(parent.m.Edit(parent.id)).cell(parent.cell).setCount(left.total())
 		parent.cell++
-		t.addChild(*parent, separator(left, right), right)
+		t.addChild(*parent, separator(left, right), right, max(room, len(right)))
 	}
 }
 
@@ -300,16 +300,16 @@ func (t Set) raiseRoot(child node) {
 	root := &t.s.path[0]
 	root.cell = 0
 	binary.LittleEndian.PutUint64(root.m.Resize(root.id, nodeTrailer), child.trailer()&^0xffff+1<<16)
-	t.addChild(*root, nil, child)
+	t.addChild(*root, nil, child, len(child))
 }
 
 // addChild stores a new node, and inserts its cell in a parent.
-func (t Set) addChild(parent step, least []byte, child node) {
+func (t Set) addChild(parent step, least []byte, child node, room int) {
 	s := t.s
 	root := node(s.roots.Edit(s.path[0].id))
 	binary.LittleEndian.PutUint64(root[len(root)-nodeTrailer:], root.trailer()+1<<24)
 	h, key := t.childKey(root.trailer() >> 24)
-	id, _ := s.nodes.Add(h, key, len(child))
+	id, _ := s.nodes.Add(h, key, room)
 	s.preserve(step{m: s.nodes, id: id})
 	s.nodes.Set(id, child)
 	insertCell(parent.m, parent.id, parent.cell, cellHeader+len(least)+8).fill(least, key[len(key)-8:], child.total())
