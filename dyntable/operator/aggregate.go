@@ -38,6 +38,9 @@ type aggregator struct {
 	counted        *countGroups
 
 	work []workGroup
+	// wordKey says that known may be used.
+	wordKey bool
+	known   knownGroups
 	// groupOf and weights are for the rows being folded.
 	groupOf        []int32
 	weights        []int64
@@ -56,6 +59,14 @@ type workGroup struct {
 	end           int64
 }
 
+// admit returns the weight that a row counts with. A retraction of a row that is not there, having expired, is ignored.
+func (g *workGroup) admit(weight int64) int64 { return max(weight, -g.rows) }
+
+func (g *workGroup) count(weight int64) {
+	g.rows += weight
+	g.pending += max(weight, -weight)
+}
+
 // maxWorkGroups bounds the loaded groups, so that their columns stay in cache.
 const maxWorkGroups = 1 << 14
 
@@ -72,6 +83,7 @@ func newAggregator(c *Context) (Operator, error) {
 		return nil, err
 	}
 	a.closing.Warm = a.groups.Warm
+	a.wordKey = len(spec.Keys) == 1 && input.Columns[spec.Keys[0]].Type.Kind.Layout() == changelog.Fixed && spec.Close == nil && c.TTL == 0 && !a.byRow()
 	a.values = newGroupValues(a, appendOnly)
 	a.rowsOf = func(call int) aggregate.Rows { return a.values.rows(call, a.settling.id) }
 	if spec.Partial && a.timed() {
@@ -94,6 +106,10 @@ func (a *aggregator) Push(_ int, b *changelog.Batch) error {
 			b = a.onTime.kept
 		}
 	}
+	if a.wordKey && a.assignKnown(b) {
+		a.foldRows(b)
+		return nil
+	}
 	a.keys.Encode(b)
 	if a.counted != nil {
 		a.counted.begin(b)
@@ -103,6 +119,9 @@ func (a *aggregator) Push(_ int, b *changelog.Batch) error {
 	a.groups.Warm(a.keys.Hashes)
 	for from := 0; from < b.Len(); {
 		to, fired := a.assign(b, from)
+		if a.wordKey && len(a.work) <= knownSlots {
+			a.known.learn(a.groupOf, b.Cols[a.spec.Keys[0]])
+		}
 		a.foldRows(a.segment.of(b, from, to))
 		if from = to; fired || len(a.work) >= maxWorkGroups && !a.ctx.OneOff {
 			if err := a.settle(); err != nil {
@@ -121,7 +140,7 @@ func (a *aggregator) Held() int64 {
 // assign finds the groups of the rows from from on, up to the first that fires a trigger.
 func (a *aggregator) assign(b *changelog.Batch, from int) (to int, fired bool) {
 	a.groupOf, a.weights = a.groupOf[:0], a.weights[:0]
-	byRow := a.counted != nil || a.trigger.byRow() || a.trigger.Every > 0 || a.discardsLate()
+	byRow := a.byRow()
 	for i := from; i < b.Len(); i++ {
 		id, added := a.groups.Add(a.keys.Hashes[i], a.keys.Key(i), 24+8*len(a.fold.calls))
 		g := *a.groups.Tag(id)
@@ -131,8 +150,7 @@ func (a *aggregator) assign(b *changelog.Batch, from int) (to int, fired bool) {
 			g = a.load(id)
 		}
 		group := &a.work[g]
-		// A retraction of a row that is not there, having expired, is ignored.
-		weight := max(b.Weights[i], -group.rows)
+		weight := group.admit(b.Weights[i])
 		if byRow {
 			if taken, fired := a.assignAlone(b, i, g, weight); !taken {
 				return i, true
@@ -141,11 +159,29 @@ func (a *aggregator) assign(b *changelog.Batch, from int) (to int, fired bool) {
 			}
 			continue
 		}
-		group.rows += weight
-		group.pending += max(weight, -weight)
+		group.count(weight)
 		a.groupOf, a.weights = append(a.groupOf, g), append(a.weights, weight)
 	}
 	return b.Len(), false
+}
+
+// assignKnown is assign for all rows of a batch, if their groups are known.
+func (a *aggregator) assignKnown(b *changelog.Batch) (all bool) {
+	if a.groupOf, all = a.known.find(a.groupOf, b.Cols[a.spec.Keys[0]]); !all {
+		return false
+	}
+	a.weights = append(a.weights[:0], b.Weights...)
+	for i, g := range a.groupOf {
+		group := &a.work[g]
+		a.weights[i] = group.admit(a.weights[i])
+		group.count(a.weights[i])
+	}
+	return true
+}
+
+// byRow reports whether a single row can fire its group.
+func (a *aggregator) byRow() bool {
+	return a.counted != nil || a.trigger.byRow() || a.trigger.Every > 0 || a.discardsLate()
 }
 
 // discardsLate reports whether each row that comes after its window has closed is a result by itself.
@@ -167,8 +203,7 @@ func (a *aggregator) assignAlone(b *changelog.Batch, i int, g int32, weight int6
 	if a.trigger.Every > 0 && group.pending == 0 {
 		a.ticks.Set(a.trigger.nextTick(a.ctx.Env.Now), a.keys.Hashes[i], a.keys.Key(i))
 	}
-	group.rows += weight
-	group.pending += max(weight, -weight)
+	group.count(weight)
 	a.groupOf, a.weights = append(a.groupOf, g), append(a.weights, weight)
 	fired = fired || weight != 0 && a.trigger.fires(b, i, group.pending)
 	if group.due = group.due || fired; a.counted != nil && b.Cols[window.End].IsTrue(i) {
@@ -324,6 +359,7 @@ func (a *aggregator) settle() error {
 		}
 	}
 	a.work = a.work[:0]
+	a.known.forget()
 	a.fold.resize(0)
 	return nil
 }

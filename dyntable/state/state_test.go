@@ -2,6 +2,7 @@ package state
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -246,6 +247,56 @@ func TestSetAsMap(t *testing.T) {
 	}
 	if set.Len() != int64(len(model)) {
 		t.Errorf("Len is %d, want %d", set.Len(), len(model))
+	}
+}
+
+func TestSetAsQueueAtEveryPinnedEpoch(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 5))
+	scope := NewScratch().Scope(0)
+	sorted := scope.Sorted()
+	queue := Appender{Set: sorted.Open(5, []byte("k"))}
+	var model []string
+	pinned := map[uint64][]string{}
+	for epoch, next := uint64(1), 0; next < 50_000; epoch++ {
+		sorted.Writing(epoch, slices.Sorted(maps.Keys(pinned)))
+		for range rng.IntN(1 << rng.IntN(13)) {
+			key, value := fmt.Sprintf("%05d", next), strings.Repeat("v", rng.IntN(1<<rng.IntN(12)))
+			queue.Append([]byte(key), []byte(value))
+			model, next = append(model, key+value), next+1
+		}
+		if queue.Flush(); rng.IntN(3) == 0 {
+			bound := fmt.Sprintf("%05d", max(next-rng.IntN(1<<rng.IntN(15)), 0))
+			queue.DropBelow([]byte(bound))
+			below, _ := slices.BinarySearch(model, bound)
+			model = model[below:]
+		}
+		checkSet(t, rng, queue.Set, model)
+		for pin, want := range pinned {
+			checkSet(t, rng, queue.AsOf(pin), want)
+			delete(pinned, pin)
+		}
+		if rng.IntN(4) == 0 {
+			pinned[epoch] = model
+		}
+	}
+	sorted.Writing(0, nil)
+	queue.DropBelow([]byte("z"))
+	if _, entries := scope.Size(); entries != 0 {
+		t.Errorf("%d entries left", entries)
+	}
+}
+
+func TestTimersSortStablyOverAnyRange(t *testing.T) {
+	rng := rand.New(rand.NewPCG(6, 6))
+	for range 200 {
+		timers, shift, grain := make([]youngTimer, rng.IntN(600)), rng.IntN(64), int64(1+rng.IntN(2)*999)
+		for i := range timers {
+			timers[i] = youngTimer{time: int64(rng.Uint64()) >> shift / grain * grain, start: uint32(i)}
+		}
+		want := slices.SortedStableFunc(slices.Values(timers), func(a, b youngTimer) int { return cmp.Compare(a.time, b.time) })
+		if got, _ := sortTimers(timers, nil); !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
 	}
 }
 

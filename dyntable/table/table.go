@@ -31,6 +31,8 @@ type Table struct {
 	located bool
 	// greatest is at or above every key that a stored table has.
 	greatest []byte
+	// last takes the rows that go after all others.
+	last state.Appender
 
 	key, row, old, indexKey []byte
 }
@@ -55,6 +57,7 @@ func indexSet(id catalog.ID) []byte { return binary.BigEndian.AppendUint32([]byt
 func New(shard *state.Shard, relation *catalog.Relation) (*Table, error) {
 	t := &Table{scope: shard.Scope(0)}
 	t.sets = t.scope.Sorted()
+	t.last.Set = t.set(rowsSet)
 	if last, ok := t.set(rowsSet).Last(); ok {
 		t.greatest = slices.Clone(last.Key)
 	}
@@ -97,7 +100,11 @@ func (t *Table) Apply(b *changelog.Batch, replace bool) {
 		case layout.order == byArrival:
 			t.applyByArrival(b, i, weight)
 			continue
+		case layout.order == byKey && layout.stored && weight > 0 && bytes.Compare(t.key, t.greatest) > 0:
+			t.last.Append(t.key, t.row)
+			t.greatest = append(t.greatest[:0], t.key...)
 		case layout.order == byKey && (layout.stored || replace && weight > 0):
+			t.last.Flush()
 			// The stored row may differ from the one that was read, by columns added or dropped since.
 			if weight < 0 || replace {
 				t.removeKey(b, i)
@@ -105,14 +112,13 @@ func (t *Table) Apply(b *changelog.Batch, replace bool) {
 			if weight < 0 {
 				continue
 			}
-			if rows.Put(t.key, t.row); bytes.Compare(t.key, t.greatest) > 0 {
-				t.greatest = append(t.greatest[:0], t.key...)
-			}
+			rows.Put(t.key, t.row)
 		default:
 			weight = max(weight, -rows.Add(t.key, t.row, weight))
 		}
 		t.applyToIndexes(b, i, t.row, weight)
 	}
+	t.last.Flush()
 }
 
 // removeKey removes the row under t.key, which is that of row i of b.
@@ -134,13 +140,14 @@ func (t *Table) applyByArrival(b *changelog.Batch, i int, weight int64) {
 	rows := t.set(rowsSet)
 	for ; weight > 0; weight-- {
 		t.key = binary.BigEndian.AppendUint64(t.key[:0], t.scope.Sequence())
-		rows.Put(t.key, t.row)
+		t.last.Append(t.key, t.row)
 		t.applyToIndexes(b, i, t.row, 1)
 		if t.located {
 			t.set(locatorSet).Put(t.locatorKey(t.row, t.key), nil)
 		}
 	}
 	for ; weight < 0; weight++ {
+		t.last.Flush()
 		found := false
 		note := func(arrival, stored []byte) bool {
 			t.key, t.old, found = append(t.key[:0], arrival...), append(t.old[:0], stored...), true
