@@ -44,7 +44,7 @@ func (f *feed) add(in *source.Input, b *changelog.Batch) {
 }
 
 // full reports whether there are enough morsels for a round.
-func (f *feed) full() bool { return len(f.morsels) >= 6*f.sources.Workers }
+func (f *feed) full() bool { return len(f.morsels) >= f.sources.Round }
 
 // scan feeds the rows of a table. The last of them are left for the caller's next round.
 // InOrder is as for [source.Input.Arrive], and hide as for [table.Scan.Decode].

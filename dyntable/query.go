@@ -151,7 +151,7 @@ func (r *reading) runFlow(ctx context.Context, p *plan.Plan, rows []*changelog.B
 	in.probes = findProbes(p, in.tables)
 
 	final := !slices.ContainsFunc(p.Nodes, func(n *plan.Node) bool { return !n.AppendOnly })
-	f := &feed{sources: source.Set{Workers: workers}, afterRound: func() error {
+	f := &feed{sources: source.Set{Round: source.RoundFor(workers, r.tx.engine.config.Memory)}, afterRound: func() error {
 		if final {
 			return problems.first()
 		}

@@ -178,7 +178,7 @@ func (r *run) connect(ctx context.Context, c *catalog.Catalog) (err error) {
 	if err != nil {
 		return err
 	}
-	r.sources.Workers, r.wakeAt = j.engine.config.Workers, r.saved.WakeAt
+	r.sources.Round, r.wakeAt = source.RoundFor(j.engine.config.Workers, j.engine.config.Memory), r.saved.WakeAt
 	r.afterRound = func() error {
 		r.refreshReport(false)
 		return r.checkMemory()

@@ -16,8 +16,9 @@ import (
 type Set struct {
 	// Inputs are in the order in which bounded ones without a watermark are read.
 	Inputs []*Input
-	// Workers is how many chunks are worked on at once.
-	Workers int
+	// Round is how many chunks a round takes. Twice that is read ahead, so that a worker
+	// which has finished its share of a round has decoding to do.
+	Round int
 	// StoredUntil, if it is set, is the time up to which the stored inputs have been fed. Their idleness counts only up to it.
 	StoredUntil int64
 
@@ -31,11 +32,14 @@ type takenChunk struct {
 	chunk *chunk
 }
 
-// chunksPerWorker is the size of a round. Twice that is read ahead, so that a worker
-// which has finished its share of a round has decoding to do.
-const chunksPerWorker = 6
+// RoundFor returns the size of round that keeps some workers busy, unless the chunks in
+// flight, and the rows that come of them, would take much of the server's memory.
+func RoundFor(workers int, memory int64) int {
+	const chunksPerWorker, memoryPerChunk = 6, 48 << 20
+	return min(max(int(memory/memoryPerChunk), workers), chunksPerWorker*workers)
+}
 
-func (s *Set) budget() int { return 2 * chunksPerWorker * s.Workers }
+func (s *Set) budget() int { return 2 * s.Round }
 
 // pick returns the partition to read next, or nil if none has anything.
 func (s *Set) pick() (*Input, *Partition) {
@@ -111,7 +115,7 @@ func (s *Set) Take(ctx context.Context, morsels []dataflow.Morsel, now int64, sk
 	if err := s.discover(ctx); err != nil {
 		return morsels, err
 	}
-	for len(s.taken) < chunksPerWorker*s.Workers {
+	for len(s.taken) < s.Round {
 		in, p := s.pick()
 		if p == nil {
 			break
