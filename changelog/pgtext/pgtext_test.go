@@ -54,7 +54,7 @@ func examples(t testing.TB) (all []example) {
 		"record\t(1,a,b)\terror 22P02\n" +
 		"record[]\t{\"(1,a)\",NULL}\t{\"(1,a)\",NULL}\n" +
 		"text[][]\t{{a,\"}\"},{}}\t{{a,\"}\"},{}}\n" +
-		"integer[]\t{{1}}\terror 0A000\n" +
+		"integer[]\t{{1}}\t{{1}}\n" +
 		"map<text, integer>\t{b=1,\"a=\"=NULL, b=2}\t{\"a=\"=NULL, b=2}\n" +
 		"date\ttoday\terror 0A000\n" +
 		"text\ta\x00\terror 22021\n" +
