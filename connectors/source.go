@@ -45,6 +45,12 @@ type Anchored interface {
 	Anchor() []byte
 }
 
+// Forgetful is implemented by a Source whose system can lose records that have been read.
+type Forgetful interface {
+	// Forgot reports whether this source, opened with no anchor, would miss some of what a job with an anchor has read from some partitions.
+	Forgot(ctx context.Context, anchor []byte, partitions []string) (bool, error)
+}
+
 // Acknowledged is implemented by a Source that tells its system how far it has been read.
 type Acknowledged interface {
 	// Durable is given the positions of each checkpoint once that is stored: nil for a partition

@@ -31,6 +31,8 @@ type checkpoint struct {
 	Counts       counts
 	CaughtUp     bool `json:",omitempty"`
 	Finished     bool `json:",omitempty"`
+	// Conversions are what the job's view has yet to go through.
+	Conversions []*conversion `json:",omitempty"`
 }
 
 type counts struct{ In, Out, Late, Bad int64 }
@@ -91,7 +93,7 @@ func (r *run) saveIfDue() (time.Duration, error) {
 			return 0, err
 		}
 	}
-	first := filled && !r.saved.CaughtUp && r.caughtUp() && j.subscription == nil
+	first := filled && !r.saved.CaughtUp && r.caughtUp() && j.subscription == nil && !r.converting()
 	if !dirty && !r.waiting && !first {
 		return time.Hour, nil
 	}

@@ -1,6 +1,7 @@
 package dyntable
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -93,6 +94,11 @@ func (e *Engine) commitGroup(group []*commit, d *definition) error {
 	e.mu.Lock()
 	at := moment{e.visible + epochGap, e.clock()}
 	e.syncing = at
+	for _, c := range group {
+		for _, written := range c.tx.writes {
+			c.err = cmp.Or(c.err, written.obstacle())
+		}
+	}
 	e.mu.Unlock()
 
 	definitions := e.Catalog().Relations
@@ -141,17 +147,18 @@ func (e *Engine) finishChange(r *relation, apply func()) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if r.applying = 0; err != nil {
-		e.config.Log.Error("a table cannot be used until the server is restarted", "table", r.id, "error", err)
-		r.damage = err
+		e.spoil(r, err)
 	}
 	r.applied.broadcast()
 }
 
-// gather merges the writes of a group by table. It leaves out a transaction whose tables have changed their rules.
+// gather merges the writes of a group by table. It leaves out a transaction that has failed, or whose tables have changed their rules.
 func gather(group []*commit, at moment, w *storage.Write, definitions map[catalog.ID]*catalog.Relation) (changes []tableChange, err error) {
 	for _, c := range group {
-		if slices.ContainsFunc(c.tx.writes, (*tableWrites).outdated) {
+		if c.err == nil && slices.ContainsFunc(c.tx.writes, (*tableWrites).outdated) {
 			c.err = errRulesChanged
+		}
+		if c.err != nil {
 			continue
 		}
 		for _, written := range c.tx.writes {

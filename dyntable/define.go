@@ -25,6 +25,8 @@ type Change struct {
 	Edit func(draft *catalog.Catalog) (Plans, error)
 	// Rows, if set, is a transaction that commits in the same write, or not at all.
 	Rows *Tx
+	// Undo says that it takes back an earlier change, and so is not refused for the rows that it loses.
+	Undo bool
 }
 
 // definition is one change of the catalog, as it is carried out.
@@ -32,6 +34,7 @@ type definition struct {
 	engine        *Engine
 	before, after *catalog.Catalog
 	rows          []*commit
+	undo          bool
 	// relations are all that there will be, and gone those that there will not.
 	relations map[catalog.ID]*relation
 	gone      []*relation
@@ -39,6 +42,7 @@ type definition struct {
 	runs        []*run
 	retired     []*job
 	successions map[*job]*succession
+	pasts       map[*job]past
 	// followers are the jobs that are given the difference in a view, with a notice of that, and
 	// abandoned the subscriptions that cannot be.
 	followers map[*job]*sqlerr.Error
@@ -56,7 +60,7 @@ func (e *Engine) Define(ctx context.Context, edit func(draft *catalog.Catalog) (
 // job's sources and sinks are opened first, so that a bad one fails the change. Apply does not
 // wait for a backfill. The notices say what replaced jobs have kept.
 func (e *Engine) Apply(ctx context.Context, change Change) (notices []*sqlerr.Error, _ error) {
-	d := &definition{engine: e, successions: map[*job]*succession{}, followers: map[*job]*sqlerr.Error{}}
+	d := &definition{engine: e, undo: change.Undo, successions: map[*job]*succession{}, pasts: map[*job]past{}, followers: map[*job]*sqlerr.Error{}}
 	if tx := change.Rows; tx != nil {
 		defer tx.Rollback()
 		if err := tx.refresh(ctx); err != nil {
@@ -115,7 +119,7 @@ func newStoredJob(p *plan.Plan, c *catalog.Catalog) (*storedJob, error) {
 // prepare makes the new relations and jobs, of which nothing else knows yet.
 func (d *definition) prepare(ctx context.Context, plans Plans) error {
 	e := d.engine
-	if err := d.findRetired(plans); err != nil {
+	if err := d.findRetired(ctx, plans); err != nil {
 		return err
 	}
 	maps.DeleteFunc(d.relations, func(_ catalog.ID, r *relation) bool { return !d.outlives(r) })
@@ -229,7 +233,7 @@ func (d *definition) setDropped(dropped bool) {
 func (d *definition) redefineTables(c *catalog.Catalog) error {
 	for id, r := range d.relations {
 		if d.engine.relations[id] == r && d.before.Relations[id] != d.after.Relations[id] && !slices.Contains(d.retired, r.owner) {
-			if err := r.table.Redefine(c.Relations[id]); err != nil {
+			if err := d.engine.redefineTable(r, c.Relations[id]); err != nil {
 				return err
 			}
 		}

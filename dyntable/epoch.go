@@ -76,6 +76,9 @@ type cut struct {
 // demand has the job and those that feed it end a step at the newest epoch, or says why
 // they cannot. A job with nothing to do gets there without waking. The caller holds e.mu.
 func (j *job) demand(c cut) error {
+	if j.Overrun {
+		return j.overrunError()
+	}
 	if j.cursor >= c.epoch {
 		return nil
 	}
@@ -108,7 +111,7 @@ func (j *job) demand(c cut) error {
 		j.cursor = c.epoch
 		return nil
 	case j.halted():
-		return j.pausedError()
+		return j.haltedError()
 	case asked:
 		j.cuts[last].urgent = true
 	default:
@@ -129,7 +132,7 @@ func (j *job) obstacle(epoch uint64) error {
 	case j.failure != nil:
 		return j.failure
 	case j.halted():
-		return j.pausedError()
+		return j.haltedError()
 	}
 	for _, in := range j.inputs {
 		if in.owner != nil {
@@ -173,7 +176,7 @@ func (e *Engine) snapshot(relations []*relation, urgent bool) *snapshot {
 	s := &snapshot{engine: e, epoch: e.visible, pins: make([]pin, len(relations))}
 	for i, r := range relations {
 		r.pins, s.pins[i] = append(r.pins, s.epoch), pin{relation: r, pinned: r.table, err: r.unfilled}
-		if j := r.owner; j != nil && j.failure != nil {
+		if j := r.owner; j != nil && j.failure != nil && !j.Overrun {
 			s.pins[i].err = j.failure
 		} else if j != nil {
 			s.pins[i].err = j.demand(cut{e.present(), urgent})

@@ -33,44 +33,29 @@ func SamePlan(old, fresh *plan.Plan, c *catalog.Catalog) bool {
 type fit struct {
 	old, fresh     *plan.Plan
 	nodes, outputs []int
+	// lenient lets the rows that have been read count as the old query took them.
+	lenient bool
+
+	// conversion is that of the job's view, if it needs one, and base the old node that it restates, if any.
+	conversion *conversion
+	base       int
+	// needsWhole says that it relies on [viewFacts.whole], and blank names the columns that it leaves NULL.
+	needsWhole bool
+	blank      []string
 }
 
-// findFit returns how a plan can go on where another stopped, or else why it cannot.
+// find works out how the new plan can go on where the old one stopped, or else returns why it cannot.
 //
-// It can if each operator with state has a twin, over the same subplan, and each output either
-// is unchanged or only appends to a sink or table. A result that changes cannot go on under
-// another query, because the rows that it would retract are not those that it wrote.
-func findFit(old, fresh *plan.Plan, isView func(catalog.ID) bool) (_ *fit, misfit string) {
+// It can if each operator with state has a twin, over the same subplan, and each output is unchanged,
+// only appends to a sink or table, or fills a view whose rows can be converted. Any other result that changes
+// cannot go on under another query, because the rows that it would retract are not those that it wrote.
+func (f *fit) find(view viewFacts, isLateRows func(catalog.ID) bool) (misfit string) {
+	old, fresh := f.old, f.fresh
 	if old.Zone != fresh.Zone {
-		return nil, "Its time zone has changed."
+		return "Its time zone has changed."
 	}
-	classes := map[string]int{}
-	was, is := classify(old, classes), classify(fresh, classes)
-	f := &fit{old: old, fresh: fresh}
-	for _, out := range fresh.Outputs {
-		node := fresh.Nodes[out.Node]
-		at := f.freeOutput(func(o plan.Output) bool {
-			return o.Target == out.Target && o.Mode == out.Mode && was[o.Node] == is[out.Node]
-		})
-		switch {
-		case at >= 0:
-		case isView(out.Target):
-			return nil, "A view must equal its query, also for the rows that it has read."
-		case !node.AppendOnly:
-			return nil, "Its result can change, and the rows that it has written are not those of the new query."
-		}
-		f.outputs = append(f.outputs, at)
-	}
-	for i, out := range fresh.Outputs {
-		if f.outputs[i] < 0 {
-			f.outputs[i] = f.freeOutput(func(o plan.Output) bool {
-				return o.Target == out.Target && o.Mode == out.Mode && sameRows(old.Nodes[o.Node], fresh.Nodes[out.Node])
-			})
-		}
-	}
-	if slices.Max(f.outputs) < 0 {
-		return nil, "It writes other tables or columns than before."
-	}
+	known := classes{}
+	was, is := classify(old, known, f.lenient), classify(fresh, known, f.lenient)
 	for id, n := range fresh.Nodes {
 		at := -1
 		for other := range old.Nodes {
@@ -84,13 +69,44 @@ func findFit(old, fresh *plan.Plan, isView func(catalog.ID) bool) (_ *fit, misfi
 		switch {
 		case at >= 0:
 		case len(n.Inputs) == 0:
-			return nil, "It reads something for which it has no position."
+			return "It reads something for which it has no position."
 		case remembers(fresh, n):
-			return nil, "An operator with state, or what feeds it, has changed, and it needs the rows that were read."
+			return "An operator with state, or what feeds it, has changed, and it needs the rows that were read."
 		}
 		f.nodes = append(f.nodes, at)
 	}
-	return f, ""
+	for _, out := range fresh.Outputs {
+		at := f.freeOutput(func(o plan.Output) bool {
+			return o.Target == out.Target && o.Mode == out.Mode && was[o.Node] == is[out.Node]
+		})
+		isView := view.is != nil && out.Target == view.is.ID
+		switch {
+		case isView && at < 0:
+			at = f.freeOutput(func(o plan.Output) bool { return o.Target == out.Target })
+			misfit = f.convert(view, old.Outputs[at], out)
+		case isView && retention.IsSet(view.was.Options) != retention.IsSet(view.is.Options):
+			f.conversion = &conversion{From: view.was} // Its rows are stored in another order.
+		case at >= 0:
+		case isLateRows(out.Target) && !f.lenient:
+			misfit = "Its late rows are not those of the new query."
+		case !fresh.Nodes[out.Node].AppendOnly:
+			misfit = "Its result can change, and the rows that it has written are not those of the new query."
+		}
+		if f.outputs = append(f.outputs, at); misfit != "" {
+			return misfit
+		}
+	}
+	for i, out := range fresh.Outputs {
+		if f.outputs[i] < 0 {
+			f.outputs[i] = f.freeOutput(func(o plan.Output) bool {
+				return o.Target == out.Target && o.Mode == out.Mode && sameRows(old.Nodes[o.Node], fresh.Nodes[out.Node])
+			})
+		}
+	}
+	if slices.Max(f.outputs) < 0 {
+		return "It writes other tables or columns than before."
+	}
+	return ""
 }
 
 // freeOutput returns the first old output that suits and has no successor yet, or -1.
@@ -101,36 +117,6 @@ func (f *fit) freeOutput(suits func(plan.Output) bool) int {
 		}
 	}
 	return -1
-}
-
-// classify numbers a plan's nodes, so that two have the same number if they compute the same
-// from the same. The names of columns do not count.
-func classify(p *plan.Plan, classes map[string]int) []int {
-	numbers := make([]int, len(p.Nodes))
-	var number func(id int) int
-	number = func(id int) int {
-		if numbers[id] != 0 {
-			return numbers[id]
-		}
-		n := *p.Nodes[id]
-		n.Inputs, n.Columns = slices.Clone(n.Inputs), slices.Clone(n.Columns)
-		for i, input := range n.Inputs {
-			n.Inputs[i] = number(input)
-		}
-		for i := range n.Columns {
-			n.Columns[i].Name = ""
-		}
-		text, _ := json.Marshal(n) // plain data
-		if classes[string(text)] == 0 {
-			classes[string(text)] = len(classes) + 1
-		}
-		numbers[id] = classes[string(text)]
-		return numbers[id]
-	}
-	for id := range p.Nodes {
-		number(id)
-	}
-	return numbers
 }
 
 func sameRows(a, b *plan.Node) bool {
@@ -200,12 +186,15 @@ func (f *fit) dropsOutput() bool {
 // inherit gives a new job the names under which the old one stored things.
 func (f *fit) inherit(stored *storedJob, old *job) {
 	stored.Incarnation, stored.Since, stored.Expired = old.Incarnation, old.Since, old.expires()
-	stored.Anchors = renumber(f.nodes, old.Anchors)
+	stored.Anchors, stored.Overrun = renumber(f.nodes, old.Anchors), old.Overrun
 	for _, at := range f.nodes {
 		if at >= 0 && old.Scopes != nil {
 			at = old.Scopes[at]
 		}
 		stored.Scopes = append(stored.Scopes, at)
+	}
+	if f.conversion != nil && f.conversion.Base != nil {
+		f.conversion.Scope = stored.Scopes[slices.Index(f.nodes, f.base)]
 	}
 	unused := len(f.old.Outputs) + slices.Max(append([]int{0}, old.Slots...))
 	for i, at := range f.outputs {
@@ -222,10 +211,15 @@ func (f *fit) translate(c checkpoint) *checkpoint {
 	}
 	frontiers := c.Frontiers
 	c.Frontiers, c.Inputs, c.Receipts = nil, renumber(f.nodes, c.Inputs), renumber(f.outputs, c.Receipts)
-	for _, at := range f.nodes {
+	if f.conversion != nil {
+		c.Conversions, c.WakeAt = append(slices.Clone(c.Conversions), f.conversion), 0
+	}
+	for id, at := range f.nodes {
 		frontier := dataflow.Frontier{Watermark: changelog.NoWatermark}
-		if at >= 0 {
+		if inputs := f.fresh.Nodes[id].Inputs; at >= 0 {
 			frontier = frontiers[at]
+		} else if len(inputs) == 1 {
+			frontier = c.Frontiers[inputs[0]]
 		}
 		c.Frontiers = append(c.Frontiers, frontier)
 	}

@@ -2,6 +2,7 @@ package dyntable
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"streamsql/changelog"
@@ -19,7 +20,7 @@ type handover struct {
 }
 
 // readRows makes the retraction, from the table of the stopped job.
-func (h *handover) readRows() error {
+func (h *handover) readRows(stopped *run) error {
 	status, err := h.table.Status(table.Present, math.MaxInt)
 	if err != nil {
 		return err
@@ -28,20 +29,25 @@ func (h *handover) readRows() error {
 		status.Errors[i].Count *= -1
 	}
 	status.Continued, h.retraction.status = true, &status
-	layout := h.table.Layout()
-	var rows table.Rows
-	for scan := h.table.Scan(table.Present, allColumns(layout), 0, nil); !scan.Done(); {
-		b := changelog.NewBatch(layout.Types)
-		if scan.Next(&rows) == 0 {
-			continue
-		}
-		scan.Decode(&rows, b, nil)
-		for i := range b.Weights {
-			b.Weights[i] *= -1
-		}
-		h.retraction.batches = append(h.retraction.batches, b.Clone())
+	if i := slices.IndexFunc(stopped.views, func(v *viewOutput) bool { return v.relation == h.relation && v.restated > 0 }); i >= 0 {
+		h.retraction.batches = stopped.views[i].former // Its readers know nothing of the conversion.
+	} else {
+		h.retraction.batches = negated(allRows(h.table))
 	}
 	return nil
+}
+
+// allRows returns the rows of a table that nothing is changing.
+func allRows(t *table.Table) (all []*changelog.Batch) {
+	layout := t.Layout()
+	var rows table.Rows
+	for scan := t.Scan(table.Present, allColumns(layout), 0, nil); !scan.Done(); {
+		if b := changelog.NewBatch(layout.Types); scan.Next(&rows) > 0 {
+			scan.Decode(&rows, b, nil)
+			all = append(all, b.Clone())
+		}
+	}
+	return all
 }
 
 // publishRetraction adds the stored retraction to the log. The caller holds e.mu, and the view's owner is still the old job.

@@ -29,6 +29,8 @@ type storedJob struct {
 	Expired bool `json:",omitempty"`
 	// Since is the epoch of its [handover], if it had one. Up to there, the logs of its views are not its own.
 	Since uint64 `json:",omitempty"`
+	// Overrun says that it fell past its max_backlog, so that its inputs' logs have left it behind. It is under e.mu.
+	Overrun bool `json:",omitempty"`
 }
 
 func (s *storedJob) slot(output int) int {
@@ -60,6 +62,8 @@ type job struct {
 	hurry, shed atomic.Bool
 	// memory is the bytes of its state and views.
 	memory atomic.Int64
+	// warned says that upkeep has logged its backlog.
+	warned bool
 
 	// The rest is under e.mu, and changed is broadcast when it changes.
 	changed signal
@@ -167,7 +171,7 @@ func (e *Engine) unregister(j *job) {
 // attach begins the job at the newest epoch. The caller holds e.mu.
 func (j *job) attach() error {
 	if j.halted() {
-		return j.pausedError()
+		return j.haltedError()
 	}
 	s := j.engine.snapshot(j.inputs, false)
 	for _, p := range s.pins {
@@ -196,9 +200,12 @@ func (j *job) unsavedBy(epoch uint64) bool {
 	return j.saving != 0 && j.saving <= epoch || j.dirty != 0 && j.dirty <= epoch
 }
 
-func (j *job) halted() bool { return (j.paused || j.held) && !j.finished }
+func (j *job) halted() bool { return (j.paused || j.held || j.Overrun) && !j.finished }
 
-func (j *job) pausedError() error {
+func (j *job) haltedError() error {
+	if j.Overrun {
+		return j.overrunError()
+	}
 	return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "%q is paused, and is behind its inputs", j.name).
 		WithHint("Resume it with ALTER JOB ... RESUME.")
 }

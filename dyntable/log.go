@@ -18,8 +18,8 @@ import (
 const (
 	// maxTail is how much of a log stays in memory for jobs that could read it from disk.
 	maxTail = 64 << 20
-	// maxBacklog is how far a subscription may fall behind, not counting the change that it is at.
-	maxBacklog = 256 << 20
+	// maxUnread is how far a subscription may fall behind, not counting the change that it is at.
+	maxUnread = 256 << 20
 	// logPart is about the size of one stored value, and logRead that of one read from disk.
 	logPart = 1 << 20
 	logRead = 16 << 20
@@ -35,6 +35,15 @@ type entry struct {
 	status *table.Status
 	// offset is the size of the log in memory up to and including the entry.
 	offset int64
+}
+
+// size returns about how much memory the entry takes.
+func (c *entry) size() int64 {
+	size := 100
+	for _, b := range c.batches {
+		size += b.Size() + 100*len(b.Cols)
+	}
+	return int64(size)
 }
 
 // changeLog is the part of a relation's log that is in memory.
@@ -55,15 +64,12 @@ func (l *changeLog) after(epoch uint64) []*entry {
 // publish adds an entry to the relation's log, and wakes its readers. The caller holds e.mu.
 func (r *relation) publish(change *entry) {
 	l := &r.log
-	for _, b := range change.batches {
-		l.size += int64(b.Size() + 100*len(b.Cols))
-	}
-	l.size += 100
+	l.size += change.size()
 	change.offset = l.size
 	l.tail, l.last = append(l.tail, change), change.epoch
 	for _, j := range r.readers {
-		if j.subscription != nil && j.failure == nil && l.size > maxBacklog {
-			if unread := l.after(j.read()); len(unread) > 0 && l.size-unread[0].offset > maxBacklog {
+		if j.subscription != nil && j.failure == nil && l.size > maxUnread {
+			if unread := l.after(j.read()); len(unread) > 0 && l.size-unread[0].offset > maxUnread {
 				j.abandon(errBacklog)
 			}
 		}
@@ -72,7 +78,7 @@ func (r *relation) publish(change *entry) {
 	r.trimTail()
 }
 
-var errBacklog = sqlerr.New(sqlerr.ProgramLimitExceeded, "the subscription has fallen more than %d MB behind", maxBacklog>>20).
+var errBacklog = sqlerr.New(sqlerr.ProgramLimitExceeded, "the subscription has fallen more than %d MB behind", maxUnread>>20).
 	WithHint("Read its changes faster, or write them to a sink.")
 
 // needs returns the epochs after which entries are needed: by any reader as it runs, by
@@ -81,7 +87,7 @@ func (r *relation) needs() (live, subscribed, durable uint64) {
 	live, subscribed, durable = r.log.last, r.log.last, r.log.last
 	for _, j := range r.readers {
 		switch {
-		case j.finished:
+		case !j.followsLogs():
 		case j.subscription == nil:
 			live, durable = min(live, j.read()), min(durable, max(j.saved, j.start))
 		case j.failure == nil:

@@ -80,7 +80,7 @@ func (r *run) checkMemory() error {
 // shedIfAsked moves cold state to disk. Only what a durable checkpoint holds can go.
 func (r *run) shedIfAsked() error {
 	j := r.job
-	if !j.shed.Load() || r.flow == nil || r.rounds == 0 && r.saved.Sequence == 0 {
+	if !j.shed.Load() || r.flow == nil || r.rounds == 0 && r.saved.Sequence == 0 || r.converting() {
 		return nil
 	}
 	defer j.shed.Store(false)

@@ -14,11 +14,15 @@ import (
 	"streamsql/internal/option"
 )
 
+const rebuild = "rebuild"
+
 var (
 	onError     = option.Enum("on_error", "What to do with a record that cannot be read or a row that cannot be computed.", "fail", "skip").Default("fail")
 	stateTTL    = option.Duration("state_ttl", "How long the state of a key that no row touches is kept. Unset, it is kept for ever.")
 	maxLatency  = option.Duration("max_latency", "How long a busy job works before it publishes.").Default("100 ms")
 	delivery    = option.Enum("delivery", "With `at-least-once`, sinks commit after every step.", "exactly-once", "at-least-once").Default("exactly-once")
+	maxBacklog  = option.Size("max_backlog", "How much of its inputs' changes may wait for the job before it fails. 0 is no limit.").Default("16 GB")
+	onReplace   = option.Enum("on_replace", "With `rebuild`, a new plan always starts afresh, even where that loses rows.", "keep", rebuild).Default("keep")
 	engineName  = option.Enum("engine", "Where the job runs.", "local", FlinkEngine).Default("local")
 	parallelism = option.Int("parallelism", "How many copies of each operator the Flink cluster runs.", 1, MaxParallelism).Default("1")
 	retention   = option.Duration(table.RetentionOption, "How long an append-only table or view keeps a row, from its arrival.")
@@ -42,7 +46,7 @@ var (
 
 // The options that the engine reads.
 var (
-	JobOptions          = option.Set{onError, stateTTL, maxLatency, delivery, engineName, parallelism, retention}
+	JobOptions          = option.Set{onError, stateTTL, maxLatency, maxBacklog, onReplace, delivery, engineName, parallelism, retention}
 	StoredTableOptions  = slices.Concat(option.Set{retention, option.NoEffect("fillfactor"), option.NoEffect("autovacuum_enabled")}, watermarkOptions)
 	OutsideTableOptions = slices.Concat(option.Set{connectorName, changelogMode, onError}, watermarkOptions, LookupOptions)
 )
@@ -60,12 +64,13 @@ type jobOptions struct {
 	skip, eager bool
 	maxLatency  time.Duration
 	ttl         int64
+	maxBacklog  int64
 }
 
 func readJobOptions(values option.Values) *jobOptions {
 	return &jobOptions{
 		skip: onError.Get(values) == "skip", eager: delivery.Get(values) == "at-least-once",
-		maxLatency: maxLatency.Get(values), ttl: stateTTL.Get(values).Microseconds(),
+		maxLatency: maxLatency.Get(values), ttl: stateTTL.Get(values).Microseconds(), maxBacklog: maxBacklog.Get(values),
 	}
 }
 

@@ -29,6 +29,9 @@ type viewOutput struct {
 	logged  bool
 	batches []*changelog.Batch
 	change  *table.Status
+	// restated counts the first of batches that come of a [conversion]. They begin with former, which retracts the old rows.
+	restated int
+	former   []*changelog.Batch
 }
 
 func (v *viewOutput) output() dataflow.Output {
@@ -44,6 +47,7 @@ func (v *viewOutput) Push(_ int, b *changelog.Batch) error {
 
 // endStep applies the step's change of status, and the view's retention. It returns when that needs the next step.
 func (v *viewOutput) endStep(change table.Status, now int64) (wakeAt int64) {
+	change.Restated = v.restated
 	if len(change.Errors) > 0 || change.Watermark != v.status.Watermark || change.Ended != v.status.Ended {
 		v.rows.ApplyStatus(change)
 		v.change = &change
@@ -62,5 +66,5 @@ func (v *viewOutput) publishAt(at moment) {
 	if v.logged && v.change != nil {
 		v.publish(&entry{moment: at, batches: v.batches, status: v.change})
 	}
-	v.batches, v.change = nil, nil
+	v.batches, v.change, v.restated, v.former = nil, nil, 0, nil
 }

@@ -66,7 +66,7 @@ func (e *Engine) Check(ctx context.Context, r *catalog.Relation) error {
 }
 
 func (e *Engine) outside(r *catalog.Relation, zone *time.Location) (t outsideTable, err error) {
-	options, scrubber, err := e.resolve(r)
+	options, scrubber, err := e.resolve(r.Options)
 	if err != nil {
 		return t, err
 	}

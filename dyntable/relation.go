@@ -34,7 +34,7 @@ type relation struct {
 	log  changeLog
 
 	// The rest is for stored tables. These are under e.mu too: applying is the visible epoch
-	// whose changes are not in the table yet, if any, and damage is why they never will be.
+	// whose changes are not in the table yet, if any, and damage is why it must be loaded again.
 	applying uint64
 	applied  signal
 	damage   error

@@ -2,9 +2,10 @@ package dyntable
 
 import (
 	"context"
+	"fmt"
 	"maps"
-	"math"
 	"slices"
+	"strings"
 
 	"streamsql/dyntable/plan"
 	"streamsql/internal/catalog"
@@ -29,38 +30,46 @@ func notice(format string, args ...any) *sqlerr.Error {
 }
 
 // findRetired finds the jobs that are dropped or replaced, and what becomes of those that read their views.
-func (d *definition) findRetired(plans Plans) error {
+func (d *definition) findRetired(ctx context.Context, plans Plans) error {
 	e := d.engine
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	var afresh []*job
 	for _, id := range slices.Sorted(maps.Keys(e.jobs)) {
 		j := e.jobs[id]
 		if d.after.Jobs[id] == nil {
-			d.retired, afresh = append(d.retired, j), append(afresh, j)
-			continue
-		}
-		s, err := d.succeed(j, plans[id])
-		if err != nil {
+			d.retired = append(d.retired, j)
+		} else if s, err := d.succeed(ctx, j, plans[id]); err != nil {
 			return err
-		} else if s == nil {
-			continue
-		}
-		if d.retired, d.successions[j] = append(d.retired, j), s; s.fit == nil {
-			afresh = append(afresh, j)
+		} else if s != nil {
+			d.retired, d.successions[j] = append(d.retired, j), s
 		}
 	}
-	for i := 0; i < len(afresh); i++ {
-		for _, v := range afresh[i].views {
+	if err := d.provideForReaders(); err != nil {
+		return err
+	}
+	return d.weighLosses(ctx)
+}
+
+// provideForReaders decides on those who read a view whose rows or shape change.
+func (d *definition) provideForReaders() error {
+	d.engine.mu.Lock()
+	defer d.engine.mu.Unlock()
+	afresh := func(j *job) bool {
+		return slices.Contains(d.retired, j) && (d.successions[j] == nil || d.successions[j].fit == nil)
+	}
+	for queue := slices.Clone(d.retired); len(queue) > 0; queue = queue[1:] {
+		j := queue[0]
+		for _, v := range j.views {
+			if is := d.after.Relations[v.id]; !afresh(j) && is != nil && sameShape(d.before.Relations[v.id], is) && !d.successions[j].fit.changesRows(v.id) {
+				continue
+			}
 			for _, reader := range v.readers {
-				if slices.Contains(afresh, reader) {
+				if afresh(reader) {
 					continue
 				}
 				rebuilt, err := d.provideFor(reader, v)
 				if err != nil {
 					return err
 				} else if rebuilt {
-					afresh = append(afresh, reader)
+					queue = append(queue, reader)
 				}
 			}
 		}
@@ -68,12 +77,22 @@ func (d *definition) findRetired(plans Plans) error {
 	return nil
 }
 
+func (f *fit) changesRows(view catalog.ID) bool {
+	return f.conversion != nil && f.conversion.Differs && f.conversion.From.ID == view
+}
+
 // succeed decides on a job that stays in the catalog, with a new plan or nil. It returns nil if the job runs on.
-func (d *definition) succeed(j *job, p *plan.Plan) (_ *succession, err error) {
+func (d *definition) succeed(ctx context.Context, j *job, p *plan.Plan) (_ *succession, err error) {
 	definition := d.after.Jobs[j.id]
 	if p == nil && definition == d.before.Jobs[j.id] {
 		return nil, nil
 	}
+	if p != nil && j.Overrun {
+		return &succession{plan: p, why: notice("job %q had fallen past its max_backlog, and starts afresh", definition.Name)}, nil
+	}
+	d.engine.mu.Lock()
+	finished := j.finished
+	d.engine.mu.Unlock()
 	was, is := j.options.Load().ttl, readJobOptions(definition.Options).ttl
 	s, novelty := &succession{plan: j.Plan}, "state_ttl"
 	if p != nil && !SamePlan(j.Plan, p, d.after) {
@@ -81,33 +100,89 @@ func (d *definition) succeed(j *job, p *plan.Plan) (_ *succession, err error) {
 		if s.plan, err = withLookupInputs(p, d.after); err != nil {
 			return nil, err
 		}
-	} else if was == is || j.finished {
+	} else if was == is || finished {
 		return nil, nil
 	}
-	misfit := "It had finished."
-	if was == 0 && is != 0 && countsDistinct(s.plan) {
+	var misfit string
+	switch {
+	case was == 0 && is != 0 && countsDistinct(s.plan):
 		if p == nil && !j.fillsOnlyViews() {
 			return nil, sqlerr.Unsupported("a first state_ttl for %q, which has a DISTINCT aggregate,", j.name).
 				WithHint("Use CREATE OR REPLACE, which starts it afresh.")
 		}
 		misfit = "The values that a DISTINCT aggregate has seen can only expire if they were kept with a state_ttl."
-	} else if !j.finished {
-		s.fit, misfit = findFit(j.Plan, s.plan, func(id catalog.ID) bool {
-			r := d.after.Relations[id]
-			return r != nil && r.Owner == j.id && holdsRows(r) && r.Kind != catalog.StoredTable
-		})
+	case finished:
+		misfit = "It had finished."
+	case novelty == "plan" && rebuilds(definition) && !d.undo:
+		misfit = "Its option on_replace asks for that."
+	default:
+		if s.fit, misfit, err = d.findFit(ctx, j, s.plan); err != nil {
+			return nil, err
+		}
 	}
 	if s.fit == nil {
 		s.why = notice("job %q has a new %s, and starts afresh", definition.Name, novelty).WithDetail("%s", misfit)
 		return s, nil
 	}
 	s.why = notice("job %q has a new %s, and keeps its state and positions", definition.Name, novelty)
-	if kept, dropped := s.fit.stateful(); novelty == "plan" {
-		s.why = s.why.WithDetail("Operators with state: %d kept, %d dropped. What it has written stays as it is.", kept, dropped)
-	} else if was == 0 {
+	switch {
+	case novelty == "plan":
+		if s.why = s.why.WithDetail("%s", s.fit.account(d.after.Relations[j.id] != nil, d.pasts[j].lost)); s.fit.lenient {
+			s.why.Code = sqlerr.Warning
+		}
+	case was == 0:
 		s.why = s.why.WithDetail("A key that it has now begins to age with its next row.")
 	}
 	return s, nil
+}
+
+// findFit returns how a job goes on under a plan, or else why it cannot. It settles for a
+// lenient fit only where starting afresh would lose rows.
+func (d *definition) findFit(ctx context.Context, j *job, p *plan.Plan) (_ *fit, misfit string, _ error) {
+	view := viewFacts{was: d.before.Relations[j.id], is: d.after.Relations[j.id]}
+	try := func(lenient bool) (*fit, string) {
+		f := &fit{old: j.Plan, fresh: p, lenient: lenient}
+		if misfit := f.find(view, func(id catalog.ID) bool { return d.after.Relations[id].Kind == catalog.LateRows }); misfit != "" {
+			return nil, misfit
+		}
+		return f, ""
+	}
+	if f, _ := try(false); f != nil {
+		return f, "", nil
+	}
+	past, err := d.pastOf(ctx, j, p)
+	if err != nil {
+		return nil, "", err
+	}
+	view.whole, view.resident = past.whole, past.resident
+	f, misfit := try(false)
+	if f == nil && past.lost != "" {
+		f, misfit = try(true)
+	}
+	return f, misfit, nil
+}
+
+// account says what a fit keeps. Lost is as in [past].
+func (f *fit) account(isView bool, lost string) string {
+	kept, dropped := f.stateful()
+	text := fmt.Sprintf("Operators with state: %d kept, %d dropped.", kept, dropped)
+	switch c := f.conversion; {
+	case !isView:
+		text += " What it has written stays as it is."
+	case c == nil:
+		text += " Its rows stay as they are."
+	case c.Base != nil:
+		text += " Its rows are rebuilt from that state."
+	default:
+		text += " Its rows are rebuilt from those that it had."
+	}
+	if f.lenient {
+		text += fmt.Sprintf(" %q no longer holds all that was read, so earlier rows count as the old query took them.", lost)
+	}
+	if len(f.blank) > 0 {
+		text += " They have NULL for " + strings.Join(f.blank, ", ") + "."
+	}
+	return text
 }
 
 func (j *job) fillsOnlyViews() bool { return len(j.views) == len(j.Plan.Outputs) }
@@ -147,7 +222,7 @@ func (d *definition) provideFor(reader *job, v *relation) (rebuilt bool, _ error
 }
 
 func (s *succession) handOver(v *relation) {
-	if !s.handsOver(v) {
+	if s.fit == nil && !s.handsOver(v) { // A conversion logs the difference itself.
 		s.handovers = append(s.handovers, &handover{relation: v})
 	}
 }
@@ -172,112 +247,4 @@ func sameShape(was, is *catalog.Relation) bool {
 	return len(is.Columns) >= len(was.Columns) &&
 		slices.EqualFunc(was.Columns, is.Columns[:len(was.Columns)], func(a, b catalog.Column) bool { return a.Type.Equal(b.Type) }) &&
 		(!was.Keyed || is.Keyed && slices.Equal(was.Key, is.Key)) && (!was.AppendOnly || is.AppendOnly) && string(was.Derived) == string(is.Derived)
-}
-
-// stopRetired stops the jobs that go, after their sinks have had all acknowledged writes, if that is quick.
-// Those that have successors are left at their checkpoints.
-func (d *definition) stopRetired() error {
-	e := d.engine
-	ways := map[stopping][]*job{}
-	for _, j := range d.retired {
-		how, s := retire, d.successions[j]
-		switch {
-		case s.needsCheckpoint() && (j.fillsOnlyViews() || s.fit != nil && !s.fit.dropsOutput()):
-			how = suspend
-		case j.fillsOnlyViews():
-			how = discard
-		}
-		ways[how] = append(ways[how], j)
-	}
-	if drained := slices.Concat(ways[retire], ways[suspend]); len(drained) > 0 {
-		patience, cancel := context.WithTimeout(e.ctx, statusPatience)
-		defer cancel()
-		e.mu.Lock()
-		_, _, _ = e.catchUp(patience, func(j *job) bool { return slices.Contains(drained, j) }) // Those that cannot stop where they are.
-		e.mu.Unlock()
-	}
-	stopAll := func() {
-		for _, how := range []stopping{retire, suspend, discard} {
-			e.stop(ways[how], how)
-		}
-	}
-	stopAll()
-	for _, j := range d.retired {
-		if d.successions[j].needsCheckpoint() && !j.atCheckpoint() {
-			// It may start the job's readers again.
-			if err := e.rewind(j); err != nil {
-				return err
-			}
-			stopAll()
-		}
-	}
-	for _, j := range d.retired {
-		if d.successions[j].needsCheckpoint() && (!j.atCheckpoint() || j.run.saved.Finished) {
-			return errRedefined
-		}
-	}
-	return nil
-}
-
-// atCheckpoint reports whether a stopped job and its views are as its last checkpoint has them.
-func (j *job) atCheckpoint() bool {
-	j.engine.mu.Lock()
-	defer j.engine.mu.Unlock()
-	return j.failure == nil && !j.unsavedBy(math.MaxUint64) && j.run.intact
-}
-
-// rewind takes a job back to its checkpoint, and leaves it stopped there.
-func (e *Engine) rewind(j *job) error {
-	e.mu.Lock()
-	held := j.held
-	j.held = true
-	e.mu.Unlock()
-	err := e.rerun([]*job{j})
-	e.stop([]*job{j}, suspend)
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	j.held = held
-	return err
-}
-
-// takeOver loads what the successors inherit from the stopped jobs.
-func (d *definition) takeOver() error {
-	for _, old := range d.retired {
-		s := d.successions[old]
-		if !s.needsCheckpoint() {
-			continue
-		}
-		for _, h := range s.handovers {
-			if err := h.readRows(); err != nil {
-				return err
-			}
-		}
-		if s.fit == nil {
-			continue
-		}
-		s.fit.inherit(s.stored, old)
-		j, err := d.engine.newJob(d.after.Jobs[old.id], s.stored, d.relations)
-		if err != nil {
-			return err
-		}
-		r, err := j.loadFrom(d.after, s.fit.translate(old.run.saved))
-		if err != nil {
-			return err
-		}
-		d.runs = append(d.runs, r)
-	}
-	return nil
-}
-
-// notices returns what a client should know of the replacements.
-func (d *definition) notices() (notices []*sqlerr.Error) {
-	for _, j := range d.retired {
-		if s := d.successions[j]; s != nil {
-			notices = append(notices, s.why)
-		}
-	}
-	for _, j := range slices.SortedFunc(maps.Keys(d.followers), func(a, b *job) int { return int(a.id) - int(b.id) }) {
-		notices = append(notices, d.followers[j])
-	}
-	return notices
 }

@@ -113,21 +113,20 @@ func (j *job) status() JobStatus {
 	e := j.engine
 	e.mu.Lock()
 	s, r := JobStatus{ID: j.id, State: j.state(), Err: j.failure}, j.run
-	if s.Err == nil {
+	if j.Overrun {
+		s.Err = j.overrunError()
+	} else if s.Err == nil {
 		s.Err = j.trouble
 	}
-	var view *table.Table
-	for _, v := range j.views {
-		if v.id == j.id {
-			view = v.table
-		}
-	}
+	view := j.ownTable()
 	for _, in := range j.inputs {
-		if unread := in.log.after(j.read()); len(unread) > 0 && !j.finished {
+		if unread := in.log.after(j.read()); len(unread) > 0 && j.followsLogs() {
 			s.SourceLag = max(s.SourceLag, time.Since(time.UnixMicro(unread[0].time)))
 		}
 	}
 	e.mu.Unlock()
+	s.Backlog, _ = j.backlog() // Without the disk it is what is in memory.
+	s.MaxBacklog = j.options.Load().maxBacklog
 	if view != nil && s.Err == nil && !j.options.Load().skip {
 		if status, _ := view.Status(table.Present, 1); len(status.Errors) > 0 {
 			s.Err = status.Errors[0].Err
@@ -153,7 +152,7 @@ func (j *job) status() JobStatus {
 
 func (j *job) state() JobState {
 	switch {
-	case j.failure != nil && !passing(j.failure):
+	case j.Overrun || j.failure != nil && !passing(j.failure):
 		return Failed
 	case j.finished:
 		return Finished

@@ -114,7 +114,11 @@ func (j *job) loadFrom(c *catalog.Catalog, saved *checkpoint) (_ *run, err error
 	r.env.Now, r.counts, r.faults.late = r.saved.Now, r.saved.Counts, r.saved.Counts.Late
 	for _, view := range j.views {
 		v := &viewOutput{relation: view, replace: j.expires()}
-		if v.rows, v.rowSpace, err = e.openTable(c.Relations[view.id], r.saved.Views[view.id]); err != nil {
+		definition := c.Relations[view.id]
+		if view.id == j.id && len(r.saved.Conversions) > 0 {
+			definition = r.saved.Conversions[0].From
+		}
+		if v.rows, v.rowSpace, err = e.openTable(definition, r.saved.Views[view.id]); err != nil {
 			return nil, err
 		}
 		if v.status, err = v.rows.Status(0, 0); err != nil {
@@ -128,6 +132,12 @@ func (j *job) loadFrom(c *catalog.Catalog, saved *checkpoint) (_ *run, err error
 	if j.Scopes != nil {
 		for _, shard := range r.space.Shards {
 			shard.KeepOnly(j.Scopes)
+		}
+	}
+	if len(r.saved.Conversions) > 0 {
+		own := r.views[slices.IndexFunc(r.views, func(v *viewOutput) bool { return v.id == j.id })]
+		if err := r.convert(own, c.Relations[j.id]); err != nil {
+			return nil, err
 		}
 	}
 	return r, nil

@@ -12,16 +12,29 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
-// CreateSavepoint copies the database to a folder, or into the data directory if that is "". The copy
+// Location is where a savepoint lies.
+type Location = storage.Location
+
+// CreateSavepoint copies the database to a location, or into the data directory if that has no path. The copy
 // has all acknowledged writes. The warnings name the jobs whose sinks could not complete their output first.
-func (e *Engine) CreateSavepoint(ctx context.Context, name, folder string) (warnings []*sqlerr.Error, _ error) {
+func (e *Engine) CreateSavepoint(ctx context.Context, name string, to Location) (warnings []*sqlerr.Error, err error) {
 	e.saving.Lock()
 	defer e.saving.Unlock()
-	draft, err := e.db.NewSavepoint(name, folder)
+	options, scrubber, err := e.resolve(to.Options)
 	if err != nil {
 		return nil, err
 	}
-	defer draft.Close()
+	defer func() { err = scrubber.Error(err) }()
+	draft, err := e.db.NewSavepoint(ctx, name, Location{Path: to.Path, Options: options})
+	if err != nil {
+		return nil, err
+	}
+	draft.Options = to.Options
+	defer func() {
+		if err := draft.Close(ctx); err != nil {
+			e.config.Log.Error("cannot clean up after a savepoint", "error", scrubber.Error(err))
+		}
+	}()
 	patience, cancel := context.WithTimeout(ctx, stopGrace)
 	defer cancel()
 	_ = e.Checkpoint(patience) // A job that is behind catches up after a restore, from the logs.
@@ -67,17 +80,30 @@ type SavepointStatus = storage.Savepoint
 // Savepoints lists the savepoints, by name.
 func (e *Engine) Savepoints() ([]SavepointStatus, error) { return e.db.Savepoints() }
 
-// DropSavepoint deletes a savepoint's files.
-func (e *Engine) DropSavepoint(name string) error {
+// DropSavepoint deletes a savepoint's files, and forgets it. If the files may not be deleted, it warns of that.
+func (e *Engine) DropSavepoint(ctx context.Context, name string) (warning *sqlerr.Error, _ error) {
 	e.saving.Lock()
 	defer e.saving.Unlock()
-	return e.db.DropSavepoint(name)
+	listed, err := e.db.FindSavepoint(name)
+	if err != nil {
+		return nil, err
+	}
+	options, scrubber, err := e.resolve(listed.Options)
+	if err == nil {
+		err = scrubber.Error(e.db.DeleteSavepoint(ctx, listed.Savepoint, options))
+	}
+	if sqlerr.Is(err, sqlerr.InsufficientPrivilege) || sqlerr.Is(err, sqlerr.UndefinedObject) { // It would never go otherwise.
+		warning = sqlerr.New(sqlerr.Warning, "the files of savepoint %q are left in %q: %w", name, listed.Location, err)
+	} else if err != nil {
+		return nil, err
+	}
+	return warning, e.db.ForgetSavepoint(name)
 }
 
-// Restore makes a new data directory of the savepoint in a folder. Of config it uses Dir, FS and Log.
+// Restore makes a new data directory of a savepoint. Of config it uses Dir, FS and Log.
 // Each job gets a new incarnation, so that no sink takes its output for a repeat of the original's.
-func Restore(ctx context.Context, folder string, config Config) (SavepointStatus, error) {
-	return storage.Restore(ctx, folder, storage.Config{Dir: config.Dir, FS: config.FS, Log: config.Log}, func(db *storage.DB) error {
+func Restore(ctx context.Context, from Location, config Config) (SavepointStatus, error) {
+	return storage.Restore(ctx, from, storage.Config{Dir: config.Dir, FS: config.FS, Log: config.Log}, func(db *storage.DB) error {
 		c := catalog.New()
 		_, err := get(db, storage.CatalogKey, c)
 		for id := range c.Jobs {

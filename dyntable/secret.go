@@ -9,11 +9,11 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
-// resolve returns an outside table's options with the present values of its secrets, and
+// resolve returns some options with the present values of its secrets, and
 // what keeps those and its other passwords out of messages.
-func (e *Engine) resolve(r *catalog.Relation) (options map[string]string, scrubber redact.Scrubber, _ error) {
-	options = maps.Clone(r.Options)
-	for key, value := range r.Options {
+func (e *Engine) resolve(stored map[string]string) (options map[string]string, scrubber redact.Scrubber, _ error) {
+	options = maps.Clone(stored)
+	for key, value := range stored {
 		name, named := catalog.SecretIn(value)
 		if !named {
 			scrubber.AddOption(key, value)
@@ -40,7 +40,7 @@ func (e *Engine) scrub(p *plan.Plan, err error) error {
 	}
 	for _, id := range ids {
 		if r := e.Catalog().Relations[id]; r != nil && r.Kind == catalog.OutsideTable {
-			_, scrubber, _ := e.resolve(r) // A secret that is missing is in no message.
+			_, scrubber, _ := e.resolve(r.Options) // A secret that is missing is in no message.
 			err = scrubber.Error(err)
 		}
 	}

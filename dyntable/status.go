@@ -28,6 +28,8 @@ type JobStatus struct {
 	RowsIn, RowsOut, LateRows, BadRows int64
 	// SourceLag is how long the oldest change that the job has not taken in has waited.
 	SourceLag time.Duration
+	// Backlog is about how many bytes of changes to stored tables and views wait for it, and MaxBacklog how many may.
+	Backlog, MaxBacklog int64
 	// Busy is how long the job has worked, and not waited for input, since it last started. OutputTime is
 	// how long its workers together have spent in writing its views and sinks.
 	Busy, OutputTime time.Duration

@@ -184,12 +184,20 @@ func (r *run) nextEntry(upTo uint64) (earliest *storedInput, err error) {
 func (r *run) feedEntry(in *storedInput, change *entry) error {
 	now, layout := change.time/millisecond*millisecond, in.rows.Layout()
 	before, node := in.Watermark, r.job.Plan.Nodes[in.Node]
-	if change.status == nil || !change.status.Continued {
+	var status table.Status
+	if change.status != nil {
+		status = *change.status
+	}
+	if !status.Continued {
 		defer func() { in.former = nil }()
-	} else if node.AppendOnly && in.former == nil {
+	}
+	if (status.Continued || status.Restated > 0) && node.AppendOnly && in.former == nil {
 		in.former = formerRows{}
 	}
-	for _, whole := range change.batches {
+	for i, whole := range change.batches {
+		if i > 0 && i == status.Restated {
+			in.former = nil
+		}
 		if r.full() {
 			// No watermark may fire on an update of which only the retraction has come.
 			reached := in.Watermark

@@ -29,6 +29,11 @@ func (e *Engine) upkeep() {
 		case <-e.ctx.Done():
 			return
 		}
+		if e.defining.TryLock() { // Close holds it while it waits for this goroutine.
+			e.repairTables()
+			e.limitBacklogs()
+			e.defining.Unlock()
+		}
 		e.mu.Lock()
 		relations, holders := slices.Collect(maps.Values(e.relations)), len(e.relations)+len(e.jobs)
 		for _, r := range relations {
@@ -91,6 +96,10 @@ func (e *Engine) expire(r *relation) error {
 	}
 	return e.excludeCommits(e.ctx, func() error {
 		e.mu.Lock()
+		if r.damage != nil {
+			e.mu.Unlock()
+			return nil
+		}
 		e.tick()
 		at, held := e.present(), r.heldEpochs()
 		r.applying = at.epoch

@@ -19,6 +19,8 @@ import (
 type tableWrites struct {
 	*relation
 	tx *Tx
+	// table is the relation's, as the transaction found it.
+	table *table.Table
 	// layout is the definition that the changes have been checked against, and keys are its unique keys.
 	layout  *table.Layout
 	keys    []catalog.Index
@@ -50,7 +52,7 @@ type undone struct {
 }
 
 func newTableWrites(t *Tx, r *relation) *tableWrites {
-	w := &tableWrites{relation: r, tx: t, layout: r.table.Layout()}
+	w := &tableWrites{relation: r, tx: t, table: r.table, layout: r.table.Layout()}
 	w.keys = uniqueKeys(w.layout.Relation)
 	return w
 }

@@ -95,6 +95,7 @@ func (p *parser) create() ast.Statement {
 	s := &ast.CreateSavepoint{Name: p.ident()}
 	if p.accept("to") {
 		s.Location = p.str()
+		s.Options = p.withOptions()
 	}
 	return s
 }

@@ -84,6 +84,16 @@ func (s *source) Partitions(ctx context.Context) ([]string, error) {
 	return s.list(ctx)
 }
 
+// Forgot reports whether a file that was read is gone.
+func (s *source) Forgot(ctx context.Context, _ []byte, read []string) (bool, error) {
+	names, err := s.list(ctx)
+	slices.Sort(names)
+	return slices.ContainsFunc(read, func(name string) bool {
+		_, listed := slices.BinarySearch(names, name)
+		return !listed
+	}), err
+}
+
 func (s *source) Poll() time.Duration { return monitorInterval.Get(s.Options) }
 
 func (s *source) Open(_ context.Context, name string, from []byte) (connectors.Reader, error) {

@@ -1,8 +1,10 @@
 package kafka
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 	"sync"
 	"time"
 
@@ -98,8 +100,8 @@ func (s *source) survey(ctx context.Context, scan connectors.Scan) (err error) {
 	}
 	if s.isNew {
 		s.anchor, err = s.newAnchor(ctx, s.found, s.ends, scan.UpToNow)
-	} else if json.Unmarshal(scan.Anchor, &s.anchor) != nil {
-		err = sqlerr.New(sqlerr.DataCorrupted, "the stored start of table %q is damaged", s.table.Name)
+	} else {
+		err = s.readAnchor(scan.Anchor, &s.anchor)
 	}
 	return err
 }
@@ -164,6 +166,26 @@ func (s *source) Poll() time.Duration { return time.Second }
 func (s *source) Anchor() []byte {
 	data, _ := json.Marshal(s.anchor) // It holds only bytes and numbers.
 	return data
+}
+
+// Forgot compares where the partitions start now with where they did. It cannot see what compaction has removed.
+func (s *source) Forgot(_ context.Context, stored []byte, partitions []string) (bool, error) {
+	var was anchor
+	if err := s.readAnchor(stored, &was); err != nil {
+		return false, err
+	}
+	return slices.ContainsFunc(partitions, func(name string) bool {
+		then, anchored := was[name]
+		now, exists := s.anchor[name]
+		return !exists || now.Start > then.Start || anchored && !bytes.Equal(now.ID, then.ID)
+	}), nil
+}
+
+func (s *source) readAnchor(stored []byte, into *anchor) error {
+	if json.Unmarshal(stored, into) != nil {
+		return sqlerr.New(sqlerr.DataCorrupted, "the stored start of table %q is damaged", s.table.Name)
+	}
+	return nil
 }
 
 // resume returns where a partition is read from, given its position if it has one.

@@ -66,6 +66,9 @@ type source struct {
 	durable  atomic.Uint64
 }
 
+// Forgot is true: a connection brings only what is sent from then on.
+func (*source) Forgot(context.Context, []byte, []string) (bool, error) { return true, nil }
+
 // Source opens the table for reading.
 func (c Connector) Source(_ context.Context, t connectors.Table, scan connectors.Scan) (connectors.Source, error) {
 	codec, _, err := c.check(t)

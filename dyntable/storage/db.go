@@ -189,6 +189,12 @@ func (db *DB) Last(from, to []byte) (key []byte, err error) {
 	return key, err
 }
 
+// Size returns about how much of the disk the keys from from up to to take. The newest writes may not count yet.
+func (db *DB) Size(from, to []byte) (int64, error) {
+	size, err := db.pebble.EstimateDiskUsage(from, to)
+	return int64(size), Failure(err)
+}
+
 // Discard deletes the keys from from up to to. That becomes durable with a later
 // write, so it is for data that does no harm if it comes back.
 func (db *DB) Discard(from, to []byte) error {

@@ -1,13 +1,14 @@
 package storage
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
-// A savepoint is a folder with copies of a data directory's store and evicted state, as a
+// A savepoint is a folder, on a disk or in a bucket, with copies of a data directory's store and evicted state, as a
 // crash would have left them, and a manifest, which is written last.
 const (
 	savepointsFolder = "savepoints"
@@ -54,39 +55,42 @@ func (db *DB) Savepoints() (all []Savepoint, err error) {
 type SavepointDraft struct {
 	db *DB
 	manifest
-	// captured is a folder of links to the database's files.
-	captured string
+	// Options are listed with it.
+	Options map[string]string
+	place   place
+	// captured has links to the database's files.
+	captured folder
 	// inside says that it goes into the data directory, and begun that it has files there.
 	inside, begun bool
 }
 
-// NewSavepoint checks a savepoint's name and folder. An empty folder name means one in the data directory.
-func (db *DB) NewSavepoint(name, folder string) (*SavepointDraft, error) {
+// NewSavepoint checks a savepoint's name and location. An empty path means a folder in the data directory.
+func (db *DB) NewSavepoint(ctx context.Context, name string, to Location) (_ *SavepointDraft, err error) {
 	fs := db.options.FS
-	if _, found, err := db.Get(nil, savepointKey(name)); err != nil {
-		return nil, err
-	} else if found {
-		return nil, sqlerr.New(sqlerr.DuplicateObject, "savepoint %q already exists", name)
+	if _, err := db.FindSavepoint(name); !sqlerr.Is(err, sqlerr.UndefinedObject) {
+		return nil, cmp.Or(err, error(sqlerr.New(sqlerr.DuplicateObject, "savepoint %q already exists", name)))
 	}
-	d := &SavepointDraft{db: db, captured: db.stagingPath(), inside: folder == ""}
+	d := &SavepointDraft{db: db, captured: folder{fs, db.stagingPath()}, inside: to.Path == ""}
 	if d.inside {
-		folder = fs.PathJoin(db.dir, savepointsFolder, strings.ReplaceAll(url.PathEscape(name), ".", "%2E"))
-		if err := removeSavepoint(fs, folder); err != nil { // It is what a crash left of an earlier try.
-			return nil, Failure(err)
+		to.Path = fs.PathJoin(db.dir, savepointsFolder, strings.ReplaceAll(url.PathEscape(name), ".", "%2E"))
+		if err := (folder{fs, to.Path}).remove(ctx, nil); err != nil { // It is what a crash left of an earlier try.
+			return nil, err
 		}
 	}
-	folder, dir := absolute(fs, folder), absolute(fs, db.dir)
+	if d.place, err = to.open(fs); err != nil {
+		return nil, err
+	}
 	for _, own := range []string{storeFolder, evictedFolder, stagingFolder} {
-		if strings.HasPrefix(folder+"/", fs.PathJoin(dir, own)+"/") {
-			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "%q lies among the server's own files", folder)
+		if strings.HasPrefix(d.place.String()+"/", fs.PathJoin(absolute(fs, db.dir), own)+"/") {
+			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "%q lies among the server's own files", d.place)
 		}
 	}
-	if names, err := fs.List(folder); len(names) > 0 {
-		return nil, sqlerr.New(sqlerr.DuplicateFile, "folder %q is not empty", folder).WithHint("Give each savepoint a folder of its own.")
-	} else if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return nil, copyFailure(err)
+	if empty, err := d.place.empty(ctx); err != nil {
+		return nil, err
+	} else if !empty {
+		return nil, sqlerr.New(sqlerr.DuplicateFile, "folder %q is not empty", d.place).WithHint("Give each savepoint a folder of its own.")
 	}
-	d.manifest = manifest{FormatVersion: FormatVersion, Savepoint: Savepoint{Name: name, Location: folder}}
+	d.manifest = manifest{FormatVersion: FormatVersion, Savepoint: Savepoint{Name: name, Location: d.place.String()}}
 	return d, nil
 }
 
@@ -108,8 +112,8 @@ func (d *SavepointDraft) Capture() error {
 	db.copying.Lock()
 	defer db.copying.Unlock()
 	d.CreatedAt = time.Now()
-	evicted := fs.PathJoin(d.captured, evictedFolder)
-	if err := cmp.Or(fs.MkdirAll(evicted, 0o700), db.pebble.Checkpoint(fs.PathJoin(d.captured, storeFolder))); err != nil {
+	evicted := fs.PathJoin(d.captured.path, evictedFolder)
+	if err := cmp.Or(fs.MkdirAll(evicted, 0o700), db.pebble.Checkpoint(fs.PathJoin(d.captured.path, storeFolder))); err != nil {
 		return Failure(err)
 	}
 	for name := range db.cold.files {
@@ -129,17 +133,17 @@ func (d *SavepointDraft) Capture() error {
 // Publish copies the captured files to the savepoint's folder, and lists it.
 func (d *SavepointDraft) Publish(ctx context.Context) error {
 	db, fs := d.db, d.db.options.FS
-	for _, folder := range []string{storeFolder, evictedFolder} {
-		names, err := fs.List(fs.PathJoin(d.captured, folder))
+	for _, part := range []string{storeFolder, evictedFolder} {
+		names, err := fs.List(fs.PathJoin(d.captured.path, part))
 		if err != nil {
 			return Failure(err)
 		}
 		for _, name := range slices.Sorted(slices.Values(names)) {
-			info, err := fs.Stat(fs.PathJoin(d.captured, folder, name))
+			info, err := fs.Stat(fs.PathJoin(d.captured.path, part, name))
 			if err != nil {
 				return Failure(err)
 			}
-			d.Files, d.Bytes = append(d.Files, copiedFile{Folder: folder, Name: name}), d.Bytes+info.Size()
+			d.Files, d.Bytes = append(d.Files, copiedFile{Folder: part, Name: name}), d.Bytes+info.Size()
 		}
 	}
 	if d.inside {
@@ -148,19 +152,21 @@ func (d *SavepointDraft) Publish(ctx context.Context) error {
 		}
 	}
 	d.begun = true
-	var err error
-	if d.Files, err = copyFiles(ctx, fs, d.captured, d.Location, d.Files); err != nil {
+	copies, err := copyFiles(ctx, d.captured, d.place, d.Files)
+	if err != nil {
 		return err
 	}
+	d.Files = copies
 	text, _ := json.MarshalIndent(d.manifest, "", "\t") // plain data
-	if _, err := writeFile(ctx, fs, fs.PathJoin(d.Location, manifestFile), strings.NewReader(string(text)+"\n")); err != nil {
+	text = append(text, '\n')
+	if _, err := d.place.write(ctx, manifestFile, io.NewSectionReader(bytes.NewReader(text), 0, int64(len(text)))); err != nil {
 		return err
 	}
-	text, _ = json.Marshal(d.Savepoint) // plain data
+	text, _ = json.Marshal(Listing{d.Savepoint, d.Options}) // plain data
 	w := db.NewWrite()
 	defer w.Abort()
 	w.Frees = true // A savepoint on another disk is of most use when this one is full.
-	if err := cmp.Or(copyFailure(syncFolder(fs, d.Location)), w.Part().Set(savepointKey(d.Name), text)); err != nil {
+	if err := cmp.Or(d.place.sync(), w.Part().Set(savepointKey(d.Name), text)); err != nil {
 		return err
 	}
 	err = w.Commit()
@@ -168,35 +174,59 @@ func (d *SavepointDraft) Publish(ctx context.Context) error {
 	return err
 }
 
-// Close removes the captured files, and the savepoint's own unless it is complete.
-func (d *SavepointDraft) Close() {
-	fs := d.db.options.FS
-	err := fs.RemoveAll(d.captured)
+// cleanUpTime is how long the removal of a savepoint that has failed may take.
+const cleanUpTime = 30 * time.Second
+
+// Close removes the captured files, and the savepoint's own unless it is complete. It does so even if ctx has ended.
+func (d *SavepointDraft) Close(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
+	defer cancel()
+	err := d.db.options.FS.RemoveAll(d.captured.path)
 	if d.begun {
-		err = errors.Join(err, removeSavepoint(fs, d.Location))
+		err = errors.Join(err, d.place.remove(ctx, d.Files))
 	}
+	return err
+}
+
+// Listing is what the database keeps of a savepoint.
+type Listing struct {
+	Savepoint
+	// Options reach its location. They may name secrets.
+	Options map[string]string `json:",omitempty"`
+}
+
+// FindSavepoint returns a savepoint that was made of this database.
+func (db *DB) FindSavepoint(name string) (listed Listing, _ error) {
+	text, found, err := db.Get(nil, savepointKey(name))
 	if err != nil {
-		d.db.options.Logger.Errorf("cleaning up after a savepoint: %v", err)
+		return listed, err
+	} else if !found {
+		return listed, sqlerr.New(sqlerr.UndefinedObject, "savepoint %q does not exist", name)
+	}
+	if err := json.Unmarshal(text, &listed); err != nil {
+		return listed, Damaged(err)
+	}
+	return listed, nil
+}
+
+// DeleteSavepoint deletes a savepoint's files, if they are still where they were put.
+func (db *DB) DeleteSavepoint(ctx context.Context, s Savepoint, options map[string]string) error {
+	at, err := Location{s.Location, options}.open(db.options.FS)
+	if err != nil {
+		return err
+	}
+	switch m, err := readManifest(ctx, at); {
+	case sqlerr.Is(err, sqlerr.UndefinedFile) || sqlerr.Is(err, sqlerr.DataCorrupted):
+		return nil
+	case err != nil || !m.CreatedAt.Equal(s.CreatedAt):
+		return err
+	default:
+		return at.remove(ctx, m.Files)
 	}
 }
 
-// DropSavepoint forgets a savepoint, and deletes its files if they are still where they were put.
-func (db *DB) DropSavepoint(name string) error {
-	text, found, err := db.Get(nil, savepointKey(name))
-	if err != nil {
-		return err
-	} else if !found {
-		return sqlerr.New(sqlerr.UndefinedObject, "savepoint %q does not exist", name)
-	}
-	var listed Savepoint
-	if err := json.Unmarshal(text, &listed); err != nil {
-		return Damaged(err)
-	}
-	if m, err := readManifest(db.options.FS, listed.Location); err == nil && m.CreatedAt.Equal(listed.CreatedAt) {
-		if err := removeSavepoint(db.options.FS, listed.Location); err != nil {
-			return copyFailure(err)
-		}
-	}
+// ForgetSavepoint takes a savepoint off the list.
+func (db *DB) ForgetSavepoint(name string) error {
 	w := db.NewWrite()
 	defer w.Abort()
 	w.Frees = true
@@ -204,18 +234,4 @@ func (db *DB) DropSavepoint(name string) error {
 		return err
 	}
 	return w.Commit()
-}
-
-// removeSavepoint deletes a savepoint's files, and its folder unless something else is in it.
-func removeSavepoint(fs vfs.FS, folder string) error {
-	if _, err := fs.Stat(folder); errors.Is(err, os.ErrNotExist) {
-		return nil
-	}
-	for _, name := range []string{storeFolder, evictedFolder, manifestFile} {
-		if err := fs.RemoveAll(fs.PathJoin(folder, name)); err != nil {
-			return err
-		}
-	}
-	_ = fs.Remove(folder) // It may hold other files, or be a mount point.
-	return nil
 }

@@ -74,6 +74,12 @@ func (db *DB) OpenSpace(id catalog.ID, number uint32, record SpaceRecord, count 
 	return s, group.Wait()
 }
 
+// HasEvicted reports whether some of a space's entries may be only in cold files.
+func (db *DB) HasEvicted(id catalog.ID, number uint32) (bool, error) {
+	names, _, err := db.Get(nil, Of(id, cold).Uint32(number))
+	return len(names) > 0, err
+}
+
 // ScratchSpace returns shards that are never written.
 func ScratchSpace(count int) *Space {
 	s := &Space{}

@@ -179,6 +179,17 @@ func (t *Table) Redefine(relation *catalog.Relation) error {
 	return nil
 }
 
+// Reset empties a view that nothing else uses yet, and gives it any other definition. Its status stays.
+func (t *Table) Reset(relation *catalog.Relation) error {
+	for _, name := range [][]byte{rowsSet, locatorSet, arrivalsSet} {
+		t.set(name).Clear()
+	}
+	t.dropIndexesBut(nil)
+	t.set(notesSet).Delete(locatorSet)
+	t.layout, t.greatest = nil, nil
+	return t.Redefine(relation)
+}
+
 func (t *Table) build(index catalog.Index, unique bool) (err error) {
 	b := changelog.NewBatch(t.layout.Types)
 	t.eachStored(func(item state.Item) {

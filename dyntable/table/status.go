@@ -17,6 +17,8 @@ type Status struct {
 	Errors    []ErrorCount `json:",omitempty"`
 	// Continued says that the change is whole only together with the next.
 	Continued bool `json:",omitempty"`
+	// Restated counts the first batches of the change, if they retract all rows and bring those of a new query.
+	Restated int `json:",omitempty"`
 }
 
 // ErrorCount is some rows that cannot be computed, for one reason.

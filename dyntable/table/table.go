@@ -289,6 +289,17 @@ func (t *Table) Expire(now, before int64) (left bool) {
 			t.removeArrival(&changelog.Batch{}, 0)
 		}
 		arrivals.Delete(slices.Clone(mark.Key))
+		t.set(notesSet).Put(expiredNote, nil)
 	}
 	return rows.Len() > 0
+}
+
+var expiredNote = []byte("x")
+
+// HasExpired reports whether [Table.Expire] has ever dropped rows.
+func (t *Table) HasExpired() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	_, expired := t.set(notesSet).Get(expiredNote)
+	return expired
 }

@@ -30,7 +30,7 @@ func TestRestoredJobIsANewIncarnation(t *testing.T) {
 	s.stop()
 
 	config.Dir = "/restored"
-	if _, err := dyntable.Restore(context.Background(), "/data/savepoints/s", config); err != nil {
+	if _, err := dyntable.Restore(context.Background(), dyntable.Location{Path: "/data/savepoints/s"}, config); err != nil {
 		t.Fatal(err)
 	}
 	s = start(t, config)
@@ -47,6 +47,7 @@ func TestSavepointStatements(t *testing.T) {
 	s.expectError("CREATE SAVEPOINT b TO '/saves'", sqlerr.DuplicateFile)
 	s.expectError("CREATE SAVEPOINT b TO '/data/store/b'", sqlerr.InvalidParameterValue)
 	s.expectError("CREATE SAVEPOINT b TO 'ftp://example.invalid/b'", sqlerr.FeatureNotSupported)
+	s.expectError("CREATE SAVEPOINT b TO '/saves/b' WITH ('s3.region' = 'x')", sqlerr.InvalidParameterValue)
 	s.expectError("BEGIN; CREATE SAVEPOINT b", sqlerr.ActiveTransaction)
 	s.run("ROLLBACK", "CREATE ROLE plain", "SET ROLE plain")
 	s.expectError("CREATE SAVEPOINT b", sqlerr.InsufficientPrivilege)
@@ -55,7 +56,7 @@ func TestSavepointStatements(t *testing.T) {
 
 	restore := func(source, dir string, want sqlerr.Code) {
 		t.Helper()
-		if _, err := dyntable.Restore(context.Background(), source, configure(config.FS, dir, nil)); !sqlerr.Is(err, want) {
+		if _, err := dyntable.Restore(context.Background(), dyntable.Location{Path: source}, configure(config.FS, dir, nil)); !sqlerr.Is(err, want) {
 			t.Errorf("restoring %s into %s: got %v, want an error %s", source, dir, err, want)
 		}
 	}

@@ -111,6 +111,8 @@ type client struct {
 	server        *server
 	session       pgwire.Session
 	rows, notices []string
+	// details are those of the notices.
+	details []string
 }
 
 func (s *server) connect() *client {
@@ -133,7 +135,7 @@ func (peer) ProcessID() uint32     { return 0 }
 func (peer) Address() net.Addr     { return nil }
 
 func (p peer) Notice(_ string, notice *sqlerr.Error) {
-	p.client.notices = append(p.client.notices, notice.Message)
+	p.client.notices, p.client.details = append(p.client.notices, notice.Message), append(p.client.details, notice.Detail)
 }
 
 func (*client) Begin([]changelog.Column) error { return nil }
@@ -150,7 +152,7 @@ func (c *client) Write(b *changelog.Batch) error {
 func (c *client) query(sql string) (string, error) {
 	err := c.server.unlessHalted(sql, func() error {
 		ctx := context.Background()
-		c.rows, c.notices = nil, nil
+		c.rows, c.notices, c.details = nil, nil, nil
 		statements, err := c.session.Parse(sql)
 		for i := 0; i < len(statements) && err == nil; i++ {
 			_, err = statements[i].Run(ctx, nil, i == len(statements)-1, c)

@@ -15,6 +15,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"streamsql/dyntable"
+	"streamsql/internal/s3/s3test"
 	"streamsql/internal/sqlerr"
 )
 
@@ -38,9 +39,13 @@ type simulation struct {
 	ops   int
 	// doubtful is the effect of action number ops, if the power went before it was answered.
 	doubtful func()
-	// saved is the model as of the last savepoint, which is in savedTo.
+	// saved is the model as of the last savepoint, which is in savedTo and was action number savedAt.
 	saved   *model
-	savedTo string
+	savedTo dyntable.Location
+	savedAt int
+	// superseded is the number of an earlier one, which is to be dropped, or 0.
+	superseded int
+	bucket     *s3test.Server
 }
 
 func TestSimulation(t *testing.T) {
@@ -55,7 +60,7 @@ func TestSimulation(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s := &simulation{
 				t: t, r: rand.New(rand.NewPCG(uint64(seed), 0)), world: newWorld(), memory: vfs.NewCrashableMem(),
-				large: seed%10 == 4, model: &model{accounts: map[int]int{}},
+				large: seed%10 == 4, model: &model{accounts: map[int]int{}}, bucket: s3test.Start(t),
 			}
 			if !s.large { // The disks of a large one take hundreds of megabytes.
 				t.Parallel()
@@ -124,8 +129,7 @@ func (s *simulation) suffer(f *fault) {
 	if err := <-reading; err != nil {
 		s.t.Fatal(err)
 	}
-	// A table whose evicted rows could not be read during a commit is of no use until a restart.
-	mustRestart := s.disk.dead() || f.kind == readError && s.disk.struck.Load() && s.large
+	mustRestart := s.disk.dead()
 	switch how := s.r.IntN(4); {
 	case how == 0 && !mustRestart:
 		s.stop()
@@ -160,12 +164,14 @@ func excused(err error, d *disk) bool {
 func (s *simulation) act() {
 	s.ops++
 	s.world.change(func() { s.world.available += s.r.Int64N(3) })
-	a, savedTo := s.model.next(s.r, s.ops, s.large), ""
+	a, savedTo := s.model.next(s.r, s.ops, s.large), dyntable.Location{}
 	if a.effect != nil {
 		a.sql += fmt.Sprintf("; INSERT INTO ledger VALUES (%d)", s.ops)
 	} else if s.r.IntN(12) == 0 && (!s.large || s.saved == nil) {
-		savedTo = fmt.Sprint("/saves/", s.ops)
-		a.sql = fmt.Sprintf("CREATE SAVEPOINT s%d TO '%s'", s.ops, savedTo)
+		savedTo = pick(s.r, dyntable.Location{Path: fmt.Sprint("/saves/", s.ops)}, inBucket(s.bucket, fmt.Sprint(s.ops)))
+		a.sql = createSavepoint(fmt.Sprint("s", s.ops), savedTo)
+	} else if s.superseded != 0 {
+		a.sql, s.superseded = fmt.Sprint("DROP SAVEPOINT s", s.superseded), 0
 	}
 	_, err := s.query(a.sql)
 	switch {
@@ -174,8 +180,8 @@ func (s *simulation) act() {
 	case !excused(err, s.disk):
 		s.t.Fatalf("%s: %v", a.sql, err)
 	case err != nil:
-	case savedTo != "":
-		s.saved, s.savedTo = s.model.clone(), savedTo
+	case savedTo.Path != "":
+		s.saved, s.savedTo, s.savedAt, s.superseded = s.model.clone(), savedTo, s.ops, s.savedAt
 	case a.effect != nil:
 		s.apply(a.effect)
 	}
@@ -192,6 +198,7 @@ func (s *simulation) verify() {
 		s.apply(s.doubtful)
 	}
 	s.doubtful = nil
+	s.await("SELECT count(*) >= 0 FROM bulk", "(t)") // After a read error it is loaded anew.
 	s.resumeAll()
 	s.await("SELECT name, state, error FROM streamsql.jobs WHERE state <> 'running'", "")
 	s.await("CHECKPOINT", "")
@@ -227,6 +234,7 @@ func (s *simulation) verify() {
 }
 
 func (s *simulation) resumeAll() {
+	s.run("ALTER JOB brittle SET (max_backlog = '0')", "ALTER JOB brittle RESUME")
 	for _, job := range s.engine.Catalog().Jobs {
 		if job.Paused {
 			s.run("ALTER JOB " + job.Name + " RESUME")

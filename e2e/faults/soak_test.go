@@ -50,9 +50,13 @@ func (s *server) churn(round int) {
 		"CREATE MATERIALIZED VIEW c AS SELECT count(*) FROM numbers",
 		fmt.Sprintf("UPDATE accounts SET pad = rpad('%d', 200, 'x') WHERE k %% 5 = %d", round, round%5),
 		"CREATE OR REPLACE MATERIALIZED VIEW a AS SELECT k % 100 AS g, count(*) AS c, min(pad) AS pad FROM accounts GROUP BY 1",
+		"CREATE OR REPLACE MATERIALIZED VIEW a AS SELECT k % 100 AS g, count(*) AS c, upper(min(pad)) AS pad FROM accounts GROUP BY 1",
 		"BEGIN", "DECLARE changes CURSOR FOR SUBSCRIBE a", "FETCH 10 FROM changes", "COMMIT")
 	c.expect("SELECT (SELECT count(*) FROM b), (SELECT sum(c) FROM lasting)", "(1000,1000)")
 	c.run("CHECKPOINT", "DROP JOB j", "DROP MATERIALIZED VIEW c, b, a")
+	if round%10 == 0 {
+		c.run("CREATE SAVEPOINT s", "DROP SAVEPOINT s")
+	}
 }
 
 // TestSoak compares the second quarter of a run with the last.
@@ -64,17 +68,22 @@ func TestSoak(t *testing.T) {
 	s := start(t, config)
 	s.run("CREATE TABLE numbers (n int8) WITH ('connector' = 'probe')", "CREATE TABLE pairs (a int8, b int8) WITH ('connector' = 'probe')",
 		"CREATE TABLE accounts (k int PRIMARY KEY, pad text)", "INSERT INTO accounts SELECT k, rpad('', 200, 'x') FROM generate_series(1, 1000) k",
-		"CREATE MATERIALIZED VIEW lasting AS SELECT pad, count(*) AS c FROM accounts GROUP BY pad")
+		"CREATE MATERIALIZED VIEW lasting AS SELECT pad, count(*) AS c FROM accounts GROUP BY pad",
+		"CREATE MATERIALIZED VIEW forgotten WITH (max_backlog = '100 kB') AS SELECT count(*) FROM accounts", "ALTER JOB forgotten PAUSE")
 	var quarters [4]usage
 	round := 0
 	for q := range quarters {
 		for n, began := 0, time.Now(); n < leastRounds || time.Since(began) < *soakFor/4; n, round = n+1, round+1 {
+			roundBegan := time.Now()
 			s.churn(round)
 			w.change(func() { clear(w.written); clear(w.marks) })
 			if now := measure(dir); n == 0 {
 				quarters[q] = now
 			} else {
 				quarters[q] = least(quarters[q], now)
+			}
+			if *soakFor > 0 {
+				time.Sleep(4 * time.Since(roundBegan)) // A long run leaves the machine to others.
 			}
 		}
 		t.Logf("after %d rounds: %+v", round, quarters[q])

@@ -10,7 +10,9 @@ import (
 
 const (
 	byGroup = "CREATE OR REPLACE MATERIALIZED VIEW by_group AS SELECT k %% %d AS g, sum(v) AS total FROM accounts GROUP BY 1"
-	copier  = `CREATE OR REPLACE JOB copier AS EXECUTE STATEMENT SET BEGIN
+	// A new factor is computed from the view's rows, and a new bound from its state.
+	byRest = "CREATE OR REPLACE MATERIALIZED VIEW by_rest AS SELECT n %% 3 AS g, count(*) AS c, count(*) * %d AS scaled FROM events GROUP BY 1 HAVING count(*) > -%d"
+	copier = `CREATE OR REPLACE JOB copier AS EXECUTE STATEMENT SET BEGIN
 		INSERT INTO copied SELECT n FROM events WHERE n > -%[1]d; INSERT INTO sent SELECT n FROM events WHERE n > -%[1]d; END`
 	// The views agree with the tables at every instant.
 	agree = `SELECT (SELECT coalesce(sum(v), 0) FROM accounts) = (SELECT coalesce(total, 0) FROM grand),
@@ -30,7 +32,10 @@ var schema = []string{
 	"CREATE TABLE totals (g int, total int8) WITH ('connector' = 'probe')",
 	fmt.Sprintf(byGroup, 7),
 	"CREATE MATERIALIZED VIEW grand AS SELECT sum(total) AS total FROM by_group",
-	"CREATE MATERIALIZED VIEW by_rest AS SELECT n % 3 AS g, count(*) AS c FROM events GROUP BY 1",
+	fmt.Sprintf(byRest, 1, 1),
+	"CREATE MATERIALIZED VIEW scaled AS SELECT sum(scaled) FROM by_rest",
+	"CREATE MATERIALIZED VIEW brittle AS SELECT op % 2 AS g, count(*) AS c FROM ledger GROUP BY 1",
+	"CREATE MATERIALIZED VIEW ops AS SELECT coalesce(sum(c), 0) FROM brittle",
 	"CREATE MATERIALIZED VIEW paired AS SELECT r.g, c, total FROM by_rest r LEFT JOIN by_group b ON b.g = r.g",
 	"CREATE MATERIALIZED VIEW windows AS SELECT window_start, count(*) AS c FROM TUMBLE(events, ts, INTERVAL '10 seconds') GROUP BY window_start, window_end",
 	"CREATE MATERIALIZED VIEW pads AS SELECT pad, count(*) AS c FROM bulk GROUP BY pad",
@@ -62,7 +67,7 @@ type action struct {
 // next returns the action numbered op. Large ones outgrow the memory, and Pebble's batches.
 func (m *model) next(r *rand.Rand, op int, large bool) action {
 	k, v := r.IntN(40), r.IntN(1000)
-	switch r.IntN(20) {
+	switch r.IntN(25) {
 	case 0, 1, 2, 3:
 		return action{fmt.Sprintf("INSERT INTO accounts VALUES (%d, %d) ON CONFLICT (k) DO UPDATE SET v = excluded.v", k, v), func() { m.accounts[k] = v }}
 	case 4:
@@ -94,6 +99,12 @@ func (m *model) next(r *rand.Rand, op int, large bool) action {
 		return action{sql: fmt.Sprintf("ALTER JOB %s SET (state_ttl = '%d h')", pick(r, "by_group", "by_rest", "copier"), op)}
 	case 18:
 		return action{sql: "SELECT sum(length(pad)) FROM bulk"}
+	case 19, 20:
+		return action{sql: fmt.Sprintf(byRest, op, 1+r.IntN(2))}
+	case 21, 22:
+		return action{sql: pick(r, "ALTER JOB brittle PAUSE, SET (max_backlog = '1')", "ALTER JOB brittle RESUME")}
+	case 23:
+		return action{fmt.Sprintf("UPDATE bulk SET pad = pad WHERE k IN (%d, %d)", 1+v, 1+2*v), func() {}}
 	}
 	return action{sql: "CHECKPOINT"}
 }
@@ -133,6 +144,9 @@ func (m *model) checks() [][2]string {
 		{"SELECT count(*), coalesce(sum(c), 0) FROM pads", fmt.Sprintf("(%[1]d,%[1]d)", m.bulk)},
 		{"SELECT coalesce(sum(c), 0) FROM windows", fmt.Sprintf("(%d)", max(m.events/10*10-1, 0))},
 		{agree, "(t,t)"},
+		{"SELECT * FROM ops", fmt.Sprintf("(%d)", len(m.ledger))},
+		{"SELECT count(DISTINCT scaled::numeric / c) <= 1 FROM by_rest", "(t)"},
+		differ("SELECT * FROM scaled", "SELECT sum(scaled) FROM by_rest"),
 		differ("SELECT * FROM paired", "SELECT r.g, c, total FROM by_rest r LEFT JOIN by_group b ON b.g = r.g"),
 	}
 	for _, op := range m.tables {

@@ -20,6 +20,8 @@ import (
 type world struct {
 	mu        sync.Mutex
 	available int64
+	// forgotten is how many of the first numbers are gone.
+	forgotten int64
 	// written has each table's changes, as in "+(1,a)".
 	written map[string][]string
 	marks   map[string]uint64
@@ -92,8 +94,15 @@ func (n *numbers) Position() []byte                           { return binary.Ap
 
 func (n *numbers) Open(_ context.Context, _ string, position []byte) (connectors.Reader, error) {
 	reader := *n
-	reader.upTo, _ = binary.Varint(position)
+	if reader.upTo, _ = binary.Varint(position); position == nil {
+		n.change(func() { reader.upTo = n.forgotten })
+	}
 	return &reader, nil
+}
+
+func (n *numbers) Forgot(context.Context, []byte, []string) (forgot bool, _ error) {
+	err := n.reach("Forgot", func() { forgot = n.forgotten > 0 })
+	return forgot, err
 }
 
 func (n *numbers) Read(context.Context) (connectors.Chunk, error) {

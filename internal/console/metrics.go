@@ -37,6 +37,7 @@ var metricQueries = []metricQuery{
 		{"streamsql_job_bad_rows_total", "Rows that the job has passed over.", "bad_rows"},
 		{"streamsql_job_state_bytes", "Size of the operators' state.", "state_bytes"},
 		{"streamsql_job_source_lag_seconds", "Age of the oldest stored change that the job has not taken in.", seconds("source_lag")},
+		{"streamsql_job_backlog_bytes", "Size of the stored changes that wait for the job.", "backlog_bytes"},
 		{"streamsql_job_busy_seconds_total", "Time in which the job was not waiting for input.", seconds("busy_time")},
 		{"streamsql_job_output_seconds_total", "Time that workers spent in writing views and sinks.", seconds("output_time")},
 		{"streamsql_job_error", "1 if the job has an error.", "(error IS NOT NULL)::int"},

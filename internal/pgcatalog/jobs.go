@@ -18,7 +18,7 @@ func jobTables() []*table {
 		{id: 15001, name: "jobs", rows: perJob(jobRows), columns: `id int8, schema text, name text, kind text, state text,
 			error text, rows_in int8, rows_out int8, late_rows int8, bad_rows int8, source_lag interval, state_bytes int8,
 			last_checkpoint timestamptz, error_code text, error_hint text, options text[], definition text,
-			busy_time interval, output_time interval`},
+			busy_time interval, output_time interval, backlog_bytes int8, max_backlog_bytes int8`},
 		{id: 15002, name: "operators", rows: perJob(operatorRows), columns: `job text, node int4, operator text,
 			inputs int4[], rows_in int8, rows_out int8, state_bytes int8, state_entries int8, job_id int8, busy_time interval`},
 		{id: 15003, name: "watermarks", rows: perJob(watermarkRows), columns: `job text, relation text, partition text,
@@ -77,8 +77,9 @@ func jobRows(r *reading, job *catalog.Job, status dyntable.JobStatus) {
 		"rows_in": number(status.RowsIn), "rows_out": number(status.RowsOut), "late_rows": number(status.LateRows),
 		"bad_rows": number(status.BadRows), "source_lag": interval(status.SourceLag), "state_bytes": number(stateBytes),
 		"options": optionArray(job.Options), "definition": RedactSQL(job.SQL),
-		"busy_time": interval(status.Busy), "output_time": interval(status.OutputTime),
+		"busy_time": interval(status.Busy), "output_time": interval(status.OutputTime), "backlog_bytes": number(status.Backlog),
 	}
+	values.when(status.MaxBacklog > 0, "max_backlog_bytes", number(status.MaxBacklog))
 	if target := r.Names.Catalog.Relations[job.ID]; target != nil && target.Kind == catalog.MaterializedView {
 		values["kind"] = string(target.Kind)
 	}

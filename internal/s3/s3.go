@@ -22,7 +22,7 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
-// MaxObjectBytes is the size of the largest object that can be put or moved.
+// MaxObjectBytes is the size of the largest object that can be put in one request, or moved.
 const MaxObjectBytes = 5 << 30
 
 // readTimeout bounds a ranged read, so that a connection which falls silent is given up.
@@ -106,10 +106,10 @@ func (b *Bucket) ReadAt(ctx context.Context, o Object, data []byte, offset int64
 	return b.failure(ctx, "read", o.Key, err)
 }
 
-// Put stores an object in one request, so that a crash leaves either all of it or nothing.
+// Put stores an object, of which a crash leaves all or nothing. Up to [MaxObjectBytes] it is one request.
 func (b *Bucket) Put(ctx context.Context, key string, content *io.SectionReader) error {
 	_, err := b.client.Client.PutObject(ctx, b.name, key, content, content.Size(),
-		minio.PutObjectOptions{DisableMultipart: true, SendContentMd5: true, DisableContentSha256: true})
+		minio.PutObjectOptions{DisableMultipart: content.Size() <= MaxObjectBytes, SendContentMd5: true, DisableContentSha256: true})
 	return b.failure(ctx, "write", key, err)
 }
 

@@ -124,14 +124,14 @@ func (b *Backend) exclusively(ctx context.Context, f func() error) error {
 
 // changeCatalog is [dyntable.Engine.Define]. The change may return errUnchanged.
 func (b *Backend) changeCatalog(ctx context.Context, change func(draft *catalog.Catalog) (dyntable.Plans, error)) error {
-	_, err := b.changeAndTell(ctx, change)
+	_, err := b.changeAndTell(ctx, dyntable.Change{Edit: change})
 	return err
 }
 
 // changeAndTell also returns the engine's notices.
-func (b *Backend) changeAndTell(ctx context.Context, change func(draft *catalog.Catalog) (dyntable.Plans, error)) (notices []*sqlerr.Error, err error) {
+func (b *Backend) changeAndTell(ctx context.Context, change dyntable.Change) (notices []*sqlerr.Error, err error) {
 	err = b.exclusively(ctx, func() (err error) {
-		notices, err = b.engine.Apply(ctx, dyntable.Change{Edit: change})
+		notices, err = b.engine.Apply(ctx, change)
 		return err
 	})
 	if errors.Is(err, errUnchanged) {

@@ -2,8 +2,9 @@ package session
 
 import (
 	"context"
-	"strings"
 
+	"streamsql/dyntable"
+	"streamsql/internal/session/ddl"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 )
@@ -31,24 +32,27 @@ func (s *session) createBackup(ctx context.Context, tree *ast.CreateSavepoint) (
 	if err := s.checkBackup(command); err != nil {
 		return "", err
 	}
-	folder := strings.TrimPrefix(tree.Location, "file://")
-	if scheme, _, isURL := strings.Cut(folder, "://"); isURL {
-		return "", sqlerr.Unsupported("a savepoint at a URL of the scheme %q", scheme).WithHint("Write it to a folder, and upload that.")
+	options, err := ddl.OptionValues(tree.Options)
+	if err != nil {
+		return "", err
 	}
-	warnings, err := s.engine.CreateSavepoint(ctx, tree.Name.Name, folder)
+	warnings, err := s.engine.CreateSavepoint(ctx, tree.Name.Name, dyntable.Location{Path: tree.Location, Options: options})
 	for _, warning := range warnings {
 		s.send(severityWarning, warning)
 	}
 	return command, err
 }
 
-func (s *session) dropBackups(tree *ast.Drop) (string, error) {
+func (s *session) dropBackups(ctx context.Context, tree *ast.Drop) (string, error) {
 	const command = "DROP SAVEPOINT"
 	if err := s.checkBackup(command); err != nil {
 		return "", err
 	}
 	for _, named := range tree.Objects {
-		err := s.engine.DropSavepoint(named.Name.Name)
+		warning, err := s.engine.DropSavepoint(ctx, named.Name.Name)
+		if warning != nil {
+			s.send(severityWarning, warning)
+		}
 		if tree.IfExists && sqlerr.Is(err, sqlerr.UndefinedObject) {
 			s.notice("%s, skipping", err)
 		} else if err != nil {

@@ -110,7 +110,7 @@ func (s *session) command(ctx context.Context, tree ast.Statement, closing bool)
 	case *ast.CreateSavepoint:
 		return s.createBackup(ctx, tree)
 	case *ast.Drop:
-		return s.dropBackups(tree)
+		return s.dropBackups(ctx, tree)
 	case *ast.Checkpoint:
 		if !s.rights().Has(catalog.Checkpointer) {
 			return "", sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to execute CHECKPOINT command").

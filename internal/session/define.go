@@ -63,6 +63,7 @@ func (s *session) ddlContext(draft *catalog.Catalog, params []changelog.Type, va
 	c.binder.Env = s.env(values)
 	definitions := ddl.Context{Bind: *c.binder, System: c.relation, Describe: s.engine.Describe, Plan: s.engine.Plan, Dir: dir}
 	definitions.Role, definitions.SessionRole, definitions.ChangeSettings = s.settings.Current.ID, s.settings.Session.ID, s.changeRoleSettings
+	definitions.Overrun = s.engine.Overrun
 	definitions.JobName, _ = s.settings.Get(settings.JobName)
 	if ttl, _ := s.settings.Get(settings.StateTTL); ttl != "0" {
 		definitions.JobOptions = map[string]string{"state_ttl": ttl}

@@ -23,7 +23,7 @@ func (s *session) redefine(ctx context.Context, change edit) (created []catalog.
 	tx := s.tx
 	overlay, replaced := tx.overlay, tx.replaced
 	s.defined, tx.claimed = true, true
-	notices, err := s.changeAndTell(ctx, func(draft *catalog.Catalog) (dyntable.Plans, error) {
+	notices, err := s.changeAndTell(ctx, dyntable.Change{Edit: func(draft *catalog.Catalog) (dyntable.Plans, error) {
 		before := overlay.View(draft)
 		after := before.Clone()
 		plans, final, err := change(after)
@@ -52,13 +52,17 @@ func (s *session) redefine(ctx context.Context, change edit) (created []catalog.
 		}
 		draft.LastID = after.LastID
 		return plans, nil
-	})
+	}})
 	if err != nil {
 		return nil, err
 	}
 	tx.overlay, tx.replaced, tx.viewBase = overlay, replaced, nil
 	for _, notice := range notices {
-		s.send(severityNotice, notice)
+		if notice.Code == sqlerr.Warning {
+			s.send(severityWarning, notice)
+		} else {
+			s.send(severityNotice, notice)
+		}
 	}
 	if overlay.Empty() {
 		s.claims.Release(s.id) // Others may pause or drop a job that this session waits for.
@@ -95,7 +99,7 @@ func (s *session) undoDefinitions(ctx context.Context, saved savepoint) error {
 		return nil
 	}
 	var restored pending.Overlay
-	err := s.changeCatalog(context.WithoutCancel(ctx), func(draft *catalog.Catalog) (dyntable.Plans, error) {
+	notices, err := s.changeAndTell(context.WithoutCancel(ctx), dyntable.Change{Undo: true, Edit: func(draft *catalog.Catalog) (dyntable.Plans, error) {
 		restored = tx.overlay.RollBack(saved.overlay, draft)
 		plans := dyntable.Plans{}
 		for _, old := range slices.Backward(tx.replaced[saved.replaced:]) {
@@ -104,7 +108,12 @@ func (s *session) undoDefinitions(ctx context.Context, saved savepoint) error {
 			}
 		}
 		return plans, nil
-	})
+	}})
+	for _, notice := range notices {
+		if notice.Code == sqlerr.Warning {
+			s.send(severityWarning, notice)
+		}
+	}
 	if err == nil {
 		tx.overlay, tx.replaced, tx.viewBase = restored, tx.replaced[:saved.replaced], nil
 	}

@@ -213,11 +213,12 @@ type CreateSecret struct {
 	Value                  string
 }
 
-// CreateSavepoint is CREATE SAVEPOINT name [TO 'location'].
+// CreateSavepoint is CREATE SAVEPOINT name [TO 'location' [WITH (option, ...)]].
 type CreateSavepoint struct {
 	Source
 	Name     Ident
 	Location string
+	Options  []Option
 }
 
 // Drop drops objects of one kind.

@@ -25,6 +25,8 @@ type Server struct {
 	URL string
 	// Down makes every request fail as unavailable.
 	Down atomic.Bool
+	// Refused, if set, is the end of the keys that may not be put.
+	Refused atomic.Pointer[string]
 
 	t       testing.TB
 	backend *s3mem.Backend
@@ -40,6 +42,8 @@ func Start(t testing.TB) *Server {
 		case s.Down.Load():
 			w.WriteHeader(http.StatusServiceUnavailable)
 		case !strings.Contains(r.Header.Get("Authorization"), "Credential="+AccessKey+"/"):
+			w.WriteHeader(http.StatusForbidden)
+		case r.Method == http.MethodPut && s.Refused.Load() != nil && strings.HasSuffix(r.URL.Path, *s.Refused.Load()):
 			w.WriteHeader(http.StatusForbidden)
 		default:
 			fake.ServeHTTP(w, r)

@@ -179,6 +179,12 @@ func (d *draft) alterJob(id catalog.ID, action ast.AlterAction) error {
 		return nil
 	case *ast.Resume:
 		d.editJob(id).Paused, d.Resume = false, id
+		// A view can be computed again, but a job would write its sink twice.
+		if err := d.overrun(id); err != nil && view == nil {
+			return err
+		} else if err != nil {
+			d.Plans[id] = d.planOf(id)
+		}
 		return d.checkEntitled(job)
 	case *ast.SetOptions, *ast.ResetOptions:
 		if job.Replicates {

@@ -33,6 +33,8 @@ type Context struct {
 	// Describe and Plan are those of [dyntable.Engine].
 	Describe func(*catalog.Relation) (connectors.Traits, error)
 	Plan     func(job catalog.ID) *plan.Plan
+	// Overrun is the engine's. It may be nil.
+	Overrun func(job catalog.ID) error
 	// Check reaches the system of an outside table. It may be nil.
 	Check func(*catalog.Relation) error
 	// Replicates and Infer are the engine's. They may be nil.

@@ -20,7 +20,10 @@ const (
 )
 
 // jobOptions are those of CREATE SINK that belong to its job, and not to its table.
-var jobOptions = []string{"on_error", ttlOption, "max_latency", "delivery", "engine", "parallelism"}
+var jobOptions = []string{"on_error", ttlOption, "max_latency", "max_backlog", "on_replace", "delivery", "engine", "parallelism"}
+
+// OptionValues returns the values of a WITH list, as the catalog keeps them.
+func OptionValues(options []ast.Option) (map[string]string, error) { return optionValues(nil, options) }
 
 // optionValues returns a copy of base with some options set.
 func optionValues(base map[string]string, options []ast.Option) (map[string]string, error) {

@@ -36,12 +36,20 @@ func (d *draft) putJob(job *catalog.Job, result *planner.Result, named []catalog
 		return nil
 	}
 	// Of any other replacement, the engine tells.
-	if old != nil && dyntable.SamePlan(d.planOf(job.ID), result.Plan, d.catalog) && old.Options[ttlOption] == job.Options[ttlOption] {
+	if old != nil && d.overrun(job.ID) == nil && dyntable.SamePlan(d.planOf(job.ID), result.Plan, d.catalog) && old.Options[ttlOption] == job.Options[ttlOption] {
 		d.notice("job %q has the same plan, and keeps its state and positions", job.Name)
 		return nil
 	}
 	d.Plans[job.ID] = result.Plan
 	return nil
+}
+
+// overrun returns why a job can only start afresh, if that is so.
+func (d *draft) overrun(job catalog.ID) error {
+	if d.Overrun == nil {
+		return nil
+	}
+	return d.Overrun(job)
 }
 
 // planOf returns the plan that a job has in the draft.
