@@ -7,7 +7,10 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -193,6 +196,63 @@ func TestAbsentKafkaStopsOnlyItsOwnJobs(t *testing.T) {
 	expectEventually(t, conn, retrying, "NULL")
 	c.Produce("source", 0, "1")
 	expectEventually(t, conn, "SELECT * FROM reads", "1")
+}
+
+// The rows of a partition whose broker is away for longer than the idle timeout are not late, though another partition runs ahead.
+func TestAbsentBrokerIsNotIdleness(t *testing.T) {
+	const idleTimeout = 200 * time.Millisecond
+	_, conn, c := startWithKafka(t)
+	c.Topic("t", 2)
+	for n := range int32(2) {
+		connectortest.Check(t, c.MoveTopicPartition("t", n, n))
+		c.Produce("t", n, stampOf(0))
+	}
+	expect(t, conn, topicTable(c, "t", "ts timestamp(3), WATERMARK FOR ts AS ts", fmt.Sprintf("'format' = 'csv', 'scan.watermark.idle-timeout' = '%d'", idleTimeout.Milliseconds())))
+	expect(t, conn, "CREATE MATERIALIZED VIEW minutes AS SELECT window_start, count(*) AS c FROM TUMBLE(t, ts, INTERVAL '1' MINUTE) GROUP BY window_start, window_end")
+	var back atomic.Bool
+	refused := make(chan struct{})
+	refuse := sync.OnceFunc(func() { close(refused) })
+	c.ControlKey(kmsg.Fetch.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		if c.KeepControl(); c.CurrentNode() == 0 || back.Load() {
+			return nil, nil, false
+		}
+		refuse()
+		return nil, errors.New("gone"), true
+	})
+	<-refused
+	for second := int64(30); second <= 600; second += 30 {
+		c.Produce("t", 0, stampOf(second*1000))
+		c.Produce("t", 1, stampOf(second*1000))
+		time.Sleep(idleTimeout / 5)
+	}
+	back.Store(true)
+	eventuallyGives(t, conn, "SELECT count(*), sum(c) FROM minutes", "10 40")
+	expect(t, conn, "SELECT late_rows FROM streamsql.jobs", "0")
+}
+
+// While a sink cannot commit, its job reads nothing. That time does not make the files idle which it reads last afterwards.
+func TestBlockedSinkIsNotIdleness(t *testing.T) {
+	const files, idleTimeout = 40, 300 * time.Millisecond
+	server, conn, c := startWithKafka(t, "sink")
+	for i := range files {
+		server.WriteFile(fmt.Sprintf("in/%d.csv", i), timeLines(0, 1, 1))
+	}
+	expect(t, conn, fmt.Sprintf(`CREATE TABLE t (ts timestamp(3), WATERMARK FOR ts AS ts) WITH (connector = 'filesystem', format = 'csv', path = 'in',
+		'source.monitor-interval' = '20 ms', 'scan.watermark.idle-timeout' = '%d')`, idleTimeout.Milliseconds()))
+	expect(t, conn, topicTable(c, "sink", "c bigint", inJSON))
+	expect(t, conn, `CREATE JOB j AS INSERT INTO sink SELECT 0 FROM t WHERE second(ts) = 1
+		UNION ALL SELECT count(*) FROM TUMBLE(t, ts, INTERVAL '1' MINUTE) GROUP BY window_start, window_end`)
+	c.Blow()
+	// One file moves, so the others begin to wait, and its row cannot be written.
+	appendToFile(t, server, "in/0.csv", timeLines(1, 2, 1))
+	eventuallyGives(t, conn, "SELECT state FROM streamsql.jobs", "retrying")
+	for i := range files {
+		appendToFile(t, server, fmt.Sprintf("in/%d.csv", i), timeLines(30, 601, 30))
+	}
+	time.Sleep(idleTimeout)
+	c.Break()
+	eventuallyGives(t, conn, "SELECT count(*), sum(c) FROM sink", fmt.Sprint(11, 20*files+1))
+	expect(t, conn, "SELECT late_rows FROM streamsql.jobs", "0")
 }
 
 // The output is large, so that it is stored in pieces. It is delivered after the transaction timeout, by a later process.

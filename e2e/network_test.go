@@ -270,5 +270,5 @@ func BenchmarkPostingRows(b *testing.B) {
 			b.Fatal(got, err)
 		}
 	}
-	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N)/rows, "ns/row")
+	connectortest.ReportRows(b, b.N*rows)
 }

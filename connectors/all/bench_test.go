@@ -42,9 +42,16 @@ var bidSpellings = []struct {
 	{"json-unknown", "json", func(_ *rand.Rand, m []string) string {
 		return `{"meta":{"tags":["a","b"],"geo":{"lat":1.5,"lon":-2.25}},` + strings.Join(m, ",") + "}"
 	}},
-	{"debezium", "debezium-json", func(_ *rand.Rand, m []string) string {
+	{"debezium-json", "debezium-json", func(_ *rand.Rand, m []string) string {
 		return `{"before":null,"after":{` + strings.Join(m, ",") + `},"op":"c","ts_ms":1772351985000}`
 	}},
+	{"canal-json", "canal-json", func(_ *rand.Rand, m []string) string {
+		return `{"data":[{` + strings.Join(m, ",") + `}],"database":"shop","table":"bids","isDdl":false,"type":"INSERT"}`
+	}},
+	{"maxwell-json", "maxwell-json", func(_ *rand.Rand, m []string) string {
+		return `{"database":"shop","table":"bids","type":"insert","ts":1772351985,"data":{` + strings.Join(m, ",") + "}}"
+	}},
+	{"raw", "raw", func(_ *rand.Rand, m []string) string { return strings.Join(m, ",") }},
 	{"csv", "csv", func(_ *rand.Rand, m []string) string { return strings.ReplaceAll(bidCells(m), `"`, "") }},
 	{"csv-quotes", "csv", func(_ *rand.Rand, m []string) string { return bidCells(m) }},
 }
@@ -62,6 +69,9 @@ func BenchmarkFormats(b *testing.B) {
 	const blocks = 16
 	for _, s := range bidSpellings {
 		columns, random := connectortest.Columns(bidColumns), rand.New(rand.NewPCG(1, 2))
+		if s.format == "raw" {
+			columns = connectortest.Columns("line text")
+		}
 		codec, err := Formats()[s.format].Codec(format.Schema{Columns: columns})
 		connectortest.Check(b, err)
 		var data [blocks][]byte
@@ -98,6 +108,6 @@ func measure(b *testing.B, name string, batch func(n int)) {
 		for n := 0; b.Loop(); n++ {
 			batch(n)
 		}
-		b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N)/changelog.BatchRows, "ns/row")
+		connectortest.ReportRows(b, b.N*changelog.BatchRows)
 	})
 }

@@ -1,7 +1,9 @@
 package all
 
 import (
+	"io"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -12,7 +14,20 @@ import (
 	"streamsql/connectors/connectortest"
 	"streamsql/connectors/format"
 	"streamsql/connectors/kafka/kafkatest"
+	"streamsql/connectors/print"
 )
+
+// batches is the size of a checkpoint.
+const batches = 50
+
+func measureCheckpoints(b *testing.B, name string, do func(b *testing.B)) {
+	b.Run(name, func(b *testing.B) {
+		for b.Loop() {
+			do(b)
+		}
+		connectortest.ReportRows(b, b.N*batches*changelog.BatchRows)
+	})
+}
 
 // bids returns a batch of the rows that BenchmarkFormats uses.
 func bids(b *testing.B) *changelog.Batch {
@@ -57,7 +72,6 @@ func BenchmarkBinaryFormats(b *testing.B) {
 // BenchmarkKafka measures writing a topic in JSON, with a transaction for each checkpoint, and reading it.
 // The broker runs in the same process, and its time counts.
 func BenchmarkKafka(b *testing.B) {
-	const batches = 50
 	rows := bids(b)
 	for _, name := range []string{"kafka", "upsert-kafka"} {
 		c := kafkatest.Start(b, kfake.SeedTopics(4, "t"))
@@ -70,23 +84,15 @@ func BenchmarkKafka(b *testing.B) {
 		var sequence uint64
 		write := func(b *testing.B) {
 			sequence++
-			writeCheckpoint(b, table, sequence, rows, batches)
-		}
-		run := func(name string, do func(b *testing.B)) {
-			b.Run(name, func(b *testing.B) {
-				for b.Loop() {
-					do(b)
-				}
-				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*batches*rows.Len()), "ns/row")
-			})
+			writeCheckpoint(b, table, sequence, rows)
 		}
 		write(b)
-		run("read/"+name, func(b *testing.B) {
+		measureCheckpoints(b, "read/"+name, func(b *testing.B) {
 			if n := countRows(b, table); n != batches*rows.Len() {
 				b.Fatalf("read %d rows", n)
 			}
 		})
-		run("write/"+name, func(b *testing.B) {
+		measureCheckpoints(b, "write/"+name, func(b *testing.B) {
 			write(b)
 			for partition := range int32(4) {
 				connectortest.Check(b, c.DeleteRecords("t", partition, c.PartitionInfo("t", partition).HighWatermark))
@@ -95,7 +101,24 @@ func BenchmarkKafka(b *testing.B) {
 	}
 }
 
-func writeCheckpoint(b *testing.B, table connectortest.Table, sequence uint64, rows *changelog.Batch, batches int) {
+// BenchmarkLocalConnectors measures those that need no other system.
+func BenchmarkLocalConnectors(b *testing.B) {
+	rows := bids(b)
+	generated := connectortest.NewTable(Connectors()["datagen"], bidColumns, "number-of-rows", strconv.Itoa(batches*rows.Len()), "rows-per-second", "2000000000")
+	measureCheckpoints(b, "datagen", func(b *testing.B) {
+		if n := countRows(b, generated); n != batches*rows.Len() {
+			b.Fatalf("read %d rows", n)
+		}
+	})
+	measureCheckpoints(b, "print", func(b *testing.B) {
+		writeCheckpoint(b, connectortest.NewTable(&print.Connector{Stdout: io.Discard}, bidColumns), 1, rows)
+	})
+	measureCheckpoints(b, "blackhole", func(b *testing.B) {
+		writeCheckpoint(b, connectortest.NewTable(Connectors()["blackhole"], bidColumns), 1, rows)
+	})
+}
+
+func writeCheckpoint(b *testing.B, table connectortest.Table, sequence uint64, rows *changelog.Batch) {
 	sink, err := table.Connector.Sink(b.Context(), table.Table, table.Output("1", changelog.Append, len(rows.Cols)))
 	connectortest.Check(b, err)
 	defer sink.Close()
@@ -121,7 +144,14 @@ func countRows(b *testing.B, table connectortest.Table) (n int) {
 	for _, name := range names {
 		r, err := source.Open(ctx, name, nil)
 		connectortest.Check(b, err)
-		for chunk, _ := r.Read(ctx); chunk != nil; chunk, _ = r.Read(ctx) { // After an error the count is short.
+		for {
+			chunk, err := r.Read(ctx)
+			if connectors.Ended(err) {
+				break
+			}
+			if connectortest.Check(b, err); chunk == nil {
+				continue
+			}
 			chunk.Decode(batch)
 			n += batch.Len()
 			batch.Reset()

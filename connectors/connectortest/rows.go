@@ -120,3 +120,9 @@ func ErrorLine(err error) string {
 	}
 	return line
 }
+
+// ReportRows gives the pace of a benchmark that has handled so many rows in all.
+func ReportRows(b *testing.B, rows int) {
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(rows), "ns/row")
+	b.ReportMetric(float64(rows)/b.Elapsed().Seconds(), "rows/s")
+}

@@ -64,13 +64,13 @@ func TestStorages(t *testing.T) {
 
 func BenchmarkStorages(b *testing.B) {
 	const rows = 100_000
-	for _, storage := range []string{"gzip", "parquet", "s3", "s3 parquet"} {
+	for _, storage := range []string{"plain", "gzip", "parquet", "s3", "s3 parquet"} {
 		measure := func(name string, f func(b *testing.B)) {
 			b.Run(storage+"/"+name, func(b *testing.B) {
 				for b.ReportAllocs(); b.Loop(); {
 					f(b)
 				}
-				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N)/rows, "ns/row")
+				connectortest.ReportRows(b, b.N*rows)
 			})
 		}
 		table := newStored(b, storage, "n int, s text")

@@ -1,18 +1,12 @@
 package kafka
 
 import (
-	"crypto/ed25519"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/pem"
-	"math/big"
 	"net"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -20,6 +14,7 @@ import (
 
 	"streamsql/connectors"
 	"streamsql/connectors/connectortest"
+	"streamsql/internal/testserver"
 )
 
 func reach(t *testing.T, table connectortest.Table) error {
@@ -58,28 +53,16 @@ func TestSASL(t *testing.T) {
 	}
 }
 
-// selfSigned returns a certificate and its key, in PEM.
-func selfSigned(t *testing.T, addresses ...net.IP) (certificate, key []byte) {
-	public, private, err := ed25519.GenerateKey(nil)
-	check(t, err)
-	template := &x509.Certificate{SerialNumber: big.NewInt(1), NotAfter: time.Now().Add(time.Hour), IPAddresses: addresses}
-	signed, err := x509.CreateCertificate(nil, template, template, public, private)
-	check(t, err)
-	secret, err := x509.MarshalPKCS8PrivateKey(private)
-	check(t, err)
-	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret})
-}
-
 // startTLS starts brokers that demand their own certificate of clients, and returns the options that give it.
 func startTLS(t *testing.T, addresses ...net.IP) (as func(options ...string) connectortest.Table) {
-	certificate, key := selfSigned(t, addresses...)
-	pair, err := tls.X509KeyPair(certificate, key)
+	store := testserver.WriteCertificate(t, t.TempDir(), addresses...)
+	certificate, err := os.ReadFile(store)
+	check(t, err)
+	pair, err := tls.X509KeyPair(certificate, certificate)
 	check(t, err)
 	trusted := x509.NewCertPool()
 	trusted.AppendCertsFromPEM(certificate)
 	c := start(t, 1, kfake.TLS(&tls.Config{Certificates: []tls.Certificate{pair}, ClientCAs: trusted, ClientAuth: tls.RequireAndVerifyClientCert}))
-	store := filepath.Join(t.TempDir(), "client.pem")
-	check(t, os.WriteFile(store, slices.Concat(key, certificate), 0o600))
 	return func(options ...string) connectortest.Table {
 		return tableOf(c.Servers(), "n int", append([]string{
 			"properties.security.protocol=SSL", "properties.ssl.truststore.certificates=" + string(certificate), "properties.ssl.keystore.location=" + store,
@@ -100,7 +83,8 @@ func TestTLSWithoutTheBrokersName(t *testing.T) {
 	as := startTLS(t)
 	expectError(t, reach(t, as()), "x509")
 	check(t, reach(t, as(nameless)))
-	other, _ := selfSigned(t)
+	other, err := os.ReadFile(testserver.WriteCertificate(t, t.TempDir()))
+	check(t, err)
 	expectError(t, reach(t, as(nameless, "properties.ssl.truststore.certificates="+string(other))), "x509")
 }
 

@@ -1,39 +1,46 @@
 package redis
 
 import (
-	"bufio"
 	"context"
 	"crypto/tls"
 	"errors"
 	"net"
 	"strconv"
 	"strings"
-	"time"
+	"sync"
+
+	goredis "github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+	"github.com/redis/go-redis/v9/maintnotifications"
 
 	"streamsql/connectors/format"
 	"streamsql/connectors/internal/keystore"
 	"streamsql/internal/sqlerr"
 )
 
+// silence keeps the library from printing the errors that it also returns.
+var silence = sync.OnceFunc(logging.Disable)
+
 // client connects when it is first used, and again after any error. One goroutine at a time calls it.
 type client struct {
 	*table
-	conn  net.Conn
-	in    *bufio.Reader
-	reply reply
+	server *goredis.Client
 }
 
 func (c *client) address() string {
 	return net.JoinHostPort(host.Get(c.Options), strconv.FormatInt(port.Get(c.Options), 10))
 }
 
-// run sends n commands at once. Each, unless it is nil, is given the number of every reply while that is in c.reply.
-func (c *client) run(ctx context.Context, commands []byte, n int, each func(int) error) (err error) {
-	if c.conn == nil {
-		err = c.connect(ctx)
+// run lends work the server. The end of ctx breaks the connection.
+func (c *client) run(ctx context.Context, work func(*goredis.Client) error) (err error) {
+	if c.server == nil {
+		err = c.open()
 	}
-	if err == nil {
-		err = c.exchange(ctx, commands, n, each)
+	if server := c.server; err == nil {
+		stop := context.AfterFunc(ctx, func() { _ = server.Close() })
+		if err = work(server); !stop() {
+			c.server = nil
+		}
 	}
 	if err == nil {
 		return nil
@@ -41,57 +48,42 @@ func (c *client) run(ctx context.Context, commands []byte, n int, each func(int)
 	if c.Close(); errors.Is(ctx.Err(), context.Canceled) {
 		return ctx.Err()
 	}
-	failure, known := errors.AsType[*sqlerr.Error](err)
-	if !known {
-		failure = sqlerr.New(sqlerr.ConnectionFailure, "%v", err)
-	}
-	return format.Placed(failure, "Redis at "+c.address(), "")
+	return format.Placed(classify(err), "Redis at "+c.address(), "")
 }
 
-func (c *client) connect(ctx context.Context) error {
-	conn, err := (&net.Dialer{Timeout: timeout.Get(c.Options)}).DialContext(ctx, "tcp", c.address())
-	if err != nil {
-		return err
+// open leaves retries to the engine, which shows them.
+func (c *client) open() error {
+	silence()
+	patience := timeout.Get(c.Options)
+	options := &goredis.Options{
+		Addr: c.address(), Username: username.Get(c.Options), Password: password.Get(c.Options), DB: int(database.Get(c.Options)),
+		Protocol: 2, DisableIdentity: true, MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
+		PoolSize: 1, MaxRetries: -1, DialerRetries: 1,
+		DialTimeout: patience, ReadTimeout: patience, WriteTimeout: patience, ContextTimeoutEnabled: true,
 	}
-	if c.conn = conn; useTLS.Get(c.Options) {
+	if useTLS.Get(c.Options) {
 		config, err := keystore.Config(c.Options, c.Dir, keystore.Store{authorities}, keystore.Store{identity})
 		if err != nil {
 			return err
 		}
-		config.ServerName = host.Get(c.Options)
-		c.conn = tls.Client(conn, config)
+		options.Dialer = (&tls.Dialer{Config: config}).DialContext
 	}
-	c.in = bufio.NewReaderSize(c.conn, 64<<10)
-	var commands []byte
-	n := 0
-	if password.IsSet(c.Options) {
-		commands, n = appendCommand(commands, "AUTH", username.Get(c.Options), password.Get(c.Options)), n+1
-	}
-	if number := database.Get(c.Options); number != 0 {
-		commands, n = appendCommand(commands, "SELECT", strconv.FormatInt(number, 10)), n+1
-	}
-	return c.exchange(ctx, commands, n, nil)
+	c.server = goredis.NewClient(options)
+	return nil
 }
 
-func (c *client) exchange(ctx context.Context, commands []byte, n int, each func(int) error) error {
-	conn := c.conn
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	if err := conn.SetDeadline(time.Now().Add(timeout.Get(c.Options))); err != nil {
-		return err
+// classify gives an error its SQLSTATE.
+func classify(err error) *sqlerr.Error {
+	if own, ok := errors.AsType[*sqlerr.Error](err); ok {
+		return own
+	} else if errors.Is(err, goredis.TxFailedErr) {
+		return sqlerr.New(sqlerr.ConnectionFailure, "an earlier attempt came between")
 	}
-	_, err := conn.Write(commands)
-	for i := 0; i < n && err == nil; i++ {
-		if err = c.reply.read(c.in); err == nil && c.reply.refusal != "" {
-			err = refused(c.reply.refusal)
-		} else if err == nil && each != nil {
-			err = each(i)
-		}
+	refusal, answered := errors.AsType[goredis.Error](err)
+	if !answered {
+		return sqlerr.New(sqlerr.ConnectionFailure, "%.300s", strings.ToValidUTF8(err.Error(), "?")).WithHint("Check 'host', 'port' and 'ssl'.")
 	}
-	return err
-}
-
-// refused gives an error of the server's its SQLSTATE.
-func refused(message string) *sqlerr.Error {
+	message := strings.ToValidUTF8(refusal.Error(), "?")
 	failure := sqlerr.New(sqlerr.IOError, "%s", message)
 	switch word, _, _ := strings.Cut(message, " "); word {
 	case "LOADING", "BUSY", "OOM", "READONLY", "MASTERDOWN", "NOREPLICAS", "MISCONF":
@@ -113,10 +105,11 @@ func refused(message string) *sqlerr.Error {
 	return failure
 }
 
+// Close reports no error: all that was to last has been acknowledged.
 func (c *client) Close() error {
-	if c.conn != nil {
-		c.conn.Close()
+	if c.server != nil {
+		_ = c.server.Close()
 	}
-	c.conn = nil
+	c.server = nil
 	return nil
 }

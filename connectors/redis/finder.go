@@ -2,23 +2,25 @@ package redis
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	goredis "github.com/redis/go-redis/v9"
 
 	"streamsql/changelog"
 	"streamsql/changelog/pgtext"
 	"streamsql/connectors"
 	"streamsql/connectors/format"
 	"streamsql/internal/sqlerr"
-	"streamsql/internal/unsafecast"
 )
 
 type finder struct {
 	client
 	speller
-	search   connectors.Search
-	commands []byte
+	search connectors.Search
+	value  []byte
 	// row has a vector for each held column that is wanted and is not of the key, or else nil.
 	row     format.Rows
 	decoder format.Decoder
@@ -50,40 +52,56 @@ func (c Connector) Finder(t connectors.Table, search connectors.Search) (connect
 }
 
 func (f *finder) Find(ctx context.Context, keys, out *changelog.Batch) error {
-	name := "HGETALL"
-	if f.commands = f.commands[:0]; f.decoder != nil {
-		name = "GET"
-	}
-	for i := range keys.Len() {
-		f.commands = appendKeyed(f.commands, name, f.keyOf(keys.Cols, f.search.Keys, i), 0)
-	}
-	first, idled := out.Len(), f.conn != nil
-	each := func(i int) error { return f.take(keys, i, out) }
-	err := f.run(ctx, f.commands, keys.Len(), each)
+	first, idled := out.Len(), f.server != nil
+	find := func(server *goredis.Client) error { return f.find(ctx, server.Pipeline(), keys, out) }
+	err := f.run(ctx, find)
 	// The server may have closed a connection that was idle.
 	if idled && sqlerr.Is(err, sqlerr.ConnectionFailure) {
 		out.Truncate(first)
-		err = f.run(ctx, f.commands, keys.Len(), each)
+		err = f.run(ctx, find)
 	}
 	return err
 }
 
-// take adds the row in the reply for key i, if there is one.
-func (f *finder) take(keys *changelog.Batch, i int, out *changelog.Batch) error {
-	if len(f.reply.ends) == 0 {
-		return nil
+func (f *finder) find(ctx context.Context, pipe goredis.Pipeliner, keys, out *changelog.Batch) error {
+	for i := range keys.Len() {
+		if key := string(f.keyOf(keys.Cols, f.search.Keys, i)); f.decoder != nil {
+			pipe.Get(ctx, key)
+		} else {
+			// As a list, a hash takes less to build than as a map.
+			_ = pipe.Process(ctx, goredis.NewStringSliceCmd(ctx, "HGETALL", key)) // It only queues the command.
+		}
 	}
+	replies, err := pipe.Exec(ctx)
+	if err != nil && !errors.Is(err, goredis.Nil) {
+		return err
+	}
+	for i, reply := range replies {
+		if err = reply.Err(); err == nil {
+			err = f.take(reply, keys, i, out)
+		}
+		if err != nil && !errors.Is(err, goredis.Nil) {
+			return err
+		}
+	}
+	return nil
+}
+
+// take adds the row in the reply for key i, if there is one.
+func (f *finder) take(reply goredis.Cmder, keys *changelog.Batch, i int, out *changelog.Batch) error {
 	for _, v := range f.row.Cols {
 		if v != nil {
 			v.Reset()
 		}
 	}
 	f.row.Weights, f.row.Records, f.row.Faults = f.row.Weights[:0], f.row.Records[:0], nil
-	if f.decoder == nil {
-		f.readHash()
-	} else {
-		f.reply.data = append(slices.Grow(f.reply.data, len(f.reply.data)+2*format.Padding), '\n')
-		f.decoder.Decode(format.Block{Data: f.reply.data, Ends: f.reply.ends[:1]}, &f.row)
+	switch reply := reply.(type) {
+	case *goredis.StringSliceCmd:
+		f.readHash(reply.Val())
+	case *goredis.StringCmd:
+		size := len(reply.Val())
+		f.value = append(append(slices.Grow(f.value[:0], 2*(size+format.Padding)), reply.Val()...), '\n')
+		f.decoder.Decode(format.Block{Data: f.value, Ends: []int{size}}, &f.row)
 	}
 	if len(f.row.Faults) == 0 && f.row.Len() > 1 {
 		f.row.Faults = []format.Fault{{Err: sqlerr.New(sqlerr.DataException, "the value holds several rows")}}
@@ -104,19 +122,24 @@ func (f *finder) take(keys *changelog.Batch, i int, out *changelog.Batch) error 
 	return nil
 }
 
-func (f *finder) readHash() {
+// readHash takes names and values in turn. A key that is not there has none.
+func (f *finder) readHash(hash []string) {
+	if len(hash) == 0 {
+		return
+	}
 	for n, v := range f.row.Cols {
 		if v == nil {
 			continue
 		}
 		column := &f.Columns[f.held[n]]
 		var err *sqlerr.Error
-		if value, found := f.field(column.Label()); !found {
+		value, found := field(hash, column.Label())
+		if f.value = append(f.value[:0], value...); !found {
 			v.AppendNull()
 		} else if v.Type.Kind == changelog.Bytea {
-			v.AppendBytes(value)
-		} else if err = format.CheckText(value); err == nil {
-			err = f.parsers[n](v, value)
+			v.AppendBytes(f.value)
+		} else if err = format.CheckText(f.value); err == nil {
+			err = f.parsers[n](v, f.value)
 		}
 		if err != nil {
 			f.row.Faults = []format.Fault{{Column: column.Name, Err: err}}
@@ -126,13 +149,13 @@ func (f *finder) readHash() {
 	f.row.EndRow(1, format.Span{})
 }
 
-// field finds a value in the hash that was read. A name in the declared case wins over one in another.
-func (f *finder) field(label string) (value []byte, found bool) {
-	for i := 0; i+1 < len(f.reply.ends); i += 2 {
-		if name := unsafecast.String(f.reply.item(i)); name == label {
-			return f.reply.item(i + 1), true
+// field finds a value in a hash. A name in the declared case wins over one in another.
+func field(hash []string, label string) (value string, found bool) {
+	for i := 0; i+1 < len(hash); i += 2 {
+		if name := hash[i]; name == label {
+			return hash[i+1], true
 		} else if len(name) == len(label) && strings.EqualFold(name, label) {
-			value, found = f.reply.item(i+1), true
+			value, found = hash[i+1], true
 		}
 	}
 	return value, found

@@ -2,7 +2,7 @@
 //
 // A writer keeps the last change of each key, as commands, and hands them to the checkpoint as
 // its receipt. They run once that is stored. Running them again changes nothing, so no value
-// goes back in time. The receipt is already in Redis's protocol, which is why no client library is used.
+// goes back in time.
 package redis
 
 import (
@@ -10,6 +10,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	goredis "github.com/redis/go-redis/v9"
 
 	"streamsql/changelog"
 	"streamsql/changelog/pgtext"
@@ -126,7 +128,7 @@ func (c Connector) Check(ctx context.Context, t connectors.Table) error {
 	}
 	server := client{table: checked}
 	defer server.Close()
-	return server.run(ctx, appendCommand(nil, "PING"), 1, nil)
+	return server.run(ctx, func(server *goredis.Client) error { return server.Ping(ctx).Err() })
 }
 
 // Source refuses.

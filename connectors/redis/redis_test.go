@@ -1,10 +1,13 @@
 package redis
 
 import (
-	"bufio"
-	"bytes"
+	"context"
+	"errors"
 	"strconv"
 	"testing"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
 
 	"streamsql/changelog"
 	"streamsql/connectors"
@@ -101,10 +104,10 @@ func TestALateTransactionIsRefused(t *testing.T) {
 	check(t, err)
 	late := opened.(*sink)
 	defer late.Close()
-	check(t, late.run(t.Context(), late.watch, 1, nil))
-	check(t, table.Write(t.Context(), "1", numbered(t, table, 1), nil))
-	late.watch = appendCommand(nil, "PING")
-	connectortest.Fails(t, late.transact(t.Context(), appendCommand(nil, "HSET", "0", "n", "1"), 1), "came between")
+	connectortest.Fails(t, late.fenced(t.Context(), func(tx *goredis.Tx) error {
+		check(t, table.Write(t.Context(), "1", numbered(t, table, 1), nil))
+		return late.transact(t.Context(), tx, appendKeyed(nil, "DEL", []byte("0"), 0))
+	}), "08006", "came between")
 	equal(t, server.Do("HGET", "0", "n"), "7")
 }
 
@@ -128,20 +131,42 @@ func TestErrors(t *testing.T) {
 	connectortest.Contains(t, find(t, newFinder(t, table), table, numbered(t, table, 1))[0], "42804", "WRONGTYPE")
 }
 
-func FuzzReply(f *testing.F) {
-	f.Add([]byte("*3\r\n$1\r\na\r\n*2\r\n:1\r\n$-1\r\n-ERR x\r\n"))
-	f.Add([]byte("*9223372036854775807\r\n"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		var r reply
-		if r.read(bufio.NewReader(bytes.NewReader(data))) != nil {
-			return
-		}
-		for i := range r.ends {
-			if !bytes.Contains(data, r.item(i)) {
-				t.Errorf("%q was not sent", r.item(i))
-			}
-		}
-	})
+func TestAccessControl(t *testing.T) {
+	server := testserver.StartRedis(t)
+	server.Do("ACL", "SETUSER", "job", "on", ">secret", "~mine:*", "+ping", "+watch", "+multi", "+exec", "+set", "+del", "+hset", "+hgetall")
+	table := newTable(server, "id int, n int", "username", "job", "password", "secret", keyPrefix.Key(), "mine:")
+	rows := numbered(t, table, 1)
+	check(t, table.Connector.(connectors.Checker).Check(t.Context(), table.Table))
+	check(t, table.Write(t.Context(), "1", rows, nil))
+	equal(t, find(t, newFinder(t, table), table, rows), "+ 0 7")
+	server.Do("ACL", "SETUSER", "job", "-hset")
+	connectortest.Fails(t, table.Write(t.Context(), "1", rows, nil), "42501", "hset")
+	server.Do("ACL", "SETUSER", "job", "+hset")
+	server.Do("CONFIG", "SET", "maxmemory", "1")
+	connectortest.Fails(t, table.Write(t.Context(), "1", rows, nil), "08006", "OOM")
+}
+
+func TestTLS(t *testing.T) {
+	server, store := testserver.StartRedis(t), testserver.WriteCertificate(t, t.TempDir(), testserver.Loopback)
+	table := newTable(server, "id int, n int", "port", server.ServeTLS(store), "ssl", "true", authorities.Key(), store, identity.Key(), store)
+	rows := numbered(t, table, 1)
+	check(t, table.Write(t.Context(), "1", rows, nil))
+	equal(t, find(t, newFinder(t, table), table, rows), "+ 0 7")
+	for _, c := range [][2]string{{identity.Key(), "08006"}, {authorities.Key(), "unknown authority"}, {"ssl", "'ssl'"}} {
+		delete(table.Options, c[0])
+		connectortest.Fails(t, table.Connector.(connectors.Checker).Check(t.Context(), table.Table), c[1])
+	}
+}
+
+func TestASilentServerCanBeLeft(t *testing.T) {
+	server := testserver.StartRedis(t)
+	table := newTable(server, "id int, n int", timeout.Key(), "1 h")
+	server.Do("CLIENT", "PAUSE", "3600000", "WRITE")
+	ctx, cancel := context.WithCancel(t.Context())
+	time.AfterFunc(50*time.Millisecond, cancel)
+	if err := table.Write(ctx, "1", numbered(t, table, 1), nil); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
 }
 
 func BenchmarkRedis(b *testing.B) {
@@ -152,7 +177,7 @@ func BenchmarkRedis(b *testing.B) {
 			for b.ReportAllocs(); b.Loop(); out.Reset() {
 				check(b, batch())
 			}
-			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows.Len()), "ns/row")
+			connectortest.ReportRows(b, b.N*rows.Len())
 		})
 	}
 	measure("write", func() error { return table.Write(b.Context(), "1", rows, nil) })

@@ -3,22 +3,18 @@ package redis
 import (
 	"context"
 
+	goredis "github.com/redis/go-redis/v9"
+
 	"streamsql/changelog"
 	"streamsql/connectors"
-	"streamsql/internal/sqlerr"
 )
 
-// A receipt is a run of transactions, each the number of its commands as a word, and then the commands as a span.
 type sink struct {
 	client
-	// Each transaction watches a key, which it sets and deletes. So one that was given up for lost,
+	// Each transaction watches this key, which it sets and deletes. So one that was given up for lost,
 	// and reaches the server after a later one, is refused and cannot put older values back.
-	watch, begin, end []byte
-	commands          []byte
+	fence string
 }
-
-// framing is how many commands begin and end have.
-const framing = 4
 
 // Sink opens the table for writing.
 func (c Connector) Sink(_ context.Context, t connectors.Table, output connectors.Output) (connectors.Sink, error) {
@@ -26,11 +22,7 @@ func (c Connector) Sink(_ context.Context, t connectors.Table, output connectors
 	if err != nil {
 		return nil, err
 	}
-	fence := keyPrefix.Get(t.Options) + "streamsql-fence-" + output.Incarnation
-	return &sink{
-		client: client{table: checked}, watch: appendCommand(nil, "WATCH", fence), begin: appendCommand(nil, "MULTI"),
-		end: appendCommand(appendCommand(appendCommand(nil, "SET", fence, ""), "DEL", fence), "EXEC"),
-	}, nil
+	return &sink{client{table: checked}, keyPrefix.Get(t.Options) + "streamsql-fence-" + output.Incarnation}, nil
 }
 
 // Serial keeps even inserts in order, since two may have one key.
@@ -41,11 +33,10 @@ func (s *sink) Recover(ctx context.Context, receipts [][]byte) error { return s.
 func (s *sink) Commit(ctx context.Context, receipts [][]byte) error {
 	for _, rest := range receipts {
 		for len(rest) > 0 {
-			var n int64
 			var commands []byte
-			n, rest = changelog.ReadWord(rest)
+			_, rest = changelog.ReadWord(rest)
 			commands, rest = changelog.ReadSpan(rest)
-			if err := s.transact(ctx, commands, int(n)); err != nil {
+			if err := s.fenced(ctx, func(tx *goredis.Tx) error { return s.transact(ctx, tx, commands) }); err != nil {
 				return err
 			}
 		}
@@ -53,15 +44,25 @@ func (s *sink) Commit(ctx context.Context, receipts [][]byte) error {
 	return nil
 }
 
-func (s *sink) transact(ctx context.Context, commands []byte, n int) error {
-	if err := s.run(ctx, s.watch, 1, nil); err != nil {
-		return err
+func (s *sink) fenced(ctx context.Context, work func(*goredis.Tx) error) error {
+	return s.run(ctx, func(server *goredis.Client) error { return server.Watch(ctx, work, s.fence) })
+}
+
+func (s *sink) transact(ctx context.Context, tx *goredis.Tx, commands []byte) error {
+	pipe := tx.TxPipeline()
+	for len(commands) > 0 {
+		var words []any
+		words, commands = readCommand(commands)
+		pipe.Do(ctx, words...)
 	}
-	s.commands = append(append(append(s.commands[:0], s.begin...), commands...), s.end...)
-	return s.run(ctx, s.commands, n+framing, func(int) error {
-		if s.reply.null {
-			return sqlerr.New(sqlerr.ConnectionFailure, "an earlier attempt came between")
+	pipe.Set(ctx, s.fence, "", 0)
+	pipe.Del(ctx, s.fence)
+	replies, err := pipe.Exec(ctx)
+	// A transaction is aborted for a command that was refused, whose error is the cause.
+	for _, reply := range replies {
+		if cause := reply.Err(); cause != nil && !goredis.IsExecAbortError(cause) {
+			return cause
 		}
-		return nil
-	})
+	}
+	return err
 }

@@ -119,5 +119,5 @@ func BenchmarkRead(b *testing.B) {
 			}
 		}
 	}
-	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(read), "ns/row")
+	connectortest.ReportRows(b, read)
 }

@@ -132,5 +132,5 @@ func BenchmarkWrite(b *testing.B) {
 	for b.ReportAllocs(); b.Loop(); r.bodies = nil {
 		check(b, table.Write(b.Context(), "1", batch, nil))
 	}
-	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*batch.Len()), "ns/row")
+	connectortest.ReportRows(b, b.N*batch.Len())
 }

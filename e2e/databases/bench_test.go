@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 	"time"
+
+	"streamsql/connectors/connectortest"
 )
 
 func BenchmarkPostgres(b *testing.B) { benchmark(b, "postgres") }
@@ -57,6 +59,7 @@ func benchmark(b *testing.B, connector string) {
 				"; INSERT INTO t SELECT n, n % 1000 / 7.0, concat('the name of customer number ', n), '2026-03-01' FROM " + w.series(b.N))
 			w.do("CREATE TABLE t" + w.with("", "t"))
 			use.run(b, fmt.Sprint(b.N))
+			connectortest.ReportRows(b, b.N)
 		})
 	}
 }

@@ -46,3 +46,17 @@ func (r *Redis) Do(command ...string) []string {
 	}
 	return strings.FieldsFunc(string(output), func(c rune) bool { return c == '\n' })
 }
+
+// ServeTLS opens a second port, which demands of clients the certificate that it shows. The file has that and its key.
+func (r *Redis) ServeTLS(certificate string) (port string) {
+	r.t.Helper()
+	port = strconv.Itoa(freeAddress(r.t).Port)
+	for _, setting := range [][2]string{{"tls-cert-file", certificate}, {"tls-key-file", certificate}, {"tls-ca-cert-file", certificate}, {"tls-port", port}} {
+		if answer := r.Do("CONFIG", "SET", setting[0], setting[1])[0]; strings.Contains(answer, "Unknown option") {
+			r.t.Skip("this test needs a Redis that was built with TLS")
+		} else if answer != "OK" {
+			r.t.Fatal(answer)
+		}
+	}
+	return port
+}

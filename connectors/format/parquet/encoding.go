@@ -3,25 +3,43 @@ package parquet
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
+	"github.com/parquet-go/bitpack"
+	"github.com/parquet-go/parquet-go/encoding/bytestreamsplit"
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"streamsql/changelog"
 	"streamsql/internal/sqlerr"
 )
 
+// The library unpacks the bits, and the runs around them are read here. Its own decoders are not told how many
+// values a page has: five bytes make them allocate 16 million. They also panic on a run that is cut short, and
+// read a run of true booleans as one in eight.
+
 // unpackBits fills dst from numbers of width bits, of which the lowest bit comes first. Bits past the end are zero.
 func unpackBits[T uint8 | int32 | int64](dst []T, src []byte, width int) {
-	mask := uint64(1)<<width - 1
-	for i := range dst {
-		at, shift := i*width>>3, i*width&7
-		word := src[min(at, len(src)):]
-		if len(word) < 9 {
-			var padded [9]byte
-			copy(padded[:], word)
-			word = padded[:]
+	if width == 0 {
+		clear(dst)
+		return
+	}
+	if size := (len(dst)*width+7)/8 + bitpack.PaddingInt64; len(src) < size {
+		src = append(make([]byte, 0, size), src...)[:size]
+	}
+	switch dst := any(dst).(type) {
+	case []int32:
+		bitpack.Unpack(dst, src, uint(width))
+	case []int64:
+		bitpack.Unpack(dst, src, uint(width))
+	case []uint8:
+		var wide [64]int32
+		for part := range slices.Chunk(dst, len(wide)) {
+			bitpack.Unpack(wide[:len(part)], src, uint(width))
+			for i := range part {
+				part[i] = uint8(wide[i])
+			}
+			src = src[len(part)*width/8:]
 		}
-		dst[i] = T((binary.LittleEndian.Uint64(word)>>shift | uint64(word[8])<<(64-shift)) & mask)
 	}
 }
 
@@ -90,7 +108,8 @@ func (in *input) deltas(dst []int64) {
 				break
 			}
 			part := dst[:min(len(dst), int(block/parts))]
-			unpackBits(part, in.take(block/parts*uint64(width)/8), int(width))
+			unpackBits(part, in.data, int(width))
+			in.take(block / parts * uint64(width) / 8)
 			for i, delta := range part {
 				last += least + delta
 				part[i] = last
@@ -126,9 +145,16 @@ func (f *field) readValues(encoding meta.Encoding, data []byte, n int) (physical
 		}
 		in.take(uint64(at))
 	case (encoding == meta.Plain || encoding == meta.ByteStreamSplit) && f.width() > 0:
-		if p.data = in.take(uint64(n) * uint64(f.width())); !in.overrun {
-			p.readFixed(f, encoding == meta.ByteStreamSplit)
+		if p.data = in.take(uint64(n) * uint64(f.width())); in.overrun {
+			break
 		}
+		if encoding == meta.ByteStreamSplit {
+			var err error
+			if p.data, err = new(bytestreamsplit.Encoding).DecodeFixedLenByteArray(nil, p.data, f.width()); err != nil {
+				return p, malformed("%w", err)
+			}
+		}
+		p.readFixed(f)
 	case encoding == meta.DeltaBinaryPacked && !f.isBytes():
 		in.deltas(p.words)
 	case encoding == meta.DeltaLengthByteArray && f.isBytes():
@@ -144,17 +170,8 @@ func (f *field) readValues(encoding meta.Encoding, data []byte, n int) (physical
 	return p, nil
 }
 
-func (p *physical) readFixed(f *field, split bool) {
+func (p *physical) readFixed(f *field) {
 	width := f.width()
-	if split {
-		joined := make([]byte, len(p.data))
-		for stream := range width {
-			for i, b := range p.data[stream*len(p.words):][:len(p.words)] {
-				joined[i*width+stream] = b
-			}
-		}
-		p.data = joined
-	}
 	switch {
 	case f.isBytes():
 		for i := range p.words {
