@@ -111,8 +111,8 @@ func (o *timeOver) open(h state.Hash, key []byte) { o.table.Open(h, key) }
 
 func (o *timeOver) add(row []byte, orderSize int) { o.table.Add(row, orderSize) }
 
-func (o *timeOver) close(h state.Hash, key []byte, _ int64) error {
-	horizon, err := o.table.Close()
+func (o *timeOver) close(h state.Hash, key []byte, upTo int64) error {
+	horizon, err := o.table.Close(upTo)
 	if err == nil && horizon != state.Never {
 		o.horizons.Set(horizon, h, key)
 	}

@@ -39,7 +39,16 @@ type slide struct {
 	boundary int64
 	shown    []byte
 
-	payload, time, states, prefix, result []byte
+	// following remembers the window after some recent ones, since every key asks for the same.
+	following [16]followingWindow
+
+	payload, time, states []byte
+}
+
+type followingWindow struct {
+	end    int64
+	next   period
+	exists bool
 }
 
 // The folder's groups.
@@ -72,6 +81,15 @@ func (s *slide) firstWindow(time, after int64) (period, bool) {
 		}
 	}
 	return period{}, false
+}
+
+func (s *slide) windowAfter(end int64) (period, bool) {
+	known := &s.following[uint64(end)*0x9e3779b97f4a7c15>>60]
+	if !known.exists || known.end != end {
+		known.end = end
+		known.next, known.exists = s.firstWindow(end, end)
+	}
+	return known.next, known.exists
 }
 
 func (s *slide) Push(_ int, b *changelog.Batch) error {
@@ -213,7 +231,7 @@ func (s *slide) emitThrough(end int64) (more bool, err error) {
 	for more = true; more && err == nil && s.next.end <= end; {
 		err = s.emit()
 		emitted := s.next
-		if s.next, more = s.firstWindow(emitted.end, emitted.end); s.spec.Window.Cumulate {
+		if s.next, more = s.windowAfter(emitted.end); s.spec.Window.Cumulate {
 			more = more && s.next.start < emitted.end
 		} else {
 			more = s.dropThrough(s.next.start, more)
@@ -231,12 +249,22 @@ func (s *slide) emit() error {
 			group = scratchGroup
 		}
 	}
-	if s.prefix = append(s.prefix[:0], s.shown...); len(s.shown) == 0 {
-		s.prefix = append(s.prefix, s.heads.Key(s.id)...)
+	key, keys := s.shown, len(s.spec.Keys)
+	if len(key) == 0 {
+		key = s.heads.Key(s.id)
 	}
-	s.prefix = changelog.AppendWord(changelog.AppendWord(changelog.AppendWord(s.prefix, s.next.start), s.next.end), s.next.end-millisecond)
-	s.result = s.fold.appendValues(append(s.result[:0], resultRow), 0, group, nil)
-	return s.out.result(s.prefix, s.result, 1)
+	changelog.ReadRow(s.out.Cols[:keys], key)
+	s.out.Cols[keys].AppendInt(s.next.start)
+	s.out.Cols[keys+1].AppendInt(s.next.end)
+	s.out.Cols[keys+2].AppendInt(s.next.end - millisecond)
+	for c, call := range s.fold.accumulators {
+		if err := call.Result(group, s.out.Cols[keys+3+c]); err != nil {
+			s.ctx.Out.Fail(err, 1, nil, 0)
+			s.out.Truncate(s.out.Len())
+			return nil
+		}
+	}
+	return s.out.endRow(1)
 }
 
 // dropThrough drops the slices that end by a time, or all of them unless some, and reports whether any are left.

@@ -66,15 +66,18 @@ func (s *sliding) appendCarry(dst []byte) []byte {
 }
 
 func (s *sliding) compute(position int64, out *changelog.Vector) *sqlerr.Error {
-	wanted := s.pieces(position)
-	used := len(wanted)
 	if s.Exclude == "" {
-		used = 1
+		wanted := s.bounds(position)
+		s.addOutside(wanted, s.held[0], 1)
+		s.addOutside(s.held[0], wanted, -1)
+		s.held[0] = wanted
+		return s.appendTo(out)
 	}
-	for i := range used {
+	wanted := s.pieces(position)
+	for i := range wanted {
 		s.addOutside(wanted[i], s.held[i], 1)
 	}
-	for i := range used {
+	for i := range wanted {
 		s.addOutside(s.held[i], wanted[i], -1)
 	}
 	s.held = wanted
@@ -84,10 +87,11 @@ func (s *sliding) compute(position int64, out *changelog.Vector) *sqlerr.Error {
 // addOutside adds the rows of one span that are not in another.
 func (s *sliding) addOutside(rows, other span, sign int64) {
 	hole := other.within(rows)
-	for _, part := range [...]span{{rows.start, hole.start}, {hole.end, rows.end}} {
-		for position := part.start; position < part.end; position++ {
-			s.add(s.p.at(position), sign)
-		}
+	for position := rows.start; position < hole.start; position++ {
+		s.add(s.p.at(position), sign)
+	}
+	for position := hole.end; position < rows.end; position++ {
+		s.add(s.p.at(position), sign)
 	}
 }
 

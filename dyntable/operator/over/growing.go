@@ -57,8 +57,8 @@ func (g *Growing) Add(key []byte, orderSize int) {
 }
 
 // Close emits the rows that were added, which must be some, and with all of their peers. It
-// returns the horizon: the time after which no row sees any of them, or [state.Never].
-func (g *Growing) Close() (horizon int64, err error) {
+// returns when to call Expire, or [state.Never]. No row is still to come up to the time reached.
+func (g *Growing) Close(reached int64) (horizon int64, err error) {
 	g.refresh()
 	g.resume(g.firstAdded(), g.carries)
 	for position := g.firstAdded(); position < g.length; position++ {
@@ -67,7 +67,10 @@ func (g *Growing) Close() (horizon int64, err error) {
 			return 0, err
 		}
 	}
-	horizon = g.horizon()
+	if horizon = g.horizon(); horizon <= reached && horizon != state.Never {
+		g.clear()
+		return state.Never, nil
+	}
 	g.trim()
 	g.memo = g.appendCarries(changelog.AppendWord(changelog.AppendWord(g.keepersMemo(), g.dropped), horizon))
 	g.memos.Put(g.hash, g.key, g.memo)
@@ -95,6 +98,7 @@ func (g *Growing) trim() {
 	}
 }
 
+// horizon returns the time after which no row sees any of the partition's, or [state.Never].
 func (g *Growing) horizon() int64 {
 	if !g.forgets {
 		return state.Never
