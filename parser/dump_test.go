@@ -83,7 +83,7 @@ func abbreviate(node any) (string, bool) {
 			return n.Name.String() + "(" + args[1:len(args)-1] + ")", true
 		}
 	case ast.Table:
-		return n.Name.String(), n.AsOf == nil && n.Alias.Name.Name == ""
+		return n.Name.String(), n.AsOf == nil && n.Sample == nil && n.Alias.Name.Name == ""
 	case ast.SelectItem:
 		if n.Alias.Name == "" {
 			return dump(n.Expr), true

@@ -69,10 +69,20 @@ func (p *parser) tablePrimary() ast.TableExpr {
 	if p.isSeq("match_recognize", "(") {
 		item = p.matchRecognize(item)
 	}
-	if p.is("tablesample") {
-		p.refuse(p.pos(), "TABLESAMPLE", "Filter with WHERE random() < fraction.")
+	if table, ok := item.(*ast.Table); ok && p.accept("tablesample") {
+		table.Sample = &ast.Sample{Method: p.ident(), Percent: p.sampleArgument()}
+		if p.accept("repeatable") {
+			table.Sample.Seed = p.sampleArgument()
+		}
 	}
 	return item
+}
+
+func (p *parser) sampleArgument() ast.Expr {
+	p.expect("(")
+	e := p.expr()
+	p.expect(")")
+	return e
 }
 
 func (p *parser) tableSource() ast.TableExpr {

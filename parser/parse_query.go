@@ -94,10 +94,30 @@ func (p *parser) commonTable() ast.CommonTable {
 		p.failAt(ast.Pos(s.Position()), "a WITH query must be a SELECT, INSERT, UPDATE or DELETE")
 	}
 	p.expect(")")
-	if p.is("search") || p.is("cycle") {
-		p.refuse(p.pos(), "the "+upper(p.tok.text)+" clause", "Carry the path in an array column.")
+	if p.accept("search") {
+		t.Search = &ast.Search{Breadth: p.expectAny("depth", "breadth") == "breadth"}
+		p.expect("first", "by")
+		t.Search.By = list(p, (*parser).ident)
+		p.expect("set")
+		t.Search.Set = p.ident()
+	}
+	if p.accept("cycle") {
+		t.Cycle = p.cycle()
 	}
 	return t
+}
+
+func (p *parser) cycle() *ast.Cycle {
+	c := &ast.Cycle{Columns: list(p, (*parser).ident)}
+	p.expect("set")
+	if c.Set = p.ident(); p.accept("to") {
+		c.To = p.expr()
+		p.expect("default")
+		c.Default = p.expr()
+	}
+	p.expect("using")
+	c.Using = p.ident()
+	return c
 }
 
 // The precedence levels of set operators.

@@ -71,7 +71,9 @@ func (in inputs) add(c *Context, id catalog.ID) error {
 }
 
 func (in inputs) rewrite(q *logical.Query) (*rewrite.Program, error) {
-	return rewrite.Rewrite(q, rewrite.Options{Continuous: in.Continuous, Env: in.Env, Relations: in.Relations, Required: in.Required})
+	return rewrite.Rewrite(q, rewrite.Options{
+		Continuous: in.Continuous, Env: in.Env, Relations: in.Relations, Required: in.Required, Updating: in.Updating,
+	})
 }
 
 func (in inputs) unbounded() bool {
@@ -126,7 +128,7 @@ func (in inputs) checkEnds(p *plan.Plan) error {
 			if endless[input] == nil {
 				continue
 			}
-			if endless[i] = endless[input]; n.Aggregate != nil || n.TopN != nil || n.Over != nil || n.Match != nil || n.Session != nil {
+			if endless[i] = endless[input]; n.Aggregate != nil || n.TopN != nil && !servesLimit(p, n) || n.Over != nil || n.Match != nil || n.Session != nil {
 				return refuse(endless[i])
 			}
 		}
@@ -135,6 +137,12 @@ func (in inputs) checkEnds(p *plan.Plan) error {
 		return refuse(endless[output.Node])
 	}
 	return nil
+}
+
+// servesLimit reports whether a top-N only passes on, as they come, the rows that the output's LIMIT waits for.
+func servesLimit(p *plan.Plan, n *plan.Node) bool {
+	output := p.Outputs[0]
+	return n.TopN.TakesFirst() && p.Nodes[n.Inputs[0]].AppendOnly && output.Limit != nil && n.TopN.Last-n.TopN.Offset-output.Offset >= *output.Limit
 }
 
 func dependencies(p *plan.Plan, queries []*logical.Query) []catalog.Dependency {

@@ -17,6 +17,7 @@ type join struct {
 	stores   [2]joinStore
 	ttl      *keyTTL
 	spending *spending
+	band     *band
 	// lookup says that left rows are not kept, and right rows emit nothing.
 	lookup bool
 	// held has the lonely rows of a one-off query that a later match may take back.
@@ -28,6 +29,7 @@ type join struct {
 }
 
 // joinStore is one side's rows: in lists if it never retracts, and otherwise in multisets.
+// With a [band] the multisets are in its order, and a side that has lists has them too.
 type joinStore struct {
 	lists *state.Lists
 	sets  *state.Sorted
@@ -44,7 +46,8 @@ func newJoin(c *Context, spec *plan.Join) (*join, error) {
 	j := &join{pairer: p, ttl: newKeyTTL(c)}
 	for s := range j.stores {
 		// Rows with no columns to keep are all alike, and a multiset holds them as one.
-		if c.Inputs[s].AppendOnly && len(p.sides[s].stored) > 0 {
+		// A band without keys is searched at every change, so its rows are put in order at once.
+		if c.Inputs[s].AppendOnly && len(p.sides[s].stored) > 0 && (spec.Band == nil || c.OneOff || len(spec.Keys[s]) > 0) {
 			j.stores[s].lists = c.State.Lists()
 		} else {
 			j.stores[s].sets = c.State.Sorted()
@@ -53,6 +56,11 @@ func newJoin(c *Context, spec *plan.Join) (*join, error) {
 	}
 	if j.spending = newSpending(p); j.spending != nil {
 		j.spending.timers.Warm = j.stores[spec.Spent.Input].lists.Warm
+	}
+	if spec.Band != nil {
+		if j.band, err = newBand(j); err != nil {
+			return nil, err
+		}
 	}
 	if p.sides[0].lonely || p.sides[1].lonely {
 		p.matched = j.noteMatch
@@ -87,6 +95,7 @@ func (j *join) Push(input int, b *changelog.Batch) error {
 	j.matches = slices.Grow(j.matches[:0], b.Len())[:b.Len()]
 	clear(j.matches)
 	keep := j.keeps(input)
+	j.band.begin(input, b)
 	for i, h := range keys.Hashes {
 		if j.unmatchable(i) {
 			continue
@@ -104,6 +113,11 @@ func (j *join) Push(input int, b *changelog.Batch) error {
 		}
 	}
 	return j.alone.flush()
+}
+
+// unmatchable reports whether a NULL keeps row i from matching anything.
+func (j *join) unmatchable(i int) bool {
+	return j.pairer.unmatchable(i) || j.band != nil && j.band.arrived.hasNull(i)
 }
 
 func (j *join) Held() int64 {
@@ -148,10 +162,17 @@ func (j *join) pushRow(i int, h state.Hash, key []byte, keep bool) error {
 	case j.condition == nil && !j.emitsPairs():
 		j.matches[i] = other.copies(h, key)
 		return nil
+	case j.band != nil:
+		return j.band.search(i, h, key)
 	case other.sets != nil:
 		return j.pairSet(i, weight, other.sets.Open(h, key), nil, 0)
 	}
-	list := other.lists.Open(h, key)
+	return j.pairList(i, other.lists.Open(h, key))
+}
+
+// pairList pairs row i with each of the other side's rows in a list.
+func (j *join) pairList(i int, list state.List) error {
+	weight := j.weights[i]
 	for n := range list.Chunks() {
 		for rest := list.Chunk(n); len(rest) > 0; {
 			copies, row := changelog.ReadWord(rest)
@@ -175,7 +196,11 @@ func (j *join) store(own *joinStore, i int, h state.Hash, key []byte) {
 		return
 	}
 	j.row = j.appendStored(j.row[:0], i)
-	j.weights[i] = max(weight, -own.sets.Open(h, key).Add(nil, j.row, weight))
+	var order []byte
+	if j.band != nil {
+		order = j.band.arrived.order(i)
+	}
+	j.weights[i] = max(weight, -own.sets.Open(h, key).Add(order, j.row, weight))
 }
 
 // each visits the rows that a side has under a key.
@@ -186,9 +211,15 @@ func (j *join) each(input int, h state.Hash, key []byte, visit func(row []byte, 
 			err = visit(item.Value, item.Count)
 			return err == nil
 		})
+	}
+	if store.lists == nil || err != nil {
 		return err
 	}
-	list := store.lists.Open(h, key)
+	return j.eachListed(input, store.lists.Open(h, key), visit)
+}
+
+// eachListed visits the rows in a list of a side.
+func (j *join) eachListed(input int, list state.List, visit func(row []byte, copies int64) error) (err error) {
 	for n := range list.Chunks() {
 		for rest := list.Chunk(n); len(rest) > 0 && err == nil; {
 			copies, row := changelog.ReadWord(rest)
@@ -281,8 +312,12 @@ func (j *join) drop(h state.Hash, key []byte) error {
 		}
 		if store.lists != nil {
 			store.lists.Open(h, key).Clear()
-		} else {
+		}
+		if store.sets != nil {
 			store.sets.Open(h, key).Clear()
+		}
+		if j.band != nil {
+			j.band.scans[s].Remove(h, key)
 		}
 	}
 	return nil
@@ -301,38 +336,4 @@ func (h holding) Emit(b *changelog.Batch) error {
 	}
 	j.held.Add(b)
 	return nil
-}
-
-// lookupKeys returns the key columns of a lookup's second input, which has the
-// looked-up Columns and then the key.
-func lookupKeys(spec *plan.Lookup) []int {
-	keys := make([]int, len(spec.Keys))
-	for k := range keys {
-		keys[k] = len(spec.Columns) + k
-	}
-	return keys
-}
-
-// lookupJoin returns the join that a lookup amounts to.
-func lookupJoin(n *plan.Node) *plan.Join {
-	spec := n.Lookup
-	as := &plan.Join{Kind: plan.Inner, Keys: [2][]int{spec.Keys, lookupKeys(spec)}, Condition: spec.Condition, Output: allColumns(n)}
-	if spec.Outer {
-		as.Kind = plan.Left
-	}
-	return as
-}
-
-// newLookup joins each row to its own copy of a stored relation, which the runtime feeds
-// as a second input. That makes the answer depend only on the order of commits.
-func newLookup(c *Context) (Operator, error) {
-	if c.Node.Lookup.By != nil {
-		return newOutsideLookup(c)
-	}
-	j, err := newJoin(c, lookupJoin(c.Node))
-	if err != nil {
-		return nil, err
-	}
-	j.lookup, j.keepMarks = true, true
-	return j, nil
 }

@@ -82,7 +82,7 @@ func newPairer(c *Context, spec *plan.Join, times ...int) (*pairer, error) {
 		for column, declared := range c.Inputs[s].Columns {
 			switch key := slices.Index(spec.Keys[s], column); {
 			case !slices.Contains(needed, side.first+column):
-			case key >= 0 && declared.Type.Canonical() && !side.lonely:
+			case key >= 0 && declared.Type.Canonical() && !side.lonely && !bandReads(spec.Band, s, column):
 				side.borrowed = append(side.borrowed, [2]int{column, spec.Keys[1-s][key]})
 			default:
 				side.stored = append(side.stored, column)

@@ -22,6 +22,9 @@ type thresholdJoin struct {
 	rows, values *state.Sorted
 	ttl          *keyTTL
 	out          emitter
+	// held has the result of a one-off query, since a later value may take a row back.
+	held  *Net
+	final Output
 
 	// moves are the right input's changes, and data holds their bytes.
 	moves      []move
@@ -39,6 +42,10 @@ type move struct {
 
 func newThresholdJoin(c *Context) Operator {
 	t := &thresholdJoin{spec: c.Node.Join, rows: c.State.Sorted(), values: c.State.Sorted(), ttl: newKeyTTL(c), out: newEmitter(c)}
+	if c.OneOff {
+		t.held, t.final = NewNet(typesOf(c.Node)), c.Out
+		t.out.out = summing{c.Out, t.held}
+	}
 	for s := range t.keys {
 		t.keys[s] = state.NewKeys(c.Inputs[s].Columns, t.spec.Keys[s])
 	}
@@ -179,9 +186,30 @@ func (t *thresholdJoin) Flush() error {
 	if err := t.settle(); err != nil {
 		return err
 	}
+	if t.held != nil {
+		return t.held.Drain(t.final.Emit)
+	}
 	return t.ttl.expire(func(h state.Hash, key []byte) error {
 		t.rows.Open(h, key).Clear()
 		t.values.Open(h, key).Clear()
 		return nil
 	})
+}
+
+func (t *thresholdJoin) Held() int64 {
+	if t.held == nil {
+		return 0
+	}
+	return t.held.Memory()
+}
+
+// summing is an output that adds its rows up.
+type summing struct {
+	Output
+	sum *Net
+}
+
+func (s summing) Emit(b *changelog.Batch) error {
+	s.sum.Add(b)
+	return nil
 }

@@ -106,6 +106,8 @@ func New(c *Context) (Operator, error) {
 		return union{c.Out}, nil
 	case n.Repeat != nil:
 		return newRepeat(c), nil
+	case n.Inserts != nil:
+		return newInserts(c), nil
 	case n.Upsert != nil:
 		return newUpsert(c), nil
 	case n.Aggregate != nil:
@@ -126,6 +128,8 @@ func New(c *Context) (Operator, error) {
 		return newTemporalJoin(c)
 	case n.TopN != nil && n.TopN.First != nil:
 		return newKeepFirst(c), nil
+	case n.TopN != nil && n.TopN.TakesFirst() && c.OneOff && c.Inputs[0].AppendOnly:
+		return &limit{subset: newSubset(c), spec: n.TopN}, nil
 	case n.TopN != nil:
 		return newTopN(c), nil
 	case n.Over != nil:

@@ -14,8 +14,8 @@ import (
 // is empty, when its window closes, or when its TTL is over.
 //
 // When a step first changes a partition, the rows that it showed are set aside, and
-// the step's end emits the difference from those that it shows then. A long range is
-// instead followed at its ends, by [topN.shift].
+// the step's end emits the difference from those that it shows then. Where those can be
+// many, a [sweep] finds the difference instead.
 type topN struct {
 	ctx        *Context
 	spec       *plan.TopN
@@ -30,8 +30,6 @@ type topN struct {
 	changed           *state.Map
 	open              []int32
 	order, row, shown []byte
-	// shifted is nil unless the top-N [shifts].
-	shifted *Net
 }
 
 // arrivalSize is the length of the number that orders tied rows of an append-only input.
@@ -46,8 +44,8 @@ func newTopN(c *Context) Operator {
 		ctx: c, spec: spec, appendOnly: c.Inputs[0].AppendOnly, keys: state.NewKeys(c.Inputs[0].Columns, spec.PartitionBy),
 		rows: c.State.Sorted(), closing: c.State.Timers(), ttl: newKeyTTL(c), out: newEmitter(c), changed: state.NewScratchMap(),
 	}
-	if shifts(c) {
-		t.shifted = NewNet(typesOf(c.Node))
+	if sweeps(c) {
+		return newSweep(t)
 	}
 	return t
 }
@@ -69,9 +67,6 @@ func (t *topN) Push(_ int, b *changelog.Batch) error {
 			}
 		}
 	}
-	if t.shifted != nil && len(t.shifted.order) >= maxChanged {
-		return t.emitChanges()
-	}
 	return t.out.flush()
 }
 
@@ -80,39 +75,44 @@ func (t *topN) Held() int64 { return t.changed.Memory() }
 func (t *topN) apply(b *changelog.Batch, i int) {
 	h, key := t.keys.Hashes[i], t.keys.Key(i)
 	rows := t.rows.Open(h, key)
-	t.order = appendOrder(t.order[:0], t.spec.OrderBy, b, i)
-	var held int64
-	if t.appendOnly {
-		if held = rows.Len(); held >= t.spec.Last && t.spec.Ranking != plan.DenseRank && t.ranksTooLow(rows) {
-			return
-		}
-		arrival := t.ctx.State.Sequence()
-		if t.spec.LatestWins {
-			arrival = ^arrival
-		}
-		t.order = binary.BigEndian.AppendUint64(t.order, arrival)
+	held, ok := t.place(rows, b, i)
+	if !ok {
+		return
 	}
-	if window := t.spec.Close; window == nil && t.shifted == nil {
+	if window := t.spec.Close; window == nil {
 		if id, added := t.changed.Add(h, key, 0); added && (held > 0 || !t.appendOnly) {
 			t.shown = t.appendShown(t.shown[:0], rows)
 			t.changed.Set(id, t.shown)
 		}
-	} else if window != nil && held == 0 {
+	} else if held == 0 {
 		t.closing.Set(Shift(b.Cols[window.End].Words[i], -millisecond), h, key)
 	}
 	t.row = changelog.AppendRow(t.row[:0], b.Cols, i)
-	if t.appendOnly && t.shifted == nil && t.spec.Last == 1 && t.spec.Ranking == plan.RowNumber {
+	if t.appendOnly && t.spec.Last == 1 && t.spec.Ranking == plan.RowNumber {
 		rows.Become(t.order, t.row)
 		return
 	}
-	if t.shifted != nil {
-		t.shift(rows, b.Weights[i])
-	} else {
-		rows.Add(t.order, t.row, b.Weights[i])
-	}
+	rows.Add(t.order, t.row, b.Weights[i])
 	if held += b.Weights[i]; t.appendOnly && held > t.spec.Last {
 		t.trim(rows, held)
 	}
+}
+
+// place sets t.order for row i, and reports whether the row must be kept. Over an
+// append-only input it also returns how many rows its partition holds.
+func (t *topN) place(rows state.Set, b *changelog.Batch, i int) (held int64, ok bool) {
+	if t.order = appendOrder(t.order[:0], t.spec.OrderBy, b, i); !t.appendOnly {
+		return 0, true
+	}
+	if held = rows.Len(); held >= t.spec.Last && t.spec.Ranking != plan.DenseRank && t.ranksTooLow(rows) {
+		return held, false
+	}
+	arrival := t.ctx.State.Sequence()
+	if t.spec.LatestWins {
+		arrival = ^arrival
+	}
+	t.order = binary.BigEndian.AppendUint64(t.order, arrival)
+	return held, true
 }
 
 // ranksTooLow reports whether a row of order t.order falls outside a full partition.
@@ -259,9 +259,6 @@ func (t *topN) emitMissing(has, lacks []byte, sign int64) error {
 }
 
 func (t *topN) emitChanges() error {
-	if t.shifted != nil {
-		return t.shifted.Drain(t.ctx.Out.Emit)
-	}
 	defer t.changed.Reset()
 	for id := range t.changed.All {
 		rows, before := t.rows.Open(t.changed.Hash(id), t.changed.Key(id)), t.changed.Value(id)

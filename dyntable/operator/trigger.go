@@ -19,11 +19,15 @@ func newTrigger(emit plan.Emit, windowed bool) trigger {
 }
 
 // byRow reports whether a single row can fire the trigger.
-func (t *trigger) byRow() bool { return t.EveryRows > 0 || t.When != nil }
+func (t *trigger) byRow() bool { return t.EveryRows > 0 || t.When != nil || t.eachRow() }
+
+// eachRow reports whether every row gives a result. Results that replace one another can wait for the
+// end of the step, but those that are appended would then depend on where steps end.
+func (t *trigger) eachRow() bool { return t.OnUpdate && t.Discarding }
 
 // fires reports whether row i, which makes pending rows since the last result, fires the trigger.
 func (t *trigger) fires(b *changelog.Batch, i int, pending int64) bool {
-	return t.EveryRows > 0 && pending >= t.EveryRows || t.When != nil && b.Cols[*t.When].IsTrue(i)
+	return t.eachRow() || t.EveryRows > 0 && pending >= t.EveryRows || t.When != nil && b.Cols[*t.When].IsTrue(i)
 }
 
 func (t *trigger) evicts() bool { return t.KeepRows > 0 || t.KeepTime > 0 }

@@ -114,7 +114,7 @@ func (l *late) Push(_ int, b *changelog.Batch) error {
 		} else if time <= gone {
 			some, all = l.judge(time, gone)
 		}
-		if some && !l.spec.Invert {
+		if some && !l.spec.Invert && !l.spec.Uncounted {
 			l.out.Late(b, i)
 		}
 		if l.spec.Invert && some || !l.spec.Invert && !all {

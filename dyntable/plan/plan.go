@@ -71,6 +71,7 @@ type Node struct {
 	Slide         *Slide         `json:",omitempty"`
 	Session       *Session       `json:",omitempty"`
 	CountWindow   *CountWindow   `json:",omitempty"`
+	Inserts       *Inserts       `json:",omitempty"`
 	Late          *Late          `json:",omitempty"`
 	Expire        *Expire        `json:",omitempty"`
 }

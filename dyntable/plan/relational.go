@@ -141,6 +141,14 @@ type Join struct {
 	// Threshold stands in place of Condition, in an inner, semi or anti join whose Output comes only from the left input.
 	Threshold *Threshold `json:",omitempty"`
 	Spent     *Spent     `json:",omitempty"`
+	Band      *Band      `json:",omitempty"`
+}
+
+// Band is what a join's Condition implies: that each input's Low is at most the other's High.
+// Each expression is over the columns of its own input, and all have one kind, as for Keys. One
+// of the two pairs may be nil.
+type Band struct {
+	Low, High [2]*expr.Expr
 }
 
 // Spent says of an inner join of append-only inputs that a row of one Input can match no further
@@ -201,6 +209,12 @@ type TopN struct {
 	// First makes it keep-first deduplication of an append-only input on that time: a
 	// key's earliest row is emitted once, when the time is reached.
 	First *Time `json:",omitempty"`
+}
+
+// TakesFirst reports whether the node is a LIMIT with no order. Over an append-only input in a
+// one-off query, it then passes its rows on as they come.
+func (t *TopN) TakesFirst() bool {
+	return len(t.PartitionBy)+len(t.OrderBy) == 0 && t.Ranking == RowNumber && !t.WithRank
 }
 
 // Over adds a column for each window function. All share one partitioning and order.

@@ -99,6 +99,8 @@ type Late struct {
 	Lateness int64   `json:",omitempty"`
 	// Invert emits the rows that would be counted, and only those: LATE ROWS INTO.
 	Invert bool `json:",omitempty"`
+	// Uncounted says that another node counts the same rows.
+	Uncounted bool `json:",omitempty"`
 }
 
 // Session adds window_start, window_end and window_time to each row. With a Clock
@@ -127,6 +129,12 @@ type Session struct {
 type CountWindow struct {
 	PartitionBy []int `json:",omitempty"`
 	Size, Slide int64
+}
+
+// Inserts passes on the rows of a table that is only expected to grow. A retraction is a row that cannot be computed.
+type Inserts struct {
+	// For names the operator that needs an append-only input.
+	For string
 }
 
 // Interval bounds a join: Low <= right time - left time <= High. The join's

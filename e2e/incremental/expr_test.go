@@ -132,6 +132,13 @@ func (g *generator) link(left, right []column) string {
 	if k == integer && g.oneIn(12) {
 		other = oneOf(g.chooser, []kind{numeric, float})
 	}
+	if g.oneIn(8) {
+		if g.oneIn(2) && other == k {
+			left, right = right, left
+		}
+		bounds := scope{local: right, flat: true}
+		return fmt.Sprintf("(%s BETWEEN %s AND %s)", g.expr(scope{local: left, flat: true}, k), g.expr(bounds, other), g.expr(bounds, k))
+	}
 	operator := g.word("=", "=", "=", "=", "IS NOT DISTINCT FROM", g.comparison(), g.comparison())
 	return fmt.Sprintf("(%s %s %s)", g.expr(scope{local: left, flat: true}, k), operator, g.expr(scope{local: right, flat: true}, other))
 }

@@ -53,9 +53,6 @@ func (g *generator) join(left source, outer []column) source {
 	}
 	on := g.link(left.columns, right.columns)
 	s := scope{local: joined.columns, outer: outer}
-	if join == "FULL JOIN" { // There a subquery may read only one input.
-		s = oneOf(g.chooser, []scope{{s.local, outer, true}, {left.columns, outer, false}, {right.columns, outer, false}})
-	}
 	switch n := g.pick(10); {
 	case lateral && n < 6:
 		on = "true"

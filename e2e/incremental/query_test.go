@@ -91,7 +91,8 @@ func (g *generator) query(outer []column, wanted []kind) string {
 	case n < 13:
 		order := g.positions(len(wanted))
 		if g.oneIn(4) {
-			return fmt.Sprintf("%s%s FETCH FIRST %d ROWS WITH TIES", g.selectFrom(outer, wanted, ""), g.orderBy(order[:1]), 1+g.pick(3))
+			return fmt.Sprintf("%s%s FETCH FIRST %s ROWS WITH TIES", g.selectFrom(outer, wanted, ""), g.orderBy(order[:1]),
+				g.word("1", "2", "3", "(SELECT count(*) % 4 FROM bag)"))
 		}
 		return g.selectFrom(outer, wanted, "") + g.orderBy(order) +
 			g.word(" LIMIT 1", " LIMIT 3", " LIMIT 2 OFFSET 1", " OFFSET 2", " LIMIT 1 OFFSET 2", " LIMIT 1500", " LIMIT 200 OFFSET 3", " OFFSET 1")

@@ -98,7 +98,7 @@ func lockedTable(tree *ast.Query) (*ast.Select, *ast.Table, error) {
 		return refuse(" with DISTINCT, GROUP BY or HAVING", hint)
 	}
 	from, ok := body.From[0].(*ast.Table)
-	if !ok || from.AsOf != nil || len(from.Alias.Columns) > 0 ||
+	if !ok || from.AsOf != nil || from.Sample != nil || len(from.Alias.Columns) > 0 ||
 		tree.With != nil && slices.ContainsFunc(tree.With.Tables, func(t ast.CommonTable) bool { return t.Name.Name == from.Name.String() }) {
 		return refuse(" on anything but one table", hint)
 	}

@@ -29,6 +29,7 @@ const (
 	InvalidArgumentForPower         Code = "2201F"
 	InvalidArgumentForWidthBucket   Code = "2201G"
 	InvalidRowCountInLimit          Code = "2201W"
+	InvalidTablesampleArgument      Code = "2202H"
 	InvalidRowCountInOffset         Code = "2201X"
 	CharacterNotInRepertoire        Code = "22021"
 	InvalidParameterValue           Code = "22023"

@@ -46,6 +46,22 @@ type CommonTable struct {
 	Write Statement
 	// Materialized and NotMaterialized are the hints of those names.
 	Materialized, NotMaterialized bool
+	Search                        *Search
+	Cycle                         *Cycle
+}
+
+// Search is SEARCH {DEPTH | BREADTH} FIRST BY columns SET column.
+type Search struct {
+	Breadth bool
+	By      []Ident
+	Set     Ident
+}
+
+// Cycle is CYCLE columns SET column [TO value DEFAULT value] USING column.
+type Cycle struct {
+	Columns     []Ident
+	Set, Using  Ident
+	To, Default Expr
 }
 
 // Select is a SELECT up to its WINDOW and QUALIFY clauses.

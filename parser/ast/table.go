@@ -20,7 +20,14 @@ type Table struct {
 	Name  Name
 	Alias Alias
 	// AsOf is the time in FOR SYSTEM_TIME AS OF.
-	AsOf Expr
+	AsOf   Expr
+	Sample *Sample
+}
+
+// Sample is TABLESAMPLE method (percent) [REPEATABLE (seed)].
+type Sample struct {
+	Method        Ident
+	Percent, Seed Expr
 }
 
 // DerivedTable is a query in FROM.

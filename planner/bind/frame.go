@@ -10,6 +10,7 @@ import (
 	"streamsql/dyntable/plan"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
+	"streamsql/planner/logical"
 )
 
 var (
@@ -17,29 +18,28 @@ var (
 	exclusions = [...]string{ast.ExcludeCurrentRow: "current row", ast.ExcludeGroup: "group", ast.ExcludeTies: "ties"}
 
 	defaultFrame = plan.Frame{Unit: "range", Start: plan.Bound{Unbounded: true}}
-
-	errFrameOffset = sqlerr.New(sqlerr.InvalidPrecedingOrFollowingSize, "invalid preceding or following size in window function")
 )
 
-// frame binds the frame of a window that is ordered by the given expressions.
-func (s *scope) frame(w *ast.Window, order []*expr.Expr) plan.Frame {
+// frame binds the frame of a window that is ordered by the given expressions. It also returns [logical.OverCall.Offsets].
+func (s *scope) frame(w *ast.Window, order []*expr.Expr) (frame plan.Frame, offsets [2]*expr.Expr) {
 	f := w.Frame
 	if f == nil {
-		return defaultFrame
+		return defaultFrame, offsets
 	}
 	if f.Unit == ast.FrameGroups && len(order) == 0 {
 		at(w).fail(sqlerr.WindowingError, "GROUPS mode requires an ORDER BY clause")
 	}
 	unit := frameUnits[f.Unit]
-	bound := func(b ast.Bound, which string) plan.Bound {
+	bound := func(b ast.Bound, end int) plan.Bound {
 		following := b.Kind == ast.Following
 		switch {
 		case b.Offset == nil:
 			return plan.Bound{Unbounded: b.Kind != ast.CurrentRow}
 		case f.Unit != ast.FrameRange:
-			n := s.frameOffset(strings.ToUpper(unit), which, b.Offset, changelog.Int8).Words[0]
-			if n < 0 {
-				at(b.Offset).fail(sqlerr.InvalidPrecedingOrFollowingSize, "frame %s offset must not be negative", which)
+			count := s.frameOffset(unit, end, b.Offset, changelog.Int8)
+			n, known := count.Word()
+			if !known {
+				n, offsets[end] = 1, count
 			}
 			if !following {
 				n = -n
@@ -48,27 +48,33 @@ func (s *scope) frame(w *ast.Window, order []*expr.Expr) plan.Frame {
 		case len(order) != 1:
 			at(w).fail(sqlerr.WindowingError, "RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column")
 		}
+		step := s.frameOffset(unit, end, b.Offset, s.stepKind(order[0].Type.Kind, b.Offset))
+		if hasParam(step) {
+			offsets[end] = step
+		}
 		descending := w.OrderBy[0].Descending
-		value := s.moved(order[0], b.Offset, which, following != descending, (which == "starting") != descending)
+		value := s.moved(at(b.Offset), order[0], step, following != descending, (end == 0) != descending)
 		return plan.Bound{Value: new(s.overInputs.binding(s, value)), Following: following}
 	}
-	return plan.Frame{Unit: unit, Start: bound(f.Start, "starting"), End: bound(f.End, "ending"), Exclude: exclusions[f.Exclude]}
+	frame = plan.Frame{Unit: unit, Start: bound(f.Start, 0), End: bound(f.End, 1), Exclude: exclusions[f.Exclude]}
+	return frame, offsets
 }
 
-func (s *scope) frameOffset(unit, which string, e ast.Expr, kind changelog.Kind) *changelog.Vector {
-	v := s.constant(unit, at(e), s.argument(clause{name: unit}, e, kind))
-	if v.IsNull(0) {
-		at(e).fail(sqlerr.NullValueNotAllowed, "frame %s offset must not be null", which)
+// frameOffset returns a constant that it has checked, or an expression of the statement's parameters.
+func (s *scope) frameOffset(unit string, end int, e ast.Expr, kind changelog.Kind) *expr.Expr {
+	name := strings.ToUpper(unit)
+	offset := s.argument(clause{name: name}, e, kind)
+	if hasParam(offset) && !s.varies(offset) && expr.VolatilityOf(offset) <= expr.Stable {
+		return offset
 	}
-	return v
+	value := s.constant(name, at(e), offset)
+	at(e).check(logical.CheckFrameOffset(value, unit, end))
+	return expr.Constant(value, 0)
 }
 
-// moved returns a sort value moved up or down by a RANGE offset, and no further than
-// its kind can go. Lower says that it is the least value in the frame, and not the greatest.
-func (s *scope) moved(value *expr.Expr, offset ast.Expr, which string, up, lower bool) *expr.Expr {
-	p, kind := at(offset), value.Type.Kind
-	call := func(name string, args ...*expr.Expr) *expr.Expr { return p.must(expr.Call(name, args...)) }
-	by := changelog.Interval
+// stepKind returns the kind of a RANGE offset for sort values of a kind.
+func (s *scope) stepKind(kind changelog.Kind, offset ast.Expr) changelog.Kind {
+	p, by := at(offset), changelog.Interval
 	switch {
 	case kind.IsInteger():
 		by = changelog.Int8
@@ -83,10 +89,14 @@ func (s *scope) moved(value *expr.Expr, offset ast.Expr, which string, up, lower
 		p.check(sqlerr.New(sqlerr.FeatureNotSupported, "RANGE with offset PRECEDING/FOLLOWING is not supported for column type %s and offset type %s",
 			kind, t.Base()).WithHint("Cast the offset value to an appropriate type."))
 	}
-	step := expr.Constant(s.frameOffset("RANGE", which, offset, by), 0)
-	if s.constant("RANGE", p, call("<", step, expr.Literal("0"))).IsTrue(0) {
-		p.check(errFrameOffset)
-	}
+	return by
+}
+
+// moved returns a sort value moved up or down by a RANGE offset, and no further than
+// its kind can go. Lower says that it is the least value in the frame, and not the greatest.
+func (s *scope) moved(p place, value, step *expr.Expr, up, lower bool) *expr.Expr {
+	kind, by := value.Type.Kind, step.Type.Kind
+	call := func(name string, args ...*expr.Expr) *expr.Expr { return p.must(expr.Call(name, args...)) }
 	operator, beyond := "-", "<"
 	if up {
 		operator, beyond = "+", ">"
@@ -95,12 +105,12 @@ func (s *scope) moved(value *expr.Expr, offset ast.Expr, which string, up, lower
 	switch {
 	case kind.IsInteger():
 		edge := [...]int64{changelog.Int2: math.MaxInt16, changelog.Int4: math.MaxInt32, changelog.Int8: math.MaxInt64}[kind]
-		n, _ := step.Word()
-		last := edge - n
+		back := "-"
 		if !up {
-			edge, last = -edge-1, -last-1
+			edge, back = -edge-1, "+"
 		}
-		result = p.must(expr.Case(call(beyond, value, expr.Int(changelog.Int8, last)), expr.Int(changelog.Int8, edge), result))
+		last := call(back, expr.Int(changelog.Int8, edge), step)
+		result = p.must(expr.Case(call(beyond, value, last), expr.Int(changelog.Int8, edge), result))
 	case kind == changelog.Date && lower:
 		result = call("+", result, expr.Literal("23:59:59.999999"))
 	case kind == changelog.Time:

@@ -86,6 +86,9 @@ func (s *scope) source(t ast.TableExpr) source {
 		return s.join(t)
 	case *ast.Table:
 		it, src.asOf = s.table(t.Name).rename(t.Alias), t.AsOf
+		if t.Sample != nil {
+			s.sample(it, t.Sample)
+		}
 	case *ast.DerivedTable:
 		inSight := s.items
 		if !t.Lateral {

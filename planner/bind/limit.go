@@ -16,15 +16,12 @@ import (
 func (s *scope) sort(input *logical.Node, keys []changelog.SortKey, q *ast.Query) *logical.Node {
 	offset, limit := s.rowCount("OFFSET", q.Offset), s.rowCount("LIMIT", q.Limit)
 	if s.varies(offset) || s.varies(limit) {
-		if q.WithTies {
-			at(q.Limit).refuse("WITH TIES for a count that is not a constant", "Filter on rank() instead.")
-		}
-		input, offset, limit = s.numberedRows(input, keys, offset, limit), nil, nil
+		input, offset, limit = s.numberedRows(input, keys, offset, limit, q.WithTies), nil, nil
 	}
 	if len(keys) == 0 && offset == nil && limit == nil {
 		return input
 	}
-	return &logical.Node{Inputs: []*logical.Node{input}, Sort: &logical.Sort{OrderBy: keys, Offset: offset, Limit: limit, WithTies: q.WithTies}}
+	return &logical.Node{Inputs: []*logical.Node{input}, Sort: &logical.Sort{OrderBy: keys, Offset: offset, Limit: limit, WithTies: q.WithTies && limit != nil}}
 }
 
 func (s *scope) rowCount(what string, count ast.Expr) *expr.Expr {
@@ -44,19 +41,27 @@ func (b *binder) varies(count *expr.Expr) bool {
 	return len(expr.Columns(count)) > 0 || b.function != nil && hasParam(count)
 }
 
-// numberedRows applies an offset and a limit, either of which may be nil, as a filter on row_number().
-func (s *scope) numberedRows(input *logical.Node, keys []changelog.SortKey, offset, limit *expr.Expr) *logical.Node {
-	bigint := changelog.Int8.Type()
+// numberedRows applies an offset and a limit, either of which may be nil, as a filter on
+// row_number(). With ties the limit is on rank().
+func (s *scope) numberedRows(input *logical.Node, keys []changelog.SortKey, offset, limit *expr.Expr, withTies bool) *logical.Node {
 	call := func(name string, args ...*expr.Expr) *expr.Expr { return nowhere.must(expr.Call(name, args...)) }
-	number := s.ids.Column("row_number", bigint)
-	over := &logical.Over{OrderBy: slices.Clone(keys), Calls: []logical.OverCall{{
-		Column: number, Call: plan.OverCall{Call: aggregate.Call{Name: number.Name, Type: bigint}, Frame: defaultFrame},
-	}}}
-	rank := number.Expr()
+	over := &logical.Over{OrderBy: slices.Clone(keys)}
+	// counted returns a row's rank, less the offset.
+	counted := func(ranking plan.Ranking) *expr.Expr {
+		c := s.ids.Column(string(ranking), changelog.Int8.Type())
+		over.Calls = append(over.Calls, logical.OverCall{Column: c, Call: plan.OverCall{Call: aggregate.Call{Name: c.Name, Type: c.Type}, Frame: defaultFrame}})
+		if offset == nil {
+			return c.Expr()
+		}
+		return call("-", c.Expr(), nowhere.must(expr.Coalesce(call("checked_offset", offset), expr.Int(changelog.Int8, 0))))
+	}
+	rank := counted(plan.RowNumber)
 	var conditions []*expr.Expr
 	if offset != nil {
-		rank = call("-", rank, nowhere.must(expr.Coalesce(call("checked_offset", offset), expr.Int(changelog.Int8, 0))))
 		conditions = append(conditions, call(">", rank, expr.Int(changelog.Int8, 0)))
+	}
+	if withTies {
+		rank = counted(plan.Rank)
 	}
 	if limit != nil {
 		conditions = append(conditions, call("is not false", call("<=", rank, call("checked_limit", limit))))

@@ -214,7 +214,9 @@ func (s *scope) expandStar(star *ast.Star, add func(name changelog.Column, e *ex
 	p := at(star)
 	addAll := func(owner *scope, it *item) {
 		for i := range it.columns {
-			add(it.columns[i].Column.Column, owner.read(&it.columns[i], p))
+			if !it.columns[i].unlisted {
+				add(it.columns[i].Column.Column, owner.read(&it.columns[i], p))
+			}
 		}
 	}
 	var row *expr.Expr

@@ -131,8 +131,9 @@ func (s *scope) windowCall(c *ast.Call) *expr.Expr {
 	call := plan.OverCall{
 		Call:        a.call(func(e *expr.Expr) logical.ID { return s.overInputs.binding(s, e) }),
 		IgnoreNulls: c.IgnoreNulls && isWindowFunction(name),
-		Frame:       s.frame(w, order),
 	}
+	var offsets [2]*expr.Expr
+	call.Frame, offsets = s.frame(w, order)
 	if i := slices.IndexFunc(s.overs, func(o *logical.Over) bool {
 		return slices.Equal(o.PartitionBy, over.PartitionBy) && slices.Equal(o.OrderBy, over.OrderBy)
 	}); i >= 0 {
@@ -140,9 +141,11 @@ func (s *scope) windowCall(c *ast.Call) *expr.Expr {
 	} else {
 		s.overs = append(s.overs, over)
 	}
-	i := slices.IndexFunc(over.Calls, func(known logical.OverCall) bool { return reflect.DeepEqual(known.Call, call) })
+	i := slices.IndexFunc(over.Calls, func(known logical.OverCall) bool {
+		return reflect.DeepEqual(known.Call, call) && slices.EqualFunc(known.Offsets[:], offsets[:], expr.Equal)
+	})
 	if i < 0 {
-		i, over.Calls = len(over.Calls), append(over.Calls, logical.OverCall{Column: s.ids.Column(name, call.Type), Call: call})
+		i, over.Calls = len(over.Calls), append(over.Calls, logical.OverCall{Column: s.ids.Column(name, call.Type), Call: call, Offsets: offsets})
 	}
 	checkOperands(len(over.Calls) + len(s.overs))
 	return s.standIn(windowFunctions, over.Calls[i].Column, p)

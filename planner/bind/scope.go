@@ -121,6 +121,8 @@ type column struct {
 	// origin is the relation that has the column at position, if any.
 	origin   *catalog.Dependency
 	position int
+	// unlisted hides it from *.
+	unlisted bool
 }
 
 func columnsOf(list []logical.Column) []column {

@@ -18,6 +18,9 @@ type commonTable struct {
 	state tableState
 	// references are the places that name it, under its present name.
 	references []place
+	// own counts its columns before those of SEARCH and CYCLE, and previous has those as its recursive term reads them.
+	own      int
+	previous []logical.Column
 }
 
 type tableState uint8
@@ -54,6 +57,9 @@ func (s *scope) with(w *ast.With) *scope {
 	for _, t := range slices.Clone(s.tables) {
 		if t.state == unbound {
 			s.bindRecursive(t)
+		}
+		if (t.source.Search != nil || t.source.Cycle != nil) && t.previous == nil {
+			at(t.source.Name).fail(sqlerr.SyntaxError, "WITH query is not recursive")
 		}
 	}
 	return s
@@ -100,7 +106,14 @@ func (s *scope) commonTable(name ast.Name) *item {
 		for _, c := range t.columns {
 			ref.Columns = append(ref.Columns, s.newColumn(c.Column))
 		}
-		return &item{name: name.Name, node: &logical.Node{Ref: ref}, columns: columnsOf(ref.Columns)}
+		it := &item{name: name.Name, node: &logical.Node{Ref: ref}, columns: columnsOf(ref.Columns)}
+		if t.state == inRecursiveTerm {
+			t.previous = slices.Clone(ref.Columns[t.own:])
+			for i := t.own; i < len(it.columns); i++ {
+				it.columns[i].unlisted = true
+			}
+		}
+		return it
 	}
 	return nil
 }
@@ -137,6 +150,9 @@ func (s *scope) recursiveUnion(t *commonTable, union *ast.SetOperation) relation
 		first = s.mysqlFirstTerm(first)
 	}
 	t.define(s.binder, first)
+	t.own = len(first.columns)
+	start := s.traced(t, first, nil)
+	t.define(s.binder, start)
 	t.state = inRecursiveTerm
 	step := s.body(union.Right, false)
 	if len(t.references) == 0 {
@@ -158,8 +174,16 @@ func (s *scope) recursiveUnion(t *commonTable, union *ast.SetOperation) relation
 		}
 	}
 	stepRoot, stepIDs := s.convert(step, recursion.Columns, at(union.Right))
-	recursion.From = [][]logical.ID{logical.IDsOf(first.columns), stepIDs}
-	return relation{root: &logical.Node{Inputs: []*logical.Node{first.root, stepRoot}, Recursion: recursion}, columns: recursion.Columns}
+	step = relation{root: stepRoot, columns: slices.Clone(recursion.Columns)}
+	for i, id := range stepIDs {
+		step.columns[i].ID = id
+	}
+	step = s.traced(t, step, t.previous)
+	for _, c := range start.columns[t.own:] {
+		recursion.Columns = append(recursion.Columns, s.newColumn(c.Column))
+	}
+	recursion.From = [][]logical.ID{logical.IDsOf(start.columns), logical.IDsOf(step.columns)}
+	return relation{root: &logical.Node{Inputs: []*logical.Node{start.root, step.root}, Recursion: recursion}, columns: recursion.Columns}
 }
 
 // checkReference gives up if the recursive reference is where its rows would not only add to the result.

@@ -81,6 +81,9 @@ func timeOperator(n *plan.Node, in row) (what, state string) {
 			clause(": ", join(s.Calls, func(c aggregate.Call) string { return c.Name })), "one entry per group and slice of its open windows"
 	case n.Late != nil:
 		what = "Late rows " + when(n.Late.Invert, "only") + when(!n.Late.Invert, "removed") + ", for "
+		if n.Late.Uncounted {
+			what = "Late rows removed uncounted, for "
+		}
 		if w := n.Late.Window; w != nil {
 			return what + in.window(w) + lateness(n.Late.Lateness), ""
 		}
@@ -99,6 +102,8 @@ func timeOperator(n *plan.Node, in row) (what, state string) {
 	case n.CountWindow != nil:
 		w := n.CountWindow
 		return fmt.Sprintf("CountWindow of %d rows every %d", w.Size, w.Slide) + in.partition(w.PartitionBy, nil), "a count per partition"
+	case n.Inserts != nil:
+		return "Inserts only", ""
 	case n.Expire != nil:
 		return "Expire" + clause(" from ", in.optional(n.Expire.From)) + clause(" until ", in.optional(n.Expire.Until)), "rows until their time"
 	}
@@ -206,6 +211,8 @@ func (e *explainer) join(n *plan.Node) (what, state string) {
 		t := j.Threshold
 		operator := when(t.Below, "<") + when(!t.Below, ">") + when(t.OrEqual, "=")
 		return fmt.Sprintf("%s where %s %s %s", what, both.name(t.Columns[0]), operator, both.name(width+t.Columns[1])), "all rows of both inputs, in order"
+	case j.Band != nil:
+		return what, "all rows of both inputs, searched by range"
 	}
 	return what, "all rows of both inputs"
 }

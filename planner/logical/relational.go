@@ -68,6 +68,8 @@ type Aggregate struct {
 	Groupings []Grouping `json:",omitempty"`
 	// Emit is set by rewriting, from the Emit node above.
 	Emit *Emit `json:",omitempty"`
+	// SetOf is set by rewriting, to one ID for all the aggregates that it makes of a query's grouping sets.
+	SetOf ID `json:",omitempty"`
 }
 
 // AggregateCall defines a column by an aggregate. Call's Args, Filter and OrderBy are input columns.
@@ -124,6 +126,9 @@ type Over struct {
 type OverCall struct {
 	Column
 	Call plan.OverCall
+	// Offsets has those of the frame's start and end that read a parameter. The planner checks
+	// them, and for ROWS and GROUPS multiplies the bound's Offset, which is 1 or -1, by them.
+	Offsets [2]*expr.Expr `json:",omitzero"`
 }
 
 // Sort is ORDER BY, OFFSET and LIMIT, any of which may be absent.

@@ -37,8 +37,10 @@ func (b *Builder) aggregate(n *logical.Node) (stream, error) {
 			return b.revisedSessions(s, a, w.Window, session)
 		}
 	}
-	if t := e.Trigger; (t.EveryRows > 0 || t.When != nil || t.Discarding || evicts(t)) && !s.appendOnly() {
-		return stream{}, errUpdatingInput("EMIT EVERY n ROWS, EMIT WHEN, DISCARDING or EVICT", s)
+	if t := e.Trigger; t.EveryRows > 0 || t.When != nil || t.Discarding || evicts(t) {
+		if s, err = b.arrivals("EMIT EVERY n ROWS, EMIT WHEN, DISCARDING or EVICT", s); err != nil {
+			return stream{}, err
+		}
 	}
 	if !closes || !b.Continuous {
 		if err := checkUnwindowed(e); err != nil {
@@ -49,7 +51,7 @@ func (b *Builder) aggregate(n *logical.Node) (stream, error) {
 		}
 		return b.group(b.narrow(s), a, nil), nil
 	}
-	if s, err = b.withoutLate(input, s, end, e.Lateness); err != nil {
+	if s, err = b.withoutLate(input, s, end, a); err != nil {
 		return stream{}, err
 	}
 	s = b.narrow(s)
@@ -197,7 +199,7 @@ func (b *Builder) foldedSession(s stream, a *logical.Aggregate, w *logical.Windo
 // slicedAggregate folds each row into its slice, and each slice into its windows.
 func (b *Builder) slicedAggregate(s stream, a *logical.Aggregate, w *logical.Window, others []logical.ID) (stream, error) {
 	spec := fixedWindow(w, b.time(s, w.Time))
-	s, err := b.removeLate(s, w, spec)
+	s, err := b.removeLate(s, w, spec, a)
 	if err != nil {
 		return stream{}, err
 	}

@@ -50,8 +50,11 @@ type Builder struct {
 	lastID logical.ID
 	// built holds the streams of the nodes that are asked for more than once.
 	built map[*logical.Node]stream
-	// punctual holds the windows that must remove late rows, for an operator that closes them.
-	punctual map[*logical.Node]bool
+	// punctual holds the windows that must remove late rows, for an operator that closes them: each
+	// with that operator if it is an aggregate.
+	punctual map[*logical.Node]*logical.Aggregate
+	// counting holds, for each query with grouping sets, the aggregate that counts its late rows.
+	counting map[logical.ID]*logical.Aggregate
 	// working is the working table of the recursion whose step is being built.
 	working logical.ID
 }
@@ -87,7 +90,7 @@ func NewBuilder(options Options, programs ...*rewrite.Program) *Builder {
 }
 
 func (b *Builder) build(p *rewrite.Program) (stream, error) {
-	b.program, b.built, b.punctual = p, map[*logical.Node]stream{}, map[*logical.Node]bool{}
+	b.program, b.built, b.punctual, b.counting = p, map[*logical.Node]stream{}, map[*logical.Node]*logical.Aggregate{}, nil
 	b.UsedParams = b.UsedParams || p.UsedParams
 	return b.lower(p.Root)
 }

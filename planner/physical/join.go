@@ -59,12 +59,14 @@ func (j *joining) split(conditions []*expr.Expr) {
 	}
 }
 
+// sameKind reports whether equal values of two types have equal keys.
+func sameKind(a, b changelog.Type) bool {
+	return a.Base().Equal(b.Base()) || a.Kind.IsInteger() && b.Kind.IsInteger() || a.Kind.IsText() && b.Kind.IsText()
+}
+
 // keyPair returns the operands of an equality as a pair that [plan.Join.Keys] allows.
 func keyPair(a, b *expr.Expr) (_, _ *expr.Expr, ok bool) {
-	fits := func(a, b changelog.Type) bool {
-		return a.Base().Equal(b.Base()) || a.Kind.IsInteger() && b.Kind.IsInteger() || a.Kind.IsText() && b.Kind.IsText()
-	}
-	if x, y := scalar.Unwidened(a), scalar.Unwidened(b); fits(x.Type, y.Type) {
+	if x, y := scalar.Unwidened(a), scalar.Unwidened(b); sameKind(x.Type, y.Type) {
 		return x, y, true
 	}
 	both, t, err := expr.Unify("JOIN", a, b)
@@ -76,7 +78,7 @@ func keyPair(a, b *expr.Expr) (_, _ *expr.Expr, ok bool) {
 			return nil, nil, false
 		}
 	}
-	return both[0], both[1], fits(both[0].Type, both[1].Type)
+	return both[0], both[1], sameKind(both[0].Type, both[1].Type)
 }
 
 // prepare narrows both inputs to what the join needs, and returns their key columns.
@@ -172,7 +174,7 @@ func (b *Builder) regularJoin(n *logical.Node, j *joining) (stream, error) {
 		j.inputs[side] = s
 	}
 	var threshold *plan.Threshold
-	if b.Continuous && ends == nil && interval == nil {
+	if ends == nil && interval == nil {
 		threshold = b.takeThreshold(j, needed)
 	}
 	var spent *plan.Spent
@@ -184,6 +186,9 @@ func (b *Builder) regularJoin(n *logical.Node, j *joining) (stream, error) {
 	node := &plan.Join{Kind: j.kind, Keys: [2][]int{left.positions(keys[0]), right.positions(keys[1])}, Interval: interval, Threshold: threshold}
 	if spent != nil {
 		node.Spent, spent.Column = spent, j.inputs[spent.Input].position(spent.Column)
+	}
+	if ends == nil && interval == nil && spent == nil {
+		node.Band = j.band()
 	}
 	if threshold != nil {
 		threshold.Columns = [2]int{left.position(j.compared[0]), right.position(j.compared[1])}

@@ -88,7 +88,7 @@ func (b *Builder) AddOneOff(p *rewrite.Program) error {
 // limitRecursion lets a LIMIT end a recursive query whose rows go straight to it, as in PostgreSQL.
 func (b *Builder) limitRecursion(output plan.Output) {
 	n := b.plan.Nodes[output.Node]
-	for n.Project != nil {
+	for n.Project != nil || n.TopN != nil && n.TopN.TakesFirst() && n.TopN.Offset == 0 {
 		n = b.plan.Nodes[n.Inputs[0]]
 	}
 	if n.Recursion != nil && output.Limit != nil && len(output.OrderBy) == 0 && *output.Limit < math.MaxInt64-output.Offset {

@@ -110,11 +110,12 @@ func looksAhead(call plan.OverCall) bool {
 
 func (b *Builder) match(s stream, m *logical.Match) (stream, error) {
 	order := m.Spec.OrderBy
-	switch {
-	case !b.Continuous:
+	if !b.Continuous {
 		s = b.settle(b.narrow(s))
-	case !s.appendOnly():
-		return stream{}, errUpdatingInput("MATCH_RECOGNIZE", s)
+	}
+	s, err := b.arrivals("MATCH_RECOGNIZE", s)
+	if err != nil {
+		return stream{}, err
 	}
 	if len(order) == 0 || b.Continuous && !b.ordersByTime(s, order) {
 		return stream{}, sqlerr.Unsupported("MATCH_RECOGNIZE that is not ordered by time").

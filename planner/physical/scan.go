@@ -81,6 +81,14 @@ func (o Options) Required(r *catalog.Relation, versioned bool) []int {
 	return nil
 }
 
+// Updating is [rewrite.Options.Updating].
+func (o Options) Updating(r *catalog.Relation) bool {
+	if r.Kind == catalog.OutsideTable {
+		return o.Traits[r.ID].Updating
+	}
+	return !r.AppendOnly
+}
+
 // ingestionTime returns the column, if any, that is a relation's time without a declared watermark.
 func ingestionTime(r *catalog.Relation) []int {
 	i := slices.IndexFunc(r.Columns, func(c catalog.Column) bool { return c.Metadata == catalog.IngestionTime && !c.Dropped })

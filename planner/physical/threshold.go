@@ -1,8 +1,6 @@
 package physical
 
 import (
-	"slices"
-
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/plan"
 	"streamsql/planner/logical"
@@ -12,6 +10,9 @@ import (
 // takeThreshold makes a join's only condition a threshold, if it is an inequality between
 // the inputs and nothing else of one is needed. That one becomes the right.
 func (b *Builder) takeThreshold(j *joining, needed logical.Set) *plan.Threshold {
+	if !b.Continuous && (j.kind == plan.Inner || j.pairsFew()) {
+		return nil // No bound moves, so the gain is only in not visiting each match.
+	}
 	sides := [2]logical.Set{j.inputs[0].ids(), j.inputs[1].ids()}
 	if j.kind == plan.Inner && len(j.rest) == 1 && needed.Meets(sides[1]) && !needed.Meets(sides[0]) {
 		other := j.swapped()
@@ -37,7 +38,7 @@ func (b *Builder) takeThreshold(j *joining, needed logical.Set) *plan.Threshold 
 	}
 	operands := [2]*expr.Expr{left, right}
 	for side, e := range operands {
-		if !logical.ColumnsOf(e).Within(sides[side]) || !canOnlyOverflow(e) {
+		if !logical.ColumnsOf(e).Within(sides[side]) || scalar.IsRisky(e) {
 			return nil
 		}
 	}
@@ -56,15 +57,4 @@ func (j *joining) swapped() *joining {
 		other.equalities = append(other.equalities, scalar.Equality{Left: q.Right, Right: q.Left, NullsMatch: q.NullsMatch})
 	}
 	return other
-}
-
-// canOnlyOverflow reports whether e is safe to compute for rows that meet no other,
-// which is so of arithmetic that divides only by constants.
-func canOnlyOverflow(e *expr.Expr) bool {
-	if !expr.CanFail(e) {
-		return true
-	}
-	arithmetic := e.Op == expr.OpCall && (e.Name == "+" || e.Name == "-" || e.Name == "*" ||
-		e.Name == "/" && e.Args[1].Op == expr.OpConstant)
-	return (arithmetic || scalar.Injective(e)) && !slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return !canOnlyOverflow(arg) })
 }

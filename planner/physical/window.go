@@ -36,18 +36,14 @@ func (b *Builder) windowInput(n *logical.Node) (stream, error) {
 	if err != nil {
 		return stream{}, err
 	}
+	if n.Window.Kind == logical.Count {
+		if s, err = b.arrivals("a count window", s); err != nil {
+			return stream{}, err
+		}
+	}
 	s = b.narrow(s)
 	b.built[n.Inputs[0]] = s
-	if n.Window.Kind == logical.Count && !s.appendOnly() {
-		return stream{}, errUpdatingInput("a count window", s)
-	}
 	return s, nil
-}
-
-func errUpdatingInput(operator string, s stream) error {
-	return sqlerr.Unsupported("%s over an input that changes its rows", operator).
-		WithDetail("Rows are updated or deleted by %s.", s.updatedBy).
-		WithHint("Read an append-only table, such as one with a watermark and no primary key.")
 }
 
 func (b *Builder) window(n *logical.Node) (stream, error) {
@@ -62,9 +58,9 @@ func (b *Builder) window(n *logical.Node) (stream, error) {
 		return b.session(s, w)
 	default:
 		spec, end := fixedWindow(w, b.time(s, w.Time)), openEnd
-		if b.punctual[n] {
+		if closer, ok := b.punctual[n]; ok {
 			end = punctualEnd
-			if s, err = b.removeLate(s, w, spec); err != nil {
+			if s, err = b.removeLate(s, w, spec, closer); err != nil {
 				return stream{}, err
 			}
 		}
@@ -101,14 +97,28 @@ func (b *Builder) assign(s stream, w *logical.Window, spec plan.Window, end role
 	return b.extend(&plan.Node{Window: &spec}, s, bounds...)
 }
 
-// removeLate counts and removes the rows of a window's input that are too late for it.
-func (b *Builder) removeLate(s stream, w *logical.Window, spec plan.Window) (stream, error) {
+// countedElsewhere reports whether a, which may be nil, leaves its late rows for another grouping set to count.
+func (b *Builder) countedElsewhere(a *logical.Aggregate) bool {
+	if a == nil || a.SetOf == 0 {
+		return false
+	}
+	if b.counting == nil {
+		b.counting = map[logical.ID]*logical.Aggregate{}
+	}
+	if b.counting[a.SetOf] == nil {
+		b.counting[a.SetOf] = a
+	}
+	return b.counting[a.SetOf] != a
+}
+
+// removeLate counts and removes the rows of a window's input that are too late for it. Closer is the aggregate that they were for, if any.
+func (b *Builder) removeLate(s stream, w *logical.Window, spec plan.Window, closer *logical.Aggregate) (stream, error) {
 	if spec.Time.Clock != plan.EventTime {
 		return s, nil
 	}
 	late := plan.Late{Window: &spec, Lateness: clauses(w.Emit).Lateness}
 	inverted := late
-	inverted.Invert = true
+	inverted.Invert, late.Uncounted = true, b.countedElsewhere(closer)
 	return b.extend(&plan.Node{Late: &late}, s), b.lateRows(s, w, &plan.Node{Late: &inverted})
 }
 
@@ -149,17 +159,21 @@ func clausesBelow(n *logical.Node) logical.Emit {
 
 // withoutLate returns s, the stream of n, without the rows that come after the window
 // that ends at a column has closed. Where it can it removes them before they are given
-// their windows, so that a row is counted once.
-func (b *Builder) withoutLate(n *logical.Node, s stream, end column, lateness int64) (stream, error) {
+// their windows, so that a row is counted once. Closer is as for [Builder.removeLate].
+func (b *Builder) withoutLate(n *logical.Node, s stream, end column, closer *logical.Aggregate) (stream, error) {
 	if end.role != openEnd || end.clock != plan.EventTime {
 		return s, nil
 	}
 	if w := windowBelow(n); w != nil && w.Window.Kind != logical.Count && w.Window.Columns[1].ID == end.ID {
-		b.punctual[w] = true
+		b.punctual[w] = closer
 		return b.lower(n)
 	}
 	s = b.narrow(s)
-	return b.extend(&plan.Node{Late: &plan.Late{End: s.position(end.ID), Lateness: lateness}}, s), nil
+	late := &plan.Late{End: s.position(end.ID), Uncounted: b.countedElsewhere(closer)}
+	if closer != nil {
+		late.Lateness = clauses(closer.Emit).Lateness
+	}
+	return b.extend(&plan.Node{Late: late}, s), nil
 }
 
 // closing prepares the input of a window top-N or join, which emits each window once.
@@ -168,7 +182,7 @@ func (b *Builder) closing(operator string, n *logical.Node, s stream, end column
 		return stream{}, sqlerr.Unsupported("ALLOW LATENESS on %s", operator).
 			WithHint("It applies to a window aggregate. Let the watermark trail further instead.")
 	}
-	return b.withoutLate(n, s, end, 0)
+	return b.withoutLate(n, s, end, nil)
 }
 
 func (b *Builder) sessionOf(s stream, w *logical.Window) *plan.Session {

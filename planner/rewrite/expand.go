@@ -48,11 +48,24 @@ func (r *rewriter) expand(n *logical.Node) *logical.Node {
 		return r.distinct(n.Inputs[0], n.Distinct.On)
 	case n.SetOperation != nil:
 		return r.expandSetOperation(n)
-	case n.Aggregate != nil && len(n.Aggregate.Sets)+len(n.Aggregate.Groupings) > 0:
-		return r.expandGroupingSets(n)
+	case n.Aggregate != nil:
+		return r.expandAggregate(n)
+	case n.Over != nil:
+		r.fixFrames(n.Over)
 	}
 	n.Subqueries = nil
 	return n
+}
+
+func (r *rewriter) expandAggregate(n *logical.Node) *logical.Node {
+	var ranks []logical.Binding
+	if r.Continuous {
+		ranks = r.countDenseRanks(n)
+	}
+	if len(n.Aggregate.Sets)+len(n.Aggregate.Groupings) > 0 {
+		n = r.expandGroupingSets(n)
+	}
+	return logical.NewCompute(n, ranks...)
 }
 
 func isUnit(n *logical.Node) bool {
@@ -148,7 +161,7 @@ func (r *rewriter) expandGroupingSets(n *logical.Node) *logical.Node {
 	}
 	union := unionAll(n.Output(), nil, nil)
 	template := above(n, r.shareable(n.Inputs[0]))
-	template.Aggregate = &logical.Aggregate{Calls: n.Aggregate.Calls, Emit: n.Aggregate.Emit}
+	template.Aggregate = &logical.Aggregate{Calls: n.Aggregate.Calls, Emit: n.Aggregate.Emit, SetOf: r.ids.New()}
 	for _, set := range sets {
 		template.Aggregate.Keys = set
 		branch, names := r.copy(template)

@@ -246,13 +246,17 @@ func (r *rewriter) keyOf(n *logical.Node) logical.Set {
 	case n.Aggregate != nil && n.Aggregate.Emit == nil:
 		return logical.SetOf(n.Aggregate.Keys...)
 	case n.Scan != nil && r.Relations[n.Scan.Relation].Kind != catalog.OutsideTable:
-		var key logical.Set
-		for i, position := range n.Scan.Positions {
-			if slices.Contains(r.Relations[n.Scan.Relation].Key, position) {
-				key.Add(n.Scan.Columns[i].ID)
-			}
-		}
-		return key
+		return r.declaredKey(n.Scan)
 	}
 	return nil
+}
+
+// declaredKey returns the columns of a relation's primary key, or nil.
+func (r *rewriter) declaredKey(s *logical.Scan) (key logical.Set) {
+	for i, position := range s.Positions {
+		if slices.Contains(r.Relations[s.Relation].Key, position) {
+			key.Add(s.Columns[i].ID)
+		}
+	}
+	return key
 }

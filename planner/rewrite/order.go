@@ -131,8 +131,7 @@ func (r *rewriter) rowCount(e *expr.Expr, clause string, negative sqlerr.Code) *
 	if !logical.ColumnsOf(e).Empty() {
 		refuse(sqlerr.Unsupported("%s that depends on a column", clause).WithHint("Filter on row_number() instead."))
 	}
-	r.UsedParams = r.UsedParams || !scalar.IsFixed(e)
-	value := must(expr.Value(e, r.Env))
+	value := r.valueOf(e)
 	if value.IsNull(0) {
 		return nil
 	}
@@ -140,4 +139,26 @@ func (r *rewriter) rowCount(e *expr.Expr, clause string, negative sqlerr.Code) *
 		refuse(sqlerr.New(negative, "%s must not be negative", clause))
 	}
 	return new(value.Words[0])
+}
+
+// valueOf computes an expression of constants and parameters, on which the plan then depends.
+func (r *rewriter) valueOf(e *expr.Expr) *changelog.Vector {
+	r.UsedParams = r.UsedParams || !scalar.IsFixed(e)
+	return must(expr.Value(e, r.Env))
+}
+
+// fixFrames gives the frames their offsets that read parameters.
+func (r *rewriter) fixFrames(o *logical.Over) {
+	for i := range o.Calls {
+		call := &o.Calls[i]
+		for end, bound := range []*plan.Bound{&call.Call.Frame.Start, &call.Call.Frame.End} {
+			if offset := call.Offsets[end]; offset != nil {
+				value := r.valueOf(offset)
+				if err := logical.CheckFrameOffset(value, call.Call.Frame.Unit, end); err != nil {
+					refuse(err)
+				}
+				bound.Offset *= value.Words[0]
+			}
+		}
+	}
 }

@@ -80,11 +80,36 @@ func (p *pruner) prune(n *logical.Node, needed logical.Set, versioned bool) *log
 	return n
 }
 
-// identity returns the keys that tell n's rows apart. A lookup needs them to retract what it
-// found for the very row that is deleted, and not for another that looked up the same key.
-func (p *pruner) identity(n *logical.Node) (keys logical.Set) {
-	n.Walk(func(n *logical.Node) { keys = keys.Union(p.keyOf(n)) })
-	return keys.Intersect(n.OutputSet())
+// identity returns the columns that tell n's rows apart: keys, and where there is none, all columns. A lookup needs
+// them to retract what it found for the very row that is deleted, and not for another that looked up the same key.
+func (p *pruner) identity(n *logical.Node) (columns logical.Set) {
+	if !p.retracts(n) {
+		return nil
+	}
+	n.Walk(func(n *logical.Node) {
+		switch key := p.keyOf(n); {
+		case key != nil:
+			columns = columns.Union(key)
+		case n.Scan != nil && p.Relations[n.Scan.Relation].Keyed:
+			columns = columns.Union(p.declaredKey(n.Scan))
+		case n.Scan != nil:
+			columns = columns.Union(logical.SetOf(logical.IDsOf(n.Scan.Columns)...))
+		case n.Compute == nil:
+			n.Visit(logical.Visitor{Define: func(c *logical.Column) { columns.Add(c.ID) }})
+		}
+	})
+	return columns.Intersect(n.OutputSet())
+}
+
+// retracts reports whether n may retract a row.
+func (p *pruner) retracts(n *logical.Node) bool {
+	return n.Contains(func(n *logical.Node) bool {
+		if n.Scan != nil {
+			return p.Updating(p.Relations[n.Scan.Relation])
+		}
+		return n.Aggregate != nil || n.TopN != nil || n.Over != nil || n.Ref != nil || n.Join != nil && n.Join.Kind != plan.Inner && n.Join.AsOf == nil ||
+			n.Filter != nil && scalar.ReadsClock(n.Filter.Condition) || n.Window != nil && !isFixedWindow(n)
+	})
 }
 
 // addsNothing reports whether a join emits each left row once, and nothing of the right

@@ -7,7 +7,8 @@
 //     and LIMIT by joins, aggregates, unions and top-N;
 //  3. simplify folds constants and removes columns that only rename another;
 //  4. push moves filters down, orders joins and finds top-N in rank filters;
-//  5. prune drops the columns that nobody reads.
+//  5. postpone moves the columns that may fail above what drops rows;
+//  6. prune drops the columns that nobody reads.
 //
 // What is left has no Subqueries, With, Emit, Distinct or Sort, no right join, no
 // set operation but UNION ALL, and no node that reads a column from outside it.
@@ -34,6 +35,8 @@ type Options struct {
 	// Required lists the columns that a scan of a relation must keep whether or not
 	// the query reads them. Versioned is for the right input of a temporal join.
 	Required func(r *catalog.Relation, versioned bool) []int
+	// Updating reports whether a continuous query may see a relation's rows retracted.
+	Updating func(r *catalog.Relation) bool
 }
 
 // Program is a rewritten query.
@@ -112,13 +115,13 @@ func Rewrite(q *logical.Query, options Options) (p *Program, err error) {
 	trees := r.sharedInOrder()
 	for _, shared := range trees {
 		aliases := map[logical.ID]logical.ID{}
-		shared.Root = r.push(r.simplify(shared.Root, aliases), nil)
+		shared.Root = r.postpone(r.push(r.simplify(shared.Root, aliases), nil))
 		for i := range shared.Columns {
 			resolve(&shared.Columns[i], aliases)
 		}
 	}
 	aliases := map[logical.ID]logical.ID{}
-	r.Root = r.push(r.simplify(r.Root, aliases), nil)
+	r.Root = r.postpone(r.push(r.simplify(r.Root, aliases), nil))
 	var result logical.Set
 	for i := range r.Columns {
 		result.Add(resolve(&r.Columns[i].ID, aliases))
@@ -126,6 +129,7 @@ func Rewrite(q *logical.Query, options Options) (p *Program, err error) {
 	for i := range r.OrderBy {
 		result.Add(resolve(&r.OrderBy[i].Column, aliases))
 	}
+	r.postponeResult()
 	r.pruneAll(result, trees)
 	return r.Program, nil
 }

@@ -138,6 +138,9 @@ func (r *rewriter) joinSubquery(input *logical.Node, pending []logical.Subquery,
 	if guard != nil && (scalar.IsVolatile(guard) || logical.ColumnsOf(guard).Meets(columnsDefinedBy(pending))) {
 		guard = nil
 	}
+	if guard != nil {
+		input = r.gateSubquery(input, &s, guard)
+	}
 	switch s.Kind {
 	case logical.Exists:
 		input, value = r.joinExists(input, s.Root, guard)
@@ -321,6 +324,9 @@ func (r *rewriter) expandJoin(n *logical.Node) *logical.Node {
 	if len(n.Subqueries) == 0 {
 		return join(condition)
 	}
+	if kind == plan.Full && testsPairs(n) {
+		return r.splitFullJoin(n)
+	}
 	tests, plain := partition(expr.Conjuncts(condition), reading(columnsDefinedBy(n.Subqueries)))
 	tested := func(input *logical.Node) *logical.Node {
 		if len(tests) == 0 {
@@ -340,9 +346,9 @@ func (r *rewriter) expandJoin(n *logical.Node) *logical.Node {
 	for i, s := range n.Subqueries {
 		side, reads := &left, readWith(s, n.Subqueries[i+1:])
 		if reads.Meets(right.OutputSet()) {
-			if side = &right; reads.Meets(left.OutputSet()) || n.Join.AsOf != nil {
-				refuse(sqlerr.Unsupported("a subquery that reads both inputs in the condition of a full or temporal join").
-					WithHint("Compute it in one of the inputs, or test it in WHERE."))
+			if side = &right; n.Join.AsOf != nil {
+				refuse(sqlerr.Unsupported("a subquery that reads the right input in the condition of a LEFT JOIN with FOR SYSTEM_TIME AS OF").
+					WithHint("Compute it in the select list, or test it in WHERE."))
 			}
 		}
 		value := []*expr.Expr{s.Expr()}

@@ -70,6 +70,27 @@ func IsVolatile(e *expr.Expr) bool { return expr.VolatilityOf(e) == expr.Volatil
 // ReadsClock reports whether e depends on now(), or is volatile.
 func ReadsClock(e *expr.Expr) bool { return expr.VolatilityOf(e) >= expr.Clock }
 
+// IsRisky reports whether e may fail for ordinary values. Arithmetic that divides only by
+// constants is not, since it can only overflow.
+func IsRisky(e *expr.Expr) bool {
+	if !expr.CanFail(e) {
+		return false
+	}
+	arithmetic := isCall(e, "+") || isCall(e, "-") || isCall(e, "*") || isCall(e, "/") && e.Args[1].Op == expr.OpConstant
+	return slices.ContainsFunc(e.Args, IsRisky) || !arithmetic && !Injective(e) && expr.CanFail(e.WithArgs(operands(e)...))
+}
+
+// operands returns the arguments of e, with a column in place of each that is not a constant.
+func operands(e *expr.Expr) []*expr.Expr {
+	args := slices.Clone(e.Args)
+	for i, arg := range args {
+		if arg.Op != expr.OpConstant {
+			args[i] = expr.Column(i, arg.Type)
+		}
+	}
+	return args
+}
+
 // IsProcessingTime reports whether e is proctime().
 func IsProcessingTime(e *expr.Expr) bool { return isCall(e, "proctime") }
 

@@ -13,6 +13,13 @@ func init() {
 				}
 				return true, nil
 			}))
+		f.add("sample_fraction", "A percentage from 0 to 100 as a fraction, and otherwise an error. Plans check TABLESAMPLE with it.",
+			try1(tFloat8, tFloat8, func(percent float64) (float64, *sqlerr.Error) {
+				if percent >= 0 && percent <= 100 {
+					return percent / 100, nil
+				}
+				return 0, errPercentage
+			}))
 		f.add("checked_limit", "A count that is not negative, and otherwise an error. Plans check a computed LIMIT with it.",
 			notNegative(sqlerr.New(sqlerr.InvalidRowCountInLimit, "LIMIT must not be negative")))
 		f.add("checked_offset", "The same as checked_limit, for OFFSET.",
@@ -28,3 +35,5 @@ func notNegative(err *sqlerr.Error) body {
 		return count, nil
 	})
 }
+
+var errPercentage = sqlerr.New(sqlerr.InvalidTablesampleArgument, "sample percentage must be between 0 and 100")
