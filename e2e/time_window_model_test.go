@@ -108,8 +108,7 @@ func (tr *timeTrial) firing() (f firing) {
 	case 2:
 		f.when = true
 	}
-	// What ON UPDATE discards depends on where steps end.
-	f.discarding = !f.onUpdate && tr.mayDiscard()
+	f.discarding = tr.mayDiscard()
 	switch tr.IntN(5) {
 	case 0:
 		f.keepRows = 1 + tr.IntN(3)
