@@ -21,7 +21,7 @@ func Compare(a *Vector, i int, b *Vector, j int) int {
 		return a.Decimal(i).Cmp(b.Decimal(j))
 	case Interval:
 		return a.Interval(i).Cmp(b.Interval(j))
-	case JSONB, Array, Row, Map:
+	case JSONB, Array, Row, Map, Int4Range, Int8Range, NumRange, DateRange, TSRange, TSTZRange:
 		if bytes.Equal(a.Bytes(i), b.Bytes(j)) {
 			return 0
 		}

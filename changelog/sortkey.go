@@ -79,6 +79,8 @@ func appendSpanKey(dst []byte, t *Type, b []byte) []byte {
 			return appendShapeKey(dst, t.Elem().Kind, ShapeOf(b))
 		}
 		return append(dst, keyEnd)
+	case Int4Range, Int8Range, NumRange, DateRange, TSRange, TSTZRange:
+		return appendRangeKey(append(dst, keySpan), t.Kind, b)
 	case Char:
 		b = bytes.TrimRight(b, " ")
 	}
@@ -115,7 +117,7 @@ func appendNestedKey(dst []byte, fields []Column, stored []byte) []byte {
 
 // appendShapeKey ends the key of an array of several dimensions. PostgreSQL puts that after the array of one
 // dimension with the same elements, and before any that has more. The bytes here begin no element's key, and are
-// less than all but that of an empty string, array or row. Among UUIDs no such bytes exist, so there they are greater.
+// less than all but that of an empty string, row or range. Among UUIDs no such bytes exist, so there they are greater.
 func appendShapeKey(dst []byte, elem Kind, shape Shape) []byte {
 	if elem != UUID {
 		dst = append(dst, keySpan, 0)

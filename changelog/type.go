@@ -34,6 +34,17 @@ const (
 	Array                   // span: each element's [AppendValue], after a header if there are several dimensions; see [Shape]
 	Row                     // span: each field's [AppendValue]
 	Map                     // span: keys and values in turn, in key order
+
+	// The ranges, whose spans [AppendRange] makes.
+	Int4Range
+	Int8Range
+	NumRange
+	DateRange
+	TSRange
+	TSTZRange
+
+	// Kinds is the number of kinds.
+	Kinds
 )
 
 var kindNames = [...]string{
@@ -41,7 +52,8 @@ var kindNames = [...]string{
 	Float8: "double precision", Numeric: "numeric", Text: "text", Varchar: "character varying", Char: "character",
 	Bytea: "bytea", Date: "date", Time: "time without time zone", Timestamp: "timestamp without time zone",
 	TimestampTZ: "timestamp with time zone", Interval: "interval", UUID: "uuid", JSON: "json", JSONB: "jsonb",
-	Array: "array", Row: "record", Map: "map",
+	Array: "array", Row: "record", Map: "map", Int4Range: "int4range", Int8Range: "int8range", NumRange: "numrange",
+	DateRange: "daterange", TSRange: "tsrange", TSTZRange: "tstzrange",
 }
 
 func (k Kind) String() string { return kindNames[k] }
@@ -162,7 +174,7 @@ func (t Type) Equal(o Type) bool {
 // That is not so for 1.0 and 1.00, 0 and -0, 1 day and 24 hours, or text that is [Padded].
 func (t Type) Canonical() bool {
 	switch t.Kind {
-	case Numeric, Float4, Float8, Interval, JSONB:
+	case Numeric, Float4, Float8, Interval, JSONB, NumRange:
 		return false
 	case Char:
 		return t.Alias != Padded

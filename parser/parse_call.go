@@ -104,8 +104,6 @@ func (p *parser) specialForm() ast.Expr {
 		return p.jsonConstructor()
 	case "json", "json_scalar", "json_serialize":
 		return p.jsonConversion()
-	case "json_table":
-		p.refuse(at, "JSON_TABLE", "Use jsonb_array_elements or jsonb_each in FROM.")
 	case "treat", "merge_action", "xmlconcat", "xmlelement", "xmlexists", "xmlforest", "xmlparse",
 		"xmlpi", "xmlroot", "xmlserialize", "xmltable":
 		p.refuse(at, upper(word), "Compute the value in the client.")

@@ -37,8 +37,9 @@ func (p *parser) insert(with *ast.With) ast.Statement {
 }
 
 // targetColumn reads a column that is to be written.
-func (p *parser) targetColumn() ast.Ident {
-	column := p.ident()
+func (p *parser) targetColumn() ast.Ident { return p.wholeColumn(p.ident()) }
+
+func (p *parser) wholeColumn(column ast.Ident) ast.Ident {
 	if p.is("[") || p.is(".") {
 		abort(sqlerr.Unsupported("assignment to a part of a column").
 			WithHint("Assign the whole column, and do not qualify it with the table's name.").At(int(column.Pos)))
@@ -88,9 +89,20 @@ func (p *parser) assignments() (set []ast.Assignment) {
 			set = append(set, p.rowAssignment()...)
 			continue
 		}
-		column := p.targetColumn()
+		a := ast.Assignment{Columns: []ast.Ident{p.ident()}}
+		for p.accept("[") {
+			if !p.is(":") {
+				a.Subscripts = append(a.Subscripts, p.expr())
+			}
+			if p.is(":") {
+				p.refuse(p.pos(), "assignment to a slice", "Join the parts with ||, and assign the whole column.")
+			}
+			p.expect("]")
+		}
+		p.wholeColumn(a.Columns[0])
 		p.expect("=")
-		set = append(set, ast.Assignment{Columns: []ast.Ident{column}, Value: p.expr()})
+		a.Value = p.expr()
+		set = append(set, a)
 	}
 	return set
 }

@@ -104,6 +104,8 @@ func (p *parser) tableSource() ast.TableExpr {
 		w := p.windowTable()
 		w.Alias = p.alias()
 		return w
+	case p.isSeq("json_table", "("):
+		return p.jsonTable()
 	case p.acceptSeq("rows", "from"):
 		return p.functionTable(at, lateral, parenList(p, (*parser).rowsFromItem)...)
 	case p.is("only") && !lateral:

@@ -13,25 +13,42 @@ func (p *parser) jsonQuery() ast.Expr {
 	q.Input = p.jsonValue()
 	p.expect(",")
 	q.Path = p.expr()
-	if p.accept("passing") {
-		q.Passing = list(p, func(p *parser) ast.SelectItem {
-			value := p.jsonValue()
-			p.expect("as")
-			return ast.SelectItem{Expr: value, Alias: p.label()}
-		})
-	}
+	q.Passing = p.jsonPassing()
 	if q.Name != "json_exists" {
 		q.Returning = p.jsonReturning()
 	}
 	if q.Name == "json_query" {
-		q.Wrapper = p.jsonWrapper()
-		if word := p.acceptAny("keep", "omit"); word != "" {
-			p.expect("quotes")
-			p.acceptSeq("on", "scalar", "string")
-			q.OmitQuotes = word == "omit"
-		}
+		p.jsonWrapping(q)
 	}
-	for !p.is(")") {
+	p.jsonBehaviors(q)
+	p.expect(")")
+	return q
+}
+
+func (p *parser) jsonPassing() []ast.SelectItem {
+	if !p.accept("passing") {
+		return nil
+	}
+	return list(p, func(p *parser) ast.SelectItem {
+		value := p.jsonValue()
+		p.expect("as")
+		return ast.SelectItem{Expr: value, Alias: p.label()}
+	})
+}
+
+// jsonWrapping reads the WRAPPER and QUOTES clauses, if they are next.
+func (p *parser) jsonWrapping(q *ast.JSONQuery) {
+	q.Wrapper = p.jsonWrapper()
+	if word := p.acceptAny("keep", "omit"); word != "" {
+		p.expect("quotes")
+		p.acceptSeq("on", "scalar", "string")
+		q.OmitQuotes = word == "omit"
+	}
+}
+
+// jsonBehaviors reads the ON EMPTY and ON ERROR clauses, if they are next.
+func (p *parser) jsonBehaviors(q *ast.JSONQuery) {
+	for !p.is(")") && !p.is(",") {
 		behavior := p.jsonBehavior()
 		p.expect("on")
 		if q.Name != "json_exists" && q.OnEmpty.Kind == "" && p.accept("empty") {
@@ -42,8 +59,6 @@ func (p *parser) jsonQuery() ast.Expr {
 		q.OnError = behavior
 		break
 	}
-	p.expect(")")
-	return q
 }
 
 // jsonValue reads an expression. With FORMAT JSON its text is JSON, not a string.
@@ -191,9 +206,9 @@ func (p *parser) jsonConversion() ast.Expr {
 		}
 		e = jsonCast(at, e, "json")
 	case "json_scalar":
-		e = call(at, "to_json", e)
+		e = call(at, name, e)
 	default:
-		e = jsonCast(at, jsonCast(at, e, "json"), "text")
+		e = call(at, name, jsonCast(at, e, "json"))
 		if t := p.jsonReturning(); t != nil {
 			e = &ast.Cast{Pos: at, Expr: e, Type: t}
 		}

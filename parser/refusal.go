@@ -56,7 +56,7 @@ var refusedObjects = []refusal{
 	{[]string{"procedure"}, procedureHint},
 	{[]string{"routine"}, procedureHint},
 	{[]string{"sequence"}, "Make keys in the client, or with gen_random_uuid()."},
-	{[]string{"type"}, typesHint},
+	{[]string{"type"}, "For an enum, use text with CHECK (c IN (...)). For a composite type, use ROW<...>."},
 	{[]string{"domain"}, typesHint},
 	{[]string{"database"}, oneCatalogHint},
 	{[]string{"catalog"}, oneCatalogHint},

@@ -60,6 +60,9 @@ func Formatter(t changelog.Type, zone *time.Location) FormatFunc {
 		}
 		return newNestedFormatter(t, zone).format
 	}
+	if t.Kind.IsRange() {
+		return rangeFormatter(t.Kind, zone)
+	}
 	return func(dst []byte, v *changelog.Vector, i int) []byte { return append(dst, v.Bytes(i)...) }
 }
 

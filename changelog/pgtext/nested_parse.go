@@ -166,7 +166,7 @@ func (p *nestedParser) readRow() *sqlerr.Error {
 		}
 		if p.at(',') || p.at(')') {
 			field.AppendNull()
-		} else if !p.scanField() {
+		} else if !p.scanField(",)") {
 			return p.malformed("Unexpected end of input.")
 		} else if err := p.parsers[n](field, p.item); err != nil {
 			return err
@@ -178,11 +178,11 @@ func (p *nestedParser) readRow() *sqlerr.Error {
 	return nil
 }
 
-// scanField reads a row's field into item, and reports whether anything follows it.
-func (p *nestedParser) scanField() bool {
+// scanField reads a row's field or a range's bound into item, and reports whether a byte of stops follows it.
+func (p *nestedParser) scanField(stops string) bool {
 	p.item = p.item[:0]
 	for quoted := false; len(p.rest) > 0; {
-		if !quoted && (p.at(',') || p.at(')')) {
+		if !quoted && strings.IndexByte(stops, p.rest[0]) >= 0 {
 			return true
 		}
 		if p.accept('"') && (!quoted || !p.at('"')) {

@@ -52,6 +52,9 @@ func Parser(t changelog.Type, zone *time.Location) ParseFunc {
 		}
 		return newNestedParser(t, zone).parse
 	}
+	if t.Kind.IsRange() {
+		return rangeParser(t.Kind, zone)
+	}
 	return textParser(t)
 }
 

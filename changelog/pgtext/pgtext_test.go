@@ -33,6 +33,9 @@ var (
 		for kind := changelog.Bool; kind < changelog.Array; kind++ {
 			all = append(all, kind.Type())
 		}
+		for _, kind := range changelog.RangeKinds {
+			all = append(all, kind.Type())
+		}
 		return all
 	}()
 )
@@ -54,7 +57,7 @@ func examples(t testing.TB) (all []example) {
 		"record\t(1,a,b)\terror 22P02\n" +
 		"record[]\t{\"(1,a)\",NULL}\t{\"(1,a)\",NULL}\n" +
 		"text[][]\t{{a,\"}\"},{}}\t{{a,\"}\"},{}}\n" +
-		"integer[]\t{{1}}\t{{1}}\n" +
+		"integer[]\t[0:1]={1,2}\terror 0A000\n" +
 		"map<text, integer>\t{b=1,\"a=\"=NULL, b=2}\t{\"a=\"=NULL, b=2}\n" +
 		"date\ttoday\terror 0A000\n" +
 		"text\ta\x00\terror 22021\n" +

@@ -126,7 +126,7 @@ func (d Dialect) Shape(ctx context.Context, conn sqldb.Conn, a sqldb.Address) (*
 	return shape, nil
 }
 
-// typeOf returns the type that has an OID and a modifier. One that does not exist here is foreign, and is read as text.
+// typeOf returns the type that has an OID and a modifier. A range, or one that does not exist here, is foreign, and is read as text.
 func typeOf(oid, modifier string) (t changelog.Type, foreign bool) {
 	number, _ := strconv.ParseUint(oid, 10, 32) // Both are numbers.
 	declared, _ := strconv.ParseInt(modifier, 10, 32)
@@ -135,7 +135,7 @@ func typeOf(oid, modifier string) (t changelog.Type, foreign bool) {
 	if known && t.Kind == changelog.Array {
 		inner = t.Elem()
 	}
-	if !known || t.Alias != changelog.NoAlias || inner.Alias != changelog.NoAlias || pgtype.OID(t) != uint32(number) {
+	if !known || inner.Kind.IsRange() || t.Alias != changelog.NoAlias || inner.Alias != changelog.NoAlias || pgtype.OID(t) != uint32(number) {
 		return changelog.Text.Type(), true
 	}
 	return pgtype.WithModifier(t, int32(declared)), false

@@ -204,8 +204,11 @@ func castCanFail(from, to changelog.Type) bool {
 }
 
 func castUsesZone(from, to changelog.Type) bool {
-	return !Widens(from, to) && hasKind(from, changelog.TimestampTZ) != hasKind(to, changelog.TimestampTZ) ||
-		from.Kind == changelog.Row && !Widens(from, to) && hasKind(from, changelog.TimestampTZ)
+	return !Widens(from, to) && (hasInstant(from) != hasInstant(to) || from.Kind == changelog.Row && hasInstant(from))
+}
+
+func hasInstant(t changelog.Type) bool {
+	return hasKind(t, changelog.TimestampTZ) || hasKind(t, changelog.TSTZRange)
 }
 
 func hasKind(t changelog.Type, kind changelog.Kind) bool {

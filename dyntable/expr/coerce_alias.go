@@ -60,8 +60,10 @@ func crossesReference(from, to changelog.Type) bool {
 
 // firstLetter is an explicit cast to "char".
 func firstLetter(e *Expr) (*Expr, error) {
-	e, err := Cast(e, changelog.Text.Type(), Explicit)
-	if err == nil {
+	var err error
+	if e.Type.Kind == changelog.Int4 {
+		e, err = Call("chr", e)
+	} else if e, err = Cast(e, changelog.Text.Type(), Explicit); err == nil {
 		e, err = Call("left", e, Int(changelog.Int4, 1))
 	}
 	if err != nil {

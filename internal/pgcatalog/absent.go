@@ -53,8 +53,6 @@ func absentTables() []*table {
 			prattrs int2vector`},
 		{id: 12068, name: "pg_publication_tables", columns: `pubname name, schemaname name, tablename name, attnames name[],
 			rowfilter text`},
-		{id: 3541, name: "pg_range", columns: `rngtypid oid, rngsubtype oid, rngmultitypid oid, rngcollation oid, rngsubopc oid,
-			rngcanonical regproc, rngsubdiff regproc`},
 		{id: 12261, name: "pg_replication_slots", columns: `slot_name name, plugin name, slot_type text, datoid oid,
 			database name, temporary bool, active bool, active_pid int4, xmin xid, catalog_xmin xid, restart_lsn text,
 			confirmed_flush_lsn text, wal_status text, safe_wal_size int8, two_phase bool, two_phase_at text,

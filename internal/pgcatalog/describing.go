@@ -2,12 +2,14 @@ package pgcatalog
 
 import (
 	"math"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
 
 	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
+	"streamsql/internal/sqlerr"
 )
 
 // describingFunctions spell out what the catalogs hold.
@@ -24,6 +26,7 @@ func describingFunctions() []function {
 		{names: "pg_char_to_encoding", params: "text", result: "int4", pure: true, compute: func(_ *Session, a arguments) (string, error) {
 			return number(choose(strings.EqualFold(strings.ReplaceAll(a.text(0), "-", ""), "UTF8"), utf8Encoding, -1)), nil
 		}},
+		{names: "pg_size_bytes", params: "text", result: "int8", pure: true, compute: sizeInBytes},
 		{names: "pg_size_pretty", params: "int8", result: "text", pure: true, compute: prettySize},
 		{names: "pg_size_pretty", params: "numeric", result: "text", pure: true, compute: prettySize},
 
@@ -160,12 +163,33 @@ func objectDescription(s *Session, a arguments) (string, error) {
 }
 
 // prettySize moves to the next unit once the number would be 10,240 or more.
+var sizeUnits = []string{"bytes", "kB", "MB", "GB", "TB", "PB"}
+
+func sizeInBytes(_ *Session, a arguments) (string, error) {
+	text := strings.TrimSpace(a.vectors[0].Text(a.row))
+	digits := text[:strings.LastIndexAny(text, "0123456789.")+1]
+	unit := strings.TrimSpace(text[len(digits):])
+	power := slices.IndexFunc(sizeUnits, func(known string) bool {
+		return unit == "" || strings.EqualFold(unit, "B") || strings.EqualFold(unit, known)
+	})
+	size, ok := new(big.Float).SetPrec(128).SetString(digits)
+	if !ok || power < 0 {
+		return "", sqlerr.New(sqlerr.InvalidParameterValue, "invalid size: %q", text).WithHint("Valid units are %s.", strings.Join(sizeUnits, ", "))
+	}
+	size.SetMantExp(size, 10*power)
+	if size.IsInf() || size.MantExp(nil) > 63 {
+		return "", sqlerr.New(sqlerr.NumericValueOutOfRange, "bigint out of range")
+	}
+	whole, _ := size.Add(size, big.NewFloat(float64(size.Sign())/2)).Int(nil)
+	return whole.String(), nil
+}
+
 func prettySize(_ *Session, a arguments) (string, error) {
 	size := float64(a.int(0))
 	if v := a.vectors[0]; !v.Type.Kind.IsInteger() {
 		size = v.Decimal(a.row).Float64()
 	}
-	units := []string{"bytes", "kB", "MB", "GB", "TB", "PB"}
+	units := sizeUnits
 	for len(units) > 1 && math.Abs(math.Round(size)) >= 10240 {
 		size, units = size/1024, units[1:]
 	}

@@ -74,9 +74,9 @@ func parameterOID(t changelog.Type) catalog.ID {
 	switch {
 	case t.Kind == expr.AnyType.Kind:
 		return anyOID
-	case t.Kind > changelog.Map:
+	case t.Kind >= changelog.Kinds:
 		return anyElementOID
-	case t.Kind == changelog.Array && t.Elem().Kind > changelog.Map:
+	case t.Kind == changelog.Array && t.Elem().Kind >= changelog.Kinds:
 		return anyArrayOID
 	}
 	return typeOID(t)

@@ -70,6 +70,9 @@ func (t *pgType) size() int16   { return choose(t.array, -1, t.info.Size) }
 func (t *pgType) byValue() bool { return t.size() > 0 && t.size() <= 8 }
 
 func (t *pgType) alignment() string {
+	if kind := t.info.Kind; kind == changelog.Int8Range || kind == changelog.TSRange || kind == changelog.TSTZRange {
+		return "d"
+	}
 	switch t.size() {
 	case 1, 64, -2:
 		return "c"
@@ -100,6 +103,8 @@ func (t *pgType) routine(role string) string {
 	switch kind := t.info.Kind; {
 	case t.array:
 		return "array_" + role
+	case kind.IsRange():
+		return "range_" + role
 	case t.info.Category == 'P', t.info.Name == "pg_node_tree", kind == changelog.Numeric, kind >= changelog.Date && kind <= changelog.JSONB:
 		return t.info.Name + "_" + role
 	}
@@ -126,6 +131,8 @@ func typeTables() []*table {
 			typreceive regproc, typsend regproc, typmodin regproc = -, typmodout regproc = -, typanalyze regproc = -,
 			typalign char, typstorage char, typnotnull bool = f, typbasetype oid = 0, typtypmod int4 = -1, typndims int4 = 0,
 			typcollation oid, typdefaultbin pg_node_tree, typdefault text, typacl aclitem[]`},
+		{id: 3541, name: "pg_range", rows: rangeRows, columns: `rngtypid oid, rngsubtype oid, rngmultitypid oid = 0, rngcollation oid = 0,
+			rngsubopc oid = 0, rngcanonical regproc = -, rngsubdiff regproc = -`},
 		{id: 3456, name: "pg_collation", rows: collationRows, columns: `oid oid, collname name, collnamespace oid = 11,
 			collowner oid = 10, collprovider char, collisdeterministic bool = t, collencoding int4 = -1, collcollate text,
 			collctype text, colllocale text, collicurules text, collversion text`},
@@ -144,6 +151,8 @@ func typeRows(r *reading) {
 		case t.array:
 			values["typelem"] = number(t.info.OID)
 			values.when(t.info.Category != 'P', "typcategory", "A")
+		case t.info.Kind.IsRange():
+			values["typtype"] = "r"
 		case t.info.Alias.IsVector():
 			values["typelem"] = number(typeOID(t.info.Type().Elem()))
 		}
@@ -151,6 +160,12 @@ func typeRows(r *reading) {
 			values[column] = t.routine(role)
 		}
 		r.add(values.when(!t.array, "typarray", number(t.info.ArrayOID)).when(values["typelem"] != "", "typsubscript", subscriptHandler))
+	}
+}
+
+func rangeRows(r *reading) {
+	for _, kind := range changelog.RangeKinds {
+		r.add(row{"rngtypid": number(typeOID(kind.Type())), "rngsubtype": number(typeOID(kind.Subtype().Type()))})
 	}
 }
 

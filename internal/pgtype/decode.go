@@ -20,6 +20,9 @@ func Decoder(t changelog.Type, zone *time.Location) DecodeFunc {
 	if travelsAsText(t) {
 		return pgtext.Parser(t, zone)
 	}
+	if t.Kind.IsRange() {
+		return rangeDecoder(t.Kind, zone)
+	}
 	switch t.Kind {
 	case changelog.Text, changelog.Varchar, changelog.Char, changelog.JSON:
 		return pgtext.Parser(t, zone)

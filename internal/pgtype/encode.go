@@ -32,6 +32,9 @@ func Encoder(t changelog.Type, zone *time.Location) EncodeFunc {
 	if travelsAsText(t) {
 		return pgtext.Formatter(t, zone)
 	}
+	if t.Kind.IsRange() {
+		return rangeEncoder(t.Kind, zone)
+	}
 	switch t.Kind {
 	case changelog.Bool:
 		return func(dst []byte, v *changelog.Vector, i int) []byte { return append(dst, byte(v.Words[i])) }

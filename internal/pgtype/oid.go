@@ -61,6 +61,12 @@ var Types = []Info{
 	{114, 199, "json", changelog.JSON, -1, 'U', 0},
 	{3802, 3807, "jsonb", changelog.JSONB, -1, 'U', 0},
 	{2249, 2287, "record", changelog.Row, -1, 'P', 0},
+	{3904, 3905, "int4range", changelog.Int4Range, -1, 'R', 0},
+	{3926, 3927, "int8range", changelog.Int8Range, -1, 'R', 0},
+	{3906, 3907, "numrange", changelog.NumRange, -1, 'R', 0},
+	{3912, 3913, "daterange", changelog.DateRange, -1, 'R', 0},
+	{3908, 3909, "tsrange", changelog.TSRange, -1, 'R', 0},
+	{3910, 3911, "tstzrange", changelog.TSTZRange, -1, 'R', 0},
 
 	{18, 1002, "char", changelog.Text, 1, 'Z', changelog.Letter},
 	{19, 1003, "name", changelog.Text, 64, 'S', changelog.Identifier},
@@ -81,7 +87,7 @@ var Types = []Info{
 }
 
 // infoByKind has the first of Types for each kind.
-var infoByKind = func() (infos [changelog.Map + 1]Info) {
+var infoByKind = func() (infos [changelog.Kinds]Info) {
 	for _, info := range Types {
 		if infos[info.Kind].OID == 0 {
 			infos[info.Kind] = info

@@ -74,6 +74,8 @@ type OnConflict struct {
 // a row.
 type Assignment struct {
 	Columns []Ident
+	// Subscripts pick the element of the one column that is set, if it is not set whole.
+	Subscripts []Expr
 	// Value may be a *Default.
 	Value Expr
 }

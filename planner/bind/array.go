@@ -92,18 +92,20 @@ func (s *scope) subscript(last *ast.Subscript) *expr.Expr {
 	return e
 }
 
+// index binds a subscript of an array, for which absent stands if it is left out.
+func (s *scope) index(index ast.Expr, absent int64) *expr.Expr {
+	if index == nil {
+		return expr.Int(changelog.Int4, absent)
+	}
+	bound := s.expr(index)
+	if !expr.CanCast(bound.Type, changelog.Int4.Type(), expr.Assignment) {
+		at(index).fail(sqlerr.DatatypeMismatch, "array subscript must have type integer")
+	}
+	return s.cast(at(index), bound, changelog.Int4.Type(), expr.Assignment)
+}
+
 // arrayPart is an element, or a slice if any subscript is one. There [n] stands for [1:n].
 func (s *scope) arrayPart(array *expr.Expr, run []*ast.Subscript) *expr.Expr {
-	index := func(index ast.Expr, absent int64) *expr.Expr {
-		if index == nil {
-			return expr.Int(changelog.Int4, absent)
-		}
-		bound := s.expr(index)
-		if !expr.CanCast(bound.Type, changelog.Int4.Type(), expr.Assignment) {
-			at(index).fail(sqlerr.DatatypeMismatch, "array subscript must have type integer")
-		}
-		return s.cast(at(index), bound, changelog.Int4.Type(), expr.Assignment)
-	}
 	p, name, args := at(run[0]), "subscript", []*expr.Expr{array}
 	if len(run) > changelog.MaxDimensions {
 		p.check(changelog.ErrDimensions)
@@ -114,12 +116,36 @@ func (s *scope) arrayPart(array *expr.Expr, run []*ast.Subscript) *expr.Expr {
 	for _, sub := range run {
 		switch {
 		case sub.Slice:
-			args = append(args, index(sub.Index, array.Type.FirstSubscript()), index(sub.Upper, math.MaxInt32))
+			args = append(args, s.index(sub.Index, array.Type.FirstSubscript()), s.index(sub.Upper, math.MaxInt32))
 		case name == "slice":
-			args = append(args, index(nil, 1), index(sub.Index, 1))
+			args = append(args, s.index(nil, 1), s.index(sub.Index, 1))
 		default:
-			args = append(args, index(sub.Index, 1))
+			args = append(args, s.index(sub.Index, 1))
 		}
 	}
 	return p.must(expr.Call(name, args...))
+}
+
+// withElement binds SET column[subscripts] = value. Array is what earlier assignments made of the column, or nil.
+func (t *table) withElement(s *scope, position int, array *expr.Expr, a ast.Assignment) *expr.Expr {
+	column, p := t.relation.Columns[position].Column, at(a.Columns[0])
+	switch kind := column.Type.Kind; {
+	case kind == changelog.JSONB:
+		p.refuse("assignment to a part of a jsonb column", "Assign the whole column, with jsonb_set.")
+	case kind == changelog.Map, column.Type.IsNestedArray() && len(a.Subscripts) > 1:
+		p.refuse("assignment to a part of a map or of an inner array", "Assign the whole column.")
+	case kind != changelog.Array:
+		p.fail(sqlerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", column.Type.Base())
+	case isDefault(a.Value):
+		at(a.Value).refuse("setting an array element to DEFAULT", "Give the value.")
+	}
+	if array == nil {
+		array = s.items[0].at(position).expr()
+	}
+	column.Type = column.Type.Elem()
+	args := []*expr.Expr{array, t.assign(column, s.expr(a.Value), "expression", at(a.Value))}
+	for _, subscript := range a.Subscripts {
+		args = append(args, s.index(subscript, 0))
+	}
+	return t.assigned(position, p.must(expr.Call("with_element", args...)), p)
 }

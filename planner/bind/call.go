@@ -115,14 +115,30 @@ func (s *scope) resolveCall(c *ast.Call, args []*expr.Expr) *expr.Expr {
 		if t, ok := typeNamed(name); ok && len(args) == 1 && expr.CanCast(args[0].Type, t, expr.Explicit) {
 			return s.cast(p, args[0], t, expr.Explicit) // such as date(ts)
 		}
+		p.refuseAbsent(absentFunctions, "the function", name)
 	}
 	if err != nil {
 		blame(err, p, c.Args...).check(err)
+	}
+	if name == "nullif" {
+		return likeFirstOperand(e, args[0].Type, p)
 	}
 	if name == "overlaps" { // What stands for it repeats the arguments.
 		s.repeat(e, 1)
 	}
 	return e
+}
+
+// likeFirstOperand gives NULLIF the type that its first argument has as an operand of "=".
+func likeFirstOperand(nullif *expr.Expr, first changelog.Type, p place) *expr.Expr {
+	switch kind := nullif.Type.Kind; {
+	case kind == changelog.Varchar:
+		first = changelog.Text.Type()
+	case kind.IsInteger() && first.Kind.IsInteger(), first.Kind == changelog.Date:
+	default:
+		return nullif
+	}
+	return p.must(expr.Cast(nullif, first, expr.Explicit))
 }
 
 // spread returns the call that f(…, VARIADIC array) stands for.

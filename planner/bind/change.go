@@ -73,7 +73,7 @@ func isBlind(statement *ast.Update) bool {
 	return statement.Where == nil && len(statement.From)+len(statement.Returning) == 0 && !slices.ContainsFunc(statement.Set, func(a ast.Assignment) bool {
 		switch a.Value.(type) {
 		case *ast.Literal, *ast.Param, *ast.Default:
-			return false
+			return a.Subscripts != nil
 		}
 		return true
 	})

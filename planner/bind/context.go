@@ -38,6 +38,8 @@ type Context struct {
 	// Params are the types of $1, $2, …. Those that are Unknown are inferred, and are
 	// text if nothing says otherwise. A higher number is an error.
 	Params []changelog.Type
+	// ForSink says that a view gives an outside table its columns. Formats have arrays of arrays, and none of several dimensions.
+	ForSink bool
 }
 
 // Summary is what binding finds out about any statement.

@@ -99,6 +99,8 @@ func (s *scope) source(t ast.TableExpr) source {
 		it, src.asOf = (&item{node: r.root, columns: columnsOf(r.columns)}).rename(t.Alias), t.AsOf
 	case *ast.FunctionTable:
 		it = s.functionTable(t)
+	case *ast.JSONTable:
+		it = s.jsonTable(t)
 	case *ast.WindowTable:
 		it = s.windowTable(t)
 	case *ast.MatchRecognize:

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"cmp"
+	"slices"
 
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
@@ -12,14 +13,7 @@ import (
 // jsonQuery binds JSON_VALUE, JSON_QUERY or JSON_EXISTS.
 func (s *scope) jsonQuery(q *ast.JSONQuery) *expr.Expr {
 	p := at(q)
-	args := []*expr.Expr{settled(s.expr(q.Input)), s.expr(q.Path), expr.Literal("{}")}
-	if len(q.Passing) > 0 {
-		var pairs []*expr.Expr
-		for _, variable := range q.Passing {
-			pairs = append(pairs, expr.Text(variable.Alias.Name), s.expr(variable.Expr))
-		}
-		args[2] = p.must(expr.Call("jsonb_build_object", pairs...))
-	}
+	args := []*expr.Expr{settled(s.expr(q.Input)), s.expr(q.Path), s.jsonVariables(q.Passing, p)}
 	call := func(name string, words ...string) *expr.Expr {
 		all := append(make([]*expr.Expr, 0, len(args)+len(words)), args...)
 		for _, word := range words {
@@ -42,8 +36,13 @@ func (s *scope) jsonQuery(q *ast.JSONQuery) *expr.Expr {
 	convert := func(e *expr.Expr) *expr.Expr {
 		if q.OmitQuotes {
 			e = p.must(expr.Call("json_unquote", s.cast(p, e, changelog.Text.Type(), expr.Explicit)))
+		} else if e.Type.Kind == changelog.JSONB && (to.Kind == changelog.Array || to.Kind == changelog.Row) {
+			return populated(e, to, p)
 		} else if !expr.CanCast(e.Type, to, expr.Explicit) {
 			e = s.cast(p, e, changelog.Text.Type(), expr.Explicit)
+		}
+		if to.Kind.IsText() && to.Modified { // What is too long is an error, and is not cut off.
+			return s.cast(p, s.cast(p, e, changelog.Text.Type(), expr.Explicit), to, expr.Assignment)
 		}
 		return s.cast(p, e, to, expr.Explicit)
 	}
@@ -74,6 +73,25 @@ func (s *scope) jsonQuery(q *ast.JSONQuery) *expr.Expr {
 		arms = append(arms, expr.IsNull(args[0]), expr.Null(to), failing(convert(call(q.Name, "null", "error"))), onError)
 	}
 	return p.must(expr.Case(append(arms, result)...))
+}
+
+// jsonVariables returns the object that a PASSING clause stands for.
+func (s *scope) jsonVariables(passing []ast.SelectItem, p place) *expr.Expr {
+	if len(passing) == 0 {
+		return expr.Literal("{}")
+	}
+	var pairs []*expr.Expr
+	for _, variable := range passing {
+		pairs = append(pairs, expr.Text(variable.Alias.Name), s.expr(variable.Expr))
+	}
+	return p.must(expr.Call("jsonb_build_object", pairs...))
+}
+
+// populated reads a JSON array or object as a SQL array or row.
+func populated(document *expr.Expr, to changelog.Type, p place) *expr.Expr {
+	row := expr.Null(changelog.RowOf(changelog.Column{Name: "value", Type: to}))
+	object := p.must(expr.Call("jsonb_build_object", expr.Text("value"), document))
+	return expr.Field(p.must(expr.Call("jsonb_populate_record", row, object)), 0)
 }
 
 // failing is whether e cannot be computed.
@@ -116,6 +134,9 @@ func (s *scope) jsonConstructor(c *ast.JSONConstructor) *expr.Expr {
 	}
 	if c.Returning != nil {
 		return s.cast(p, e, typeOf(c.Returning), expr.Explicit)
+	}
+	if e.Op == expr.OpCall && slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return arg.Type.Kind == changelog.JSONB }) {
+		return s.cast(p, e, changelog.JSONB.Type(), expr.Explicit)
 	}
 	return e
 }

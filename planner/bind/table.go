@@ -152,6 +152,7 @@ func (t *table) assigned(position int, e *expr.Expr, p place) *expr.Expr {
 // updated binds a SET clause, and returns the new row, with nil for a column that is not set.
 func (t *table) updated(s *scope, assignments []ast.Assignment) []*expr.Expr {
 	row := make([]*expr.Expr, len(t.relation.Columns))
+	var inParts logical.Set
 	for _, a := range assignments {
 		var values []*expr.Expr
 		if sub, ok := a.Value.(*ast.Subquery); ok && len(a.Columns) > 1 {
@@ -166,6 +167,9 @@ func (t *table) updated(s *scope, assignments []ast.Assignment) []*expr.Expr {
 			switch {
 			case t.mysql:
 				row[position] = t.assignInOrder(s, position, t.value(s, position, a.Value), at(a.Value))
+			case a.Subscripts != nil && (row[position] == nil || inParts.Has(position)):
+				inParts.Add(position)
+				row[position] = t.withElement(s, position, row[position], a)
 			case row[position] != nil:
 				at(name).fail(sqlerr.SyntaxError, "multiple assignments to same column %q", name.Name)
 			case values != nil:

@@ -20,15 +20,6 @@ const maxLength, flinkNoLimit = 10485760, 1<<31 - 1
 // otherKinds are the types that are held as one of another name.
 var otherKinds = map[string]changelog.Kind{"tinyint": changelog.Int2, "jsonpath": changelog.Text}
 
-// unsupportedTypes are PostgreSQL's, each with one to use instead.
-var unsupportedTypes = map[string]string{
-	"serial serial4 bigserial serial8 smallserial serial2": "bigint, or uuid with DEFAULT gen_random_uuid()",
-	"timetz": "time or timestamptz", "bit varbit": "bytea or boolean", "money": "numeric", "record": "ROW<name type, …>",
-	"xml inet cidr macaddr macaddr8 tsvector tsquery pg_lsn":                                 "text",
-	"point line lseg box path polygon circle":                                                "columns of double precision",
-	"int4range int8range numrange tsrange tstzrange daterange int4multirange tstzmultirange": "a column for each bound",
-}
-
 // Type returns the type that a type name means.
 func Type(t *ast.Type) (changelog.Type, error) {
 	return guard.Attempt(func() changelog.Type { return typeOf(t) })
@@ -52,11 +43,7 @@ func typeOf(t *ast.Type) changelog.Type {
 		if named, ok := typeNamed(strings.TrimPrefix(t.Name, "_")); ok {
 			return changelog.ArrayOf(modified(named, t))
 		}
-		for names, instead := range unsupportedTypes {
-			if slices.Contains(strings.Fields(names), t.Name) {
-				at(t).refuse("the type "+t.Name, "Use "+instead+".")
-			}
-		}
+		at(t).refuseAbsent(absentTypes, "the type", t.Name)
 	}
 	at(t).fail(sqlerr.UndefinedObject, "type %q does not exist", ast.Name{Schema: t.Schema, Name: t.Name})
 	return changelog.Type{}
@@ -141,6 +128,9 @@ func modified(named changelog.Type, t *ast.Type) changelog.Type {
 func (s *scope) explicitCast(c *ast.Cast) *expr.Expr {
 	to, p := typeOf(c.Type), at(c)
 	defer s.nestingFor(to)()
+	if bits, ok := c.Expr.(*ast.Cast); ok && bits.Type.Name == "bit" && (to.Kind == changelog.Int4 || to.Kind == changelog.Int8) && !c.Try && !bits.Try {
+		return s.throughBits(bits, to)
+	}
 	if array, ok := c.Expr.(*ast.Array); ok && to.Kind == changelog.Array && !c.Try {
 		return s.castArray(array, to)
 	}
@@ -159,6 +149,16 @@ func (s *scope) explicitCast(c *ast.Cast) *expr.Expr {
 		return expr.Try(e)
 	}
 	return e
+}
+
+// throughBits casts text to an integer by way of bit(n), which is how PostgreSQL reads hexadecimal. No value has that type here.
+func (s *scope) throughBits(bits *ast.Cast, to changelog.Type) *expr.Expr {
+	p, text := at(bits), settled(s.expr(bits.Expr))
+	if !text.Type.Kind.IsText() || len(bits.Type.Modifiers) != 1 {
+		at(bits.Type).refuseAbsent(absentTypes, "the type", "bit")
+	}
+	length, width := expr.Int(changelog.Int4, int64(bits.Type.Modifiers[0])), expr.Int(changelog.Int4, 8*int64(pgtype.Size(to)))
+	return s.cast(p, p.must(expr.Call("bits_to_integer", text, length, width)), to, expr.Explicit)
 }
 
 // qualifiedInterval reads or cuts a value as INTERVAL … DAY TO SECOND and the like say.

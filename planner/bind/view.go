@@ -15,6 +15,7 @@ import (
 func (c *Context) View(source ast.SourceQuery, names []ast.Ident) (*Query, *catalog.Bound, error) {
 	var bound catalog.Bound
 	q, err := run(c, func(b *binder) *Query {
+		b.nestsArrays = c.ForSink
 		r := b.scope().query(source.Query, true)
 		if len(names) > len(r.columns) {
 			at(names[len(r.columns)]).fail(sqlerr.SyntaxError, "too many column names were specified")

@@ -159,8 +159,8 @@ func declareArraySearches(f *family) {
 	})))
 	f.add("array_replace", "With the elements that equal a value replaced.", searches(types{array, elem, elem}, array, replaceElements))
 	f.add("array_sort", "In order: ascending unless the second argument is true, and with NULL greatest unless the third says otherwise.",
-		overElements(types{array, tBool.Type}, array, alongRows(sortArray)).defaults("false").accepting(ordered).total(),
-		overElements(types{array, tBool.Type, tBool.Type}, array, alongRows(sortArray)).accepting(ordered).total())
+		overElements(types{array, tBool.Type}, array, alongRows(sortArray)).named("array", "descending").defaults("false").accepting(ordered).total(),
+		overElements(types{array, tBool.Type, tBool.Type}, array, alongRows(sortArray)).named("array", "descending", "nulls_first").accepting(ordered).total())
 	f.add("array_reverse", "In reverse order.", overElements(types{array}, array, alongRows(func(c *arrayCall) *sqlerr.Error {
 		slices.Reverse(c.picked)
 		return c.emit()

@@ -49,6 +49,9 @@ func comparable2(overload func(params types) body) []body {
 	} {
 		overloads = append(overloads, overload(types{kind.Type(), kind.Type()}))
 	}
+	for _, kind := range changelog.RangeKinds {
+		overloads = append(overloads, overload(types{kind.Type(), kind.Type()}))
+	}
 	for _, params := range floatPairs {
 		overloads = append(overloads, overload(params))
 	}
@@ -57,7 +60,7 @@ func comparable2(overload func(params types) body) []body {
 	}))
 }
 
-func isComposite(t changelog.Type) bool { return t.Kind >= changelog.Array }
+func isComposite(t changelog.Type) bool { return len(t.Fields) > 0 || t.Kind == changelog.Row }
 
 func hasJSON(t changelog.Type) bool {
 	return t.Kind == changelog.JSON || slices.ContainsFunc(changelog.TypesOf(t.Fields), hasJSON)

@@ -22,6 +22,18 @@ func declareTimeConstructors(f *family) {
 	f.add("make_date", "The date of a year, month and day. A negative year is BC.",
 		try3(tInt4, tInt4, tInt4, tDate, makeDate).named("year", "month", "day"))
 	f.add("make_time", "The time of an hour, minute and second.", try3(tInt4, tInt4, tFloat8, tTime, makeTime).named(names[3:6]...))
+	for name, t := range map[string]changelog.Type{"timestamp": tTimestamp.Type, "timestamptz": tTimestampTZ.Type} {
+		f.add(name, "The "+name+" of a date and a time.", inlined(types{tDate.Type, tTime.Type}, t, func(args []*expr.Expr) (*expr.Expr, error) {
+			sum, err := expr.Call("+", args...)
+			if err != nil {
+				return nil, err
+			}
+			return expr.Cast(sum, t, expr.Implicit)
+		}))
+	}
+	f.add("last_day", "The last day of a date's month (Flink).", func1(tDate, tDate, lastDay), func1(tTimestamp, tDate, func(ts int64) int64 {
+		return lastDay(datetime.TimestampToDate(ts))
+	}))
 	f.add("make_timestamp", "The timestamp of a year, month, day, hour, minute and second.",
 		rowwise(fields[:6], tTimestamp.Type, func(*expr.Site) rowFunc { return makeTimestamp(nil) }).named(names[:6]...))
 	inZone := func(s *expr.Site) rowFunc { return makeTimestamp(s.Env.Location()) }
@@ -175,4 +187,12 @@ func (s *timeSeries) next(out []*changelog.Vector) bool {
 	at, err := datetime.AddInterval(s.at, s.step, s.zone)
 	s.at, s.done = at, err != nil || at == s.at
 	return true
+}
+
+func lastDay(date int64) int64 {
+	if datetime.IsInfinite(date) {
+		return date
+	}
+	year, month, day := datetime.Civil(date)
+	return date + int64(datetime.DaysInMonth(year, month)-day)
 }

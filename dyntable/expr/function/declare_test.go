@@ -34,7 +34,13 @@ var awkward = map[changelog.Kind][]string{
 	changelog.UUID:        {"019535d9-3df7-79fb-b466-fa907fa17f9e", "00000000-0000-0000-0000-000000000000"},
 	changelog.JSON:        {"null", `{"a": [1, {"b": 2}]}`, "[]", `"x"`},
 	changelog.JSONB:       {"null", `{"a": [1, {"b": 2}]}`, "[1, 2]", "1.5"},
-	changelog.Array:       {"{}", "{1,NULL,1}", "{2}", "{0,-1}"},
+	changelog.Int4Range:   {"empty", "(,)", "[1,2147483647)", "(,1]"},
+	changelog.Int8Range:   {"empty", "(,)", "[1,9223372036854775807)", "(,1]"},
+	changelog.NumRange:    {"empty", "(,)", "[1.0,NaN]", "(-1e30,1)"},
+	changelog.DateRange:   {"empty", "(,)", "(-infinity,infinity]", "[2024-01-01,)"},
+	changelog.TSRange:     {"empty", "(,)", "(-infinity,infinity]", "[2024-01-01,)"},
+	changelog.TSTZRange:   {"empty", "(,)", "(-infinity,infinity]", "[2024-01-01,)"},
+	changelog.Array:       {"{}", "{1,NULL,1}", "{2}", "{0,-1}", "{{1,2},{NULL,4}}", "{{{1}}}"},
 }
 
 // concrete picks a type for a polymorphic one.
@@ -44,7 +50,7 @@ func concrete(t changelog.Type) changelog.Type {
 		return changelog.ArrayOf(concrete(t.Elem()))
 	case t.Kind == changelog.Map:
 		return changelog.MapOf(tText.Type, tText.Type)
-	case t.Kind > changelog.Map:
+	case t.Kind >= changelog.Kinds:
 		return tText.Type
 	}
 	return t

@@ -86,8 +86,16 @@ func checksum(polynomial uint32) body {
 func declareEncodings(f *family) {
 	f.add("encode", "Bytes as text: `hex`, `base64` or `escape`.", append2(tBytea, tText, tText, appendEncoded))
 	f.add("decode", "The bytes that encode made text of.", append2(tText, tText, tBytea, appendDecoded))
-	f.add("convert_to", "Text as bytes in UTF8 or LATIN1.", append2(tText, tText, tBytea, appendInCharset))
-	f.add("convert_from", "Bytes in UTF8 or LATIN1 as text.", append2(tBytea, tText, tText, appendFromCharset))
+	f.add("convert_to", "Text as bytes in a character set: "+charsetNames+".", append2(tText, tText, tBytea, appendInCharset))
+	f.add("convert_from", "Bytes in a character set as text.", append2(tBytea, tText, tText, appendFromCharset))
+	f.add("convert", "Bytes in one character set as bytes in another.",
+		inlined(types{tBytea.Type, tText.Type, tText.Type}, tBytea.Type, func(args []*expr.Expr) (*expr.Expr, error) {
+			text, err := expr.Call("convert_from", args[:2]...)
+			if err != nil {
+				return nil, err
+			}
+			return expr.Call("convert_to", text, args[2])
+		}))
 	f.add("encode", "Text as bytes in a character set (Flink).", append2(tText, tText, tBytea, appendInCharset).
 		accepting(func(args types) bool { return args[0].Kind != changelog.Unknown }))
 	f.add("decode", "Bytes in a character set as text (Flink).", append2(tBytea, tText, tText, appendFromCharset))
@@ -167,42 +175,4 @@ func appendDecoded(dst []byte, s, encoding string) ([]byte, *sqlerr.Error) {
 		return pgtext.AppendUnescapedBytes(dst, text)
 	}
 	return nil, errEncoding(encoding)
-}
-
-func isLatin1(charset string) (bool, *sqlerr.Error) {
-	switch strings.ToUpper(charset) {
-	case "UTF8", "UTF-8", "UNICODE", "SQL_ASCII":
-		return false, nil
-	case "LATIN1", "ISO-8859-1", "ISO_8859_1", "ISO88591":
-		return true, nil
-	}
-	return false, sqlerr.Unsupported(`the character set "%s"`, charset).WithHint("Use UTF8 or LATIN1.")
-}
-
-func appendInCharset(dst []byte, s, charset string) ([]byte, *sqlerr.Error) {
-	if latin1, err := isLatin1(charset); !latin1 {
-		return append(dst, s...), err
-	}
-	for _, r := range s {
-		if r > 0xff {
-			return nil, sqlerr.New(sqlerr.UntranslatableCharacter, `character "%c" has no equivalent in encoding "LATIN1"`, r)
-		}
-		dst = append(dst, byte(r))
-	}
-	return dst, nil
-}
-
-func appendFromCharset(dst []byte, s, charset string) ([]byte, *sqlerr.Error) {
-	start := len(dst)
-	switch latin1, err := isLatin1(charset); {
-	case err != nil:
-		return nil, err
-	case latin1:
-		for _, c := range []byte(s) {
-			dst = utf8.AppendRune(dst, rune(c))
-		}
-	default:
-		dst = append(dst, s...)
-	}
-	return dst, pgtext.CheckText(dst[start:])
 }

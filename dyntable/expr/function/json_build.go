@@ -140,7 +140,7 @@ func (b jsonBuilder) prepare(s *expr.Site) rowFunc {
 	formats := make([]pgtext.FormatFunc, len(items))
 	for n, t := range items {
 		if formats[n] = pgtext.JSONFormatter(t, s.Env.Location()); b.object && n%2 == 0 {
-			if formats[n] = pgtext.JSONKeyFormatter(t, s.Env.Location()); t.Kind >= changelog.JSON {
+			if formats[n] = pgtext.JSONKeyFormatter(t, s.Env.Location()); t.Kind >= changelog.JSON && !t.Kind.IsRange() {
 				invalid = errJSONKeyType
 			}
 		}
@@ -155,6 +155,8 @@ func (b jsonBuilder) prepare(s *expr.Site) rowFunc {
 		for key := 0; key < len(items); key += stride {
 			value := key + stride - 1
 			switch {
+			case b.object && items[key].IsNull(i) && b.t.Kind == changelog.JSONB:
+				return sqlerr.New(sqlerr.InvalidParameterValue, "argument %d: key must not be null", key+1)
 			case b.object && items[key].IsNull(i):
 				return errJSONNullKey
 			case skipNulls && items[value].IsNull(i):

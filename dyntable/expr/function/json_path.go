@@ -23,13 +23,18 @@ type pathQuery struct {
 	items []jsonb.Value
 }
 
+func (q *pathQuery) compile(text string) (err *sqlerr.Error) {
+	if q.path == nil || text != q.text {
+		q.text = strings.Clone(text)
+		q.path, err = jsonpath.Parse(q.text)
+	}
+	return err
+}
+
 func (q *pathQuery) run(args []*changelog.Vector, i int) (err *sqlerr.Error) {
 	q.items = q.items[:0]
-	if text := args[1].Text(i); q.path == nil || text != q.text {
-		q.text = strings.Clone(text)
-		if q.path, err = jsonpath.Parse(q.text); err != nil {
-			return err
-		}
+	if err := q.compile(args[1].Text(i)); err != nil {
+		return err
 	}
 	if args[0].Type.Kind.IsText() {
 		if err := jsonb.Validate(args[0].Bytes(i)); err != nil {
@@ -69,11 +74,11 @@ func declarePathFunctions(f *family) {
 			}
 		}))
 	}
-	f.add("jsonb_path_exists", "Whether a JSON path finds anything.", scalar(tBool.Type, pathExists))
-	f.add("jsonb_path_match", "The result of a JSON path that is a predicate.", scalar(tBool.Type, pathMatch))
-	f.add("jsonb_path_query_first", "The first item that a JSON path finds.", scalar(tJSONB.Type, pathFirst))
-	f.add("jsonb_path_query_array", "The items that a JSON path finds, as an array.", scalar(tJSONB.Type, pathArray))
-	f.add("jsonb_path_query", "The items that a JSON path finds.", signed(generated(params, tJSONB.Type, func(*expr.Site) expr.Generator {
+	f.add("jsonb_path_exists, jsonb_path_exists_tz", "Whether a JSON path finds anything.", scalar(tBool.Type, pathExists))
+	f.add("jsonb_path_match, jsonb_path_match_tz", "The result of a JSON path that is a predicate.", scalar(tBool.Type, pathMatch))
+	f.add("jsonb_path_query_first, jsonb_path_query_first_tz", "The first item that a JSON path finds.", scalar(tJSONB.Type, pathFirst))
+	f.add("jsonb_path_query_array, jsonb_path_query_array_tz", "The items that a JSON path finds, as an array.", scalar(tJSONB.Type, pathArray))
+	f.add("jsonb_path_query, jsonb_path_query_tz", "The items that a JSON path finds.", signed(generated(params, tJSONB.Type, func(*expr.Site) expr.Generator {
 		var q pathQuery
 		return jsonGenerator(func(_ []jsonb.Value, args []*changelog.Vector, row int) ([]jsonb.Value, *sqlerr.Error) {
 			_, err := q.runSilently(args, row)

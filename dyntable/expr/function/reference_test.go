@@ -25,7 +25,7 @@ and ` + "`= x`" + ` gives the default of an argument that may be left out.
 
 - Text compares by its bytes. A function may build a value of up to 256 MB.
 - Arrays count from 1, and may have up to 6 dimensions. [Types](types.md) has their rules, and those of Flink's arrays of arrays.
-- There are no ranges, bit strings, text search or times with a zone. ` + "`char(n)`" + ` is shown padded only while its length is known.
+- The functions of types that do not exist here, such as those of text search and XML, are refused by name (0A000).
 - Floats are summed exactly and rounded once, so the last digit of an aggregate can differ from PostgreSQL's.
 - Regular expressions may be 64 kB long, and one search takes time in proportion to the text. One with lookaround,
   a back reference or a word boundary fails (54000) if a search takes more than 4 million steps and 256 for each byte.
@@ -81,6 +81,16 @@ func addOnce(list []string, item string) []string {
 	return append(list, item)
 }
 
+// generalized returns the signatures for int8range, as those of any range.
+func generalized(signatures []string) (general []string) {
+	for _, s := range signatures {
+		if strings.Contains(s, "int8range") {
+			general = append(general, strings.NewReplacer("int8range", "range<T>", "bigint", "T").Replace(s))
+		}
+	}
+	return general
+}
+
 func reference() string {
 	families := make(map[string][]*entry)
 	for _, f := range expr.Functions() {
@@ -100,6 +110,9 @@ func reference() string {
 		for _, e := range families[title] {
 			if title == "Comparisons" && len(e.signatures) > 1 {
 				e.signatures = addOnce(nil, "(T, T) → boolean")
+			}
+			if title == "Ranges" {
+				e.signatures = generalized(e.signatures)
 			}
 			fmt.Fprintf(&page, "| %s | %s | %s |\n", cell(strings.Join(e.names, ", ")), cell(strings.Join(e.signatures, "<br>")), cell(e.doc))
 		}

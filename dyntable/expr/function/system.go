@@ -17,6 +17,7 @@ func init() {
 		f.add("version", "The PostgreSQL release that the server follows, and its platform.", func0(tText, func() string {
 			return fmt.Sprintf("PostgreSQL %s (streamsqld) on %s-%s, compiled by %s, 64-bit", PostgresVersion, runtime.GOARCH, runtime.GOOS, runtime.Version())
 		}))
+		f.add("getdatabaseencoding, pg_client_encoding", "Always UTF8.", func0(spanCodec(changelog.Identifier.Type()), func() string { return "UTF8" }))
 		f.add("pg_typeof, typeof", "The name of a value's type.", inlined(types{expr.AnyType}, changelog.RegType.Type(), func(args []*expr.Expr) (*expr.Expr, error) {
 			name := changelog.NewVector(changelog.RegType.Type())
 			name.AppendText(expr.TypeName(args[0].Type))

@@ -142,8 +142,12 @@ func (p *parts) clockNumber(it *item) (n int, ok bool) {
 }
 
 func (it *item) appendNumber(dst []byte, n int) []byte {
+	width := it.width
 	if n < 0 {
 		dst, n = append(dst, '-'), -n
+		if it.field == day || it.field == dayOfYear || it.field == fraction { // There the sign takes a digit's place.
+			width--
+		}
 	}
 	switch {
 	case it.field == yearWithComma:
@@ -152,7 +156,7 @@ func (it *item) appendNumber(dst []byte, n int) []byte {
 	case it.trim && it.field != fraction:
 		dst = datetime.AppendPadded(dst, int64(n), 1)
 	default:
-		dst = datetime.AppendPadded(dst, int64(n), it.width)
+		dst = datetime.AppendPadded(dst, int64(n), width)
 	}
 	if it.ordinal != titleCase {
 		dst = appendCased(dst, ordinalSuffix(n), it.ordinal)

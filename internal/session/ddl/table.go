@@ -129,7 +129,9 @@ func (d *draft) define(s *ast.CreateTable) (def *definition, query *bind.Query, 
 		return nil, nil, err
 	}
 	if s.As != nil {
-		if query, _, err = d.Bind.View(*s.As, names); err != nil {
+		binder := d.Bind
+		_, binder.ForSink = def.options[connectorOption]
+		if query, _, err = binder.View(*s.As, names); err != nil {
 			return nil, nil, err
 		}
 		def.addQuery(query)
