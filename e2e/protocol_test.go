@@ -88,6 +88,18 @@ func TestCopyThatIsCalledOffWritesNothing(t *testing.T) {
 	}
 }
 
+func TestBinaryArraysKeepTheirDimensions(t *testing.T) {
+	t.Parallel()
+	conn := testserver.Start(t).Connect()
+	sent := [][]int32{{1, 2, 3}, {4, 5, 6}}
+	var got [][]int32
+	var dimensions string
+	err := conn.QueryRow(t.Context(), "SELECT $1::int[], array_dims($1::int[])", pgx.QueryResultFormats{pgx.BinaryFormatCode}, sent).Scan(&got, &dimensions)
+	if err != nil || !reflect.DeepEqual(got, sent) || dimensions != "[1:2][1:3]" {
+		t.Errorf("got %v of %s, %v", got, dimensions, err)
+	}
+}
+
 func TestBinaryValuesSurviveStatementsAndCopy(t *testing.T) {
 	t.Parallel()
 	conn := testserver.Start(t).Connect()
@@ -105,6 +117,7 @@ func TestBinaryValuesSurviveStatementsAndCopy(t *testing.T) {
 		"interval": pgtype.Interval{Months: -1, Days: 2, Microseconds: 3, Valid: true},
 		"uuid":     [16]byte{1, 15: 2}, "json": []any{1.0}, "jsonb": map[string]any{"k": "v"},
 		"integer[]": []any{int32(1), nil}, "text[]": []any{"a b", ""},
+		"int8range": pgtype.Range[any]{Lower: int64(-1), LowerType: pgtype.Inclusive, UpperType: pgtype.Unbounded, Valid: true},
 	} {
 		table := pgx.Identifier{name}
 		expect(t, conn.PgConn(), "CREATE TABLE "+table.Sanitize()+" (v "+name+")")

@@ -22,6 +22,8 @@ func castKernel(from, to changelog.Type, context CastContext, zone *time.Locatio
 		return castVia(from, changelog.Char.Type(), to, context, zone)
 	case f.IsText() && t.IsText():
 		return fitText(to, context == Explicit)
+	case f == changelog.Char && from.Modified:
+		return castVia(from, changelog.Padded.Type(), to, context, zone)
 	case f.IsText(), f == changelog.JSON && t == changelog.JSONB:
 		return parseText(to, zone)
 	case changesNesting(from, to) && from.IsNestedArray():

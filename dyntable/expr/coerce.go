@@ -37,7 +37,7 @@ func Cast(e *Expr, to changelog.Type, context CastContext) (*Expr, error) {
 		to.Alias = changelog.FromZero
 		return Cast(e, to, context)
 	case from.Kind == changelog.Unknown && e.Op == OpParam:
-		return Cast(e.withType(unmodified(to)), to, context)
+		return Cast(e.withType(Unmodified(to)), to, context)
 	case from.Kind == changelog.Unknown && e.Op == OpConstant:
 		return castLiteral(e, to, context)
 	case isStacked(e) && to.IsNestedArray():
@@ -223,12 +223,12 @@ func mapFields(t changelog.Type, change func(changelog.Type) changelog.Type) cha
 	return t
 }
 
-// unmodified returns t without any modifier. The values of a char(n) must then hold their own padding.
-func unmodified(t changelog.Type) changelog.Type {
+// Unmodified returns t without any modifier. The values of a char(n) must then hold their own padding.
+func Unmodified(t changelog.Type) changelog.Type {
 	if t.Kind == changelog.Char && t.Modified {
 		return changelog.Padded.Type()
 	}
-	return mapFields(t.Base(), unmodified)
+	return mapFields(t.Base(), Unmodified)
 }
 
 // Settled returns t with text wherever it is Unknown.
@@ -278,7 +278,7 @@ func CommonType(what string, types ...changelog.Type) (changelog.Type, error) {
 		common = next
 	}
 	if slices.ContainsFunc(types, func(t changelog.Type) bool { return t.Kind == changelog.Unknown }) {
-		common = unmodified(common)
+		common = Unmodified(common)
 	}
 	return Settled(common), nil
 }

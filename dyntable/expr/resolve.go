@@ -257,7 +257,7 @@ func (b *bindings) add(param, arg changelog.Type) (ok bool) {
 // loosen drops the modifiers of the types that param stands for, since an untyped argument need not fit them.
 func (b *bindings) loosen(param changelog.Type) {
 	if param.Kind > anyKind {
-		b[param.Kind-elementKind] = unmodified(b[param.Kind-elementKind])
+		b[param.Kind-elementKind] = Unmodified(b[param.Kind-elementKind])
 	}
 	for _, field := range param.Fields {
 		b.loosen(field.Type)

@@ -116,6 +116,9 @@ func (r reference) functions(name string) []function {
 // elementwise applies a function to each element of an array.
 func elementwise(compute func(*Session, arguments) (string, error)) func(*Session, arguments) (string, error) {
 	return func(s *Session, a arguments) (string, error) {
+		if changelog.IsMultidimensional(a.vectors[0].Bytes(a.row)) {
+			return "", sqlerr.Unsupported("an array of object names with several dimensions").WithHint("Cast the elements, after unnest.")
+		}
 		elements := a.elements(0)
 		texts := slices.Repeat([]string{"NULL"}, elements.Len())
 		for i := range texts {

@@ -240,7 +240,7 @@ func (s *scope) using(j *ast.Join, joined, left, right *item) []column {
 		switch {
 		case join.Kind == plan.Full:
 			value = p.must(expr.Coalesce(sides...))
-		case join.Kind == plan.Right, join.Kind == plan.Inner && value.Op != expr.OpColumn:
+		case join.Kind == plan.Right, join.Kind == plan.Inner && value.Op != expr.OpColumn && sides[1].Op == expr.OpColumn:
 			value = sides[1]
 		}
 		merged = append(merged, column{Column: computed.named(s, l.Column.Column, value)})

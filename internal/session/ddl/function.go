@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"streamsql/changelog"
+	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
@@ -21,7 +22,7 @@ func (d *draft) createFunction(s *ast.CreateFunction) (err error) {
 	if f.Returns, err = bind.Type(s.Returns); err != nil {
 		return err
 	}
-	f.Returns = f.Returns.Base()
+	f.Returns = expr.Unmodified(f.Returns)
 	if err := d.Bind.Function(f, s.Body); err != nil {
 		placed := *sqlerr.From(err)
 		if s.BodyQuoted {
@@ -62,7 +63,7 @@ func parameters(declared []ast.Parameter) (list []changelog.Column, err error) {
 		case c.Name != "" && slices.ContainsFunc(list, func(other changelog.Column) bool { return other.Name == c.Name }):
 			return nil, sqlerr.New(sqlerr.InvalidFunctionDefinition, "parameter name %q used more than once", c.Name).At(p.Name.Position())
 		}
-		c.Type = c.Type.Base()
+		c.Type = expr.Unmodified(c.Type)
 		list = append(list, c)
 	}
 	return list, nil
