@@ -47,6 +47,8 @@ func (c *client) run(ctx context.Context, work func(*goredis.Client) error) (err
 	}
 	if c.Close(); errors.Is(ctx.Err(), context.Canceled) {
 		return ctx.Err()
+	} else if ctx.Err() != nil {
+		err = errors.New("there was no answer in time")
 	}
 	return format.Placed(classify(err), "Redis at "+c.address(), "")
 }
