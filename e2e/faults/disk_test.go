@@ -66,12 +66,6 @@ type disk struct {
 	remains *vfs.MemFS
 }
 
-// strikes counts the faults that have had an effect, by kind and file.
-var strikes = struct {
-	sync.Mutex
-	count map[string]int
-}{count: map[string]int{}}
-
 func newDisk(memory *vfs.MemFS, w *world, r *rand.Rand) *disk {
 	d := &disk{memory: memory, link: &link{world: w}, lost: make(chan struct{}), halted: make(chan struct{})}
 	d.crash = vfs.CrashCloneCfg{UnsyncedDataPercent: pick(r, 0, 0, 50, 100), RNG: rand.New(rand.NewPCG(r.Uint64(), 0))}
@@ -110,9 +104,7 @@ func (d *disk) inject(op errorfs.Op) error {
 		return nil
 	}
 	if f.count--; !d.struck.Swap(true) {
-		strikes.Lock()
-		strikes.count[fmt.Sprint(f.kind, ", ", classOf(op.Path))]++
-		strikes.Unlock()
+		count(fmt.Sprint(f.kind, ", ", classOf(op.Path)), 1)
 	}
 	switch f.kind {
 	case powerLoss:

@@ -2,11 +2,11 @@ package faults
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -49,13 +49,11 @@ type simulation struct {
 }
 
 func TestSimulation(t *testing.T) {
-	t.Cleanup(func() {
-		strikes.Lock()
-		defer strikes.Unlock()
-		for _, strike := range slices.Sorted(maps.Keys(strikes.count)) {
-			t.Logf("%s: %d", strike, strikes.count[strike])
-		}
-	})
+	t.Cleanup(func() { logTally(t) })
+	if *seeds > seedsPerProcess {
+		runInProcesses(t)
+		return
+	}
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s := &simulation{
@@ -180,7 +178,12 @@ func (s *simulation) act() {
 	case !excused(err, s.disk):
 		s.t.Fatalf("%s: %v", a.sql, err)
 	case err != nil:
+	case strings.Contains(strings.Join(s.notices, " "), "max_backlog"):
+		count("view resumed past its backlog", 1)
+	case strings.Contains(strings.Join(s.details, " "), "Its rows are rebuilt"):
+		count("view converted", 1)
 	case savedTo.Path != "":
+		count("savepoint under "+path.Dir(strings.TrimPrefix(savedTo.Path, "s3://")), 1)
 		s.saved, s.savedTo, s.savedAt, s.superseded = s.model.clone(), savedTo, s.ops, s.savedAt
 	case a.effect != nil:
 		s.apply(a.effect)
@@ -259,54 +262,4 @@ func (s *simulation) restoreSavepoint() {
 		s.expect(check[0], check[1])
 	}
 	s.stop()
-}
-
-// damageFile flips a bit of a table or of evicted state. Each answer must then be right, or an error that says why not.
-func (s *simulation) damageFile() {
-	s.boot(nil)
-	s.stop()
-	var paths []string
-	folder, suffix := "/data/store/", ".sst"
-	if s.large {
-		folder, suffix = "/data/cold/", ""
-	}
-	names, _ := s.memory.List(folder)
-	for _, name := range slices.Sorted(slices.Values(names)) {
-		if strings.HasSuffix(name, suffix) {
-			paths = append(paths, folder+name)
-		}
-	}
-	if len(paths) == 0 {
-		return
-	}
-	if err := flipBit(s.memory, pick(s.r, paths...), s.r); err != nil {
-		s.t.Fatal(err)
-	}
-	var err error
-	s.server, err = open(s.t, s.config("/data"), s.disk.halted)
-	for _, check := range s.model.checks() {
-		var got string
-		if s.server != nil {
-			got, err = s.query(check[0])
-		}
-		if err == nil && got != check[1] || err != nil && !sqlerr.Is(err, sqlerr.DataCorrupted) {
-			s.t.Fatalf("with a damaged file, %s\n got %s, %v\nwant %s", check[0], got, err, check[1])
-		}
-	}
-}
-
-func flipBit(fs vfs.FS, path string, r *rand.Rand) error {
-	file, err := fs.OpenReadWrite(path, vfs.WriteCategoryUnspecified)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil || info.Size() == 0 {
-		return err
-	}
-	at, b := r.Int64N(info.Size()), make([]byte, 1)
-	_, readErr := file.ReadAt(b, at)
-	_, err = file.WriteAt([]byte{b[0] ^ 1<<r.IntN(8)}, at)
-	return errors.Join(readErr, err)
 }

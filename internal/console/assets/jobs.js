@@ -15,7 +15,7 @@ const backpressure = 0.9;
 
 const seconds = (value, name) => `extract(epoch FROM ${value}) AS ${name}`;
 
-const jobsQuery = `SELECT id, schema, name, kind, state, error, error_code, error_hint, rows_in, rows_out, late_rows, bad_rows, state_bytes, definition,
+const jobsQuery = `SELECT id, schema, name, kind, state, error, error_code, error_hint, rows_in, rows_out, late_rows, bad_rows, state_bytes, backlog_bytes, definition,
   ${seconds('now()', 'at')}, ${seconds('busy_time', 'busy')}, ${seconds('output_time', 'output')}, ${seconds('source_lag', 'source_lag')},
   ${seconds('now() - last_checkpoint', 'checkpoint_age')}, ${seconds('now() - watermark', 'watermark_lag')}
   FROM streamsql.jobs LEFT JOIN (SELECT job_id, min(watermark) AS watermark FROM streamsql.watermarks
@@ -129,7 +129,7 @@ export function jobsPage() {
         tile('Rows out', rate(job.rate('rows_out')), `${count(job.rows_out)} in all`, trend('rows_out')),
         tile('Busy', percent(job.rate('busy')), job.rate('busy') >= backpressure ? 'holds its sources back' : 'no backpressure', trend('busy')),
         tile('State', bytes(job.state_bytes), `${count(operators.reduce((n, o) => n + o.state_entries, 0))} entries`),
-        tile('Watermark lag', duration(job.watermark_lag), `source lag ${duration(job.source_lag)}`),
+        tile('Watermark lag', duration(job.watermark_lag), job.backlog_bytes >= 1 << 20 ? `backlog ${bytes(job.backlog_bytes)}` : `source lag ${duration(job.source_lag)}`),
         tile('Late rows', alarming(job.late_rows), ['bad rows: ', alarming(job.bad_rows)])),
       h('div', { class: 'halves wide' },
         card('Operators', operators.length ? operatorGraph(job, operators, targets) : empty('The job has not run since the server started.')),
