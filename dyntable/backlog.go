@@ -2,6 +2,7 @@ package dyntable
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 
@@ -84,7 +85,7 @@ func (e *Engine) overrun(j *job) error {
 	defer e.mu.Unlock()
 	j.Overrun, j.cuts = true, nil
 	j.detach()
-	e.config.Log.Error("job stopped", "job", j.name, "error", j.haltedError(), "cause", cmp.Or(j.failure, j.trouble))
+	e.config.Log.Error("job stopped", "job", j.name, "error", errors.Join(j.overrunError(), j.failure, j.trouble))
 	e.stir()
 	return nil
 }

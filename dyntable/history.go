@@ -86,10 +86,7 @@ func (d *definition) hasLost(ctx context.Context, j *job, node int, saved *check
 	e, scan := d.engine, j.Plan.Nodes[node].Scan
 	definition := j.outsideTable(d.after, scan.Relation)
 	if definition == nil {
-		e.mu.Lock()
-		rows := e.relations[scan.Relation].table
-		e.mu.Unlock()
-		return rows.HasExpired(), nil
+		return e.hasExpired(e.relations[scan.Relation]), nil
 	}
 	var partitions []string
 	if record := saved.Inputs[node]; record != nil {
@@ -118,11 +115,18 @@ func (d *definition) hasLost(ctx context.Context, j *job, node int, saved *check
 	return lost, t.scrubber.Error(cmp.Or(err, opened.Source.Close()))
 }
 
+func (e *Engine) hasExpired(r *relation) bool {
+	e.mu.Lock()
+	rows := r.table
+	e.mu.Unlock()
+	return rows.HasExpired()
+}
+
 // weighLosses refuses to compute a view afresh from inputs that have lost rows, unless it asks for that. It warns of any such loss.
 func (d *definition) weighLosses(ctx context.Context) error {
 	for _, j := range d.retired {
 		s := d.successions[j]
-		if s == nil || s.fit != nil {
+		if s == nil || s.fit != nil || len(j.Outside) == 0 && !slices.ContainsFunc(j.inputs, d.engine.hasExpired) {
 			continue
 		}
 		p, err := d.pastOf(ctx, j, s.plan)

@@ -11,15 +11,15 @@ CREATE SOURCE orders (id INT PRIMARY KEY NOT ENFORCED, customer_id INT, amount D
 WITH ('connector' = 'filesystem', 'path' = 'examples/debezium/orders', 'format' = 'debezium-json',
       'source.monitor-interval' = '1 s');
 
-CREATE MATERIALIZED VIEW sales AS
+CREATE MATERIALIZED VIEW order_lines AS
 SELECT o.id, c.name, c.region, o.amount, o.status FROM orders o JOIN customers c ON c.id = o.customer_id;
 
 CREATE MATERIALIZED VIEW dashboard AS
 SELECT region, count(*) AS orders, sum(amount) AS revenue, count(*) FILTER (WHERE status = 'open') AS to_ship
-FROM sales WHERE status <> 'cancelled' GROUP BY region;
+FROM order_lines WHERE status <> 'cancelled' GROUP BY region;
 
 -- In the files, order 101 is shipped, 103 is cancelled, 104 is deleted, and customer 3 moves from the north to the south.
-SELECT * FROM sales ORDER BY id;
+SELECT * FROM order_lines ORDER BY id;
 -- id  | name    | region | amount | status
 -- 101 | Bakery  | north  | 120.00 | shipped
 -- 102 | Florist | south  | 35.50  | open

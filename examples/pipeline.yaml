@@ -1,6 +1,6 @@
 # Declares tables and jobs: streamsqld --init examples/pipeline.yaml
 sources:
-  - name: orders
+  - name: shop_orders
     columns:
       - id INT
       - customer_id INT
@@ -23,7 +23,7 @@ views:
     materialized: true
     query: |
       SELECT customer_id, sum(amount) AS spent
-      FROM orders WHERE status <> 'cancelled'
+      FROM shop_orders WHERE status <> 'cancelled'
       GROUP BY customer_id
 
 sinks:
@@ -34,5 +34,5 @@ sinks:
 jobs:
   - name: track_open_orders
     into: open_orders
-    query: SELECT id, amount FROM orders WHERE status = 'open'
+    query: SELECT id, amount FROM shop_orders WHERE status = 'open'
     with: {on_error: skip}

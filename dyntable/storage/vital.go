@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"errors"
 	"strings"
 	"sync/atomic"
 
@@ -36,8 +37,27 @@ func (fs *vitalFS) isLog(path string) bool {
 }
 
 func (fs *vitalFS) Create(path string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	if fs.PathDir(path) == fs.store && strings.HasPrefix(fs.PathBase(path), "marker.") {
+		return fs.createMarker(path, category)
+	}
 	file, err := fs.FS.Create(path, category)
 	return fs.watch(fs.isLog(path), file, err)
+}
+
+// createMarker makes a file whose name says which manifest counts. Pebble makes the manifest and the marker and
+// removes the old marker, and only then syncs the folder, so a power loss could keep a later change without an earlier.
+func (fs *vitalFS) createMarker(path string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	if err := fs.check(syncFolder(fs.FS, fs.store)); err != nil {
+		return nil, err
+	}
+	file, err := fs.FS.Create(path, category)
+	if err != nil {
+		return nil, err
+	}
+	if err := fs.check(syncFolder(fs.FS, fs.store)); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
 }
 
 func (fs *vitalFS) ReuseForWrite(old, path string, category vfs.DiskWriteCategory) (vfs.File, error) {

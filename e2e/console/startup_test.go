@@ -76,7 +76,7 @@ func TestInitYAML(t *testing.T) {
 	awaitValue(t, server, "SELECT string_agg(name || ' ' || state, ', ' ORDER BY name) FROM streamsql.jobs", "spending running, spending_log running, track_open_orders paused")
 
 	server.Stop()
-	server.WriteFile("examples/pipeline.yaml", "views:\n  - name: v\n    query: |\n      SELECT id,\n        nope FROM orders\n")
+	server.WriteFile("examples/pipeline.yaml", "views:\n  - name: v\n    query: |\n      SELECT id,\n        nope FROM shop_orders\n")
 	expectPieces(t, server.StartFailing(), `pipeline.yaml:5: column \"nope\" does not exist`)
 }
 

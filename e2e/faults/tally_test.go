@@ -35,7 +35,7 @@ func logTally(t *testing.T) {
 var tallyLine = regexp.MustCompile(`(?m): met (.+): (\d+)$`)
 
 // seedsPerProcess bounds the memory of a long run. A server that halts keeps its disk until its process ends.
-const seedsPerProcess = 20
+const seedsPerProcess = 10
 
 // runInProcesses runs the seeds some at a time, each time in a copy of this program.
 func runInProcesses(t *testing.T) {
