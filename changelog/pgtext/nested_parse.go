@@ -39,9 +39,10 @@ func (p *nestedParser) parse(v *changelog.Vector, text []byte) *sqlerr.Error {
 	p.text, p.rest = text, trim(text)
 	p.shape, p.measured = changelog.Shape{}, [changelog.MaxDimensions]bool{}
 	read := p.readArray
-	if p.kind == changelog.Row {
+	switch p.kind {
+	case changelog.Row:
 		read = p.readRow
-	} else if p.kind == changelog.Map {
+	case changelog.Map:
 		read = p.readMap
 	}
 	switch err := read(); {
