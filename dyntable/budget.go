@@ -34,7 +34,9 @@ const claimCost = 80
 // checkMemory fails if the transaction's writes, with those that a statement is about to add, are past its limit.
 func (t *Tx) checkMemory(pending int64) error {
 	for _, w := range t.writes {
-		pending += w.bytes + claimCost*int64(len(w.held))
+		if pending += w.bytes + claimCost*int64(len(w.held)); w.holds != nil {
+			pending += claimCost * int64(w.holds.Len())
+		}
 	}
 	if t.MemoryLimit == 0 || pending <= t.MemoryLimit {
 		return nil

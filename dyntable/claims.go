@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"slices"
 	"time"
 
 	"streamsql/dyntable/state"
@@ -117,6 +118,9 @@ func (t *Tx) releaseClaims() {
 	e.claiming.Lock()
 	defer e.claiming.Unlock()
 	for _, w := range t.writes {
+		if w.holds != nil {
+			w.holders = slices.DeleteFunc(w.holders, func(other *tableWrites) bool { return other == w })
+		}
 		if len(w.held) > 1000 && len(w.held) == w.claims.Len() {
 			w.claims = state.NewScratchMap()
 			continue

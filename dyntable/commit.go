@@ -101,6 +101,11 @@ func (e *Engine) commitGroup(group []*commit, d *definition) error {
 	}
 	e.mu.Unlock()
 
+	for _, c := range group {
+		if c.tx.Rules != nil {
+			c.err = c.tx.Rules.Hold(e.Catalog())
+		}
+	}
 	definitions := e.Catalog().Relations
 	if d != nil {
 		definitions = d.after.Relations

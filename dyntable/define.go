@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -210,6 +211,7 @@ func (d *definition) commit(ctx context.Context) error {
 		d.setDropped(false)
 		return cmp.Or(err, e.rerun(d.retired))
 	}
+	e.counters.forget(d.after)
 	e.matchStreams()
 	if e.config.Remote != nil {
 		e.config.Remote.Sync()
@@ -244,8 +246,10 @@ func (d *definition) redefineTables(c *catalog.Catalog) error {
 // stage adds the change to the write of a commit.
 func (d *definition) stage(w *storage.Write, at moment) error {
 	for _, c := range d.rows {
-		if c.err != nil {
+		if errors.Is(c.err, errRulesChanged) {
 			return errRedefined
+		} else if c.err != nil {
+			return c.err
 		}
 	}
 	w.Frees = len(d.runs) == 0 && w.Size() == 0
@@ -259,6 +263,7 @@ func (d *definition) stage(w *storage.Write, at moment) error {
 			return err
 		}
 	}
+	d.stageCounters(w)
 	return put(w, storage.CatalogKey, d.after)
 }
 

@@ -48,9 +48,10 @@ type Engine struct {
 	// defining is held while jobs and relations come and go.
 	defining sync.Mutex
 	// saving is held while a savepoint is made or dropped.
-	saving  sync.Mutex
-	commits commitQueue
-	memory  memoryUse
+	saving   sync.Mutex
+	commits  commitQueue
+	memory   memoryUse
+	counters counters
 
 	// claiming guards the claims of all tables, and the transactions that hold some, by seat.
 	claiming sync.Mutex
@@ -89,7 +90,7 @@ func Open(config Config) (*Engine, error) {
 	e := &Engine{
 		config: config, db: db, commits: commitQueue{turn: make(chan struct{}, 1)}, memory: memoryUse{limit: stateShare(config.Memory), short: make(chan struct{}, 1)},
 		seats: map[uint32]*Tx{}, visible: epochGap, relations: map[catalog.ID]*relation{}, jobs: map[catalog.ID]*job{}, subscriptions: map[*job]bool{},
-		streams: map[string]*stream{},
+		streams: map[string]*stream{}, counters: counters{open: map[counterID]*counter{}},
 	}
 	e.ctx, e.cancel = context.WithCancel(context.Background())
 	if err := e.recover(); err != nil {
@@ -198,6 +199,7 @@ func (e *Engine) Close() error {
 	e.stop(jobs, suspend)
 	e.cancel()
 	e.background.Wait()
+	e.closeCounters()
 	e.commits.turn <- struct{}{}
 	return e.db.Close()
 }

@@ -118,7 +118,7 @@ func (s *tableSink) apply(ctx context.Context, tx *Tx, given *changelog.Batch) e
 		row.AppendFrom(b, i, weight)
 		if err := tx.Write(ctx, func(st *Statement) error {
 			if !definition.Keyed {
-				if weight < 0 && w.copies(row) == 0 {
+				if weight < 0 && w.copies(row, 1) == 0 {
 					return nil
 				}
 				return st.Change(s.target, row)
@@ -142,9 +142,9 @@ func (s *tableSink) apply(ctx context.Context, tx *Tx, given *changelog.Batch) e
 	return nil
 }
 
-// copies returns how many copies of a one-row batch the table has for the transaction, or at least 1 if any.
-func (w *tableWrites) copies(row *changelog.Batch) int64 {
+// copies returns how many copies of a one-row batch the table has for the transaction, counting up to at least most.
+func (w *tableWrites) copies(row *changelog.Batch, most int64) int64 {
 	o := w.current()
 	removed := o.removed[string(changelog.AppendRow(nil, row.Cols, 0))]
-	return o.added.Copies(row, 0, 1) + max(w.table.Copies(row, 0, removed+1)-removed, 0)
+	return o.added.Copies(row, 0, most) + max(w.table.Copies(row, 0, removed+most)-removed, 0)
 }

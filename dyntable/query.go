@@ -45,17 +45,18 @@ type reading struct {
 // at a time, with the visible columns and positive weights, and is lent the batch. Its error ends
 // the query and is returned.
 func (t *Tx) Read(ctx context.Context, q Query, emit func(*changelog.Batch) error) error {
+	return t.read(ctx, q, t.frozen, emit)
+}
+
+// read takes a snapshot of its own if at is nil.
+func (t *Tx) read(ctx context.Context, q Query, at *snapshot, emit func(*changelog.Batch) error) error {
 	return guard.Run(func() error {
 		e := t.engine
-		r := &reading{Query: q, tx: t, catalog: e.Catalog(), snapshot: t.frozen}
+		r := &reading{Query: q, tx: t, catalog: e.Catalog(), snapshot: at}
 		ids := relationsOf(nil, q.Plan)
 		if r.snapshot == nil && len(ids) > 0 {
 			r.snapshot = e.snapshotOf(ids)
-			defer func() {
-				e.mu.Lock()
-				defer e.mu.Unlock()
-				r.snapshot.release()
-			}()
+			defer e.release(r.snapshot)
 		}
 		for _, id := range ids {
 			w := t.written(id)
@@ -107,6 +108,12 @@ func (e *Engine) snapshotOf(ids []catalog.ID) *snapshot {
 		}
 	}
 	return e.snapshot(relations, true)
+}
+
+func (e *Engine) release(s *snapshot) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	s.release()
 }
 
 // run runs a plan, in which relation 0 is the given rows.

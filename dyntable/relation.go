@@ -42,8 +42,9 @@ type relation struct {
 	unfilled error
 	// removedAt is the epoch of the last commit that removed rows.
 	removedAt atomic.Uint64
-	// claims is under e.claiming.
-	claims *state.Map
+	// claims, and the transactions that hold keys for foreign keys, are under e.claiming.
+	claims  *state.Map
+	holders []*tableWrites
 
 	// changing guards what follows, and is held while the table is between two epochs.
 	changing sync.Mutex

@@ -1,6 +1,7 @@
 package dyntable
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"streamsql/changelog"
+	"streamsql/dyntable/plan"
 	"streamsql/dyntable/storage"
 	"streamsql/internal/catalog"
 	"streamsql/internal/guard"
@@ -24,6 +26,8 @@ type Tx struct {
 	LockTimeout time.Duration
 	// MemoryLimit bounds the writes. It is 0 for no bound.
 	MemoryLimit int64
+	// Rules may be nil.
+	Rules Rules
 
 	engine *Engine
 	// frozen is the snapshot that all reads see, if there is one.
@@ -37,6 +41,12 @@ type Tx struct {
 	// marks are stored with the writes.
 	marks []progressMark
 	claimant
+}
+
+// Rules are the constraints that a transaction's caller has checked its writes against.
+type Rules interface {
+	// Hold fails if the writes cannot be committed under a catalog. It is called as they are, from any goroutine.
+	Hold(*catalog.Catalog) error
 }
 
 // progressMark says how much of a job's output or of a stream a stored table has.
@@ -97,10 +107,8 @@ func (t *Tx) refresh(ctx context.Context) error {
 
 // Rollback ends the transaction without its writes.
 func (t *Tx) Rollback() {
-	if e := t.engine; t.frozen != nil {
-		e.mu.Lock()
-		t.frozen.release()
-		e.mu.Unlock()
+	if t.frozen != nil {
+		t.engine.release(t.frozen)
 	}
 	t.releaseClaims()
 	t.frozen, t.writes, t.marks = nil, nil, nil
@@ -113,6 +121,8 @@ type Statement struct {
 	// pending has the rows to remove, and then the rows to add.
 	pending [2][]pendingRows
 	bytes   int64
+	// snapshot is what its reads see, if they all see the same.
+	snapshot *snapshot
 }
 
 type pendingRows struct {
@@ -126,31 +136,48 @@ var errStale = errors.New("a row has changed")
 // Write runs body as one statement, and checks keys and NOT NULL. If a concurrent commit has
 // changed a row that it removes, body is run again. If it fails, it leaves no change.
 func (t *Tx) Write(ctx context.Context, body func(*Statement) error) error {
-	for {
+	for start := t.statements; ; {
 		t.attempts++
 		t.engine.mu.Lock()
 		t.since = t.engine.visible
 		t.engine.mu.Unlock()
 		s := Statement{tx: t, ctx: ctx}
 		err := guard.Run(func() error {
+			defer s.thaw()
 			if err := body(&s); err != nil {
 				return err
 			}
-			return s.finish(ctx)
+			return s.Settle()
 		})
 		if err == nil {
-			t.statements++
 			return nil
 		}
-		if t.RollbackTo(t.statements); !errors.Is(err, errStale) {
+		if t.RollbackTo(start); !errors.Is(err, errStale) {
 			return err
 		}
 	}
 }
 
-// Read is like [Tx.Read]. It does not see the statement's own changes.
+// Freeze makes the statement's reads, which must be of the given plans, see the present instant.
+func (s *Statement) Freeze(plans []*plan.Plan) {
+	var ids []catalog.ID
+	for _, p := range plans {
+		ids = relationsOf(ids, p)
+	}
+	if len(ids) > 0 {
+		s.snapshot = s.tx.engine.snapshotOf(ids)
+	}
+}
+
+func (s *Statement) thaw() {
+	if s.snapshot != nil {
+		s.tx.engine.release(s.snapshot)
+	}
+}
+
+// Read is like [Tx.Read]. It does not see the statement's own changes until they are settled.
 func (s *Statement) Read(ctx context.Context, q Query, emit func(*changelog.Batch) error) error {
-	return s.tx.Read(ctx, q, emit)
+	return s.tx.read(ctx, q, cmp.Or(s.tx.frozen, s.snapshot), emit)
 }
 
 // Change adds the rows with positive weights to a stored table, and removes those with negative
@@ -194,16 +221,18 @@ func (s *Statement) Find(table, index catalog.ID, b *changelog.Batch, i int, out
 	return row != nil, err
 }
 
-// finish makes the statement's changes the transaction's.
-func (s *Statement) finish(ctx context.Context) error {
+// Settle checks the changes so far, and lets the rest of the statement see them. They still go if it fails.
+func (s *Statement) Settle() error {
 	for _, p := range slices.Concat(s.pending[0], s.pending[1]) {
-		if err := p.to.record(ctx, change{p.rows, s.tx.statements}); err != nil {
+		if err := p.to.record(s.ctx, change{p.rows, s.tx.statements}); err != nil {
 			return err
 		}
 		if err := s.tx.checkMemory(0); err != nil {
 			return err
 		}
 	}
+	s.pending, s.bytes = [2][]pendingRows{}, 0
+	s.tx.statements++
 	return nil
 }
 

@@ -30,6 +30,8 @@ type tableWrites struct {
 	// held are the claims, and undo the earlier values of those that the changes have set.
 	held []state.ID
 	undo []undone
+	// holds are the keys that foreign keys have made it keep or give up. They are under e.claiming.
+	holds *state.Map
 	// overlay is the changes as reads see them. It is built when needed.
 	overlay *overlay
 	// rechecking is set from when the changes are checked anew until they have all passed.
@@ -102,8 +104,11 @@ func (w *tableWrites) refresh(ctx context.Context) error {
 	return nil
 }
 
-func allColumns(layout *table.Layout) []int {
-	all := make([]int, len(layout.Types))
+func allColumns(layout *table.Layout) []int { return leading(len(layout.Types)) }
+
+// leading returns the first n positions.
+func leading(n int) []int {
+	all := make([]int, n)
 	for c := range all {
 		all[c] = c
 	}

@@ -43,8 +43,12 @@ func (p *parser) alterAction(kind ast.ObjectKind) ast.AlterAction {
 		return &ast.Resume{Pos: at}
 	case p.acceptSeq("rename", "to"):
 		return &ast.Rename{Pos: at, To: p.ident()}
-	case p.isSeq("rename", "constraint"):
-		p.refuse(at, "RENAME CONSTRAINT", "Drop the constraint, and add it under the new name.")
+	case p.acceptSeq("rename", "constraint"):
+		name := p.ident()
+		p.expect("to")
+		return &ast.RenameConstraint{Pos: at, Name: name, To: p.ident()}
+	case p.acceptSeq("validate", "constraint"):
+		return &ast.ValidateConstraint{Pos: at, Name: p.ident()}
 	case p.accept("rename"):
 		p.accept("column")
 		column := p.ident()
@@ -66,6 +70,10 @@ func (p *parser) alterAction(kind ast.ObjectKind) ast.AlterAction {
 		})}
 	case p.acceptSeq("owner", "to"):
 		return &ast.SetOwner{Pos: at, Owner: p.label()}
+	case kind == ast.ObjectSequence:
+		if options := p.sequenceOptions(); p.pos() != at {
+			return &ast.SetSequence{Pos: at, Options: options}
+		}
 	case kind == ast.ObjectSecret:
 		return &ast.SetSecret{Pos: at, Value: p.secretValue()}
 	}
@@ -125,6 +133,9 @@ func (p *parser) alterColumn(at ast.Pos) ast.AlterAction {
 		return &ast.SetNotNull{Pos: at, Column: column}
 	case p.accept("type"), p.acceptSeq("set", "data", "type"):
 		return &ast.SetType{Pos: at, Column: column, Type: p.typeName(), Using: p.exprAfter("using")}
+	}
+	if action := p.alterIdentity(at, column); action != nil {
+		return action
 	}
 	p.refuseAny("ALTER COLUMN ... ", refusedColumnActions)
 	return nil

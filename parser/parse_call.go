@@ -104,9 +104,13 @@ func (p *parser) specialForm() ast.Expr {
 		return p.jsonConstructor()
 	case "json", "json_scalar", "json_serialize":
 		return p.jsonConversion()
-	case "treat", "merge_action", "xmlconcat", "xmlelement", "xmlexists", "xmlforest", "xmlparse",
+	case "treat", "xmlconcat", "xmlelement", "xmlexists", "xmlforest", "xmlparse",
 		"xmlpi", "xmlroot", "xmlserialize", "xmltable":
 		p.refuse(at, upper(word), "Compute the value in the client.")
+	case "merge_action":
+		p.next()
+		p.expect("(", ")")
+		return &ast.Call{Pos: at, Name: ast.Name{Pos: at, Name: word}}
 	case "coalesce", "greatest", "least", "grouping":
 		arguments = func(p *parser, c *ast.Call) { c.Args = p.exprList() }
 	case "nullif":

@@ -5,7 +5,7 @@ import "streamsql/parser/ast"
 var objectKinds = map[string]ast.ObjectKind{
 	"table": ast.ObjectTable, "view": ast.ObjectView, "source": ast.ObjectSource, "sink": ast.ObjectSink,
 	"job": ast.ObjectJob, "index": ast.ObjectIndex, "schema": ast.ObjectSchema, "function": ast.ObjectFunction,
-	"secret": ast.ObjectSecret, "savepoint": ast.ObjectSavepoint,
+	"secret": ast.ObjectSecret, "savepoint": ast.ObjectSavepoint, "sequence": ast.ObjectSequence,
 }
 
 // objectKind reads the kind of object that a verb acts on.
@@ -70,6 +70,10 @@ func (p *parser) create() ast.Statement {
 		return p.createView(c)
 	case ast.ObjectFunction:
 		return p.createFunction(c)
+	case ast.ObjectSequence:
+		if !c.orReplace {
+			return &ast.CreateSequence{Temporary: c.temporary, IfNotExists: c.ifNotExists, Name: p.name(), Options: p.sequenceOptions()}
+		}
 	}
 	if c.temporary {
 		p.failAt(at, "TEMPORARY does not apply to CREATE %s", c.kind)
@@ -229,12 +233,8 @@ func (p *parser) comment() ast.Statement {
 	s := &ast.Comment{}
 	switch {
 	case p.accept("column"):
-		parts := p.dotted([]ast.Ident{p.ident()})
-		last := len(parts) - 1
-		if last == 0 {
-			p.failAt(parts[0].Pos, "column name must be qualified")
-		}
-		s.Kind, s.Object.Name, s.Column = ast.ObjectColumn, p.nameOf(parts[:last]), parts[last]
+		s.Kind = ast.ObjectColumn
+		s.Object.Name, s.Column = p.qualifiedColumn()
 	case p.accept("database"):
 		s.Kind, s.Object = ast.ObjectDatabase, p.object(ast.ObjectDatabase)
 	default:
@@ -246,4 +246,13 @@ func (p *parser) comment() ast.Statement {
 		s.Comment = p.str()
 	}
 	return s
+}
+
+func (p *parser) qualifiedColumn() (table ast.Name, column ast.Ident) {
+	parts := p.dotted([]ast.Ident{p.ident()})
+	last := len(parts) - 1
+	if last == 0 {
+		p.failAt(parts[0].Pos, "column name must be qualified")
+	}
+	return p.nameOf(parts[:last]), parts[last]
 }

@@ -22,10 +22,7 @@ func (p *parser) insert(with *ast.With) ast.Statement {
 	if p.is("(") && !p.startsQuery(1) && !p.peek(1).is("(") {
 		s.Columns = parenList(p, (*parser).targetColumn)
 	}
-	if p.accept("overriding") {
-		s.Overriding = p.expectAny("system", "user")
-		p.expect("value")
-	}
+	s.Overriding = p.overriding()
 	if s.Columns != nil || !p.acceptSeq("default", "values") {
 		s.Query = p.continuousQuery()
 	}
@@ -34,6 +31,14 @@ func (p *parser) insert(with *ast.With) ast.Statement {
 	}
 	s.Returning = p.returning()
 	return s
+}
+
+func (p *parser) overriding() (whose string) {
+	if p.accept("overriding") {
+		whose = p.expectAny("system", "user")
+		p.expect("value")
+	}
+	return whose
 }
 
 // targetColumn reads a column that is to be written.

@@ -149,7 +149,7 @@ func (p *parser) grantees(revoke bool) []ast.Ident {
 var (
 	grantKinds = map[string]ast.ObjectKind{
 		"table": ast.ObjectTable, "schema": ast.ObjectSchema, "database": ast.ObjectDatabase,
-		"function": ast.ObjectFunction, "routine": ast.ObjectFunction,
+		"function": ast.ObjectFunction, "routine": ast.ObjectFunction, "sequence": ast.ObjectSequence,
 	}
 	pluralKinds = map[string]ast.ObjectKind{
 		"tables": ast.ObjectTable, "schemas": ast.ObjectSchema, "functions": ast.ObjectFunction, "routines": ast.ObjectFunction,

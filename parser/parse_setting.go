@@ -23,8 +23,13 @@ func (p *parser) set() ast.Statement {
 		p.refuse(at, "SET TRANSACTION SNAPSHOT", "Read everything in one REPEATABLE READ READ ONLY transaction.")
 	case p.accept("transaction"):
 		return &ast.SetTransaction{Modes: p.transactionModes()}
-	case p.is("constraints"):
-		p.refuse(at, "SET CONSTRAINTS", "Constraints are always checked at once.")
+	case p.accept("constraints"):
+		c := &ast.SetConstraints{}
+		if !p.accept("all") {
+			c.Names = list(p, (*parser).name)
+		}
+		c.Deferred = p.expectAny("deferred", "immediate") == "deferred"
+		return c
 	case p.acceptSeq("time", "zone"):
 		s.Name, s.Values = "timezone", p.timeZoneValue()
 		return s
@@ -104,10 +109,18 @@ func isClockOffset(s, unit string) bool {
 func (p *parser) use() ast.Statement {
 	at := p.pos()
 	p.next()
-	if (p.is("catalog") || p.is("modules")) && p.peek(1).isLabel() {
-		p.refuse(at, "USE "+upper(p.tok.text), "There is one catalog. Choose a schema with SET search_path.")
+	// Flink's first catalog and database are this server's database and its schema public.
+	schema := "default_database"
+	if !p.acceptSeq("catalog", "default_catalog") {
+		if (p.is("catalog") || p.is("modules")) && p.peek(1).isLabel() {
+			p.refuse(at, "USE "+upper(p.tok.text), "There is one catalog. Choose a schema with SET search_path.")
+		}
+		schema = p.name().Name
 	}
-	return &ast.Set{Name: "search_path", Values: []string{p.name().Name}}
+	if schema == "default_database" {
+		return &ast.Set{Name: "search_path", Values: []string{schema, "public"}}
+	}
+	return &ast.Set{Name: "search_path", Values: []string{schema}}
 }
 
 func (p *parser) reset() ast.Statement {

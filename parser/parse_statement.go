@@ -48,7 +48,7 @@ func (p *parser) hintsFrom(start ast.Pos) (texts []string) {
 
 func (p *parser) statement() ast.Statement {
 	switch p.tok.key() {
-	case "select", "with", "values", "table", "(", "insert", "update", "delete", "subscribe":
+	case "select", "with", "values", "table", "(", "insert", "update", "delete", "merge", "subscribe":
 		return p.dataStatement()
 	case "truncate":
 		return p.truncate()
@@ -152,7 +152,7 @@ func (p *parser) dataStatement() ast.Statement {
 	case "delete":
 		return p.delete(with)
 	case "merge":
-		p.refuseStatement()
+		return p.merge(with)
 	}
 	enclosing := p.into
 	p.into = selectInto{allowedAt: p.pos()}
@@ -173,7 +173,7 @@ func (p *parser) dataStatement() ast.Statement {
 
 func isWrite(s ast.Statement) bool {
 	switch s.(type) {
-	case *ast.Insert, *ast.Update, *ast.Delete:
+	case *ast.Insert, *ast.Update, *ast.Delete, *ast.Merge:
 		return true
 	}
 	return false

@@ -2,6 +2,7 @@ package parser
 
 import (
 	"slices"
+	"strings"
 
 	"streamsql/parser/ast"
 )
@@ -202,11 +203,7 @@ func (p *parser) columnAttribute(column *ast.ColumnDef) bool {
 
 // generated reads what follows GENERATED.
 func (p *parser) generated(column *ast.ColumnDef) {
-	when := "BY DEFAULT"
-	if !p.acceptSeq("by", "default") {
-		p.expect("always")
-		when = "ALWAYS"
-	}
+	when := p.generatedWhen()
 	p.expect("as")
 	if when == "ALWAYS" && p.accept("(") {
 		column.Computed = p.sourceExpr()
@@ -214,10 +211,7 @@ func (p *parser) generated(column *ast.ColumnDef) {
 		column.Stored = p.acceptAny("stored", "virtual") == "stored"
 		return
 	}
-	p.expect("identity")
-	if column.Identity = when; p.is("(") {
-		p.refuse(p.pos(), "a list of sequence options", "Leave it out.")
-	}
+	column.Identity, column.Sequence = when, p.identity()
 }
 
 func (p *parser) constraintName() ast.Ident {
@@ -287,19 +281,48 @@ func (p *parser) constraintAttributes(c *ast.Constraint) {
 			c.NotEnforced = true
 		case p.accept("enforced"), p.acceptSeq("not", "deferrable"), p.acceptSeq("initially", "immediate"),
 			p.acceptSeq("no", "inherit"):
-		case p.is("deferrable"), p.isSeq("initially", "deferred"):
-			p.refuse(at, "a deferrable constraint", "Constraints are always checked at once.")
+		case c.Kind != ast.ForeignKey && (p.is("deferrable") || p.isSeq("initially", "deferred")):
+			p.refuse(at, "a deferrable constraint other than a foreign key", "Leave it out. Keys are checked at the end of each statement.")
 		case p.isSeq("include", "("):
 			p.refuse(at, "a key with INCLUDE", "Leave it out.")
-		case p.isSeq("not", "valid"):
-			p.refuse(at, "NOT VALID", "Correct the existing rows first.")
-		case c.Kind != ast.ForeignKey:
-			return
-		case p.acceptSeq("match", "simple"), p.acceptSeq("on", "delete", "no", "action"), p.acceptSeq("on", "update", "no", "action"):
-		case p.is("match"), p.is("on"):
-			p.refuse(at, "a foreign key with MATCH or a referential action", "Change the dependent rows in the same transaction.")
-		default:
+		case c.Kind >= ast.Check && p.acceptSeq("not", "valid"):
+			c.NotValid = true
+		case c.Kind != ast.ForeignKey || !p.foreignKeyAttribute(c):
 			return
 		}
 	}
+}
+
+// foreignKeyAttribute reads one, if one is next.
+func (p *parser) foreignKeyAttribute(c *ast.Constraint) bool {
+	at := p.pos()
+	switch {
+	case p.accept("deferrable"):
+		c.Deferrable = true
+	case p.acceptSeq("initially", "deferred"):
+		c.Deferrable, c.Deferred = true, true
+	case p.isSeq("match", "partial"):
+		p.refuse(at, "MATCH PARTIAL", "Use MATCH SIMPLE or MATCH FULL.")
+	case p.accept("match"):
+		c.MatchFull = p.expectAny("simple", "full") == "full"
+	case p.acceptSeq("on", "update"):
+		c.OnUpdate = p.referentialAction()
+	case p.acceptSeq("on", "delete"):
+		if c.OnDelete = p.referentialAction(); strings.HasPrefix(c.OnDelete, "SET") {
+			c.Cleared = p.optionalIdents()
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *parser) referentialAction() string {
+	switch {
+	case p.acceptSeq("no", "action"):
+		return ""
+	case p.accept("set"):
+		return "SET " + upper(p.expectAny("null", "default"))
+	}
+	return upper(p.expectAny("restrict", "cascade"))
 }

@@ -1,6 +1,9 @@
 package parser
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const (
 	rowSecurityHint   = "Grant SELECT on a materialized view that has only the permitted rows."
@@ -25,7 +28,6 @@ type refusal struct {
 }
 
 var refusedStatements = []refusal{
-	{[]string{"merge"}, "Use INSERT ... ON CONFLICT."},
 	{[]string{"security", "label"}, rowSecurityHint},
 	{[]string{"call"}, procedureHint},
 	{[]string{"do"}, procedureHint},
@@ -55,7 +57,6 @@ var refusedObjects = []refusal{
 	{[]string{"rule"}, "Use a view or a job."},
 	{[]string{"procedure"}, procedureHint},
 	{[]string{"routine"}, procedureHint},
-	{[]string{"sequence"}, "Make keys in the client, or with gen_random_uuid()."},
 	{[]string{"type"}, "For an enum, use text with CHECK (c IN (...)). For a composite type, use ROW<...>."},
 	{[]string{"domain"}, typesHint},
 	{[]string{"database"}, oneCatalogHint},
@@ -96,7 +97,6 @@ var refusedActions = []refusal{
 	{[]string{"of"}, typesHint},
 	{[]string{"not", "of"}, typesHint},
 	{[]string{"set", "access", "method"}, builtInHint},
-	{[]string{"validate", "constraint"}, "A constraint is validated when it is added."},
 	{[]string{"replica", "identity"}, "A change always carries the whole row."},
 	{[]string{"inherit"}, unionHint},
 	{[]string{"attach", "partition"}, unionHint},
@@ -114,11 +114,7 @@ var refusedColumnActions = []refusal{
 	{[]string{"set", "storage"}, automaticHint},
 	{[]string{"set", "compression"}, automaticHint},
 	{[]string{"set", "expression"}, replaceColumnHint},
-	{[]string{"set", "generated"}, replaceColumnHint},
 	{[]string{"drop", "expression"}, replaceColumnHint},
-	{[]string{"drop", "identity"}, replaceColumnHint},
-	{[]string{"add", "generated"}, replaceColumnHint},
-	{[]string{"restart"}, replaceColumnHint},
 }
 
 // refuseAny stops the parse: by name if one of the refusals is next, and otherwise
@@ -133,3 +129,8 @@ func (p *parser) refuseAny(prefix string, refusals []refusal) {
 }
 
 func (p *parser) refuseStatement() { p.refuseAny("", refusedStatements) }
+
+// startsAny reports whether one of the refusals is next.
+func (p *parser) startsAny(refusals []refusal) bool {
+	return slices.ContainsFunc(refusals, func(r refusal) bool { return p.isSeq(r.words[0], r.words[1:]...) })
+}

@@ -42,6 +42,15 @@ func (c *conn) Deallocate(name string) bool {
 	return found
 }
 
+func (c *conn) Prepared() (list []Prepared) {
+	for name, p := range c.statements {
+		if name != "" {
+			list = append(list, Prepared{name, p.text, p.at, p.Description})
+		}
+	}
+	return list
+}
+
 func (c *conn) DeallocateAll() {
 	maps.DeleteFunc(c.statements, func(name string, _ *prepared) bool { return name != "" })
 }

@@ -3,6 +3,7 @@ package pgwire
 import (
 	"context"
 	"math"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
@@ -20,6 +21,7 @@ const (
 // prepared is the outcome of a Parse message.
 type prepared struct {
 	text string
+	at   time.Time
 	// statement is nil if the text holds none.
 	statement Statement
 	Description
@@ -54,7 +56,7 @@ func (c *conn) prepare(parse *pgproto3.Parse) error {
 		return sqlerr.New(sqlerr.SyntaxError, "cannot insert multiple commands into a prepared statement")
 	}
 
-	p := &prepared{text: parse.Query}
+	p := &prepared{text: parse.Query, at: time.Now()}
 	if len(statements) == 1 {
 		p.statement = statements[0]
 		err := c.call(func(ctx context.Context) (err error) {

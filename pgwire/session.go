@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"time"
 
 	"streamsql/changelog"
 	"streamsql/internal/sqlerr"
@@ -36,6 +37,8 @@ type Client interface {
 	Deallocate(name string) bool
 	// DeallocateAll drops every such statement that has a name.
 	DeallocateAll()
+	// Prepared returns the statements of that kind that have a name.
+	Prepared() []Prepared
 
 	// Address is the client's. It and the two that follow may be called at any time.
 	Address() net.Addr
@@ -115,4 +118,11 @@ type Results interface {
 	Write(b *changelog.Batch) error
 	// Flush hands what was written to the client now.
 	Flush() error
+}
+
+// Prepared is a statement that the client prepared with a Parse message.
+type Prepared struct {
+	Name, Text string
+	At         time.Time
+	Description
 }

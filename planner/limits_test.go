@@ -57,7 +57,11 @@ func (db *database) bind(statement ast.Statement) (bind.Summary, *logical.Query,
 	case *ast.Update:
 		return ofChange(db.binder.Update(s))
 	case *ast.Delete:
-		return ofChange(db.binder.Delete(s))
+		bound, err := db.binder.Statement(s)
+		if err != nil {
+			return ofChange(nil, err)
+		}
+		return ofChange(bound.Steps[0].Change, nil)
 	case *ast.Subscribe:
 		return ofQuery(db.binder.Query(s.Query))
 	case *ast.QueryStatement:

@@ -231,9 +231,13 @@ func (db *database) insert(s *ast.Insert) (*planner.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	feed, err := insert.Feed()
+	if err != nil {
+		return nil, err
+	}
 	r := insert.Table
 	return planner.Continuous(&db.planner, planner.Target{
-		Kind: planner.Sink, Query: insert.Feed(), ID: r.ID, Name: r.Name, Key: r.Key,
+		Kind: planner.Sink, Query: feed, ID: r.ID, Name: r.Name, Key: r.Key,
 		Writes: traits(r).Writes, Changelog: changelog.Mode(r.Options["changelog"]),
 	})
 }

@@ -105,7 +105,41 @@ func newProject(c *Context) (Operator, error) {
 		return &picker{out: c.Out, exprs: exprs, result: changelog.Batch{Cols: make([]*changelog.Vector, len(exprs))}}, nil
 	}
 	exprs, err := expr.Compile(c.Node.Project.Exprs, c.Env)
-	return &project{subset: newSubset(c), exprs: exprs}, err
+	p := &project{subset: newSubset(c), exprs: exprs}
+	if c.OneOff && slices.ContainsFunc(c.Node.Project.Exprs, func(e *expr.Expr) bool { return expr.VolatilityOf(e) == expr.Volatile }) {
+		return eachCopy{p}, err
+	}
+	return p, err
+}
+
+// eachCopy gives every copy of a row a value of its own from a volatile function.
+type eachCopy struct{ *project }
+
+func (e eachCopy) Push(_ int, b *changelog.Batch) error {
+	if !slices.ContainsFunc(b.Weights, func(weight int64) bool { return weight > 1 }) {
+		return e.project.Push(0, b)
+	}
+	single := changelog.NewBatch(b.Types())
+	var rows []int32
+	flush := func() error {
+		single.Gather(b, rows)
+		for i, weight := range single.Weights {
+			single.Weights[i] = min(weight, 1)
+		}
+		rows = rows[:0]
+		return e.project.Push(0, single)
+	}
+	for i, weight := range b.Weights {
+		for range max(weight, 1) {
+			if len(rows) == changelog.BatchRows {
+				if err := flush(); err != nil {
+					return err
+				}
+			}
+			rows = append(rows, int32(i))
+		}
+	}
+	return flush()
 }
 
 func (p *project) Push(_ int, b *changelog.Batch) error {

@@ -15,6 +15,7 @@ import (
 //	o ID b sequence                            a bad row
 //	o ID d space                               the names of the files of evicted entries
 //	o ID k                                     the last checkpoint's description
+//	o ID k counter                             where a sequence stands
 //	o ID l epoch part                          the log of a relation's changes
 //	o ID m output                              how far a job has written to a stored table
 //	o ID m                                     that a replicated table has been copied

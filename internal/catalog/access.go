@@ -63,16 +63,27 @@ type Class string
 // The classes. Views of both kinds count as tables.
 const (
 	TableClass    Class = "table"
+	SequenceClass Class = "sequence"
 	FunctionClass Class = "function"
 	SchemaClass   Class = "schema"
 	DatabaseClass Class = "database"
 )
+
+// Class returns the relation's.
+func (r *Relation) Class() Class {
+	if r.Kind == SequenceKind {
+		return SequenceClass
+	}
+	return TableClass
+}
 
 // Privileges returns those that apply to the class.
 func (c Class) Privileges() Privileges {
 	switch c {
 	case FunctionClass:
 		return MayExecute
+	case SequenceClass:
+		return MaySelect | MayUpdate | MayUse
 	case SchemaClass:
 		return MayUse | MayCreate
 	case DatabaseClass:

@@ -22,6 +22,8 @@ const (
 	MaterializedView Kind = "materialized view"
 	// LateRows is the table that LATE ROWS INTO makes. Owner's job fills it.
 	LateRows Kind = "late rows"
+	// SequenceKind is a counter, which the Sequence field describes.
+	SequenceKind Kind = "sequence"
 	// SystemView is a table whose rows the server supplies when it is read.
 	SystemView Kind = "system view"
 )
@@ -43,10 +45,14 @@ type Relation struct {
 	// KeyName is the name of a table's primary key.
 	KeyName string `json:",omitempty"`
 	// AppendOnly relations never retract a row. Stored ones keep arrival order.
-	AppendOnly bool       `json:",omitempty"`
-	Watermark  *Watermark `json:",omitempty"`
-	Indexes    []Index    `json:",omitempty"`
-	Checks     []Check    `json:",omitempty"`
+	AppendOnly  bool         `json:",omitempty"`
+	Watermark   *Watermark   `json:",omitempty"`
+	Indexes     []Index      `json:",omitempty"`
+	Checks      []Check      `json:",omitempty"`
+	ForeignKeys []ForeignKey `json:",omitempty"`
+	// Origin is set once a stored table has been rewritten, which gives it a new ID. It is the first that it had.
+	Origin   ID        `json:",omitempty"`
+	Sequence *Sequence `json:",omitempty"`
 
 	// Options are the WITH options, 'connector' among them.
 	Options       map[string]string `json:",omitempty"`
@@ -89,6 +95,8 @@ type Column struct {
 	NotNull  bool   `json:",omitempty"`
 	Default  *Bound `json:",omitempty"`
 	Computed *Bound `json:",omitempty"`
+	// Identity is "ALWAYS" or "BY DEFAULT" for an identity column, whose Default reads its sequence.
+	Identity string `json:",omitempty"`
 	// Metadata is the key of METADATA FROM.
 	Metadata string `json:",omitempty"`
 	Virtual  bool   `json:",omitempty"`
@@ -123,7 +131,7 @@ type Bound struct {
 	MySQL bool `json:",omitempty"`
 	// Tree is the planner's stored form.
 	Tree json.RawMessage
-	// Calls are the SQL functions that an expression of a table has inlined.
+	// Calls are the SQL functions that an expression of a table has inlined, and the sequences that it names.
 	Calls []ID `json:",omitempty"`
 }
 
@@ -141,15 +149,20 @@ type Index struct {
 	Unique  bool `json:",omitempty"`
 	// Constraint marks the index of a UNIQUE constraint. Primary marks that of a primary
 	// key which was added after the table's rows had been given their order.
-	Constraint bool   `json:",omitempty"`
-	Primary    bool   `json:",omitempty"`
-	Comment    string `json:",omitempty"`
+	Constraint bool `json:",omitempty"`
+	Primary    bool `json:",omitempty"`
+	// Implicit marks one that only finds the rows of a foreign key. Users do not see it.
+	Implicit bool   `json:",omitempty"`
+	Comment  string `json:",omitempty"`
 }
 
 // Check is a CHECK constraint.
 type Check struct {
+	ID   ID `json:",omitempty"`
 	Name string
 	Expr Bound
+	// NotValid says that the rows from before it have not been checked.
+	NotValid bool `json:",omitempty"`
 }
 
 // Dependency is the use of a relation, and of some of its columns, or of a function.

@@ -54,11 +54,15 @@ func (r Rights) On(object ID) (p Privileges) {
 			p |= g.Privileges
 		}
 	}
+	use := MayUse
+	if r.catalog.Relations[object] != nil {
+		use = 0 // Of a sequence, that would be the right to advance it.
+	}
 	if r.Has(ReadAllData) {
-		p |= MaySelect | MayUse
+		p |= MaySelect | use
 	}
 	if r.Has(WriteAllData) {
-		if p |= MayUse; object >= FirstUserID {
+		if p |= use; object >= FirstUserID {
 			p |= MayInsert | MayUpdate | MayDelete
 		}
 	}
@@ -109,6 +113,9 @@ func (r Rights) checkReads(uses []Dependency, seen map[[2]ID]bool) error {
 		seen = map[[2]ID]bool{}
 	}
 	for _, use := range uses {
+		if used := r.catalog.Relations[use.ID]; used != nil && used.Kind == SequenceKind {
+			continue // It is checked when a function is called on it.
+		}
 		if pair := [2]ID{r.Role, use.ID}; !seen[pair] {
 			seen[pair] = true
 			if err := r.check(use.ID, MaySelect, seen); err != nil {
@@ -131,7 +138,7 @@ func (r Rights) check(object ID, needed Privileges, seen map[[2]ID]bool) error {
 	switch relation := c.Relations[object]; {
 	case relation == nil: // Anybody may read the system's relations, which choose their rows by the reader.
 	case r.On(object)&needed != needed && relation.Query == nil:
-		return Denied("table", relation.Name)
+		return Denied(string(relation.Class()), relation.Name)
 	case r.On(object)&needed != needed:
 		return Denied(string(relation.Kind), relation.Name)
 	case relation.Kind == View:

@@ -205,4 +205,5 @@ func (c *connection) Address() net.Addr                          { return c.addr
 func (c *connection) ProcessID() uint32                          { return c.processID }
 func (*connection) CopyOut(int, bool) (pgwire.CopyWriter, error) { return nil, errNoCopy }
 func (*connection) Deallocate(string) bool                       { return false }
+func (*connection) Prepared() []pgwire.Prepared                  { return nil }
 func (*connection) DeallocateAll()                               {}

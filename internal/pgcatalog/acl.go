@@ -14,7 +14,7 @@ import (
 const columnPrivileges = catalog.MaySelect | catalog.MayInsert | catalog.MayUpdate | catalog.MayReference
 
 var (
-	classLetters = map[catalog.Class]string{catalog.TableClass: "r", catalog.FunctionClass: "f", catalog.SchemaClass: "n", catalog.DatabaseClass: "d"}
+	classLetters = map[catalog.Class]string{catalog.TableClass: "r", catalog.SequenceClass: "S", catalog.FunctionClass: "f", catalog.SchemaClass: "n", catalog.DatabaseClass: "d"}
 	plainRole    = regexp.MustCompile(`^\w*$`)
 	aclItem      = regexp.MustCompile(`^("(?:[^"]|"")*"|\w*)=([\w*]*)/("(?:[^"]|"")*"|\w*)$`)
 )
@@ -94,13 +94,16 @@ func explodeACL(site *expr.Site) expr.Generator {
 func (s *Session) accessible() []*catalog.Relation {
 	rights := s.rights()
 	return slices.DeleteFunc(slices.Clone(s.objects().relations), func(r *catalog.Relation) bool {
-		return rights.On(r.ID)&catalog.TableClass.Privileges() == 0
+		return r.Sequence != nil || rights.On(r.ID)&catalog.TableClass.Privileges() == 0
 	})
 }
 
 // grantRows yields a row for each of some privileges on a relation that the user has given or been given.
 func (r *reading) grantRows(rel *catalog.Relation, among catalog.Privileges) iter.Seq[row] {
 	return func(yield func(row) bool) {
+		if rel.Sequence != nil {
+			return
+		}
 		rights, owner := r.rights(), r.Names.Catalog.OwnerOf(rel.ID)
 		grants, _ := r.Names.Catalog.GrantsOn(rel.ID)
 		for _, g := range withOwner(grants, owner) {

@@ -13,6 +13,7 @@ import (
 const (
 	pgClass   catalog.ID = 1259
 	pgRewrite catalog.ID = 2618
+	pgAttrdef catalog.ID = 2604
 	// firstViewOID divides PostgreSQL's own tables from its views.
 	firstViewOID catalog.ID = 12000
 )
@@ -35,7 +36,7 @@ func classTables() []*table {
 			attnotnull bool = f, atthasdef bool = f, atthasmissing bool = f, attidentity char =, attgenerated char =,
 			attisdropped bool = f, attislocal bool = t, attinhcount int2 = 0, attcollation oid, attstattarget int2,
 			attacl aclitem[], attoptions text[], attfdwoptions text[], attmissingval text[]`},
-		{id: 2604, name: "pg_attrdef", rows: defaultRows, large: true, columns: `oid oid, adrelid oid, adnum int2, adbin pg_node_tree`},
+		{id: pgAttrdef, name: "pg_attrdef", rows: defaultRows, large: true, columns: `oid oid, adrelid oid, adnum int2, adbin pg_node_tree`},
 		{id: 2610, name: "pg_index", rows: indexRows, columns: `indexrelid oid, indrelid oid, indnatts int2, indnkeyatts int2,
 			indisunique bool = f, indnullsnotdistinct bool = f, indisprimary bool = f, indisexclusion bool = f,
 			indimmediate bool = t, indisclustered bool = f, indisvalid bool = t, indcheckxmin bool = f, indisready bool = t,
@@ -62,11 +63,15 @@ func relkind(r *catalog.Relation) string {
 		return "v"
 	case r.Kind == catalog.MaterializedView:
 		return "m"
+	case r.Kind == catalog.SequenceKind:
+		return "S"
 	}
 	return "r"
 }
 
-func hasIndexes(r *catalog.Relation) bool { return hasPrimaryKey(r) || len(r.Indexes) > 0 }
+func hasIndexes(r *catalog.Relation) bool {
+	return hasPrimaryKey(r) || slices.ContainsFunc(r.Indexes, func(i catalog.Index) bool { return !i.Implicit })
+}
 
 func classRows(r *reading) {
 	o := r.objects()
@@ -80,9 +85,11 @@ func classRows(r *reading) {
 		kind := relkind(rel)
 		values := class(rel.ID, rel.Name, rel, kind, len(rel.Columns))
 		values["relhasindex"], values["relchecks"] = boolean(hasIndexes(rel)), number(len(rel.Checks))
-		values["relhasrules"] = boolean(rel.Query != nil)
-		values.unlessEmpty("relacl", r.acl(catalog.TableClass, rel.ID))
-		r.add(values.when(kind != "v", "relam", heapOID).when(kind != "v" && rel.Kind != catalog.SystemView, "relreplident", "d").
+		// Clients look for foreign keys only where there are triggers, by which PostgreSQL enforces them.
+		values["relhasrules"], values["relhastriggers"] = boolean(rel.Query != nil), boolean(o.linked[rel.ID])
+		values.unlessEmpty("relacl", r.acl(rel.Class(), rel.ID))
+		hasRows := kind == "r" || kind == "m"
+		r.add(values.when(hasRows, "relam", heapOID).when(hasRows && rel.Kind != catalog.SystemView, "relreplident", "d").
 			when(len(rel.Options) > 0, "reloptions", optionArray(rel.Options)))
 	}
 	for _, i := range o.indexes {
@@ -109,7 +116,7 @@ func attributeRows(r *reading) {
 				values["attname"], values["atttypid"], values["attisdropped"] = "........pg.dropped."+number(i+1)+"........", "0", "t"
 			} else {
 				values["attnotnull"], values["atthasdef"] = boolean(notNull(rel, i)), boolean(expression(c) != nil)
-				values.when(c.Computed != nil, "attgenerated", "v")
+				values.when(c.Computed != nil, "attgenerated", "v").when(c.Identity != "", "attidentity", choose(c.Identity == "ALWAYS", "a", "d"))
 			}
 			r.add(values)
 		}
@@ -123,7 +130,7 @@ func attributeRows(r *reading) {
 
 // expression returns what pg_attrdef holds of a column, or nil.
 func expression(c *catalog.Column) *catalog.Bound {
-	return choose(c.Computed != nil, c.Computed, c.Default)
+	return choose(c.Computed != nil || c.Identity != "", c.Computed, c.Default)
 }
 
 // A pg_node_tree is the SQL text as the user wrote it, which pg_get_expr returns.
@@ -131,10 +138,14 @@ func defaultRows(r *reading) {
 	for _, rel := range r.objects().relations {
 		for i, c := range liveColumns(rel) {
 			if e := expression(c); e != nil {
-				r.add(row{"oid": number(derivedOID(rel.ID, "default "+number(i))), "adrelid": number(rel.ID), "adnum": number(i + 1), "adbin": e.SQL})
+				r.add(row{"oid": defaultOID(rel, i), "adrelid": number(rel.ID), "adnum": number(i + 1), "adbin": e.SQL})
 			}
 		}
 	}
+}
+
+func defaultOID(r *catalog.Relation, column int) string {
+	return number(derivedOID(r.ID, "default "+number(column)))
 }
 
 func attnum(position int) string { return number(position + 1) }
@@ -149,34 +160,6 @@ func indexRows(r *reading) {
 			"indcollation": join(i.Columns, " ", collation), "indclass": zeros, "indoption": zeros,
 		})
 	}
-}
-
-func constraintRows(r *reading) {
-	for _, c := range r.objects().constraints {
-		values := row{
-			"oid": number(c.id), "conname": c.name, "connamespace": number(r.objects().schemas[c.of.Schema]),
-			"conrelid": number(c.of.ID), "contype": c.kind(), "conenforced": boolean(c.of.Kind == catalog.StoredTable),
-		}
-		if c.index != nil {
-			values["conindid"], values["conkey"], values["connoinherit"] = number(c.index.ID), array(each(c.index.Columns, attnum)), "t"
-		}
-		r.add(values.unlessEmpty("conbin", c.check))
-	}
-}
-
-// kind is contype.
-func (c *constraint) kind() string {
-	if c.index == nil {
-		return "c"
-	}
-	return choose(c.index.primary, "p", "u")
-}
-
-func (c *constraint) definition() string {
-	if c.index == nil {
-		return "CHECK (" + c.check + ")"
-	}
-	return choose(c.index.primary, "PRIMARY KEY ", "UNIQUE ") + columnList(c.of, c.index.Columns)
 }
 
 func descriptionRows(r *reading) {
@@ -204,7 +187,7 @@ func ruleRows(r *reading) {
 	}
 }
 
-// dependencyRows has what views read, and what indexes belong to.
+// dependencyRows has what views read, and what indexes and sequences belong to.
 func dependencyRows(r *reading) {
 	o := r.objects()
 	depend := func(class catalog.ID, object string, on catalog.ID, column int, kind string) {
@@ -227,6 +210,22 @@ func dependencyRows(r *reading) {
 			}
 			for _, column := range d.Columns {
 				depend(pgRewrite, ruleOID(view), d.ID, column+1, "n")
+			}
+		}
+	}
+	for _, rel := range r.sequences() {
+		if s := rel.Sequence; s.Table != 0 {
+			depend(pgClass, number(rel.ID), s.Table, s.Column+1, choose(s.Identity, "i", "a"))
+		}
+	}
+	for _, rel := range o.relations {
+		for i, c := range liveColumns(rel) {
+			if e := expression(c); e != nil {
+				for _, used := range e.Calls {
+					if r.relationByID(used) != nil {
+						depend(pgAttrdef, defaultOID(rel, i), used, 0, "n")
+					}
+				}
 			}
 		}
 	}

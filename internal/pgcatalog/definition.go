@@ -20,6 +20,8 @@ func KindOf(r *catalog.Relation) ast.ObjectKind {
 		return ast.ObjectView
 	case r.Kind == catalog.MaterializedView:
 		return ast.ObjectMaterializedView
+	case r.Kind == catalog.SequenceKind:
+		return ast.ObjectSequence
 	case r.ReadOnly:
 		return ast.ObjectSource
 	case r.Sink:
@@ -67,12 +69,15 @@ func columnSource(c *catalog.Column) string {
 	return ""
 }
 
-func columnDefinition(c *catalog.Column) string {
+func (s *Session) columnDefinition(r *catalog.Relation, position int) string {
+	c := &r.Columns[position]
 	words := []string{spelled(c.Column), declared(c.Type), columnSource(c), choose(c.NotNull, "NOT NULL", "")}
 	if c.Computed != nil {
 		words[1] = ""
 	}
-	if c.Default != nil {
+	if c.Identity != "" {
+		words = append(words, "GENERATED "+c.Identity+" AS IDENTITY ("+sequenceOptions(s.Names.Catalog.SequenceOf(r.ID, position).Sequence)+")")
+	} else if c.Default != nil {
 		words = append(words, "DEFAULT "+c.Default.SQL)
 	}
 	if c.Comment != "" {
@@ -101,8 +106,11 @@ func (s *Session) relationDefinition(r *catalog.Relation) string {
 	if r.Temporary {
 		head = "CREATE TEMPORARY " + string(KindOf(r)) + " " + parser.QuoteIdent(r.Name)
 	}
+	if r.Sequence != nil {
+		return head + " AS " + r.Sequence.Type().String() + " " + sequenceOptions(r.Sequence)
+	}
 	if r.Query == nil {
-		return head + " " + tableBody(r)
+		return head + " " + s.tableBody(r)
 	}
 	options := map[string]string{}
 	if maps.Copy(options, r.Options); job != nil {
@@ -112,10 +120,10 @@ func (s *Session) relationDefinition(r *catalog.Relation) string {
 	return head + " (" + names + ")" + withClause(options) + " AS\n" + r.Query.SQL
 }
 
-func tableBody(r *catalog.Relation) string {
+func (s *Session) tableBody(r *catalog.Relation) string {
 	var lines []string
-	for _, c := range liveColumns(r) {
-		lines = append(lines, columnDefinition(c))
+	for position := range liveColumns(r) {
+		lines = append(lines, s.columnDefinition(r, position))
 	}
 	if w := r.Watermark; w != nil {
 		lines = append(lines, "WATERMARK FOR "+parser.QuoteIdent(r.Columns[w.Column].Name)+" AS "+w.Expr.SQL)
@@ -130,6 +138,9 @@ func tableBody(r *catalog.Relation) string {
 	}
 	for _, check := range r.Checks {
 		lines = append(lines, "CONSTRAINT "+parser.QuoteIdent(check.Name)+" CHECK ("+check.Expr.SQL+")")
+	}
+	for _, key := range r.ForeignKeys {
+		lines = append(lines, "CONSTRAINT "+parser.QuoteIdent(key.Name)+" "+s.foreignKeyDefinition(r, &key))
 	}
 	body := block(lines)
 	if r.Comment != "" {

@@ -54,7 +54,7 @@ func describingFunctions() []function {
 		}},
 		{names: "pg_get_constraintdef", params: "int8 bool", result: "text", defaults: plain, compute: func(s *Session, a arguments) (string, error) {
 			if c := s.objects().constraintByID[a.oid(0)]; c != nil {
-				return c.definition(), nil
+				return s.constraintDefinition(c), nil
 			}
 			return "", expr.ErrNull
 		}},
@@ -83,7 +83,6 @@ func describingFunctions() []function {
 		null("pg_get_partkeydef, pg_get_partition_constraintdef, pg_get_statisticsobjdef, pg_get_statisticsobjdef_columns, "+
 			"pg_get_function_sqlbody", "int8", "text"),
 		null("pg_get_triggerdef, pg_get_ruledef", "int8 bool", "text", "false"),
-		null("pg_get_serial_sequence", "text text", "text"),
 		null("shobj_description", "int8 text", "text"),
 		null("pg_relation_filepath", "regclass", "text"),
 		null("pg_operator_is_visible, pg_opclass_is_visible, pg_opfamily_is_visible, pg_conversion_is_visible, "+

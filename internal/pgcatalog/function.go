@@ -13,7 +13,8 @@ import (
 
 func init() {
 	expr.Register(func() (overloads []*expr.Function) {
-		for _, f := range slices.Concat(referenceFunctions(), describingFunctions(), sessionFunctions(), privilegeFunctions(), setFunctions()) {
+		for _, f := range slices.Concat(referenceFunctions(), describingFunctions(), sessionFunctions(), privilegeFunctions(), setFunctions(),
+			sequenceFunctions(), []function{checkViolation}) {
 			for name := range strings.SplitSeq(f.names, ", ") {
 				overloads = append(overloads, f.declare(name))
 			}
@@ -39,6 +40,8 @@ type function struct {
 
 	// compute returns the result, or expr.ErrNull.
 	compute func(s *Session, a arguments) (string, error)
+	// kernel replaces compute in a function that must be fast.
+	kernel func(*Session, *expr.Frame)
 	// generator replaces compute in a function that returns a set.
 	generator func(*expr.Site) expr.Generator
 	// resultFor refines the result of a function of any array.
@@ -90,8 +93,11 @@ func (f function) declare(name string) *expr.Function {
 	if !f.pure {
 		declared.Volatility, declared.ReadsSession = choose(f.volatile, expr.Volatile, expr.Stable), true
 	}
-	if f.compute != nil {
+	if f.generator == nil {
 		declared.Kernel = func(site *expr.Site) expr.Kernel {
+			if s, _ := site.Env.Session.(*Session); s != nil && f.kernel != nil {
+				return func(frame *expr.Frame) { f.kernel(s, frame) }
+			}
 			one := f.prepare(name, site)
 			return func(frame *expr.Frame) { frame.AppendEach(one) }
 		}

@@ -93,6 +93,12 @@ func standardColumnRows(r *reading) {
 			}, rel), "udt", c.Type)
 			if c.Computed != nil {
 				values["is_generated"], values["generation_expression"] = "ALWAYS", c.Computed.SQL
+			} else if c.Identity != "" {
+				s := r.Names.Catalog.SequenceOf(rel.ID, i).Sequence
+				maps.Copy(values, row{
+					"is_identity": "YES", "identity_generation": c.Identity, "identity_start": number(s.Start), "identity_increment": number(s.Increment),
+					"identity_maximum": number(s.Max), "identity_minimum": number(s.Min), "identity_cycle": yesOrNo(s.Cycle),
+				})
 			} else if c.Default != nil {
 				values["column_default"] = c.Default.SQL
 			}
@@ -131,33 +137,6 @@ func measures(t changelog.Type) row {
 		return row{"datetime_precision": number(choose(t.Modified, int(t.Precision), datetime.MaxPrecision))}
 	}
 	return nil
-}
-
-func tableConstraintRows(r *reading) {
-	kinds := map[string]string{"p": "PRIMARY KEY", "u": "UNIQUE", "c": "CHECK"}
-	for _, c := range r.objects().constraints {
-		r.add(r.inConstraint(r.inTable(row{"constraint_type": kinds[c.kind()], "enforced": yesOrNo(c.of.Kind == catalog.StoredTable)}, c.of), c))
-	}
-}
-
-// keyColumnRows lists the columns of keys, if numbered then with their ordinal_position.
-func keyColumnRows(numbered bool) func(*reading) {
-	return func(r *reading) {
-		for _, c := range r.objects().constraints {
-			for i := 0; c.index != nil && i < len(c.index.Columns); i++ {
-				values := row{"column_name": c.of.Columns[c.index.Columns[i]].Name}.when(numbered, "ordinal_position", attnum(i))
-				r.add(r.inConstraint(r.inTable(values, c.of), c))
-			}
-		}
-	}
-}
-
-func checkRows(r *reading) {
-	for _, c := range r.objects().constraints {
-		if c.index == nil {
-			r.add(r.inConstraint(row{"check_clause": "(" + c.check + ")"}, c))
-		}
-	}
 }
 
 func (r *reading) inRoutine(values row, f *catalog.Function) row {

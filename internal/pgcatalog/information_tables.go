@@ -31,10 +31,10 @@ func informationTables() []*table {
 			constraint_schema name, constraint_name name, table_catalog name, table_schema name, table_name name,
 			constraint_type varchar, is_deferrable varchar = NO, initially_deferred varchar = NO, enforced varchar,
 			nulls_distinct varchar`},
-		{id: 13449, name: "key_column_usage", rows: keyColumnRows(true), columns: `constraint_catalog name,
+		{id: 13449, name: "key_column_usage", rows: keyColumnRows, columns: `constraint_catalog name,
 			constraint_schema name, constraint_name name, table_catalog name, table_schema name, table_name name, column_name name,
 			ordinal_position int4, position_in_unique_constraint int4`},
-		{id: 13421, name: "constraint_column_usage", rows: keyColumnRows(false), columns: `table_catalog name,
+		{id: 13421, name: "constraint_column_usage", rows: usedColumnRows, columns: `table_catalog name,
 			table_schema name, table_name name, column_name name, constraint_catalog name, constraint_schema name,
 			constraint_name name`},
 		{id: 13381, name: "check_constraints", rows: checkRows, columns: `constraint_catalog name, constraint_schema name,
@@ -84,14 +84,14 @@ func informationTables() []*table {
 		{id: 13406, name: "column_privileges", rows: columnPrivilegeRows, columns: `grantor name, grantee name,
 			table_catalog name, table_schema name, table_name name, column_name name, privilege_type varchar,
 			is_grantable varchar = YES`},
-
-		// These are of features that the server lacks.
-		{id: 13459, name: "referential_constraints", columns: `constraint_catalog name, constraint_schema name,
+		{id: 13459, name: "referential_constraints", rows: referentialRows, columns: `constraint_catalog name, constraint_schema name,
 			constraint_name name, unique_constraint_catalog name, unique_constraint_schema name, unique_constraint_name name,
 			match_option varchar, update_rule varchar, delete_rule varchar`},
-		{id: 13506, name: "sequences", columns: `sequence_catalog name, sequence_schema name, sequence_name name,
+		{id: 13506, name: "sequences", rows: standardSequenceRows, columns: `sequence_catalog name, sequence_schema name, sequence_name name,
 			data_type varchar, numeric_precision int4, numeric_precision_radix int4, numeric_scale int4, start_value varchar,
 			minimum_value varchar, maximum_value varchar, increment varchar, cycle_option varchar`},
+
+		// These are of features that the server lacks.
 		{id: 13560, name: "triggers", columns: `trigger_catalog name, trigger_schema name, trigger_name name,
 			event_manipulation varchar, event_object_catalog name, event_object_schema name, event_object_table name,
 			action_order int4, action_condition varchar, action_statement varchar, action_orientation varchar,

@@ -45,6 +45,8 @@ type objects struct {
 	indexByID      map[catalog.ID]*index
 	constraintByID map[catalog.ID]*constraint
 	derived        map[catalog.ID]bool
+	// linked has the tables on either side of a foreign key.
+	linked map[catalog.ID]bool
 }
 
 // index is an index of a relation, or its primary key.
@@ -52,15 +54,6 @@ type index struct {
 	catalog.Index
 	of      *catalog.Relation
 	primary bool
-}
-
-// constraint is a primary or unique key, which has an index, or else a check.
-type constraint struct {
-	id    catalog.ID
-	name  string
-	of    *catalog.Relation
-	index *index
-	check string
 }
 
 // sees reports whether the session can see an object of the schema.
@@ -86,7 +79,7 @@ func (s *Session) collect() {
 	*o = objects{
 		schemas: map[string]catalog.ID{Schema: catalogSchemaOID, InformationSchema: informationSchemaOID},
 		classes: map[catalog.ID]qualified{}, byName: map[qualified]catalog.ID{}, indexByID: map[catalog.ID]*index{},
-		constraintByID: map[catalog.ID]*constraint{}, derived: map[catalog.ID]bool{},
+		constraintByID: map[catalog.ID]*constraint{}, derived: map[catalog.ID]bool{}, linked: map[catalog.ID]bool{},
 	}
 	for name, id := range c.Schemas {
 		if s.sees(name, strings.HasPrefix(name, "pg_temp")) {
@@ -99,6 +92,14 @@ func (s *Session) collect() {
 	for _, r := range catalog.InOrder(c.Relations) {
 		if s.sees(r.Schema, r.Temporary) {
 			o.addRelation(r)
+		}
+	}
+	for _, r := range o.relations {
+		for i := range r.ForeignKeys {
+			if key := &r.ForeignKeys[i]; s.relationByID(key.Table) != nil {
+				o.addConstraint(&constraint{name: key.Name, of: r, foreign: key, parent: c.Relations[key.Table], notValid: key.NotValid})
+				o.linked[r.ID], o.linked[key.Table] = true, true
+			}
 		}
 	}
 	for _, f := range catalog.InOrder(c.Functions) {
@@ -146,12 +147,15 @@ func (o *objects) addRelation(r *catalog.Relation) {
 		o.addConstraint(&constraint{name: key.Name, of: r, index: o.addIndex(&index{Index: key, of: r, primary: true})})
 	}
 	for _, i := range r.Indexes {
+		if i.Implicit {
+			continue
+		}
 		if added := o.addIndex(&index{Index: i, of: r, primary: i.Primary}); i.Constraint {
 			o.addConstraint(&constraint{name: i.Name, of: r, index: added})
 		}
 	}
 	for _, check := range r.Checks {
-		o.addConstraint(&constraint{name: check.Name, of: r, check: check.Expr.SQL})
+		o.addConstraint(&constraint{name: check.Name, of: r, check: check.Expr.SQL, notValid: check.NotValid})
 	}
 }
 

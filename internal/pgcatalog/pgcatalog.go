@@ -35,6 +35,7 @@ const (
 type Engine interface {
 	Jobs(ctx context.Context) ([]dyntable.JobStatus, error)
 	Plan(job catalog.ID) *plan.Plan
+	Sequence(*catalog.Relation) (dyntable.SequenceState, error)
 	BadRows() ([]dyntable.BadRow, error)
 	DeleteBadRows(rows []dyntable.BadRow) error
 	Savepoints() ([]dyntable.SavepointStatus, error)
@@ -88,7 +89,8 @@ type Session struct {
 	Settings Settings
 	// Set is set_config: it changes a setting, and returns the value as SHOW prints it.
 	// It is called from a goroutine of the query, one call at a time.
-	Set func(name, value string, local bool) (string, error)
+	Set        func(name, value string, local bool) (string, error)
+	Connection Connection
 
 	cache
 }

@@ -46,6 +46,19 @@ func (e failingEngine) BadRows() (rows []dyntable.BadRow, _ error) {
 func (failingEngine) Plan(catalog.ID) *plan.Plan            { return nil }
 func (failingEngine) DeleteBadRows([]dyntable.BadRow) error { return nil }
 
+func (failingEngine) Sequence(*catalog.Relation) (dyntable.SequenceState, error) {
+	return dyntable.SequenceState{}, nil
+}
+
+// preparedOnly is a connection that has prepared one statement, and uses no sequence.
+type preparedOnly struct {
+	Connection
+	text string
+}
+
+func (c preparedOnly) Prepared() []Prepared { return []Prepared{{Name: "p", Text: c.text, At: time.Now()}} }
+func (preparedOnly) Cursors() []Cursor      { return nil }
+
 type noSettings struct{}
 
 func (noSettings) Names() []string           { return nil }
@@ -77,7 +90,7 @@ func sampleSession() *Session {
 	return &Session{
 		Server: &Server{Engine: failingEngine{c}, Activity: func() []Activity { return []Activity{{Query: statement}} }},
 		Names:  &bind.Context{Catalog: c, Database: "db", TempSchema: "pg_temp_1", SearchPath: []string{"public"}, System: Relation},
-		Role:   catalog.FirstRole, Settings: noSettings{},
+		Role:   catalog.FirstRole, Settings: noSettings{}, Connection: preparedOnly{text: statement},
 	}
 }
 

@@ -53,7 +53,7 @@ func privilegeFunctions() []function {
 		{function: "has_table_privilege", holds: granted(catalog.TableClass.Privileges()), objects: classes},
 		{function: "has_any_column_privilege", holds: granted(columnPrivileges), objects: classes},
 		{function: "has_column_privilege", holds: granted(columnPrivileges), objects: classes, perColumn: true},
-		{function: "has_sequence_privilege", holds: granted(catalog.MayUse | catalog.MaySelect | catalog.MayUpdate), objects: classes},
+		{function: "has_sequence_privilege", holds: granted(catalog.SequenceClass.Privileges()), objects: classes},
 		{function: "has_schema_privilege", holds: granted(catalog.SchemaClass.Privileges()), objects: bareSchemas},
 		{function: "has_database_privilege", holds: granted(catalog.DatabaseClass.Privileges()), objects: databases},
 		{function: "has_function_privilege", holds: grantedOrBuiltIn(catalog.MayExecute), objects: procedures},

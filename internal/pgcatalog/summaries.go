@@ -79,7 +79,7 @@ func indexSummaries(r *reading) {
 
 func tableStatistics(r *reading) {
 	for _, rel := range r.objects().relations {
-		if rel.Kind != catalog.SystemView && rel.Kind != catalog.View {
+		if rel.Kind != catalog.SystemView && rel.Kind != catalog.View && rel.Sequence == nil {
 			r.add(row{"relid": number(rel.ID), "schemaname": rel.Schema, "relname": rel.Name})
 		}
 	}

@@ -72,7 +72,7 @@ func tables() *directory {
 	directoryOnce.Do(func() {
 		d.byName, d.byID = map[qualified]*table{}, map[catalog.ID]*table{}
 		d.add(catalog.SystemSchema, jobTables(), definitionTables())
-		d.add(Schema, classTables(), typeTables(), routineTables(), summaryTables(), serverTables(), roleTables(), absentTables())
+		d.add(Schema, classTables(), typeTables(), routineTables(), summaryTables(), serverTables(), roleTables(), sequenceTables(), connectionTables(), absentTables())
 		d.add(InformationSchema, informationTables())
 	})
 	return d

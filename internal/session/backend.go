@@ -36,6 +36,7 @@ type Backend struct {
 	lastID      atomic.Uint64
 	claims      pending.Claims
 	roster      roster
+	rules       ruleCache
 	server      pgcatalog.Server
 	// defining is held, by sending to it, while the catalog changes.
 	defining chan struct{}
@@ -77,7 +78,7 @@ func (b *Backend) Open(_ context.Context, parameters map[string]string, client p
 func (b *Backend) open(role *catalog.Role, values map[string]string, client pgwire.Client) (*session, error) {
 	s := &session{
 		Backend: b, client: client, id: b.lastID.Add(1), login: role.ID, settings: settings.New(userOf(role)),
-		prepared: map[string]*statement{}, cursors: map[string]*cursor{},
+		prepared: map[string]*namedStatement{}, cursors: map[string]*cursor{},
 	}
 	s.tempSchema = "pg_temp_" + strconv.FormatUint(s.id, 10)
 	s.readSetting, s.writeSetting = s.setting, s.setConfig

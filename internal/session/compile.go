@@ -16,6 +16,8 @@ import (
 type compiler struct {
 	*session
 	binder *bind.Context
+	// supplied are the relations that only the statement at hand knows.
+	supplied []*catalog.Relation
 }
 
 func (s *session) newCompiler(definitions *catalog.Catalog, params []changelog.Type) *compiler {
@@ -32,15 +34,17 @@ func (c *compiler) compile(tree ast.Statement) (*compiled, error) {
 		if len(tree.Query.Locking) > 0 {
 			return c.lockingQuery(tree.Query)
 		}
+		if bind.Writes(tree.Query.With) {
+			return c.write(tree)
+		}
 		return c.query(tree.Query)
-	case *ast.Insert:
-		return c.insert(tree)
-	case *ast.Update:
-		return c.update(tree)
+	case *ast.Insert, *ast.Update, *ast.Merge:
+		return c.write(tree)
 	case *ast.Delete:
-		return c.delete(tree)
-	case *ast.Truncate:
-		return c.truncate(tree)
+		if c.namesBadRows(tree.Table) {
+			return c.deleteBadRows(tree)
+		}
+		return c.write(tree)
 	case *ast.Copy:
 		return c.copy(tree)
 	case *ast.Subscribe:
@@ -93,6 +97,13 @@ func (s *session) command(ctx context.Context, tree ast.Statement, closing bool)
 			s.send(severityWarning, errNoBlock("SET LOCAL"))
 		}
 		return "SET", s.set(tree)
+	case *ast.SetConstraints:
+		if closing {
+			s.send(severityWarning, errNoBlock("SET CONSTRAINTS"))
+		}
+		return "SET CONSTRAINTS", s.setConstraints(ctx, tree)
+	case *ast.Truncate:
+		return s.truncate(ctx, tree)
 	case *ast.Reset:
 		return "RESET", s.reset(tree.Name)
 	case *ast.Prepare:
@@ -130,9 +141,12 @@ func (s *session) discard(ctx context.Context, what string) error {
 		s.closeCursors(everyCursor)
 		s.deallocateAll()
 		s.settings.Discard()
+		s.drawn.forget()
 		return s.dropTemporary(ctx)
 	case "TEMP":
 		return s.dropTemporary(ctx)
+	case "SEQUENCES":
+		s.drawn.forget()
 	case "PLANS":
 		s.texts = textCache{}
 		for _, st := range s.prepared {

@@ -160,20 +160,21 @@ func (c *compiler) copyFrom(tree *ast.Copy) (*compiled, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := c.session
 	return &compiled{run: func(ctx context.Context, _ call) (string, error) {
-		rows, err := s.load(ctx, bound, tree.File, reader)
+		rows, err := c.load(ctx, bound, tree.File, reader)
 		return counted("COPY", rows), fileError(err)
 	}}, nil
 }
 
 // load adds the rows of a file to a table, or with no file those that the client sends.
-func (s *session) load(ctx context.Context, bound *bind.Load, path *ast.Literal, reader copyReader) (rows int64, _ error) {
-	tx, err := s.tx.writing("COPY FROM", bound.Table)
+func (c *compiler) load(ctx context.Context, bound *bind.Load, path *ast.Literal, reader copyReader) (rows int64, _ error) {
+	tx, err := c.tx.writing("COPY FROM", &bound.Write, c.binder.Catalog)
 	if err != nil {
 		return 0, err
 	}
-	loader, err := dml.NewLoader(bound, new(s.env(nil)))
+	env := c.env(nil)
+	env.Session = c.system(ctx)
+	loader, err := dml.NewLoader(bound, &env, &c.tx.constraints)
 	if err != nil {
 		return 0, err
 	}
@@ -185,12 +186,15 @@ func (s *session) load(ctx context.Context, bound *bind.Load, path *ast.Literal,
 		}
 		defer file.Close()
 		in = file
-	} else if in, err = s.client.CopyIn(len(bound.Fields), reader.binary); err != nil {
+	} else if in, err = c.client.CopyIn(len(bound.Fields), reader.binary); err != nil {
 		return 0, err
 	}
 	rows, err = loader.Load(ctx, tx, reader.open(in))
 	if err == nil {
 		_, err = io.Copy(io.Discard, in) // The client can still call the copy off.
+	}
+	if err == nil {
+		err = c.checkConstraints(ctx)
 	}
 	return rows, err
 }

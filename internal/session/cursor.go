@@ -9,6 +9,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/internal/option"
+	"streamsql/internal/pgcatalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 	"streamsql/pgwire"
@@ -27,6 +28,14 @@ type cursor struct {
 	// hold says that it outlives that commit.
 	hold   bool
 	binary bool
+	listed pgcatalog.Cursor
+}
+
+func (s *session) Cursors() (list []pgcatalog.Cursor) {
+	for _, c := range s.cursors {
+		list = append(list, c.listed)
+	}
+	return list
 }
 
 func (c *compiler) declare(tree *ast.Declare) (*compiled, error) {
@@ -68,6 +77,7 @@ func (c *compiler) declare(tree *ast.Declare) (*compiled, error) {
 			return "", err
 		}
 		opened.tx, opened.statement, opened.hold = s.tx, s.tx.statements, tree.Hold || !s.tx.explicit
+		opened.listed = pgcatalog.Cursor{Name: name, Text: tree.Text, At: time.Now(), Hold: opened.hold, Binary: tree.Binary, Scroll: tree.Scroll}
 		opened.binary, s.cursors[name] = tree.Binary, opened
 		return "DECLARE CURSOR", ctx.Err()
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"streamsql/changelog"
+	"streamsql/changelog/pgtext"
 	"streamsql/dyntable"
 	"streamsql/dyntable/plan"
 	"streamsql/internal/catalog"
@@ -16,6 +17,7 @@ import (
 	"streamsql/parser/ast"
 	"streamsql/pgwire"
 	"streamsql/planner"
+	"streamsql/planner/bind"
 	"streamsql/planner/flinksql"
 )
 
@@ -77,7 +79,7 @@ func (s *session) define(ctx context.Context, tree ast.Statement, params []chang
 		definitions, err := s.ddlContext(draft, params, c.params)
 		if err == nil {
 			definitions.Check = func(r *catalog.Relation) error { return s.engine.Check(ctx, r) }
-			definitions.Replicates = s.engine.Replicates
+			definitions.Replicates, definitions.Sequence = s.engine.Replicates, s.engine.Sequence
 			definitions.Infer = func(r *catalog.Relation) ([]changelog.Column, []int, error) { return s.engine.Infer(ctx, r) }
 			if c.last && !s.tx.explicit {
 				definitions.Finished = s.engine.Finished // An open transaction would hold up others that forget the same jobs.
@@ -112,25 +114,32 @@ func (s *session) define(ctx context.Context, tree ast.Statement, params []chang
 // complete does what a definition needs once the engine has it, and returns the rows that it wrote.
 func (s *session) complete(ctx context.Context, result *ddl.Result) (rows int64, err error) {
 	c := s.newCompiler(s.catalog(), nil)
+	if old := result.Rewritten; old != nil {
+		c.binder.Catalog = c.binder.Catalog.Clone()
+		c.binder.Catalog.Relations[old.ID] = old // The engine has it until COMMIT.
+	}
 	if result.Fill != nil {
-		filled, err := c.newInsert(result.Fill).change(ctx, call{})
+		filled, err := c.runStep(ctx, bind.Step{Insert: result.Fill})
 		if err != nil {
 			return 0, err
 		}
 		rows = filled.Rows
 	}
 	for _, update := range result.Updates {
-		if _, err := c.newUpdate(update).change(ctx, call{}); err != nil {
+		if _, err := c.runStep(ctx, bind.Step{Change: update}); err != nil {
 			return 0, err
 		}
 	}
 	for _, check := range result.Verify {
 		query := oneOff{compiler: c, tree: check.Query}
 		err := query.read(ctx, nil, func(b *changelog.Batch) error {
-			if b.Len() > 0 {
-				return check.Err
+			switch {
+			case b.Len() == 0:
+				return nil
+			case check.Detail != nil:
+				return check.Err.WithDetail("%s", check.Detail(pgtext.Listed(b.Cols, 0, s.settings.Zone)))
 			}
-			return nil
+			return check.Err
 		})
 		if err != nil {
 			return 0, err

@@ -72,10 +72,12 @@ func (j *journal) save(ctx context.Context) error {
 // runsEachTime reports whether a statement lasts only for its session, or says IF NOT EXISTS.
 func runsEachTime(tree ast.Statement) bool {
 	switch tree := tree.(type) {
-	case *ast.Set, *ast.Reset, *ast.SetTransaction, *ast.Prepare, *ast.Deallocate,
+	case *ast.Set, *ast.Reset, *ast.SetTransaction, *ast.SetConstraints, *ast.Prepare, *ast.Deallocate,
 		*ast.Begin, *ast.Commit, *ast.Rollback, *ast.Savepoint, *ast.Release, *ast.RollbackTo:
 		return true
 	case *ast.CreateTable:
+		return tree.IfNotExists || tree.Temporary
+	case *ast.CreateSequence:
 		return tree.IfNotExists || tree.Temporary
 	case *ast.CreateView:
 		return tree.IfNotExists || tree.Temporary

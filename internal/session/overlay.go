@@ -50,7 +50,7 @@ func (s *session) redefine(ctx context.Context, change edit) (created []catalog.
 		} else {
 			overlay = overlay.Stage(changes, draft)
 		}
-		draft.LastID = after.LastID
+		tx.created, draft.LastID = append(tx.created, [2]catalog.ID{draft.LastID, after.LastID}), after.LastID
 		return plans, nil
 	}})
 	if err != nil {

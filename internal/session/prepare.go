@@ -2,14 +2,32 @@ package session
 
 import (
 	"context"
+	"time"
 
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
+	"streamsql/internal/pgcatalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 	"streamsql/pgwire"
 	"streamsql/planner/bind"
 )
+
+// namedStatement is the outcome of PREPARE.
+type namedStatement struct {
+	*statement
+	listed pgcatalog.Prepared
+}
+
+func (s *session) Prepared() (list []pgcatalog.Prepared) {
+	for _, st := range s.prepared {
+		list = append(list, st.listed)
+	}
+	for _, p := range s.client.Prepared() {
+		list = append(list, pgcatalog.Prepared{Name: p.Name, Text: p.Text, At: p.At, Parameters: p.Parameters, Results: changelog.TypesOf(p.Columns)})
+	}
+	return list
+}
 
 func (s *session) prepare(tree *ast.Prepare) (err error) {
 	name := tree.Name.Name
@@ -26,7 +44,9 @@ func (s *session) prepare(tree *ast.Prepare) (err error) {
 	if err := st.describe(declared); err != nil {
 		return err
 	}
-	s.prepared[name] = st
+	s.prepared[name] = &namedStatement{st, pgcatalog.Prepared{
+		Name: name, Text: tree.Text, At: time.Now(), Parameters: st.params, Results: changelog.TypesOf(st.compiled.Columns), FromSQL: true,
+	}}
 	return nil
 }
 

@@ -66,7 +66,7 @@ func (q *oneOff) follows(view catalog.ID, seen map[catalog.ID]bool) bool {
 	}
 	seen[view] = true
 	return slices.ContainsFunc(job.DependsOn, func(d catalog.Dependency) bool {
-		return slices.Contains(q.tx.written, d.ID) || q.follows(d.ID, seen)
+		return slices.ContainsFunc(q.tx.written, func(w writtenTable) bool { return w.ID == d.ID }) || q.follows(d.ID, seen)
 	})
 }
 

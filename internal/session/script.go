@@ -90,4 +90,5 @@ func (scriptClient) Deallocate(string) bool                       { return false
 func (scriptClient) Address() net.Addr                            { return nil }
 func (scriptClient) Cancel()                                      {}
 func (scriptClient) Terminate(error)                              {}
+func (scriptClient) Prepared() []pgwire.Prepared                  { return nil }
 func (scriptClient) DeallocateAll()                               {}

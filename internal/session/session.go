@@ -43,8 +43,9 @@ type session struct {
 	// tx is nil between transactions.
 	tx       *transaction
 	texts    textCache
-	prepared map[string]*statement
+	prepared map[string]*namedStatement
 	cursors  map[string]*cursor
+	drawn    drawn
 	// profile is set while EXPLAIN ANALYZE runs its statement.
 	profile *dyntable.Profile
 }

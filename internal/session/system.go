@@ -15,6 +15,11 @@ import (
 
 // relation returns a relation, which may be a system view, or nil.
 func (c *compiler) relation(id catalog.ID) *catalog.Relation {
+	for _, r := range c.supplied {
+		if r.ID == id {
+			return r
+		}
+	}
 	if id < catalog.FirstUserID {
 		return pgcatalog.RelationByID(id)
 	}
@@ -25,7 +30,7 @@ func (c *compiler) relation(id catalog.ID) *catalog.Relation {
 func (c *compiler) system(ctx context.Context) *pgcatalog.Session {
 	return &pgcatalog.Session{
 		Server: &c.server, Context: ctx, Names: c.binder, Role: c.settings.Current.ID, PID: int32(c.client.ProcessID()),
-		Settings: c.settings.Values, Set: c.writeSetting,
+		Settings: c.settings.Values, Set: c.writeSetting, Connection: c.session,
 	}
 }
 

@@ -7,10 +7,12 @@ import (
 
 	"streamsql/dyntable"
 	"streamsql/internal/catalog"
+	"streamsql/internal/session/dml"
 	"streamsql/internal/session/pending"
 	"streamsql/internal/session/settings"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
+	"streamsql/planner/bind"
 )
 
 // transaction is a session's open transaction.
@@ -26,8 +28,12 @@ type transaction struct {
 	// queried says that a statement has read or written.
 	queried bool
 	// written are the tables that it has changed. warned says that the client was told that views do not show that.
-	written []catalog.ID
-	warned  bool
+	written     []writtenTable
+	warned      bool
+	constraints dml.Constraints
+	rules       *ruleCache
+	// created has the IDs that it has given out, each span from above its first up to its second.
+	created [][2]catalog.ID
 
 	// overlay has the definitions that it has changed. view is viewBase with them.
 	overlay        pending.Overlay
@@ -43,20 +49,22 @@ type transaction struct {
 
 // savepoint is what ROLLBACK TO restores.
 type savepoint struct {
-	name       string
-	data       dyntable.Savepoint
-	overlay    pending.Overlay
-	replaced   int
-	settings   settings.State
-	readOnly   bool
-	statements int
+	name        string
+	data        dyntable.Savepoint
+	constraints dml.Constraints
+	overlay     pending.Overlay
+	replaced    int
+	settings    settings.State
+	readOnly    bool
+	statements  int
 }
 
 func (s *session) begin() {
 	s.tx = &transaction{
 		data: s.engine.Begin(), now: time.Now().UnixMicro(), settings: s.settings,
-		isolation: ast.Isolation(s.settings.DefaultIsolation), readOnly: s.settings.DefaultReadOnly,
+		isolation: ast.Isolation(s.settings.DefaultIsolation), readOnly: s.settings.DefaultReadOnly, rules: &s.rules,
 	}
+	s.tx.data.Rules = s.tx
 }
 
 // isSnapshot reports whether all reads are to see one instant.
@@ -74,13 +82,11 @@ func (tx *transaction) reading() *dyntable.Tx {
 }
 
 // writing returns the engine's transaction, to a command that is about to change a table.
-func (tx *transaction) writing(command string, table *catalog.Relation) (*dyntable.Tx, error) {
-	if err := tx.checkWritable(command, table.Temporary); err != nil {
+func (tx *transaction) writing(command string, bound *bind.Write, definitions *catalog.Catalog) (*dyntable.Tx, error) {
+	if err := tx.checkWritable(command, bound.Table.Temporary); err != nil {
 		return nil, err
 	}
-	if !slices.Contains(tx.written, table.ID) {
-		tx.written = append(tx.written, table.ID)
-	}
+	tx.noteWritten(bound, definitions)
 	return tx.reading(), nil
 }
 
@@ -98,7 +104,10 @@ func (tx *transaction) checkWritable(command string, temporary bool) error {
 // commit ends the transaction, which is rolled back if it cannot be committed.
 func (s *session) commit(ctx context.Context) error {
 	tx := s.tx
-	err := s.holdCursors(ctx)
+	err := s.checkDeferred(ctx)
+	if err == nil {
+		err = s.holdCursors(ctx)
+	}
 	switch {
 	case err != nil:
 	case tx.overlay.Empty():
@@ -197,7 +206,7 @@ func (s *session) savepoint(name string) error {
 		return errNoBlock("SAVEPOINT")
 	}
 	tx.savepoints = append(tx.savepoints, savepoint{
-		name: name, data: tx.data.Savepoint(), overlay: tx.overlay, replaced: len(tx.replaced),
+		name: name, data: tx.data.Savepoint(), constraints: tx.constraints, overlay: tx.overlay, replaced: len(tx.replaced),
 		settings: s.settings, readOnly: tx.readOnly, statements: tx.statements,
 	})
 	return nil
@@ -234,6 +243,6 @@ func (s *session) rollbackTo(ctx context.Context, name string) error {
 	tx.savepoints = tx.savepoints[:i+1]
 	s.closeCursors(func(c *cursor) bool { return c.tx == tx && c.statement > saved.statements })
 	tx.data.RollbackTo(saved.data)
-	s.settings, tx.readOnly, tx.failed = saved.settings, saved.readOnly, false
+	s.settings, tx.readOnly, tx.failed, tx.constraints = saved.settings, saved.readOnly, false, saved.constraints
 	return s.undoDefinitions(ctx, saved)
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"streamsql/dyntable"
@@ -12,61 +13,67 @@ import (
 	"streamsql/parser/ast"
 	"streamsql/pgwire"
 	"streamsql/planner/bind"
-	"streamsql/planner/logical"
 )
 
 // insertTag is the tag of an INSERT before its count.
 const insertTag = "INSERT 0"
 
-// write is a statement that changes a stored table by the rows of a query.
+// write is a statement that changes stored tables by the rows of queries.
 type write struct {
-	oneOff
-	*bind.Write
+	*compiler
+	bound   *bind.Statement
+	queries []oneOff
 	// tag is the command tag before the count.
-	tag   string
-	apply func(ctx context.Context, tx *dyntable.Tx, rows dyntable.Query) (dml.Result, error)
+	tag string
 }
 
-func (c *compiler) newWrite(tag string, bound *bind.Write, rows *logical.Query) *write {
-	return &write{oneOff: oneOff{compiler: c, tree: rows}, Write: bound, tag: tag}
+func tagOf(step bind.Step) string {
+	switch {
+	case step.Insert != nil:
+		return insertTag
+	case step.Change != nil:
+		return step.Change.Command
+	}
+	return "SELECT"
 }
 
-func (c *compiler) newInsert(bound *bind.Insert) *write {
-	w := c.newWrite(insertTag, &bound.Write, bound.Rows)
-	w.apply = func(ctx context.Context, tx *dyntable.Tx, rows dyntable.Query) (dml.Result, error) {
-		return dml.Insert(ctx, tx, bound, rows)
+func (c *compiler) newWrite(bound *bind.Statement) *write {
+	c.supplied = bound.Supplied
+	w := &write{compiler: c, bound: bound, tag: tagOf(bound.Steps[len(bound.Steps)-1])}
+	for _, tree := range bound.Queries() {
+		w.queries = append(w.queries, oneOff{compiler: c, tree: tree})
 	}
 	return w
 }
 
-func (c *compiler) newUpdate(bound *bind.Change) *write {
-	w := c.newWrite("UPDATE", &bound.Write, bound.Rows)
-	w.apply = func(ctx context.Context, tx *dyntable.Tx, rows dyntable.Query) (dml.Result, error) {
-		return dml.Update(ctx, tx, bound, rows)
-	}
-	return w
-}
-
-func (c *compiler) newDelete(tag string, bound *bind.Change) *write {
-	w := c.newWrite(tag, &bound.Write, bound.Rows)
-	w.apply = func(ctx context.Context, tx *dyntable.Tx, rows dyntable.Query) (dml.Result, error) {
-		return dml.Delete(ctx, tx, bound, rows)
-	}
-	return w
+// runStep runs a write that a definition calls for.
+func (c *compiler) runStep(ctx context.Context, step bind.Step) (dml.Result, error) {
+	return c.newWrite(&bind.Statement{Steps: []bind.Step{step}}).change(ctx, call{})
 }
 
 // change does the write, and sends nothing to the client.
-func (w *write) change(ctx context.Context, c call) (dml.Result, error) {
-	rows, err := w.ready(ctx, c.params)
-	if err != nil {
-		return dml.Result{}, err
+func (w *write) change(ctx context.Context, c call) (_ dml.Result, err error) {
+	plans := make([]dml.Plan, len(w.queries))
+	for i := range w.queries {
+		q := &w.queries[i]
+		if plans[i].Query, err = q.ready(ctx, c.params); err != nil {
+			return dml.Result{}, err
+		}
+		plans[i].Tree = q.tree
 	}
-	tx, err := w.tx.writing(strings.TrimSuffix(w.tag, " 0"), w.Table)
-	if err != nil {
-		return dml.Result{}, err
+	var tx *dyntable.Tx
+	for _, step := range w.bound.Steps {
+		if bound := step.Write(); bound != nil {
+			if tx, err = w.tx.writing(strings.TrimSuffix(w.tag, " 0"), bound, w.binder.Catalog); err != nil {
+				return dml.Result{}, err
+			}
+		}
 	}
-	result, err := w.apply(ctx, tx, rows)
-	if err != nil && w.binder.Permit(w.Table.ID, catalog.MaySelect) != nil {
+	for _, bound := range w.bound.Cascades {
+		w.tx.noteWritten(bound, w.binder.Catalog)
+	}
+	result, err := dml.Run(ctx, tx, &w.tx.constraints, w.bound, plans)
+	if err != nil && w.writesUnreadable() {
 		if failure := sqlerr.From(err); failure.Code.IsViolation() {
 			err = failure.WithDetail("") // It would show values of the table's.
 		}
@@ -74,73 +81,59 @@ func (w *write) change(ctx context.Context, c call) (dml.Result, error) {
 	return result, err
 }
 
+func (w *write) writesUnreadable() bool {
+	unreadable := func(bound *bind.Write) bool {
+		return bound != nil && w.binder.Permit(bound.Table.ID, catalog.MaySelect) != nil
+	}
+	return slices.ContainsFunc(w.bound.Cascades, unreadable) ||
+		slices.ContainsFunc(w.bound.Steps, func(step bind.Step) bool { return unreadable(step.Write()) })
+}
+
 func (w *write) run(ctx context.Context, c call) (string, error) {
 	result, err := w.change(ctx, c)
-	if err == nil && len(w.Returns) > 0 {
-		err = sendRows(c.results, w.Returns, result.Returned...)
+	if err == nil && c.last && !w.tx.explicit {
+		err = w.checkDeferred(ctx) // The client is not to see rows that cannot be committed.
+	}
+	if err == nil && (len(w.bound.Returns) > 0 || w.tag == "SELECT") {
+		err = sendRows(c.results, w.bound.Returns, result.Returned...)
 	}
 	return counted(w.tag, result.Rows), err
 }
 
-func (w *write) compiled() *compiled {
-	c := &compiled{Description: pgwire.Description{Parameters: w.Params}, reusable: true, run: w.run, explain: w.explain}
-	if len(w.Returns) > 0 {
-		c.Columns = w.Returns
-	}
-	return c
-}
-
-func (c *compiler) insert(tree *ast.Insert) (*compiled, error) {
-	bound, err := c.binder.Insert(tree)
-	if err != nil {
-		return nil, err
-	}
-	switch isJob, err := ddl.IsJob(c.planning(c.binder.Env), bound); {
-	case err != nil:
-		return nil, err
-	case isJob:
-		return c.definition(tree, bound.Params)
-	}
-	return c.newInsert(bound).compiled(), nil
-}
-
-func (c *compiler) update(tree *ast.Update) (*compiled, error) {
-	bound, err := c.binder.Update(tree)
-	if err != nil {
-		return nil, err
-	}
-	return c.newUpdate(bound).compiled(), nil
-}
-
-func (c *compiler) delete(tree *ast.Delete) (*compiled, error) {
-	if c.namesBadRows(tree.Table) {
-		return c.deleteBadRows(tree)
-	}
-	bound, err := c.binder.Delete(tree)
-	if err != nil {
-		return nil, err
-	}
-	return c.newDelete("DELETE", bound).compiled(), nil
-}
-
-func (c *compiler) truncate(tree *ast.Truncate) (*compiled, error) {
-	const tag = "TRUNCATE TABLE"
-	deletes := make([]*write, len(tree.Tables))
-	binder := *c.binder
-	binder.Permit = func(table catalog.ID, _ catalog.Privileges) error { return c.binder.Permit(table, catalog.MayTruncate) }
-	for i, name := range tree.Tables {
-		bound, err := binder.Delete(&ast.Delete{Source: tree.Source, Table: name})
+func (w *write) explain(ctx context.Context, c call) (lines []string, _ error) {
+	for i := range w.queries {
+		more, err := w.queries[i].explain(ctx, c)
 		if err != nil {
-			return nil, sqlerr.From(err).At(name.Position())
+			return nil, err
 		}
-		deletes[i] = c.newDelete(tag, bound)
+		lines = append(lines, more...)
 	}
-	return &compiled{reusable: true, run: func(ctx context.Context, c call) (string, error) {
-		for _, w := range deletes {
-			if _, err := w.change(ctx, c); err != nil {
-				return "", err
-			}
+	return lines, nil
+}
+
+// write compiles an INSERT, UPDATE, DELETE or MERGE, or a query whose WITH has one.
+func (c *compiler) write(tree ast.Statement) (*compiled, error) {
+	bound, err := c.binder.Statement(tree)
+	if err != nil {
+		return nil, err
+	}
+	w := c.newWrite(bound)
+	for _, step := range bound.Steps {
+		if step.Insert == nil {
+			continue
 		}
-		return tag, nil
-	}}, nil
+		switch isJob, err := ddl.IsJob(c.planning(c.binder.Env), step.Insert); {
+		case err != nil:
+			return nil, err
+		case isJob && len(bound.Steps) > 1:
+			return nil, sqlerr.Unsupported("an INSERT that makes a job together with a write in WITH").WithHint("Give it a statement of its own.")
+		case isJob:
+			return c.definition(tree, bound.Params)
+		}
+	}
+	result := &compiled{Description: pgwire.Description{Parameters: bound.Params}, reusable: true, run: w.run, explain: w.explain}
+	if len(bound.Returns) > 0 {
+		result.Columns = bound.Returns
+	}
+	return result, nil
 }

@@ -73,6 +73,18 @@ type DropConstraint struct {
 	IfExists, Cascade bool
 }
 
+// RenameConstraint is RENAME CONSTRAINT.
+type RenameConstraint struct {
+	Pos
+	Name, To Ident
+}
+
+// ValidateConstraint is VALIDATE CONSTRAINT.
+type ValidateConstraint struct {
+	Pos
+	Name Ident
+}
+
 // SetWatermark is Flink's ADD or MODIFY WATERMARK, or DROP WATERMARK if
 // Watermark is nil.
 type SetWatermark struct {
@@ -125,21 +137,23 @@ type Resume struct{ Pos }
 // Resnapshot is RESNAPSHOT.
 type Resnapshot struct{ Pos }
 
-func (*AddColumn) alterAction()      {}
-func (*DropColumn) alterAction()     {}
-func (*RenameColumn) alterAction()   {}
-func (*SetDefault) alterAction()     {}
-func (*SetNotNull) alterAction()     {}
-func (*SetType) alterAction()        {}
-func (*AddConstraint) alterAction()  {}
-func (*DropConstraint) alterAction() {}
-func (*SetWatermark) alterAction()   {}
-func (*Rename) alterAction()         {}
-func (*SetSchema) alterAction()      {}
-func (*SetOwner) alterAction()       {}
-func (*SetOptions) alterAction()     {}
-func (*ResetOptions) alterAction()   {}
-func (*SetSecret) alterAction()      {}
-func (*Pause) alterAction()          {}
-func (*Resnapshot) alterAction()     {}
-func (*Resume) alterAction()         {}
+func (*AddColumn) alterAction()          {}
+func (*DropColumn) alterAction()         {}
+func (*RenameColumn) alterAction()       {}
+func (*SetDefault) alterAction()         {}
+func (*SetNotNull) alterAction()         {}
+func (*SetType) alterAction()            {}
+func (*AddConstraint) alterAction()      {}
+func (*DropConstraint) alterAction()     {}
+func (*SetWatermark) alterAction()       {}
+func (*Rename) alterAction()             {}
+func (*SetSchema) alterAction()          {}
+func (*SetOwner) alterAction()           {}
+func (*SetOptions) alterAction()         {}
+func (*ResetOptions) alterAction()       {}
+func (*SetSecret) alterAction()          {}
+func (*Pause) alterAction()              {}
+func (*Resnapshot) alterAction()         {}
+func (*Resume) alterAction()             {}
+func (*RenameConstraint) alterAction()   {}
+func (*ValidateConstraint) alterAction() {}

@@ -16,11 +16,10 @@ const (
 	ObjectFunction         ObjectKind = "FUNCTION"
 	ObjectSecret           ObjectKind = "SECRET"
 	ObjectSavepoint        ObjectKind = "SAVEPOINT"
+	ObjectSequence         ObjectKind = "SEQUENCE"
 	// ObjectColumn and ObjectDatabase appear only in Comment and Grant.
 	ObjectColumn   ObjectKind = "COLUMN"
 	ObjectDatabase ObjectKind = "DATABASE"
-	// ObjectSequence appears only in Grant.
-	ObjectSequence ObjectKind = "SEQUENCE"
 )
 
 // CreateSchema is CREATE SCHEMA.
@@ -68,7 +67,9 @@ type ColumnDef struct {
 	// Stored is GENERATED ALWAYS AS (expr) STORED.
 	Stored bool
 	// Identity is "", "ALWAYS" or "BY DEFAULT".
-	Identity  string
+	Identity string
+	// Sequence has the options of an identity column.
+	Sequence  SequenceOptions
 	Metadata  *Metadata
 	Collation *Name
 	Comment   string
@@ -106,6 +107,11 @@ type Constraint struct {
 	// References and ReferencedColumns are a foreign key's target.
 	References        Name
 	ReferencedColumns []Ident
+	// OnDelete and OnUpdate are a foreign key's actions, such as "SET NULL". NO ACTION is "".
+	OnDelete, OnUpdate string
+	// Cleared are the columns that ON DELETE SET names.
+	Cleared                                   []Ident
+	MatchFull, Deferrable, Deferred, NotValid bool
 }
 
 // Watermark is WATERMARK FOR Column AS Expr.

@@ -42,7 +42,7 @@ type CommonTable struct {
 	Name    Ident
 	Columns []Ident
 	Query   *Query
-	// Write is an *Insert, *Update or *Delete.
+	// Write is an *Insert, *Update, *Delete or *Merge.
 	Write Statement
 	// Materialized and NotMaterialized are the hints of those names.
 	Materialized, NotMaterialized bool

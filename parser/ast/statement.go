@@ -105,6 +105,49 @@ type Delete struct {
 	Returning []SelectItem
 }
 
+// Merge is MERGE INTO.
+type Merge struct {
+	Source
+	With      *With
+	Table     Name
+	Alias     Ident
+	Using     TableExpr
+	On        Expr
+	Whens     []MergeWhen
+	Returning []SelectItem
+}
+
+// MergeMatch says which rows of the join a WHEN clause is for.
+type MergeMatch uint8
+
+// The kinds of MergeMatch.
+const (
+	Matched MergeMatch = iota
+	NotMatchedByTarget
+	NotMatchedBySource
+)
+
+// MergeWhen is one WHEN clause of a Merge.
+type MergeWhen struct {
+	Pos
+	Match     MergeMatch
+	Condition Expr
+	// Action is "INSERT", "UPDATE", "DELETE", or "" for DO NOTHING.
+	Action string
+	Set    []Assignment
+	// Columns, Overriding and Values are an INSERT's. Values is nil for DEFAULT VALUES.
+	Columns    []Ident
+	Overriding string
+	Values     []Expr
+}
+
+// SetConstraints is SET CONSTRAINTS. Names is nil for ALL.
+type SetConstraints struct {
+	Source
+	Names    []Name
+	Deferred bool
+}
+
 // Truncate is TRUNCATE.
 type Truncate struct {
 	Source

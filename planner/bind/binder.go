@@ -53,6 +53,12 @@ type binder struct {
 	// windowInputs has the items that the user sees as the input of each window.
 	windowInputs map[*logical.Window][]*item
 
+	// writing is the one WITH whose entries may write. The rest is as in [Statement].
+	writing  *ast.With
+	steps    []Step
+	supplied []*catalog.Relation
+	cascades map[catalog.ID]*Write
+
 	depth, boundExprs, addedExprs, addedNodes int
 }
 

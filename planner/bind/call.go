@@ -38,6 +38,8 @@ func (s *scope) call(c *ast.Call) *expr.Expr {
 			return s.aggregateCall(orderedPercentile(*c))
 		case name == "pg_input_is_valid" && len(c.Args) == 2:
 			return s.inputIsValid(c)
+		case name == "merge_action" && len(c.Args) == 0:
+			return s.mergeActionCall(p)
 		case name == "current_watermark":
 			p.refuse("CURRENT_WATERMARK", "Keep late rows with LATE ROWS INTO, and see watermarks with SHOW WATERMARKS.")
 		case name == "source_watermark":
@@ -71,7 +73,9 @@ func isSet(e *expr.Expr) bool { return e.Op == expr.OpCall && expr.IsSet(e.Name)
 
 // plainCall binds a call of a scalar or set-returning function.
 func (s *scope) plainCall(c *ast.Call) *expr.Expr {
-	e := s.resolveCall(c, s.exprs(c.Args))
+	args := s.exprs(c.Args)
+	s.resolveSequence(c, args)
+	e := s.resolveCall(c, args)
 	const notAggregate = "%s specified, but %s is not an aggregate function"
 	switch name, p := c.Name.Name, at(c); {
 	case c.Star:

@@ -13,40 +13,30 @@ import (
 
 // Update binds an UPDATE of a stored table.
 func (c *Context) Update(statement *ast.Update) (*Change, error) {
-	return run(c, func(b *binder) *Change { return b.change(statement, "update") })
+	return run(c, func(b *binder) *Change { return b.scope().change(statement, "update") })
 }
 
-// Delete binds a DELETE from a stored table.
-func (c *Context) Delete(s *ast.Delete) (*Change, error) {
-	statement := &ast.Update{With: s.With, Table: s.Table, Alias: s.Alias, From: s.Using, Where: s.Where, Returning: s.Returning}
-	return run(c, func(b *binder) *Change { return b.change(statement, "delete from") })
+func (s *scope) delete(d *ast.Delete) *Change {
+	return s.change(&ast.Update{With: d.With, Table: d.Table, Alias: d.Alias, From: d.Using, Where: d.Where, Returning: d.Returning}, "delete from")
 }
 
 // change binds an UPDATE, or a DELETE as one without SET.
-func (b *binder) change(statement *ast.Update, verb string) *Change {
+func (s *scope) change(statement *ast.Update, verb string) *Change {
+	b := s.binder
 	t := b.target(statement.Table, statement.Alias, verb)
 	if !isBlind(statement) {
 		b.permit(t.relation.ID, catalog.MaySelect)
 	}
 	t.mysql = statement.MySQL
-	outer := b.scope().with(statement.With)
-	s := outer.child()
+	s = s.with(statement.With).child()
 	scanned := b.scan(t.relation).rename(ast.Alias{Name: statement.Alias})
 	root := s.affected(scanned, statement)
 
 	var first, last computer
-	old := make([]logical.Column, len(t.relation.Columns))
-	for position, c := range t.relation.Columns {
-		if c.Dropped || c.Computed != nil {
-			old[position] = first.define(s, c.Column, expr.Null(c.Type))
-		} else {
-			old[position] = scanned.at(position).Column
-		}
-	}
-	change := &Change{Write: Write{Table: t.relation}}
-	columns, updated := old, []logical.Column(nil)
+	old := t.wholeRow(s, scanned, &first)
+	change, columns, updated := &Change{Command: "DELETE"}, old, []logical.Column(nil)
 	if len(statement.Set) > 0 {
-		s.clause, change.Write, updated = clause{"UPDATE", subqueries}, t.write(), slices.Clone(old)
+		s.clause, change.Command, updated = clause{"UPDATE", subqueries}, "UPDATE", slices.Clone(old)
 		for position, e := range t.updated(s, statement.Set) {
 			if e != nil {
 				updated[position] = first.named(s, old[position].Column, e)
@@ -54,6 +44,7 @@ func (b *binder) change(statement *ast.Update, verb string) *Change {
 		}
 		columns = slices.Concat(old, updated)
 	}
+	change.Write = t.write(updated != nil, updated == nil)
 	if len(statement.Returning) > 0 {
 		s.items[0] = t.version(t.name, columns[len(columns)-len(old):])
 		s.items = withVersions(s.items, t.version("old", old), t.version("new", updated))
@@ -63,9 +54,22 @@ func (b *binder) change(statement *ast.Update, verb string) *Change {
 			columns = append(columns, last.named(s, changelog.Column{Name: change.Returns[i].Name}, e))
 		}
 	}
-	change.Rows = b.tree(relation{root: outer.defineTables(last.above(s, first.above(s, root))), columns: columns})
+	change.Rows = s.stepQuery(relation{root: last.above(s, first.above(s, root)), columns: columns})
 	change.Summary = Summary{Params: b.params, DependsOn: change.Rows.DependsOn}
 	return change
+}
+
+// wholeRow returns a column for each position of the table, given a scan of it.
+func (t *table) wholeRow(s *scope, scanned *item, nulls *computer) []logical.Column {
+	row := make([]logical.Column, len(t.relation.Columns))
+	for position, c := range t.relation.Columns {
+		if c.Dropped || c.Computed != nil {
+			row[position] = nulls.define(s, c.Column, expr.Null(c.Type))
+		} else {
+			row[position] = scanned.at(position).Column
+		}
+	}
+	return row
 }
 
 // isBlind reports whether a change can tell nothing of its table's values: it has no condition, and sets only constants.

@@ -122,7 +122,9 @@ func (s *scope) table(name ast.Name) *item {
 	}
 	r, err := s.Relation(name)
 	at(name).check(err)
-	s.permit(r.ID, catalog.MaySelect)
+	if s.permit(r.ID, catalog.MaySelect); r.Kind == catalog.SequenceKind {
+		return s.sequenceRow(r)
+	}
 	return s.scan(r)
 }
 

@@ -13,53 +13,75 @@ import (
 
 // Insert binds an INSERT into a stored or an outside table.
 func (c *Context) Insert(statement *ast.Insert) (*Insert, error) {
-	return run(c, func(b *binder) *Insert {
-		t := b.target(statement.Table, statement.Alias, "insert into")
-		t.mysql = statement.MySQL
-		r := t.relation
-		if r.Kind == catalog.OutsideTable && (statement.OnConflict != nil || len(statement.Returning) > 0) {
-			at(statement.Table).refuse("ON CONFLICT or RETURNING on an outside table", "Its rows cannot be read back as they are written.")
+	return run(c, func(b *binder) *Insert { return b.scope().insert(statement) })
+}
+
+func (s *scope) insert(statement *ast.Insert) *Insert {
+	t := s.target(statement.Table, statement.Alias, "insert into")
+	t.mysql, t.overriding = statement.MySQL, statement.Overriding
+	r := t.relation
+	if r.Kind == catalog.OutsideTable && (statement.OnConflict != nil || len(statement.Returning) > 0) {
+		at(statement.Table).refuse("ON CONFLICT or RETURNING on an outside table", "Its rows cannot be read back as they are written.")
+	}
+	s = s.with(statement.With)
+	insert := &Insert{}
+	insert.Rows = s.stepQuery(s.newRows(t, statement, insert))
+	if statement.OnConflict != nil {
+		if insert.Conflict = s.conflict(t, statement.OnConflict); insert.Conflict.Update != nil {
+			s.permit(r.ID, catalog.MayUpdate|catalog.MaySelect)
 		}
-		s := b.scope().with(statement.With)
-		rows := s.newRows(t, statement)
-		rows.root = s.defineTables(rows.root)
-		insert := &Insert{Write: t.write()}
-		if statement.OnConflict != nil {
-			if insert.Conflict = b.conflict(t, statement.OnConflict); insert.Conflict.Update != nil {
-				b.permit(r.ID, catalog.MayUpdate|catalog.MaySelect)
-			}
+	}
+	insert.Write = t.write(true, insert.Conflict != nil && insert.Conflict.Replace)
+	if c := insert.Conflict; c != nil && c.InOrder && !c.Replace {
+		insert.refuseActions("ON DUPLICATE KEY UPDATE of a key")
+	}
+	if len(statement.Returning) > 0 {
+		s.permit(r.ID, catalog.MaySelect)
+		width, h := len(r.Columns), s.rowsInHand(t, insert.Versions())
+		var old []logical.Column
+		if len(h.columns) > width {
+			old = h.columns[width:]
 		}
-		if len(statement.Returning) > 0 {
-			b.permit(r.ID, catalog.MaySelect)
-			s = b.scope()
-			s.items = withVersions([]*item{t.storedRow(t.name, 0)}, t.storedRow("new", 0))
-			if insert.Conflict == nil || insert.Conflict.Update == nil {
-				s.items = withVersions(s.items, t.version("old", nil))
-			}
-			insert.Returns, insert.Returning = s.returning(clause{name: "the RETURNING of INSERT"}, statement.Returning)
+		h.items = withVersions([]*item{t.version(t.name, h.columns)}, t.version("new", h.columns), t.version("old", old))
+		var values []*expr.Expr
+		insert.Returns, values = h.returning(clause{"RETURNING", subqueries}, statement.Returning)
+		insert.Returning = h.project(values...)
+	}
+	insert.Summary = Summary{Params: s.params, DependsOn: insert.Rows.DependsOn}
+	return insert
+}
+
+// leftOut returns a row of defaults, with nil at the given positions. It leaves those from sequences to insert.Numbered.
+func (t *table) leftOut(given []int, insert *Insert) []*expr.Expr {
+	row := t.defaultRow(given)
+	for position, e := range row {
+		if e == nil || !drawsNumber(e) {
+			continue
 		}
-		insert.Rows = b.tree(rows)
-		insert.Summary = Summary{Params: b.params, DependsOn: insert.Rows.DependsOn}
-		return insert
-	})
+		if insert.Numbered == nil {
+			insert.Numbered = t.sameRow()
+		}
+		insert.Numbered[position], row[position] = e, expr.Null(e.Type)
+	}
+	return row
 }
 
 // newRows returns the rows that an INSERT adds.
-func (s *scope) newRows(t *table, statement *ast.Insert) relation {
+func (s *scope) newRows(t *table, statement *ast.Insert, insert *Insert) relation {
 	q := statement.Query
 	if q == nil {
-		return s.insertValues(t, nil, [][]ast.Expr{nil})
+		return s.insertValues(t, nil, t.leftOut(nil, insert), [][]ast.Expr{nil})
 	}
 	if values, ok := q.Body.(*ast.Values); ok && q.With == nil && len(q.OrderBy) == 0 && q.Limit == nil && q.Offset == nil &&
 		q.Stream == nil && len(q.Locking) == 0 {
 		checkRowLengths(values)
-		first := values.Rows[0]
-		return s.insertValues(t, t.insertedInto(statement.Columns, first), values.Rows)
+		positions := t.insertedInto(statement.Columns, values.Rows[0])
+		return s.insertValues(t, positions, t.leftOut(positions, insert), values.Rows)
 	}
 	r := s.query(q, true)
 	sources := selected(q, len(r.columns))
 	positions := t.insertedInto(statement.Columns, sources)
-	row := t.defaultRow(positions)
+	row := t.leftOut(positions, insert)
 	for i, position := range positions {
 		row[position] = t.assigned(position, r.value(i), start(sources[i]))
 	}
@@ -92,12 +114,12 @@ func (t *table) insertedInto(names []ast.Ident, values []ast.Expr) []int {
 	return positions[:n]
 }
 
-func (b *binder) conflict(t *table, c *ast.OnConflict) *Conflict {
+func (s *scope) conflict(t *table, c *ast.OnConflict) *Conflict {
 	conflict := &Conflict{Arbiters: t.arbiters(c), InOrder: t.mysql && (c.Replace || len(c.Set) > 0), Replace: c.Replace}
-	s := b.scope()
-	s.items = []*item{t.storedRow(t.name, 0)}
+	h := s.rowsInHand(t, 2)
+	h.items = []*item{t.version(t.name, h.columns)}
 	// No index is partial, so every one fits the predicate.
-	s.condition(clause{name: "index predicates"}, c.TargetWhere)
+	h.condition(clause{name: "index predicates"}, c.TargetWhere)
 	if len(c.Set) == 0 {
 		return conflict
 	}
@@ -105,15 +127,17 @@ func (b *binder) conflict(t *table, c *ast.OnConflict) *Conflict {
 		at(c).check(sqlerr.New(sqlerr.SyntaxError, "ON CONFLICT DO UPDATE requires inference specification or constraint name").
 			WithHint("For example, ON CONFLICT (column_name)."))
 	}
-	s.items, s.clause = combined(s.items, []*item{t.storedRow("excluded", len(t.relation.Columns))}), clause{name: "ON CONFLICT DO UPDATE"}
-	s.items[1].qualifiedOnly = t.mysql
-	conflict.Update = t.updated(s, c.Set)
-	for position, e := range conflict.Update {
+	h.items, h.clause = combined(h.items, []*item{t.version("excluded", h.columns[len(t.relation.Columns):])}), clause{"UPDATE", subqueries}
+	h.items[1].qualifiedOnly = t.mysql
+	row := t.updated(h.scope, c.Set)
+	for position, e := range row {
 		if e == nil {
-			conflict.Update[position] = expr.Column(position, t.relation.Columns[position].Type)
+			row[position] = h.columns[position].Expr()
 		}
 	}
-	conflict.Where = s.condition(clause{name: "WHERE"}, c.Where)
+	if conflict.Update = h.project(row...); c.Where != nil {
+		conflict.Where = h.project(h.condition(whereClause, c.Where))
+	}
 	return conflict
 }
 
@@ -128,8 +152,7 @@ func (t *table) arbiters(c *ast.OnConflict) (ids []catalog.ID) {
 		}
 		named.Add(position)
 	}
-	primary := catalog.Index{Name: r.Name + "_pkey", Columns: r.Key, Unique: len(r.Key) > 0}
-	for _, index := range append([]catalog.Index{primary}, r.Indexes...) {
+	for _, index := range r.Orders() {
 		columns := logical.SetOf(index.Columns...)
 		if index.Unique && (c.Constraint.Name == "" || c.Constraint.Name == index.Name) && (named == nil || named.Within(columns) && columns.Within(named)) {
 			ids = append(ids, index.ID)
@@ -149,19 +172,21 @@ func (t *table) arbiters(c *ast.OnConflict) (ids []catalog.ID) {
 func (c *Context) Load(statement *ast.Copy, changes bool) (*Load, error) {
 	return run(c, func(b *binder) *Load {
 		t := b.target(statement.Table, ast.Ident{}, "copy to")
+		t.overriding = "system"
 		positions := t.positions(statement.Columns, catalog.Column.Writable)
-		load := &Load{Write: t.write(), Row: t.defaultRow(positions), Fields: make([]changelog.Column, len(positions))}
+		load := &Load{Write: t.write(true, changes), Row: t.defaultRow(positions), Fields: make([]changelog.Column, len(positions))}
 		for i, position := range positions {
 			load.Fields[i] = t.relation.Columns[position].Column
 			load.Row[position] = t.assigned(position, expr.Column(i, load.Fields[i].Type), nowhere)
 		}
 		s := b.scope()
-		s.items = []*item{t.storedRow(t.name, 0)}
+		s.items = []*item{t.storedRow()}
 		if statement.Where != nil {
 			load.Where = s.boolean("WHERE", statement.Where, s.in(clause{name: "COPY FROM WHERE conditions"}, statement.Where))
 		}
 		if changes {
 			load.Changes = t.byPrimaryKey(statement, positions)
+			load.refuseActions("a COPY of changes")
 		}
 		load.Summary = b.summary()
 		return load
@@ -192,7 +217,9 @@ func (t *table) byPrimaryKey(statement *ast.Copy, positions []int) *Conflict {
 func (c *Context) Unload(statement *ast.Copy) (*Query, error) {
 	return run(c, func(b *binder) *Query {
 		t := b.open(statement.Table, ast.Ident{})
-		b.permit(t.relation.ID, catalog.MaySelect)
+		if b.permit(t.relation.ID, catalog.MaySelect); t.relation.Kind == catalog.SequenceKind {
+			at(statement.Table).fail(sqlerr.WrongObjectType, "cannot copy from sequence %q", t.relation.Name)
+		}
 		it := b.scan(t.relation)
 		r := relation{root: it.node}
 		for _, position := range t.positions(statement.Columns, func(c catalog.Column) bool { return !c.Dropped && c.Computed == nil }) {

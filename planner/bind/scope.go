@@ -27,6 +27,8 @@ type scope struct {
 	*selection
 	// pattern is set in the MEASURES and DEFINE of a MATCH_RECOGNIZE.
 	pattern *patternScope
+	// mergeAction is set in the RETURNING of a MERGE.
+	mergeAction *expr.Expr
 	// mysql is set for a SELECT of that dialect. Its aliases depend on the names in its
 	// GROUP BY, and on whether an aggregate's argument is being bound.
 	mysql, inAggregate bool

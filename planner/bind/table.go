@@ -22,19 +22,34 @@ type table struct {
 	defaults []*expr.Expr
 	// mysql says that the statement is in that dialect.
 	mysql bool
+	// overriding is as in [ast.Insert], or overridingNothing in a SET clause.
+	overriding string
+	// setsKey says that a SET clause has named a column of a unique key.
+	setsKey bool
 }
+
+const overridingNothing = "nothing"
 
 func (b *binder) open(name ast.Name, alias ast.Ident) *table {
 	r, err := b.Relation(name)
 	at(name).check(err)
-	return &table{binder: b, relation: r, name: cmp.Or(alias.Name, r.Name), defaults: make([]*expr.Expr, len(r.Columns))}
+	return b.tableOf(r, alias.Name)
+}
+
+func (b *binder) tableOf(r *catalog.Relation, alias string) *table {
+	return &table{binder: b, relation: r, name: cmp.Or(alias, r.Name), defaults: make([]*expr.Expr, len(r.Columns))}
 }
 
 // target opens a table to which the verb can be done.
 func (b *binder) target(name ast.Name, alias ast.Ident, verb string) *table {
 	t := b.open(name, alias)
-	r, p := t.relation, at(name)
-	b.nestsArrays = slices.ContainsFunc(r.Columns, func(c catalog.Column) bool { return c.Type.HoldsNestedArray() })
+	t.checkWritable(at(name), verb)
+	return t
+}
+
+func (t *table) checkWritable(p place, verb string) {
+	b, r := t.binder, t.relation
+	b.nestsArrays = b.nestsArrays || slices.ContainsFunc(r.Columns, func(c catalog.Column) bool { return c.Type.HoldsNestedArray() })
 	adds := verb == "insert into" || verb == "copy to"
 	switch {
 	case adds:
@@ -45,8 +60,8 @@ func (b *binder) target(name ast.Name, alias ast.Ident, verb string) *table {
 		b.permit(r.ID, catalog.MayDelete)
 	}
 	switch {
-	case r.Kind == catalog.MaterializedView:
-		p.fail(sqlerr.WrongObjectType, "cannot change materialized view %q", r.Name)
+	case r.Kind == catalog.MaterializedView, r.Kind == catalog.SequenceKind:
+		p.fail(sqlerr.WrongObjectType, "cannot change %s %q", r.Kind, r.Name)
 	case r.Kind == catalog.View:
 		p.check(sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "cannot %s view %q", verb, r.Name).WithHint("Write to the table that it reads."))
 	case r.ReadOnly:
@@ -60,11 +75,18 @@ func (b *binder) target(name ast.Name, alias ast.Ident, verb string) *table {
 		p.check(sqlerr.New(sqlerr.FeatureNotSupported, "cannot %s append-only table %q", verb, r.Name).
 			WithDetail("A table with a watermark and no primary key is append-only.").WithHint("Give it a primary key."))
 	}
-	return t
 }
 
-func (t *table) write() Write {
-	w := Write{Table: t.relation}
+// write describes a statement that adds or changes rows, deletes some, or both. Its SET clauses must have been bound.
+func (t *table) write(adds, deletes bool) Write {
+	w := Write{Table: t.relation, RemovesKeys: deletes || t.setsKey}
+	if w.RemovesKeys {
+		w.Referrers = t.referrers(t.relation)
+	}
+	if !adds {
+		return w
+	}
+	w.Parents = t.Catalog.LinksFrom(t.relation)
 	for _, check := range t.relation.Checks {
 		w.Checks = append(w.Checks, Check{Name: check.Name, Expr: t.spelledOut(t.relation, load[expr.Expr](&check.Expr), 0)})
 	}
@@ -143,16 +165,30 @@ func (t *table) assigned(position int, e *expr.Expr, p place) *expr.Expr {
 		p.check(sqlerr.New(sqlerr.GeneratedAlways, "cannot insert a non-DEFAULT value into column %q", c.Name).
 			WithDetail("Column %q is a generated column.", c.Name))
 	}
+	switch {
+	case c.Identity != "" && t.overriding == "user":
+		return t.defaultOf(position)
+	case c.Identity != "ALWAYS" || t.overriding == "system":
+	case t.overriding == overridingNothing:
+		nowhere.check(errIdentity("column %q can only be updated to DEFAULT", c.Name))
+	default:
+		nowhere.check(errIdentity("cannot insert a non-DEFAULT value into column %q", c.Name).WithHint("Use OVERRIDING SYSTEM VALUE to override."))
+	}
 	if c.Metadata != "" && !c.Persisted {
 		p.refuse(`writing the metadata column "`+c.Name+`"`, "Leave it out of the statement.")
 	}
 	return t.assign(c.Column, stored(t.mysql, c.Type, e, p), "expression", p)
 }
 
+func errIdentity(format, column string) *sqlerr.Error {
+	return sqlerr.New(sqlerr.GeneratedAlways, format, column).WithDetail("Column %q is an identity column defined as GENERATED ALWAYS.", column)
+}
+
 // updated binds a SET clause, and returns the new row, with nil for a column that is not set.
 func (t *table) updated(s *scope, assignments []ast.Assignment) []*expr.Expr {
 	row := make([]*expr.Expr, len(t.relation.Columns))
 	var inParts logical.Set
+	t.overriding = overridingNothing
 	for _, a := range assignments {
 		var values []*expr.Expr
 		if sub, ok := a.Value.(*ast.Subquery); ok && len(a.Columns) > 1 {
@@ -164,6 +200,7 @@ func (t *table) updated(s *scope, assignments []ast.Assignment) []*expr.Expr {
 		}
 		for i, name := range a.Columns {
 			position := t.position(name)
+			t.setsKey = t.setsKey || t.inUniqueKey(position)
 			switch {
 			case t.mysql:
 				row[position] = t.assignInOrder(s, position, t.value(s, position, a.Value), at(a.Value))
@@ -194,9 +231,9 @@ func (t *table) rowItem(name string, read func(position int) *expr.Expr) *item {
 	return it
 }
 
-// storedRow returns an item for a stored row that begins at offset.
-func (t *table) storedRow(name string, offset int) *item {
-	return t.rowItem(name, func(position int) *expr.Expr { return expr.Column(offset+position, t.relation.Columns[position].Type) })
+// storedRow returns an item for a stored row.
+func (t *table) storedRow() *item {
+	return t.rowItem(t.name, func(position int) *expr.Expr { return expr.Column(position, t.relation.Columns[position].Type) })
 }
 
 // at returns the column of a relation's item that has the position.

@@ -16,12 +16,11 @@ import (
 const manyRows = 8
 
 // insertValues returns whole rows of the table, for a VALUES list of the given positions.
-func (s *scope) insertValues(t *table, positions []int, rows [][]ast.Expr) relation {
+func (s *scope) insertValues(t *table, positions []int, defaults []*expr.Expr, rows [][]ast.Expr) relation {
 	s = s.child()
 	s.clause = valuesClause
 	var later computer
 	var template []*expr.Expr
-	defaults := t.defaultRow(positions)
 	values := &logical.Values{Columns: make([]logical.Column, 0, len(defaults)), Rows: make([][]*expr.Expr, len(rows))}
 	columns, slots := make([]logical.Column, len(defaults)), make([]int, len(defaults))
 	for position, e := range defaults {
@@ -75,7 +74,7 @@ type literalReader struct {
 func (r *literalReader) read(t *table, position int, e ast.Expr, pool *constantPool) *expr.Expr {
 	c := &t.relation.Columns[position]
 	l, ok := e.(*ast.Literal)
-	if !ok || !c.Writable() || !readsAlike(l, c.Type) || t.mysql && l.Kind == ast.String && !c.Type.Kind.IsText() {
+	if !ok || !c.Writable() || c.Identity == "ALWAYS" || t.overriding == "user" || !readsAlike(l, c.Type) || t.mysql && l.Kind == ast.String && !c.Type.Kind.IsText() {
 		return nil
 	}
 	if r.parse == nil {

@@ -16,6 +16,8 @@ type commonTable struct {
 	name logical.ID
 	relation
 	state tableState
+	// shared says that several steps of the statement may read it.
+	shared bool
 	// references are the places that name it, under its present name.
 	references []place
 	// own counts its columns before those of SEARCH and CYCLE, and previous has those as its recursive term reads them.
@@ -41,16 +43,16 @@ func (s *scope) with(w *ast.With) *scope {
 	s = s.child()
 	seen := map[string]bool{}
 	for i := range w.Tables {
-		t := &commonTable{source: &w.Tables[i]}
+		t := &commonTable{source: &w.Tables[i], shared: w == s.writing}
 		name := t.source.Name
-		if t.source.Write != nil {
-			at(t.source.Write).refuse("INSERT, UPDATE or DELETE in WITH", "Run the statements one after another, between BEGIN and COMMIT.")
+		if t.source.Write != nil && w != s.writing {
+			at(name).check(errNestedWrite)
 		}
 		if seen[name.Name] {
 			at(name).fail(sqlerr.DuplicateAlias, "WITH query name %q specified more than once", name.Name)
 		}
 		if seen[name.Name] = true; !w.Recursive {
-			t.define(s.binder, s.query(t.source.Query, false))
+			s.bindEntry(t, false)
 		}
 		s.tables = append(s.tables, t)
 	}
@@ -101,6 +103,9 @@ func (s *scope) commonTable(name ast.Name) *item {
 		case t.state == inRecursiveTerm && len(t.references) > 0:
 			t.misplaced(p, "more than once")
 		}
+		if t.root == nil {
+			p.fail(sqlerr.FeatureNotSupported, "WITH query %q does not have a RETURNING clause", name.Name)
+		}
 		t.references = append(t.references, p)
 		ref := &logical.Ref{Name: t.name}
 		for _, c := range t.columns {
@@ -126,8 +131,18 @@ func (t *commonTable) misplaced(p place, where string) {
 func (s *scope) bindRecursive(t *commonTable) {
 	outer := s.defining
 	s.defining = t
+	s.bindEntry(t, true)
+	s.defining = outer
+	s.tables = append(slices.DeleteFunc(s.tables, func(other *commonTable) bool { return other == t }), t)
+}
+
+func (s *scope) bindEntry(t *commonTable, recursive bool) {
 	q := t.source.Query
-	if union, ok := q.Body.(*ast.SetOperation); ok && union.Operator == ast.Union && q.Stream == nil && len(q.Locking) == 0 {
+	if q == nil {
+		s.defineByWrite(t)
+		return
+	}
+	if union, ok := q.Body.(*ast.SetOperation); ok && recursive && union.Operator == ast.Union && q.Stream == nil && len(q.Locking) == 0 {
 		inner := s.with(q.With)
 		r := inner.recursiveUnion(t, union)
 		if q.With != nil {
@@ -138,8 +153,9 @@ func (s *scope) bindRecursive(t *commonTable) {
 		t.state = inDefinition
 		t.define(s.binder, s.query(q, false))
 	}
-	s.defining = outer
-	s.tables = append(slices.DeleteFunc(s.tables, func(other *commonTable) bool { return other == t }), t)
+	if t.shared {
+		s.computeOnce(t)
+	}
 }
 
 func (s *scope) recursiveUnion(t *commonTable, union *ast.SetOperation) relation {

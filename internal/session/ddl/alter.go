@@ -109,6 +109,10 @@ func actionName(action ast.AlterAction) string {
 		return "ADD CONSTRAINT"
 	case *ast.DropConstraint:
 		return "DROP CONSTRAINT"
+	case *ast.RenameConstraint:
+		return "RENAME CONSTRAINT"
+	case *ast.ValidateConstraint:
+		return "VALIDATE CONSTRAINT"
 	case *ast.SetWatermark:
 		return "WATERMARK"
 	case *ast.Rename:
@@ -244,11 +248,13 @@ func (d *draft) moveRelation(r *catalog.Relation, to place, action ast.AlterActi
 		if to.schema == r.Schema {
 			return nil
 		}
-		for _, index := range r.Indexes {
-			names = append(names, index.Name)
+		if r.Sequence != nil && r.Sequence.Table != 0 && d.catalog.Relations[r.Sequence.Table].Schema != to.schema {
+			return sqlerr.New(sqlerr.FeatureNotSupported, "cannot move an owned sequence into another schema")
 		}
-		if r.KeyName != "" {
-			names = append(names, r.KeyName)
+		for _, index := range r.Orders() {
+			if !index.Implicit && index.Name != "" {
+				names = append(names, index.Name)
+			}
 		}
 	}
 	for _, name := range names {
@@ -262,7 +268,12 @@ func (d *draft) moveRelation(r *catalog.Relation, to place, action ast.AlterActi
 		}
 	}
 	r = d.edit(r.ID)
-	r.Schema, r.Name = to.schema, to.name
+	r.Schema, r.Name, d.moved = to.schema, to.name, append(d.moved, r.ID)
+	for _, sequence := range d.catalog.SequencesOf(r.ID) {
+		if err := d.moveRelation(sequence, place{to.schema, sequence.Name, to.temporary}, &ast.SetSchema{}); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -273,6 +284,13 @@ func (d *draft) alterRelation(id catalog.ID, action ast.AlterAction) error {
 		return err
 	case moves:
 		return d.moveRelation(r, to, action)
+	}
+	if a, ok := action.(*ast.SetSequence); ok && a.Options.Name != nil {
+		return errSequenceName
+	} else if ok {
+		return d.setSequence(d.edit(id), a.Options)
+	} else if r.Sequence != nil {
+		return unsuitable(action, "relation", r.Name)
 	}
 	switch a := action.(type) {
 	case *ast.RenameColumn:

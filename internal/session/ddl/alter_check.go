@@ -12,7 +12,7 @@ import (
 // finishAlter compares a table with what it was before a statement, and draws
 // the consequences for what depends on it and for the rows that it has.
 func (d *draft) finishAlter(old *catalog.Relation) error {
-	if old.Query != nil || d.catalog.Relations[old.ID] == old {
+	if old.Query != nil || old.Sequence != nil || d.catalog.Relations[old.ID] == old {
 		return nil
 	}
 	r := d.edit(old.ID)
@@ -22,8 +22,14 @@ func (d *draft) finishAlter(old *catalog.Relation) error {
 	if err := d.checkTable(r); err != nil {
 		return err
 	}
+	if err := d.checkLinks(r); err != nil {
+		return err
+	}
 	for _, u := range d.usage()[r.ID] {
 		job := d.catalog.Jobs[u.user.id]
+		if job == nil && (u.automatic || u.user.class == checkClass) || job != nil && d.rewriting != nil {
+			continue // It is a sequence or a foreign key, or else the rewrite deals with it.
+		}
 		switch reason := d.disturbance(r, old, job); {
 		case reason == "":
 			if job != nil && !job.Bounded && r.Kind == catalog.OutsideTable {
@@ -44,6 +50,9 @@ func (d *draft) finishAlter(old *catalog.Relation) error {
 	if r.Kind != catalog.StoredTable {
 		return nil
 	}
+	if d.rewriting != nil {
+		return d.rewrite(old)
+	}
 	if err := d.fillVolatile(r); err != nil {
 		return err
 	}
@@ -63,7 +72,7 @@ func (d *draft) disturbance(r, old *catalog.Relation, job *catalog.Job) string {
 		return "the primary key"
 	case slices.Contains(job.Targets, r.ID) && r.Kind == catalog.StoredTable && !takesSameRows(r, old):
 		return "the columns"
-	case slices.Contains(job.Targets, r.ID) && len(r.Checks) > 0:
+	case slices.Contains(job.Targets, r.ID) && !slices.EqualFunc(r.Checks, old.Checks, func(a, b catalog.Check) bool { return a.ID == b.ID }):
 		return "the CHECK constraints"
 	case r.Kind == catalog.OutsideTable && !d.sameTraits(r, old):
 		return "the connector, changelog or boundedness"
@@ -116,9 +125,9 @@ func (d *draft) sameTraits(r, old *catalog.Relation) bool {
 // fillVolatile has the existing rows updated with the defaults of new columns, where those differ from row to row.
 func (d *draft) fillVolatile(r *catalog.Relation) error {
 	update := &ast.Update{Table: nameOf(r)}
-	for _, c := range d.volatile {
-		if !r.Columns[c.position].Dropped {
-			update.Set = append(update.Set, ast.Assignment{Columns: identsOf(r, c.position), Value: c.value})
+	for _, position := range d.volatile {
+		if !r.Columns[position].Dropped {
+			update.Set = append(update.Set, ast.Assignment{Columns: identsOf(r, position), Value: &ast.Default{}})
 		}
 	}
 	if len(update.Set) == 0 {
@@ -141,8 +150,16 @@ func (d *draft) verifyRows(r, old *catalog.Relation) error {
 			return err
 		}
 	}
+	for _, link := range d.catalog.LinksFrom(r) {
+		if link.NotValid || slices.ContainsFunc(old.ForeignKeys, func(was catalog.ForeignKey) bool { return was.ID == link.ID && !was.NotValid }) {
+			continue
+		}
+		if err := d.verifyLink(link); err != nil {
+			return err
+		}
+	}
 	for _, check := range r.Checks {
-		if was := checkIndex(old, check.Name); was >= 0 && slices.Equal(old.Checks[was].Expr.Tree, check.Expr.Tree) {
+		if check.NotValid || slices.ContainsFunc(old.Checks, func(was catalog.Check) bool { return !was.NotValid && slices.Equal(was.Expr.Tree, check.Expr.Tree) }) {
 			continue
 		}
 		source, err := reparse(&check.Expr)
@@ -158,7 +175,7 @@ func (d *draft) verifyRows(r, old *catalog.Relation) error {
 }
 
 // verify has the statement fail if a row of r meets a condition.
-func (d *draft) verify(r *catalog.Relation, condition ast.Expr, failure error) error {
+func (d *draft) verify(r *catalog.Relation, condition ast.Expr, failure *sqlerr.Error) error {
 	one := &ast.Literal{Kind: ast.Integer, Value: "1"}
 	query, err := d.Bind.Query(&ast.Query{Limit: one, Body: &ast.Select{
 		Items: []ast.SelectItem{{Expr: one}}, From: []ast.TableExpr{&ast.Table{Name: nameOf(r)}}, Where: condition,

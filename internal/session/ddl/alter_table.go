@@ -24,7 +24,18 @@ func (d *draft) alterTable(r *catalog.Relation, action ast.AlterAction) error {
 		if err != nil {
 			return err
 		}
+		if r.Columns[position].Identity != "" {
+			return errIsIdentity(r, position)
+		}
 		return d.setDefault(r, position, a.Default)
+	case *ast.SetIdentity:
+		return d.setIdentity(r, a)
+	case *ast.DropIdentity:
+		return d.dropIdentity(r, a)
+	case *ast.RenameConstraint:
+		return d.renameConstraint(r, a.Name.Name, a.To.Name)
+	case *ast.ValidateConstraint:
+		return validate(r, a.Name.Name)
 	case *ast.SetNotNull:
 		return setNotNull(r, a)
 	case *ast.SetType:
@@ -66,7 +77,7 @@ func (d *draft) addColumn(r *catalog.Relation, a *ast.AddColumn) error {
 	if err := d.addColumns(r, []column{c}); err != nil {
 		return err
 	}
-	if err := d.setMissing(r, len(r.Columns)-1, c.initial); err != nil {
+	if err := d.setMissing(r, len(r.Columns)-1); err != nil {
 		return err
 	}
 	for _, constraint := range a.Constraints {
@@ -77,14 +88,8 @@ func (d *draft) addColumn(r *catalog.Relation, a *ast.AddColumn) error {
 	return nil
 }
 
-// volatileColumn is a new column whose value is to be computed for each existing row.
-type volatileColumn struct {
-	position int
-	value    ast.Expr
-}
-
 // setMissing decides what the rows that a table has already hold in a new column.
-func (d *draft) setMissing(r *catalog.Relation, position int, initial *ast.SourceExpr) error {
+func (d *draft) setMissing(r *catalog.Relation, position int) error {
 	if r.Kind != catalog.StoredTable || r.Replicated && r.Columns[position].Metadata == "" {
 		return nil
 	}
@@ -104,7 +109,7 @@ func (d *draft) setMissing(r *catalog.Relation, position int, initial *ast.Sourc
 			return sqlerr.Unsupported("a new column with a volatile default on the append-only table %q", r.Name).
 				WithHint("Add the column without a default, and then use ALTER COLUMN ... SET DEFAULT.")
 		}
-		d.volatile = append(d.volatile, volatileColumn{position, initial.Expr})
+		d.volatile = append(d.volatile, position)
 		return nil
 	}
 	value, err := expr.Value(e, &d.Bind.Env)
@@ -121,21 +126,8 @@ func (d *draft) dropColumn(r *catalog.Relation, a *ast.DropColumn) error {
 		return d.skip(a.IfExists, err)
 	case slices.Contains(r.PartitionedBy, position):
 		return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot drop column %q because it is part of the partition key of relation %q", a.Column.Name, r.Name)
-	case slices.Contains(r.Key, position):
-		if err := dropKey(r); err != nil {
-			return err
-		}
 	}
 	return d.dropObjects([]object{{class: columnClass, id: r.ID, position: position}}, a.Cascade)
-}
-
-// dropKey takes away the primary key that a table was created with.
-func dropKey(r *catalog.Relation) error {
-	if r.Kind == catalog.StoredTable {
-		return sqlerr.Unsupported("dropping the primary key that stored table %q was created with", r.Name).WithHint(copyHint)
-	}
-	r.Keyed, r.Key, r.KeyName = false, nil, ""
-	return nil
 }
 
 func (d *draft) dropConstraint(r *catalog.Relation, a *ast.DropConstraint) error {
@@ -147,14 +139,14 @@ func (d *draft) dropConstraint(r *catalog.Relation, a *ast.DropConstraint) error
 	}
 	switch index := constraintIndex(r, name); {
 	case name == r.KeyName:
-		return dropKey(r)
+		return d.dropObjects([]object{{class: keyClass, id: r.ID}}, a.Cascade)
 	case index >= 0:
 		return d.dropObjects([]object{{class: indexClass, id: r.ID, index: r.Indexes[index].ID}}, a.Cascade)
-	case checkIndex(r, name) >= 0:
+	case r.HasConstraint(name):
 		d.remove(object{class: checkClass, id: r.ID, name: name})
 		return nil
 	}
-	return d.skip(a.IfExists, sqlerr.New(sqlerr.UndefinedObject, "constraint %q of relation %q does not exist", name, r.Name))
+	return d.skip(a.IfExists, errNoConstraint(r, name))
 }
 
 func setNotNull(r *catalog.Relation, a *ast.SetNotNull) error {
@@ -164,6 +156,8 @@ func setNotNull(r *catalog.Relation, a *ast.SetNotNull) error {
 		return err
 	case a.NotNull && r.Columns[position].Computed != nil && r.Kind == catalog.StoredTable:
 		return notNullComputed(a.Column.Name)
+	case !a.NotNull && r.Columns[position].Identity != "":
+		return errIsIdentity(r, position)
 	case !a.NotNull && slices.Contains(primaryKey(r).Columns, position):
 		return sqlerr.New(sqlerr.InvalidTableDefinition, "column %q is in a primary key", a.Column.Name)
 	}
@@ -171,7 +165,7 @@ func setNotNull(r *catalog.Relation, a *ast.SetNotNull) error {
 	return nil
 }
 
-// setType changes the type of a column, provided that no stored value has to change.
+// setType changes the type of a column. The table is rewritten if its stored values have to change.
 func (d *draft) setType(r *catalog.Relation, a *ast.SetType) error {
 	position, err := findOrdinary(r, a.Column)
 	if err != nil {
@@ -184,13 +178,19 @@ func (d *draft) setType(r *catalog.Relation, a *ast.SetType) error {
 	c := &r.Columns[position]
 	switch {
 	case a.Using == nil && r.Kind == catalog.StoredTable && !expr.CanCast(c.Type, to, expr.Assignment):
-		return sqlerr.New(sqlerr.DatatypeMismatch, "column %q cannot be cast automatically to type %s", c.Name, to)
-	case a.Using != nil && !isCastOf(a.Using, c.Name, to), r.Kind == catalog.StoredTable && !keepsValues(c.Type, to):
-		return sqlerr.Unsupported("a change of column %q to type %s that rewrites its values", c.Name, to).
-			WithHint("Add a column of that type, fill it with UPDATE, drop the old column, and rename the new one.")
+		return sqlerr.New(sqlerr.DatatypeMismatch, "column %q cannot be cast automatically to type %s", c.Name, to).
+			WithHint("You might need to specify \"USING %s::%s\".", c.Name, to)
+	case r.Kind != catalog.StoredTable && a.Using != nil && !isCastOf(a.Using, c.Name, to):
+		return sqlerr.Unsupported("USING on an outside table").WithHint("Compute the value in a view.")
+	case r.Kind == catalog.StoredTable && (!keepsValues(c.Type, to) || a.Using != nil && !isCastOf(a.Using, c.Name, to)):
+		d.needRewrite("rewriting table")
+		d.rewriting.changed[position] = a.Using
+	}
+	if to.Kind == changelog.JSON && slices.ContainsFunc(r.Orders(), func(index catalog.Index) bool { return slices.Contains(index.Columns, position) }) {
+		return errJSONKey
 	}
 	for _, u := range d.usage()[r.ID] {
-		if !u.automatic && slices.Contains(u.columns, position) {
+		if !u.automatic && u.user.class != checkClass && slices.Contains(u.columns, position) {
 			return sqlerr.New(sqlerr.FeatureNotSupported, "cannot alter type of a column used by a view or rule").
 				WithDetail("%s depends on column %q", d.describe(u.user), c.Name)
 		}
@@ -206,6 +206,9 @@ func (d *draft) setType(r *catalog.Relation, a *ast.SetType) error {
 		}
 	}
 	c.Type = to
+	if err := d.retypeIdentity(r, position); err != nil {
+		return err
+	}
 	for _, part := range stale {
 		if err := d.rebind(part); err != nil {
 			return err

@@ -19,7 +19,7 @@ func (d *draft) authorize(statement ast.Statement) error {
 		return nil
 	}
 	switch s := statement.(type) {
-	case *ast.CreateTable, *ast.CreateView, *ast.CreateFunction, *ast.CreateJob, *ast.StatementSet, *ast.Insert,
+	case *ast.CreateTable, *ast.CreateView, *ast.CreateFunction, *ast.CreateJob, *ast.StatementSet, *ast.Insert, *ast.CreateSequence, *ast.Truncate,
 		*ast.CreateRole, *ast.AlterRole, *ast.DropRole, *ast.Grant, *ast.GrantRole, *ast.DefaultPrivileges, *ast.Owned:
 		return nil
 	case *ast.CreateSchema:
@@ -146,7 +146,7 @@ func (d *draft) adopt() {
 		case r != nil && r.Kind == catalog.LateRows && r.Owner <= d.lastOldID:
 			access.Owner = d.catalog.OwnerOf(r.Owner)
 		case r != nil && !r.Temporary:
-			access.Grants = d.defaultGrants(catalog.TableClass, r.Schema)
+			access.Grants = d.defaultGrants(r.Class(), r.Schema)
 		case f != nil:
 			access.Grants = d.defaultGrants(catalog.FunctionClass, f.Schema)
 		case o.class == schemaClass:
@@ -173,7 +173,7 @@ func (d *draft) setOwner(id catalog.ID, to ast.Ident) error {
 		parts = append(parts, d.ownJob(r).ID)
 	}
 	for _, r := range d.catalog.Relations {
-		if r.Kind == catalog.LateRows && slices.Contains(parts, r.Owner) {
+		if r.Kind == catalog.LateRows && slices.Contains(parts, r.Owner) || r.Sequence != nil && r.Sequence.Table == id {
 			parts = append(parts, r.ID)
 		}
 	}

@@ -27,20 +27,29 @@ type column struct {
 	// immutable is set for GENERATED ... STORED. No computed column is stored, which
 	// makes no difference if its value never changes.
 	immutable bool
+	// sequence is set for a serial or identity column.
+	sequence *ast.SequenceOptions
 }
 
 var (
-	serialTypes    = []string{"serial", "serial2", "serial4", "serial8", "smallserial", "bigserial"}
+	serialTypes    = map[string]string{"smallserial": "int2", "serial2": "int2", "serial": "int4", "serial4": "int4", "bigserial": "int8", "serial8": "int8"}
 	byteCollations = []string{"default", "C", "POSIX", "ucs_basic", "pg_c_utf8", "C.utf8", "C.UTF-8"}
 )
 
 func declareColumn(def ast.ColumnDef) (column, error) {
 	c := column{Pos: def.Name.Pos, initial: def.Default, computed: def.Computed, immutable: def.Stored}
 	c.Column = catalog.Column{Column: bind.Name(def.Name), NotNull: def.NotNull, Comment: def.Comment}
+	serial := def.Type != nil && serialTypes[def.Type.Name] != ""
+	if serial {
+		def.Type = new(*def.Type)
+		def.Type.Name = serialTypes[def.Type.Name]
+	}
+	if serial || def.Identity != "" {
+		c.sequence, c.Identity, c.NotNull = &def.Sequence, def.Identity, true
+	}
 	switch {
-	case def.Identity != "" || def.Type != nil && slices.Contains(serialTypes, def.Type.Name):
-		return c, sqlerr.Unsupported("the serial or identity column %q", c.Name).
-			WithHint("Use a UUID column with DEFAULT uuidv7(), or supply the values.").At(c.Position())
+	case serial && (def.Default != nil || def.Computed != nil || def.Identity != ""), c.sequence != nil && def.Metadata != nil:
+		return c, sqlerr.New(sqlerr.SyntaxError, "multiple default values specified for column %q", c.Name).At(c.Position())
 	case def.Collation != nil && !slices.Contains(byteCollations, def.Collation.Name):
 		return c, sqlerr.Unsupported("the collation %q", def.Collation.Name).
 			WithHint("Text is always in byte order. Leave out COLLATE.").At(def.Collation.Position())
@@ -84,6 +93,11 @@ func (d *draft) addColumns(r *catalog.Relation, columns []column) error {
 		if err := d.setDefault(r, first+i, c.initial); err != nil {
 			return err
 		}
+		if c.sequence != nil {
+			if err := d.number(r, first+i, *c.sequence); err != nil {
+				return err
+			}
+		}
 		if c.computed != nil {
 			if err := d.compute(r, first+i, c); err != nil {
 				return err
@@ -112,10 +126,14 @@ func (d *draft) setDefault(r *catalog.Relation, position int, source *ast.Source
 		return nil
 	}
 	scalar, err := d.Bind.Default(c.Column, *source)
-	if err == nil {
-		c.Default = stored(scalar)
+	if err != nil {
+		return err
 	}
-	return err
+	c.Default = stored(scalar)
+	if call, ok := source.Expr.(*ast.Call); ok && call.Name.Name == "nextval" && bind.NamedSequence(call) != nil && len(c.Default.Calls) == 1 {
+		c.Default.SQL = nextValue(d.catalog.Relations[c.Default.Calls[0]]).Text // Clients look for this spelling.
+	}
+	return nil
 }
 
 func (d *draft) compute(r *catalog.Relation, position int, c column) error {

@@ -15,13 +15,12 @@ const maxKeyColumns = 32
 // addConstraint adds a constraint to a table, which is fresh if the statement creates it.
 func (d *draft) addConstraint(r *catalog.Relation, c ast.Constraint, fresh bool) error {
 	switch {
-	case c.Kind == ast.ForeignKey:
-		return sqlerr.Unsupported("a foreign key").
-			WithHint("Leave it out. A materialized view with NOT EXISTS can list the rows that have no match.").At(c.Position())
-	case c.Name.Name != "" && hasConstraint(r, c.Name.Name):
+	case c.Name.Name != "" && r.HasConstraint(c.Name.Name):
 		return sqlerr.New(sqlerr.DuplicateObject, "constraint %q for relation %q already exists", c.Name.Name, r.Name)
 	case c.Kind == ast.PrimaryKey:
-		return d.addPrimaryKey(r, c, fresh)
+		return d.addPrimaryKey(r, c, fresh || d.rewriting != nil)
+	case c.Kind == ast.ForeignKey:
+		return d.addForeignKey(r, c, fresh)
 	case r.Kind == catalog.OutsideTable:
 		return sqlerr.Unsupported("UNIQUE or CHECK on an outside table").
 			WithHint("Its rows are not checked. Declare PRIMARY KEY ... NOT ENFORCED, or filter the rows in a view.").At(c.Position())
@@ -30,6 +29,7 @@ func (d *draft) addConstraint(r *catalog.Relation, c ast.Constraint, fresh bool)
 	case c.NullsNotDistinct:
 		return errNullsNotDistinct.At(c.Position())
 	case c.Kind == ast.Check:
+		c.NotValid = c.NotValid && !fresh
 		return d.addCheck(r, c)
 	}
 	columns, err := keyColumns(r, c.Columns, "unique constraint")
@@ -99,11 +99,11 @@ func (d *draft) addCheck(r *catalog.Relation, c ast.Constraint) error {
 		if len(scalar.Columns) == 1 {
 			stem = stemOf(r, scalar.Columns)
 		}
-		name = chooseName(stem, "_check", func(name string) bool { return hasConstraint(r, name) })
+		name = chooseName(stem, "_check", r.HasConstraint)
 	}
 	// PostgreSQL tests them in the order of their names.
 	at, _ := slices.BinarySearchFunc(r.Checks, name, func(c catalog.Check, name string) int { return strings.Compare(c.Name, name) })
-	r.Checks = slices.Insert(r.Checks, at, catalog.Check{Name: name, Expr: *stored(scalar)})
+	r.Checks = slices.Insert(r.Checks, at, catalog.Check{ID: d.catalog.NewID(), Name: name, Expr: *stored(scalar), NotValid: c.NotValid})
 	return nil
 }
 
@@ -115,9 +115,47 @@ func constraintIndex(r *catalog.Relation, name string) int {
 	return slices.IndexFunc(r.Indexes, func(index catalog.Index) bool { return index.Constraint && index.Name == name })
 }
 
-func hasConstraint(r *catalog.Relation, name string) bool {
-	return r.KeyName == name || checkIndex(r, name) >= 0 || constraintIndex(r, name) >= 0
+func errNoConstraint(r *catalog.Relation, name string) error {
+	return sqlerr.New(sqlerr.UndefinedObject, "constraint %q of relation %q does not exist", name, r.Name)
 }
+
+func (d *draft) renameConstraint(r *catalog.Relation, from, to string) error {
+	switch index, check := constraintIndex(r, from), checkIndex(r, from); {
+	case !r.HasConstraint(from):
+		return errNoConstraint(r, from)
+	case r.HasConstraint(to):
+		return sqlerr.New(sqlerr.DuplicateObject, "constraint %q for relation %q already exists", to, r.Name)
+	case from == r.KeyName:
+		return d.renameIndex(r, 0, to)
+	case index >= 0:
+		return d.renameIndex(r, r.Indexes[index].ID, to)
+	case check >= 0:
+		r.Checks[check].Name = to
+		slices.SortFunc(r.Checks, func(a, b catalog.Check) int { return strings.Compare(a.Name, b.Name) })
+	default:
+		r.ForeignKey(from).Name = to
+	}
+	return nil
+}
+
+// validate takes NOT VALID from a constraint, for which finishAlter then has the rows checked.
+func validate(r *catalog.Relation, name string) error {
+	switch key, check := r.ForeignKey(name), checkIndex(r, name); {
+	case key != nil && key.NotEnforced:
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "cannot validate NOT ENFORCED constraint")
+	case key != nil:
+		key.NotValid = false
+	case check >= 0:
+		r.Checks[check].NotValid = false
+	case r.HasConstraint(name):
+		return sqlerr.New(sqlerr.WrongObjectType, "cannot validate constraint %q of relation %q", name, r.Name)
+	default:
+		return errNoConstraint(r, name)
+	}
+	return nil
+}
+
+var errJSONKey = sqlerr.New(sqlerr.UndefinedObject, `data type json has no default operator class for access method "btree"`).WithHint("Use jsonb.")
 
 // keyColumns returns the positions of the columns of a key of some kind.
 func keyColumns(r *catalog.Relation, names []ast.Ident, kind string) (positions []int, err error) {
@@ -136,8 +174,7 @@ func keyColumns(r *catalog.Relation, names []ast.Ident, kind string) (positions 
 			err = sqlerr.Unsupported("the computed or metadata column %q in a key", name.Name).
 				WithHint("Select it in a materialized view, which can be indexed by it.")
 		case r.Columns[i].Type.Kind == changelog.JSON:
-			err = sqlerr.New(sqlerr.UndefinedObject, `data type json has no default operator class for access method "btree"`).
-				WithHint("Use jsonb.")
+			err = errJSONKey
 		}
 		if err != nil {
 			return nil, err.At(name.Position())
@@ -162,6 +199,6 @@ func (d *draft) indexName(r *catalog.Relation, given string, columns []int, suff
 		return given, d.checkRelationName(r.Schema, given)
 	}
 	return chooseName(stemOf(r, columns), suffix, func(name string) bool {
-		return hasConstraint(r, name) || d.checkRelationName(r.Schema, name) != nil
+		return r.HasConstraint(name) || d.checkRelationName(r.Schema, name) != nil
 	}), nil
 }

@@ -42,6 +42,8 @@ type Context struct {
 	Infer      func(*catalog.Relation) ([]changelog.Column, []int, error)
 	// Finished is the engine's too. If it is not nil, a new unnamed job displaces old finished ones.
 	Finished func(job catalog.ID) bool
+	// Sequence is the engine's. It may be nil.
+	Sequence func(*catalog.Relation) (dyntable.SequenceState, error)
 	// Dir is the server's working directory.
 	Dir string
 	// JobOptions are the session's defaults for the options of a new job. JobName, if it
@@ -62,8 +64,10 @@ type Result struct {
 	Notices []*sqlerr.Error
 	Plans   dyntable.Plans
 
-	// Fill is the insert of CREATE TABLE AS, or nil.
-	Fill *bind.Insert
+	// Fill is the insert of CREATE TABLE AS or of a rewrite, or nil. Rewritten is
+	// the table that a rewrite reads, which the draft no longer has.
+	Fill      *bind.Insert
+	Rewritten *catalog.Relation
 	// Updates give existing rows the values of new columns whose defaults are volatile.
 	Updates []*bind.Change
 	// Verify checks existing rows against new constraints.
@@ -78,14 +82,16 @@ type Result struct {
 // Verification is a one-off query that must yield no row. If it does, the statement fails with Err.
 type Verification struct {
 	Query *logical.Query
-	Err   error
+	Err   *sqlerr.Error
+	// Detail, unless it is nil, makes that of Err from the row, written as a list.
+	Detail func(row string) string
 }
 
 // Defines reports whether a statement is one for [Apply]. An INSERT is not, unless [IsJob] says so.
 func Defines(statement ast.Statement) bool {
 	switch statement.(type) {
 	case *ast.CreateSchema, *ast.CreateTable, *ast.CreateView, *ast.CreateJob, *ast.StatementSet, *ast.CreateIndex,
-		*ast.CreateFunction, *ast.CreateSecret, *ast.Alter, *ast.Drop, *ast.Comment, *ast.Refresh,
+		*ast.CreateFunction, *ast.CreateSequence, *ast.CreateSecret, *ast.Alter, *ast.Drop, *ast.Comment, *ast.Refresh,
 		*ast.CreateRole, *ast.AlterRole, *ast.DropRole, *ast.Grant, *ast.GrantRole, *ast.DefaultPrivileges, *ast.Owned:
 		return true
 	}
@@ -109,6 +115,8 @@ func Apply(c Context, statement ast.Statement) (*Result, error) {
 	if err := d.apply(statement); err != nil {
 		return nil, err
 	}
+	d.indexForeignKeys()
+	d.respellDefaults()
 	if d.adopt(); d.rightsChanged {
 		d.pauseUnentitled()
 	}

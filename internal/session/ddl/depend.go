@@ -22,7 +22,9 @@ const (
 	// The rest are parts of a relation.
 	columnClass
 	defaultClass
+	// checkClass is that of checks and foreign keys, and keyClass of the primary key that orders a table.
 	checkClass
+	keyClass
 	watermarkClass
 	indexClass
 )
@@ -65,8 +67,13 @@ func (d *draft) usage() map[catalog.ID][]use {
 			add(self, false, r.DependsOn...)
 		case catalog.LateRows:
 			add(self, true, catalog.Dependency{ID: r.Owner})
+		case catalog.SequenceKind:
+			add(self, true, catalog.Dependency{ID: r.Sequence.Table, Columns: []int{r.Sequence.Column}})
 		default:
 			add(self, false, d.secretsOf(r)...)
+			for _, key := range r.ForeignKeys {
+				add(object{class: checkClass, id: r.ID, name: key.Name}, false, catalog.Dependency{ID: key.Table, Columns: key.Referenced})
+			}
 			for _, s := range scalarsOf(r) {
 				for _, id := range s.bound.Calls {
 					add(s.part, false, catalog.Dependency{ID: id})
@@ -102,8 +109,15 @@ func (d *draft) usersOf(o object, usage map[catalog.ID][]use) (users []use) {
 	switch o.class {
 	case relationClass, jobClass, functionClass, secretClass:
 		return usage[o.id]
-	case indexClass:
-		return usage[o.index]
+	case indexClass, keyClass:
+		for _, u := range usage[o.id] {
+			if u.user.class == checkClass && d.catalog.Relations[u.user.id].ForeignKey(u.user.name).Index == o.index {
+				users = append(users, u)
+			}
+		}
+		if o.class == indexClass {
+			users = append(users, usage[o.index]...)
+		}
 	case watermarkClass:
 		return usage[o.id]
 	case schemaClass:
@@ -117,9 +131,17 @@ func (d *draft) usersOf(o object, usage map[catalog.ID][]use) (users []use) {
 				users = append(users, use{user: object{class: indexClass, id: r.ID, index: index.ID}, automatic: true})
 			}
 		}
+		if slices.Contains(r.Key, o.position) {
+			users = append(users, use{user: object{class: keyClass, id: r.ID}, automatic: true})
+		}
+		for _, key := range r.ForeignKeys {
+			if slices.Contains(key.Columns, o.position) {
+				users = append(users, use{user: object{class: checkClass, id: r.ID, name: key.Name}, automatic: true})
+			}
+		}
 		for _, s := range scalarsOf(r) {
-			if s.reads(r, o.position) {
-				users = append(users, use{user: s.part, automatic: s.part.class == checkClass})
+			if own := s.part.class == defaultClass && s.part.position == o.position; own || s.reads(r, o.position) {
+				users = append(users, use{user: s.part, automatic: own || s.part.class == checkClass})
 			}
 		}
 		for _, u := range usage[o.id] {
@@ -216,9 +238,14 @@ func (d *draft) describe(o object) string {
 		return fmt.Sprintf("default value for column %s of %s", r.Columns[o.position].Name, whole)
 	case checkClass:
 		return fmt.Sprintf("constraint %s on %s", o.name, whole)
+	case keyClass:
+		return fmt.Sprintf("constraint %s on %s", r.KeyName, whole)
 	case watermarkClass:
 		return "watermark of " + whole
 	case indexClass:
+		if index := indexOf(r, o.index); index.Constraint {
+			return fmt.Sprintf("constraint %s on %s", index.Name, whole)
+		}
 		return "index " + d.shownName(r.Schema, indexOf(r, o.index).Name)
 	}
 	return whole

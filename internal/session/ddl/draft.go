@@ -30,7 +30,11 @@ type draft struct {
 	// withinOld has what the old body of a replaced function used.
 	withinOld map[catalog.ID]bool
 	// volatile has the new columns whose defaults differ from row to row.
-	volatile []volatileColumn
+	volatile []int
+	// rewriting is set once an ALTER TABLE needs a new table.
+	rewriting *rewriting
+	// moved are the relations that have a new name or schema.
+	moved []catalog.ID
 }
 
 func newDraft(c Context) *draft {
@@ -61,6 +65,10 @@ func (d *draft) apply(statement ast.Statement) error {
 		return d.changeOwned(s)
 	case *ast.CreateTable:
 		return d.createTable(s)
+	case *ast.CreateSequence:
+		return d.createSequence(s)
+	case *ast.Truncate:
+		return d.truncate(s)
 	case *ast.CreateJob:
 		return d.createJob(s)
 	case *ast.StatementSet:
@@ -98,7 +106,7 @@ func (d *draft) explain(statement ast.Statement) (*Explanation, error) {
 	if err := d.apply(statement); err != nil {
 		return nil, err
 	}
-	if d.Fill != nil {
+	if d.Fill != nil && d.Rewritten == nil {
 		result, err := planner.OneOff(d.planning(), d.Fill.Rows)
 		if err != nil {
 			return nil, err
@@ -155,6 +163,9 @@ func (d *draft) skip(tolerant bool, err error) error {
 func (d *draft) edit(id catalog.ID) *catalog.Relation {
 	r := *d.catalog.Relations[id]
 	r.Columns, r.Indexes, r.Checks = slices.Clone(r.Columns), slices.Clone(r.Indexes), slices.Clone(r.Checks)
+	if r.ForeignKeys = slices.Clone(r.ForeignKeys); r.Sequence != nil {
+		r.Sequence = new(*r.Sequence)
+	}
 	d.catalog.Relations[id] = &r
 	return &r
 }

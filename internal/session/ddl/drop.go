@@ -78,6 +78,9 @@ func (d *draft) findDroppable(kind ast.ObjectKind, named ast.Object) (object, er
 		return object{}, err.WithHint("Use DROP %s to remove a %s.", pgcatalog.KindOf(r), nounOf(pgcatalog.KindOf(r)))
 	}
 	o := object{class: relationClass, id: r.ID}
+	if s := r.Sequence; s != nil && s.Identity {
+		return o, required(d.describe(o), d.describe(object{class: columnClass, id: s.Table, position: s.Column}))
+	}
 	if r.Kind == catalog.LateRows {
 		return o, required(d.describe(o), d.describe(d.jobObject(d.catalog.Jobs[r.Owner])))
 	}
@@ -201,6 +204,11 @@ func (d *draft) remove(o object) {
 		r.Columns[o.position].Default = nil
 	case checkClass:
 		r.Checks = slices.DeleteFunc(r.Checks, func(c catalog.Check) bool { return c.Name == o.name })
+		r.ForeignKeys = slices.DeleteFunc(r.ForeignKeys, func(key catalog.ForeignKey) bool { return key.Name == o.name })
+	case keyClass:
+		if r.Keyed, r.Key, r.KeyName = false, nil, ""; r.Kind == catalog.StoredTable {
+			d.needRewrite("dropping the primary key of table")
+		}
 	case watermarkClass:
 		r.Watermark = nil
 	default:

@@ -57,27 +57,27 @@ func (g granting) applyTo(grants catalog.Grants, owner catalog.ID) catalog.Grant
 	return grants.With(owner, 0, ^catalog.Privileges(0))
 }
 
-// onSequences reports, with a notice, whether a statement is one that scripts for PostgreSQL often have.
-func (d *draft) onSequences(s *ast.Grant) bool {
-	if s.Kind == ast.ObjectSequence {
-		d.notice("privileges on sequences have no effect here: there are none")
-	}
-	return s.Kind == ast.ObjectSequence
-}
-
 func (d *draft) grant(s *ast.Grant) error {
-	if d.Tag = verbOf(s.Revoke); d.onSequences(s) {
-		return nil
+	d.Tag = verbOf(s.Revoke)
+	objects, err := d.grantedOn(s)
+	if err != nil {
+		return err
+	}
+	isSequence := func(id catalog.ID) bool {
+		return d.catalog.Relations[id] != nil && d.catalog.Relations[id].Sequence != nil
+	}
+	if s.Kind == ast.ObjectTable && len(objects) > 0 && !slices.ContainsFunc(objects, func(id catalog.ID) bool { return !isSequence(id) }) {
+		s = new(*s)
+		s.Kind = ast.ObjectSequence
 	}
 	g, err := d.granting(s)
 	if err != nil {
 		return err
 	}
-	objects, err := d.grantedOn(s)
-	if err != nil {
-		return err
-	}
 	for _, id := range objects {
+		if s.Kind == ast.ObjectSequence && !isSequence(id) {
+			return checkKind(d.catalog.Relations[id], s.Kind)
+		}
 		if err := d.checkOwns(id); err != nil {
 			return err
 		}
@@ -104,7 +104,7 @@ func (d *draft) grantedOn(s *ast.Grant) (objects []catalog.ID, _ error) {
 			return nil, err
 		}
 		for _, o := range d.contents(schema.Name) {
-			if o.class == relationClass && s.Kind == ast.ObjectTable || o.class == functionClass && s.Kind == ast.ObjectFunction {
+			if o.class == relationClass && string(d.catalog.Relations[o.id].Class()) == nounOf(s.Kind) || o.class == functionClass && s.Kind == ast.ObjectFunction {
 				objects = append(objects, o.id)
 			}
 		}
@@ -113,9 +113,7 @@ func (d *draft) grantedOn(s *ast.Grant) (objects []catalog.ID, _ error) {
 }
 
 func (d *draft) alterDefaultPrivileges(s *ast.DefaultPrivileges) error {
-	if d.Tag = "ALTER DEFAULT PRIVILEGES"; d.onSequences(s.Grant) {
-		return nil
-	}
+	d.Tag = "ALTER DEFAULT PRIVILEGES"
 	g, err := d.granting(s.Grant)
 	if err != nil {
 		return err

@@ -24,7 +24,7 @@ func (d *draft) createIndex(s *ast.CreateIndex) error {
 
 func (d *draft) addIndex(r *catalog.Relation, s *ast.CreateIndex) error {
 	switch method := s.Method.Name; {
-	case r.Kind == catalog.View || r.Kind == catalog.OutsideTable:
+	case r.Kind == catalog.View || r.Kind == catalog.OutsideTable || r.Kind == catalog.SequenceKind:
 		return sqlerr.New(sqlerr.WrongObjectType, "cannot create index on relation %q", r.Name).
 			WithDetail("This operation is not supported for %ss.", r.Kind).WithHint("Index a materialized view of it.")
 	case method != "" && method != "btree" && method != "hash":

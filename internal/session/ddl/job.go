@@ -173,7 +173,11 @@ func (d *draft) startJob(job *catalog.Job, at place, options map[string]string, 
 
 func (d *draft) target(insert *bind.Insert) (planner.Target, error) {
 	r := insert.Table
-	t := planner.Target{Kind: planner.StoredTable, Query: withValues(insert.Feed(), d.Bind.Env.Params), ID: r.ID, Name: r.Name}
+	feed, err := insert.Feed()
+	if err != nil {
+		return planner.Target{}, err
+	}
+	t := planner.Target{Kind: planner.StoredTable, Query: withValues(feed, d.Bind.Env.Params), ID: r.ID, Name: r.Name}
 	for _, position := range r.Key {
 		t.Key = append(t.Key, len(slices.DeleteFunc(slices.Clone(r.Columns[:position]), func(c catalog.Column) bool { return !c.Writable() })))
 	}
@@ -183,21 +187,19 @@ func (d *draft) target(insert *bind.Insert) (planner.Target, error) {
 	switch {
 	case r.ReadOnly:
 		return t, sqlerr.New(sqlerr.WrongObjectType, "cannot insert into source %q", r.Name).WithHint("Declare it with CREATE TABLE to write it too.")
+	case insert.Numbered != nil:
+		return t, sqlerr.Unsupported("a job that leaves a column of %q to a sequence", r.Name).
+			WithHint("Select a value for the column. A job must be able to find its rows again, and to repeat them after a crash.")
 	case r.Kind == catalog.OutsideTable:
 		traits, err := d.Describe(r)
 		t.Kind, t.Writes, t.Changelog = planner.Sink, traits.Writes, changelog.Mode(strings.ToLower(r.Options[changelogOption]))
 		return t, err
-	case len(r.Checks) > 0:
-		return t, errCheckedTarget(r)
+	case len(insert.Parents)+len(d.catalog.LinksTo(r)) > 0:
+		return t, errFilledByJob(r)
 	case r.AppendOnly:
 		t.Changelog = changelog.Append
 	}
 	return t, nil
-}
-
-func errCheckedTarget(r *catalog.Relation) error {
-	return sqlerr.Unsupported("a CHECK constraint on %q together with a job that fills it", r.Name).
-		WithHint("Put the condition into the job's WHERE.")
 }
 
 // withValues returns a query with constants in place of its parameters, since a job outlives its statement.

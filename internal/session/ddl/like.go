@@ -43,7 +43,7 @@ func (d *draft) copyLike(def *definition, like ast.Like) error {
 	if err != nil {
 		return err
 	}
-	if err := def.copyColumns(from, like); err != nil {
+	if err := def.copyColumns(d.catalog, from, like); err != nil {
 		return err
 	}
 	if err := def.copyConstraints(from, like); err != nil {
@@ -82,9 +82,9 @@ func likeClash(like ast.Like, what, part string) error {
 		WithHint("Add (OVERWRITING %s) or (EXCLUDING %[1]s) to LIKE.", part).At(like.Position())
 }
 
-func (def *definition) copyColumns(from *catalog.Relation, like ast.Like) (err error) {
+func (def *definition) copyColumns(definitions *catalog.Catalog, from *catalog.Relation, like ast.Like) (err error) {
 	var copied []column
-	for _, old := range from.Columns {
+	for position, old := range from.Columns {
 		c := column{Pos: like.Pos, Column: catalog.Column{Column: old.Column, NotNull: old.NotNull}}
 		if likeAction(like, "comments") != excluding {
 			c.Comment = old.Comment
@@ -101,6 +101,10 @@ func (def *definition) copyColumns(from *catalog.Relation, like ast.Like) (err e
 		case old.Metadata != "":
 			if action = likeAction(like, "metadata"); action != excluding {
 				c.Metadata, c.Virtual = old.Metadata, old.Virtual
+			}
+		case old.Identity != "":
+			if likeAction(like, "identity") != excluding {
+				c.Identity, c.sequence = old.Identity, identityOptions(*definitions.SequenceOf(from.ID, position).Sequence)
 			}
 		case likeAction(like, "defaults") != excluding:
 			c.initial, err = reparse(old.Default)
@@ -142,7 +146,7 @@ func (def *definition) copyConstraints(from *catalog.Relation, like ast.Like) er
 		switch {
 		case index.Primary:
 			def.constraints = append(def.constraints, ast.Constraint{Pos: like.Pos, Kind: ast.PrimaryKey, Columns: names})
-		case like.Trailing && def.options[connectorOption] != "":
+		case index.Implicit, like.Trailing && def.options[connectorOption] != "":
 		case index.Constraint:
 			def.constraints = append(def.constraints, ast.Constraint{Pos: like.Pos, Kind: ast.Unique, Columns: names})
 		default:

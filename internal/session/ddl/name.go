@@ -93,7 +93,7 @@ func (d *draft) indexNamed(schema, name string) (*catalog.Relation, catalog.ID) 
 			return r, 0
 		}
 		for _, index := range r.Indexes {
-			if index.Name == name {
+			if index.Name == name && !index.Implicit {
 				return r, index.ID
 			}
 		}

@@ -120,8 +120,10 @@ func (d *draft) rebind(o object) error {
 	case o.class == defaultClass:
 		err = d.setDefault(r, o.position, source)
 	case o.class == checkClass:
-		r.Checks = slices.DeleteFunc(r.Checks, func(c catalog.Check) bool { return c.Name == o.name })
-		err = d.addCheck(r, ast.Constraint{Name: ast.Ident{Name: o.name}, Check: source})
+		at := checkIndex(r, o.name)
+		again := ast.Constraint{Name: ast.Ident{Name: o.name}, Check: source, NotValid: r.Checks[at].NotValid}
+		r.Checks = slices.Delete(r.Checks, at, at+1)
+		err = d.addCheck(r, again)
 	default:
 		return sqlerr.New(sqlerr.InvalidObjectDefinition, "the table's existing rows would change")
 	}

@@ -60,7 +60,7 @@ func (d *draft) renameSchema(from, to string) error {
 	for _, o := range d.contents(from) {
 		switch o.class {
 		case relationClass:
-			d.edit(o.id).Schema = to
+			d.edit(o.id).Schema, d.moved = to, append(d.moved, o.id)
 			if d.catalog.Jobs[o.id] != nil {
 				d.editJob(o.id).Schema = to
 			}

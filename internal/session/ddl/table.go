@@ -241,11 +241,14 @@ func (d *draft) checkTable(r *catalog.Relation) error {
 	return nil
 }
 
+// hiddenSchema holds a new table while a statement that fills it is bound.
+const hiddenSchema = "pg_new"
+
 // fill arranges for a new table to take a query's rows, once or by a job, which replaces old if that is not nil.
 func (d *draft) fill(r *catalog.Relation, source *ast.Query, query *bind.Query, options map[string]string, old *catalog.Job) error {
 	// While the query is bound again, the table must not hide another of its name.
 	hidden := *r
-	hidden.Schema = "pg_new"
+	hidden.Schema = hiddenSchema
 	statement := &ast.Insert{Table: nameOf(&hidden), Query: source}
 	for _, c := range query.Columns() {
 		statement.Columns = append(statement.Columns, ast.Ident{Name: c.Name})

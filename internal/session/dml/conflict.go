@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"streamsql/changelog"
-	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/planner/bind"
@@ -18,13 +17,15 @@ type resolver struct {
 	*writer
 	arbiters []arbiter
 	// update is nil for DO NOTHING.
-	update, where expr.Evaluator
+	update, where projector
+	// shared says that another step of the statement writes the table.
+	shared bool
 
-	// existing and proposed hold one conflict, and pair is the two side by side.
-	existing, proposed, pair *changelog.Batch
-	// removed and added are the changes that one batch comes to.
-	removed, added *changelog.Batch
-	key            []byte
+	// existing has rows of the table that proposed ones conflict with.
+	existing *changelog.Batch
+	// written has the rows that one batch comes to, and replaced what each takes the place of, or NULLs.
+	written, replaced *changelog.Batch
+	key               []byte
 }
 
 // arbiter is a unique index whose conflicts are handled.
@@ -38,16 +39,11 @@ type arbiter struct {
 
 func newResolver(w *writer, conflict *bind.Conflict) (r *resolver, err error) {
 	table := w.bound.Table
-	types := make([]changelog.Type, len(table.Columns))
-	for i, c := range table.Columns {
-		types[i] = c.Type
-	}
+	types := typesOf(table)
 	r = &resolver{
-		writer:   w,
-		existing: changelog.NewBatch(types), proposed: changelog.NewBatch(types),
-		removed: changelog.NewBatch(types), added: changelog.NewBatch(types),
+		writer: w, shared: w.sharesTable(),
+		existing: changelog.NewBatch(types), written: changelog.NewBatch(types), replaced: changelog.NewBatch(types),
 	}
-	r.pair = &changelog.Batch{Cols: slices.Concat(r.existing.Cols, r.proposed.Cols), Weights: []int64{1}}
 	for _, id := range conflict.Arbiters {
 		a := arbiter{index: id, columns: table.Key, changed: map[string]bool{}}
 		if at := slices.IndexFunc(table.Indexes, func(index catalog.Index) bool { return index.ID == id }); at >= 0 {
@@ -55,85 +51,143 @@ func newResolver(w *writer, conflict *bind.Conflict) (r *resolver, err error) {
 		}
 		r.arbiters = append(r.arbiters, a)
 	}
-	if r.update, err = compile(w.env, conflict.Update...); err != nil {
+	if r.update, err = w.project(conflict.Update); err != nil {
 		return nil, err
 	}
-	r.where, err = compile(w.env, conflict.Where)
+	r.where, err = w.project(conflict.Where)
 	return r, err
 }
 
-// resolve removes the rows that the proposed ones replace, and returns the rows
-// to add, which are lent until the next call.
+// resolve writes what some proposed rows come to, and returns that as [bind.Insert.Returning] takes it. It is lent until the next call.
 func (r *resolver) resolve(proposed *changelog.Batch) (*changelog.Batch, error) {
 	// As in PostgreSQL, a proposed row must be valid even if it is not the one written.
 	if err := r.check(proposed); err != nil {
 		return nil, err
 	}
-	r.removed.Reset()
-	r.added.Reset()
-	for i, copies := range proposed.Weights {
-		for range copies {
-			if err := r.resolveRow(proposed, i); err != nil {
-				return nil, err
-			}
+	r.written.Reset()
+	r.replaced.Reset()
+	if r.update != nil {
+		err := r.insertOrUpdate(singly(proposed))
+		return beside(r.written, r.replaced), err
+	}
+	proposed = singly(proposed)
+	for i := range proposed.Len() {
+		r.existing.Reset()
+		if found, err := r.conflicts(proposed, i); err != nil {
+			return nil, err
+		} else if !found {
+			r.record(r.written, proposed, i, true)
 		}
 	}
-	if r.removed.Len() == 0 {
-		return r.added, nil
-	}
-	return r.added, r.remove(r.removed)
+	return r.written, r.add(r.written)
 }
 
-func (r *resolver) resolveRow(b *changelog.Batch, i int) error {
+func (r *resolver) conflicts(b *changelog.Batch, i int) (found bool, err error) {
 	for _, a := range r.arbiters {
 		if !r.setKey(a, b, i) {
 			continue
 		}
-		switch added, changed := a.changed[string(r.key)]; {
-		case added && r.update != nil:
-			return errAffectedTwice
-		case added:
-			return nil
-		case changed:
-			continue
+		var changed bool
+		if found, changed = a.changed[string(r.key)]; !changed {
+			found, err = r.Find(r.bound.Table.ID, a.index, b, i, r.existing)
 		}
-		r.existing.Reset()
-		found, err := r.statement.Find(r.bound.Table.ID, a.index, b, i, r.existing)
-		switch {
-		case err != nil || found && r.update == nil:
-			return err
-		case found:
-			return r.replace(b, i)
+		if found || err != nil {
+			break
 		}
 	}
-	r.record(r.added, b, i)
-	return nil
+	return found, err
 }
 
-// replace updates the existing row, with which row i of b conflicts.
-func (r *resolver) replace(b *changelog.Batch, i int) error {
-	r.proposed.Reset()
-	r.proposed.AppendFrom(b, i, 1)
-	if r.where != nil {
-		if verdict, err := eval(r.where, r.pair); err != nil || !verdict.Cols[0].IsTrue(0) {
-			return err
+// What a proposed row meets in the table, if not a row that it updates.
+const (
+	noConflict int32 = -1 - iota
+	leftAlone
+)
+
+// updates finds the conflicts of some rows, and computes the updates. For each row it
+// returns one of the two constants, or its place in both r.existing and updated.
+func (r *resolver) updates(proposed *changelog.Batch) (outcomes []int32, updated *changelog.Batch, err error) {
+	a := r.arbiters[0] // Any other has the same columns.
+	var conflicting []int32
+	r.existing.Reset()
+	outcomes = slices.Repeat([]int32{noConflict}, proposed.Len())
+	for i := range outcomes {
+		if !r.setKey(a, proposed, i) {
+			continue
+		}
+		if found, err := r.Find(r.bound.Table.ID, a.index, proposed, i, r.existing); err != nil {
+			return nil, nil, err
+		} else if found {
+			outcomes[i], conflicting = leftAlone, append(conflicting, int32(i))
 		}
 	}
-	updated, err := eval(r.update, r.pair)
+	if r.where != nil && conflicting != nil {
+		kept, err := passing(r.where, beside(r.existing, pick(proposed, conflicting)))
+		if err != nil {
+			return nil, nil, err
+		}
+		for n, row := range kept {
+			conflicting[n] = conflicting[row]
+		}
+		r.existing, conflicting = pick(r.existing, kept), conflicting[:len(kept)]
+	}
+	for n, i := range conflicting {
+		outcomes[i] = int32(n)
+	}
+	if len(conflicting) > 0 {
+		updated, err = r.update(beside(r.existing, pick(proposed, conflicting)))
+	}
+	return outcomes, updated, err
+}
+
+func (r *resolver) insertOrUpdate(proposed *changelog.Batch) error {
+	outcomes, updated, err := r.updates(proposed)
 	if err != nil {
 		return err
 	}
-	r.record(r.removed, r.existing, 0)
-	r.record(r.added, updated, 0)
-	return nil
+	var inserts, updates []int32
+	for i, outcome := range outcomes {
+		var added, changed bool
+		if a := r.arbiters[0]; r.setKey(a, proposed, i) {
+			added, changed = a.changed[string(r.key)]
+		}
+		switch at := int32(r.written.Len()); {
+		case added:
+			return errAffectedTwice
+		case changed || outcome == noConflict:
+			r.record(r.written, proposed, i, true)
+			for _, v := range r.replaced.Cols {
+				v.AppendNull()
+			}
+			r.replaced.EndRow(1)
+			inserts = append(inserts, at)
+		case outcome == leftAlone:
+		case r.shared && r.touch(r.existing, int(outcome)) == 0:
+			return errAffectedTwice
+		default:
+			r.record(r.replaced, r.existing, int(outcome), false)
+			r.record(r.written, updated, int(outcome), true)
+			updates = append(updates, at)
+		}
+	}
+	switch {
+	case updates == nil:
+		return r.add(r.written)
+	case inserts == nil:
+		return r.replace(r.replaced, r.written)
+	}
+	if err := r.replace(pick(r.replaced, updates), pick(r.written, updates)); err != nil {
+		return err
+	}
+	return r.add(pick(r.written, inserts))
 }
 
-// record puts row i of b into changes, which is r.added or r.removed.
-func (r *resolver) record(changes, b *changelog.Batch, i int) {
+// record puts row i of b into changes, and notes that its keys are added or removed.
+func (r *resolver) record(changes, b *changelog.Batch, i int, added bool) {
 	changes.AppendFrom(b, i, 1)
 	for _, a := range r.arbiters {
 		if r.setKey(a, b, i) {
-			a.changed[string(r.key)] = changes == r.added
+			a.changed[string(r.key)] = added
 		}
 	}
 }

@@ -1,154 +1,118 @@
-// Package dml carries out the statements that change a stored table. It feeds the
-// rows of a planned query to the engine, and adds what the engine leaves to its
-// caller: CHECK, ON CONFLICT and RETURNING.
+// Package dml carries out the statements that change stored tables. It feeds the
+// rows of planned queries to the engine, and adds what the engine leaves to its
+// caller: CHECK, foreign keys, ON CONFLICT, RETURNING and the writes of a WITH.
 package dml
 
 import (
 	"context"
+	"slices"
 
 	"streamsql/changelog"
-	"streamsql/changelog/pgtext"
 	"streamsql/dyntable"
 	"streamsql/dyntable/expr"
-	"streamsql/internal/sqlerr"
+	"streamsql/dyntable/plan"
+	"streamsql/internal/catalog"
 	"streamsql/planner/bind"
+	"streamsql/planner/logical"
 )
 
 // Result is what a statement did.
 type Result struct {
 	Rows int64
-	// Returned holds the rows of RETURNING.
+	// Returned holds the rows of RETURNING, or of the query that follows a WITH.
 	Returned []*changelog.Batch
 }
 
-// writer is one attempt at a statement. The engine may call for several.
-type writer struct {
-	Result
-	statement *dyntable.Statement
-	bound     *bind.Write
-	env       *expr.Env
-	// checks is nil if the table has none.
-	checks expr.Evaluator
+// Plan is one of a statement's queries, ready to run.
+type Plan struct {
+	Tree *logical.Query
+	dyntable.Query
 }
 
-// write runs body as one statement of tx, and returns the result of the attempt that stood.
-func write(ctx context.Context, tx *dyntable.Tx, bound *bind.Write, env *expr.Env, body func(*writer) error) (Result, error) {
-	conditions := make([]*expr.Expr, len(bound.Checks))
-	for i, check := range bound.Checks {
-		conditions[i] = check.Expr
-	}
-	checks, err := compile(env, conditions...)
-	if err != nil {
-		return Result{}, err
-	}
-	var w writer
-	err = tx.Write(ctx, func(statement *dyntable.Statement) error {
-		w = writer{statement: statement, bound: bound, env: env, checks: checks}
-		return body(&w)
+// statement is one attempt at a statement. The engine may call for several.
+type statement struct {
+	*dyntable.Statement
+	ctx context.Context
+	env *expr.Env
+	references
+
+	plans []Plan
+	// supplied has the rows of [bind.Statement.Supplied].
+	supplied map[catalog.ID]*changelog.Batch
+	// step is the one that is running, of steps.
+	steps []bind.Step
+	step  int
+	// touched is kept only for a table whose rows the statement could change twice.
+	touched map[touchedRow]touch
+}
+
+// Run runs a statement, given a plan for each of its Queries.
+func Run(ctx context.Context, tx *dyntable.Tx, constraints *Constraints, bound *bind.Statement, plans []Plan) (result Result, _ error) {
+	err := tx.Write(ctx, func(attempt *dyntable.Statement) (err error) {
+		s := &statement{Statement: attempt, ctx: ctx, env: &plans[0].Env, references: references{constraints: constraints}, plans: plans, steps: bound.Steps}
+		if len(plans) > 1 {
+			s.supplied = map[catalog.ID]*changelog.Batch{}
+			all := make([]*plan.Plan, len(plans))
+			for i := range plans {
+				all[i] = plans[i].Plan
+			}
+			s.Freeze(all)
+		}
+		for i, step := range bound.Steps {
+			s.step = i
+			if result, err = s.run(step); err != nil {
+				return err
+			}
+			if step.Into != 0 {
+				into := bound.Supplied[slices.IndexFunc(bound.Supplied, func(r *catalog.Relation) bool { return r.ID == step.Into })]
+				rows := changelog.NewBatch(typesOf(into))
+				for _, b := range result.Returned {
+					appendAll(rows, b)
+				}
+				s.supplied[step.Into] = rows
+			}
+		}
+		return s.enforce()
 	})
+	return result, err
+}
+
+func (s *statement) run(step bind.Step) (result Result, _ error) {
+	if step.Query != nil {
+		err := s.read(step.Query, func(b *changelog.Batch) error {
+			result.count(b)
+			result.Returned = append(result.Returned, b.Clone())
+			return nil
+		})
+		return result, err
+	}
+	w, err := s.newWriter(step.Write())
+	switch {
+	case err != nil:
+		return result, err
+	case step.Insert != nil:
+		err = w.insert(step.Insert)
+	default:
+		err = w.changeRows(step.Change)
+	}
 	return w.Result, err
 }
 
-// compile returns nil if there is nothing to compute.
-func compile(env *expr.Env, exprs ...*expr.Expr) (expr.Evaluator, error) {
-	if len(exprs) == 0 || exprs[0] == nil {
-		return nil, nil
-	}
-	return expr.Compile(exprs, env)
-}
-
-// eval computes a row from each of b, and fails if any cannot be computed.
-func eval(e expr.Evaluator, b *changelog.Batch) (*changelog.Batch, error) {
-	cols, failed := e.Eval(b)
-	if len(failed) > 0 {
-		return nil, failed[0].Err
-	}
-	return &changelog.Batch{Cols: cols, Weights: b.Weights}, nil
-}
-
-// check refuses rows that violate a CHECK constraint.
-func (w *writer) check(rows *changelog.Batch) error {
-	if w.checks == nil {
-		return nil
-	}
-	verdicts, err := eval(w.checks, rows)
-	if err != nil {
-		return err
-	}
-	table := w.bound.Table
-	for i := range rows.Len() {
-		for c, verdict := range verdicts.Cols {
-			if verdict.IsNull(i) || verdict.IsTrue(i) {
-				continue
+func (s *statement) read(tree *logical.Query, emit func(*changelog.Batch) error) error {
+	q := s.plans[slices.IndexFunc(s.plans, func(p Plan) bool { return p.Tree == tree })].Query
+	if system := q.System; s.supplied != nil {
+		q.System = func(ctx context.Context, id catalog.ID) (*changelog.Batch, error) {
+			if rows := s.supplied[id]; rows != nil {
+				return rows, nil
 			}
-			check := w.bound.Checks[c]
-			violation := sqlerr.New(sqlerr.CheckViolation, "new row for relation %q violates check constraint %q", table.Name, check.Name)
-			if check.EventTime {
-				violation = sqlerr.New(sqlerr.NotNullViolation, "null value in column %q of relation %q violates not-null constraint", check.Name, table.Name).
-					WithHint("The column is the table's event time.")
-			}
-			return violation.WithDetail("Failing row contains %s.", pgtext.Listed(table.Stored(rows.Cols), i, w.env.Location()))
+			return system(ctx, id)
 		}
 	}
-	return nil
+	return s.Read(s.ctx, q, emit)
 }
 
-// add checks rows and adds them to the table.
-func (w *writer) add(rows *changelog.Batch) error {
-	if err := w.check(rows); err != nil {
-		return err
-	}
-	return w.statement.Change(w.bound.Table.ID, rows)
-}
-
-// remove takes rows, which have positive weights, out of the table.
-func (w *writer) remove(rows *changelog.Batch) error {
-	removals := changelog.Batch{Cols: rows.Cols, Weights: make([]int64, rows.Len())}
-	for i, weight := range rows.Weights {
-		removals.Weights[i] = -weight
-	}
-	return w.statement.Change(w.bound.Table.ID, &removals)
-}
-
-func (w *writer) count(rows *changelog.Batch) {
+func (r *Result) count(rows *changelog.Batch) {
 	for _, weight := range rows.Weights {
-		w.Rows += weight
+		r.Rows += weight
 	}
-}
-
-// Update runs an UPDATE, given the plan of its Rows.
-func Update(ctx context.Context, tx *dyntable.Tx, bound *bind.Change, rows dyntable.Query) (Result, error) {
-	return change(ctx, tx, bound, rows, true)
-}
-
-// Delete runs a DELETE, given the plan of its Rows.
-func Delete(ctx context.Context, tx *dyntable.Tx, bound *bind.Change, rows dyntable.Query) (Result, error) {
-	return change(ctx, tx, bound, rows, false)
-}
-
-func change(ctx context.Context, tx *dyntable.Tx, bound *bind.Change, rows dyntable.Query, replaces bool) (Result, error) {
-	width := len(bound.Table.Columns)
-	return write(ctx, tx, &bound.Write, &rows.Env, func(w *writer) error {
-		return w.statement.Read(ctx, rows, func(b *changelog.Batch) error {
-			rest := b.Cols
-			next := func(n int) *changelog.Batch {
-				part := &changelog.Batch{Cols: rest[:n], Weights: b.Weights}
-				rest = rest[n:]
-				return part
-			}
-			if err := w.remove(next(width)); err != nil {
-				return err
-			}
-			if replaces {
-				if err := w.add(next(width)); err != nil {
-					return err
-				}
-			}
-			if len(bound.Returns) > 0 {
-				w.Returned = append(w.Returned, next(len(bound.Returns)).Clone())
-			}
-			w.count(b)
-			return nil
-		})
-	})
 }

@@ -15,68 +15,81 @@ import (
 	"streamsql/planner/bind"
 )
 
-// Insert runs an INSERT, given the plan of its Rows.
-func Insert(ctx context.Context, tx *dyntable.Tx, bound *bind.Insert, rows dyntable.Query) (Result, error) {
-	returning, err := compile(&rows.Env, bound.Returning...)
-	if err != nil {
-		return Result{}, err
-	}
-	return write(ctx, tx, &bound.Write, &rows.Env, func(w *writer) error {
-		if bound.Conflict != nil && bound.Conflict.InOrder {
-			return upsert(w, bound.Conflict, func(take func(*changelog.Batch) error) error {
-				return w.statement.Read(ctx, rows, func(b *changelog.Batch) error {
-					w.count(b)
-					if err := w.check(b); err != nil {
-						return err
-					}
-					return take(b)
-				})
-			})
-		}
-		var conflicts *resolver
-		if bound.Conflict != nil {
-			var err error
-			if conflicts, err = newResolver(w, bound.Conflict); err != nil {
-				return err
-			}
-		}
-		return w.statement.Read(ctx, rows, func(b *changelog.Batch) (err error) {
-			if conflicts != nil {
-				if b, err = conflicts.resolve(b); err != nil || b.Len() == 0 {
+func (w *writer) insert(bound *bind.Insert) error {
+	if bound.Conflict != nil && bound.Conflict.InOrder {
+		return upsert(w, bound.Conflict, func(take func(*changelog.Batch) error) error {
+			return w.readNew(bound, func(b *changelog.Batch) error {
+				w.count(b)
+				if err := w.check(b); err != nil {
 					return err
 				}
-			}
-			if err := w.add(b); err != nil {
-				return err
-			}
-			w.count(b)
-			if returning == nil {
-				return nil
-			}
-			returned, err := eval(returning, b)
-			if err == nil {
-				w.Returned = append(w.Returned, returned.Clone())
-			}
-			return err
+				return take(b)
+			})
 		})
+	}
+	returning, err := w.project(bound.Returning)
+	if err != nil {
+		return err
+	}
+	var conflicts *resolver
+	if bound.Conflict != nil {
+		if conflicts, err = newResolver(w, bound.Conflict); err != nil {
+			return err
+		}
+	}
+	return w.readNew(bound, func(b *changelog.Batch) (err error) {
+		if conflicts == nil {
+			err = w.add(b)
+		} else {
+			b, err = conflicts.resolve(b)
+		}
+		if err != nil {
+			return err
+		}
+		if w.count(b); returning == nil || b.Len() == 0 {
+			return nil
+		}
+		if b, err = returning(b); err == nil {
+			w.Returned = append(w.Returned, b.Clone())
+		}
+		return err
+	})
+}
+
+// readNew reads the rows that an INSERT proposes.
+func (w *writer) readNew(bound *bind.Insert, emit func(*changelog.Batch) error) error {
+	number, err := compile(w.env, bound.Numbered...)
+	if err != nil {
+		return err
+	}
+	if number == nil {
+		return w.read(bound.Rows, emit)
+	}
+	return w.read(bound.Rows, func(b *changelog.Batch) error {
+		b, err := number(singly(b))
+		if err != nil {
+			return err
+		}
+		return emit(b)
 	})
 }
 
 // Loader adds the rows of a COPY FROM to a table.
 type Loader struct {
-	bound      *bind.Load
-	env        *expr.Env
-	row, where expr.Evaluator
+	bound       *bind.Load
+	env         *expr.Env
+	constraints *Constraints
+	row, where  projector
 }
 
-// NewLoader prepares a COPY FROM.
-func NewLoader(bound *bind.Load, env *expr.Env) (*Loader, error) {
-	row, err := expr.Compile(bound.Row, env)
+// NewLoader prepares a COPY FROM. A row may refer to a later one, so the keys that are missing wait in constraints.
+func NewLoader(bound *bind.Load, env *expr.Env, constraints *Constraints) (*Loader, error) {
+	row, err := compile(env, bound.Row...)
 	if err != nil {
 		return nil, err
 	}
 	where, err := compile(env, bound.Where)
-	return &Loader{bound: bound, env: env, row: row, where: where}, err
+	return &Loader{bound: bound, env: env, constraints: constraints, row: row, where: where}, err
 }
 
 // Load adds a row for each that read gives, until that returns io.EOF, and returns how many it
@@ -106,34 +119,32 @@ func (l *Loader) Load(ctx context.Context, tx *dyntable.Tx, read func(*changelog
 // add is a statement of its own to the engine, because a statement may have to be run
 // again and the client's data can be read only once.
 func (l *Loader) add(ctx context.Context, tx *dyntable.Tx, fields *changelog.Batch) (int64, error) {
-	rows, err := eval(l.row, fields)
+	rows := fields
+	var err error
+	if l.row != nil {
+		rows, err = l.row(fields)
+	}
 	if err == nil && l.where != nil {
-		rows, err = filter(l.where, rows)
+		var kept []int32
+		kept, err = passing(l.where, rows)
+		rows = pick(rows, kept)
 	}
 	if err != nil || rows.Len() == 0 {
 		return 0, err
 	}
-	_, err = write(ctx, tx, &l.bound.Write, l.env, func(w *writer) error {
-		if l.bound.Changes == nil {
-			return w.add(rows)
+	return int64(rows.Len()), tx.Write(ctx, func(attempt *dyntable.Statement) error {
+		s := &statement{Statement: attempt, ctx: ctx, env: l.env, references: references{constraints: l.constraints, postpones: true}}
+		w, err := s.newWriter(&l.bound.Write)
+		switch {
+		case err != nil:
+		case l.bound.Changes == nil:
+			err = w.add(rows)
+		default:
+			err = upsert(w, l.bound.Changes, func(take func(*changelog.Batch) error) error { return take(rows) })
 		}
-		return upsert(w, l.bound.Changes, func(take func(*changelog.Batch) error) error { return take(rows) })
+		if err != nil {
+			return err
+		}
+		return s.enforce()
 	})
-	return int64(rows.Len()), err
-}
-
-func filter(condition expr.Evaluator, rows *changelog.Batch) (*changelog.Batch, error) {
-	verdicts, err := eval(condition, rows)
-	if err != nil {
-		return nil, err
-	}
-	var kept []int32
-	for i := range rows.Len() {
-		if verdicts.Cols[0].IsTrue(i) {
-			kept = append(kept, int32(i))
-		}
-	}
-	out := changelog.NewBatch(rows.Types())
-	out.Gather(rows, kept)
-	return out, nil
 }

@@ -12,7 +12,7 @@ import (
 type upserter struct {
 	*resolver
 	replaces bool
-	// rows has, for each arbiter, the row of added that last took a key.
+	// rows has, for each arbiter, the row of written that last took a key.
 	rows []map[string]int
 }
 
@@ -38,10 +38,10 @@ func upsert(w *writer, conflict *bind.Conflict, feed func(func(*changelog.Batch)
 		return err
 	})
 	if err == nil {
-		err = inBatches(r.removed, w.remove)
+		err = inBatches(r.replaced, w.remove)
 	}
 	if err == nil {
-		err = inBatches(r.added, w.add)
+		err = inBatches(r.written, w.add)
 	}
 	return err
 }
@@ -53,9 +53,7 @@ func (u *upserter) put(b *changelog.Batch, i int) error {
 			return err
 		}
 		if found && !u.replaces {
-			u.proposed.Reset()
-			u.proposed.AppendFrom(b, i, 1)
-			if b, err = eval(u.update, u.pair); err != nil {
+			if b, err = u.update(beside(u.existing, pick(b, []int32{int32(i)}))); err != nil {
 				return err
 			}
 			i = 0
@@ -64,10 +62,10 @@ func (u *upserter) put(b *changelog.Batch, i int) error {
 	}
 	for n, a := range u.arbiters {
 		if u.setKey(a, b, i) {
-			u.rows[n][string(u.key)] = u.added.Len()
+			u.rows[n][string(u.key)] = u.written.Len()
 		}
 	}
-	u.record(u.added, b, i)
+	u.record(u.written, b, i, true)
 	return nil
 }
 
@@ -86,16 +84,16 @@ func (u *upserter) take(n int, b *changelog.Batch, i int) (found bool, err error
 		return false, nil
 	}
 	u.existing.Reset()
-	if row, ours := u.rows[n][string(u.key)]; ours && u.added.Weights[row] > 0 {
-		u.existing.AppendFrom(u.added, row, 1)
-		u.added.Weights[row] = 0
+	if row, ours := u.rows[n][string(u.key)]; ours && u.written.Weights[row] > 0 {
+		u.existing.AppendFrom(u.written, row, 1)
+		u.written.Weights[row] = 0
 		return true, nil
 	}
 	if _, changed := a.changed[string(u.key)]; changed {
 		return false, nil
 	}
-	if found, err = u.statement.Find(u.bound.Table.ID, a.index, b, i, u.existing); found {
-		u.record(u.removed, u.existing, 0)
+	if found, err = u.Find(u.bound.Table.ID, a.index, b, i, u.existing); found {
+		u.record(u.replaced, u.existing, 0, false)
 	}
 	return found, err
 }

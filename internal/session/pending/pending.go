@@ -7,7 +7,7 @@
 //   - A new relation or job lives in the schema [Schema] until COMMIT. No other
 //     session finds it, and after a crash it is dropped.
 //   - A dropped or renamed object stays as it was until COMMIT, and so does a
-//     replaced view. Schemas, functions, roles and grants never reach the engine before then.
+//     replaced view or an altered sequence. Schemas, functions, roles and grants never reach the engine before then.
 //   - Any other change to a table, job or secret, such as a new column, takes effect at
 //     once, and ROLLBACK undoes it.
 //
@@ -134,13 +134,13 @@ func (o Overlay) Stage(changes Changes, draft *catalog.Catalog) Overlay {
 	undo := Changes{relations: map[catalog.ID]*catalog.Relation{}, jobs: map[catalog.ID]*catalog.Job{}, secrets: map[catalog.ID]*catalog.Secret{}}
 	for id, r := range changes.relations {
 		old := draft.Relations[id]
-		if r == nil || old != nil && r.Kind == catalog.View {
+		if r == nil || old != nil && (r.Kind == catalog.View || r.Kind == catalog.SequenceKind) {
 			continue
 		}
 		interim := *r
 		interim.Schema = Schema
 		if old != nil {
-			interim.Schema, interim.Name = old.Schema, old.Name
+			interim.Schema, interim.Name, interim.ForeignKeys = old.Schema, old.Name, keepParents(r, old)
 		}
 		undo.relations[id], draft.Relations[id] = old, &interim
 	}
@@ -163,6 +163,17 @@ func (o Overlay) Stage(changes Changes, draft *catalog.Catalog) Overlay {
 		}
 	}
 	return Overlay{own: o.own.then(changes), undo: undo.then(o.undo), stages: o.stages + 1}
+}
+
+// keepParents returns r's foreign keys with the parents that they had in old. Until COMMIT, a rewritten table is empty for others.
+func keepParents(r, old *catalog.Relation) []catalog.ForeignKey {
+	keys := slices.Clone(r.ForeignKeys)
+	for _, was := range old.ForeignKeys {
+		if i := slices.IndexFunc(keys, func(key catalog.ForeignKey) bool { return key.ID == was.ID }); i >= 0 {
+			keys[i].Table = was.Table
+		}
+	}
+	return keys
 }
 
 // RollBack takes out of draft, the engine's next catalog, all that was staged

@@ -1,0 +1,207 @@
+package dyntable
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+
+	"streamsql/changelog"
+	"streamsql/dyntable/state"
+	"streamsql/dyntable/table"
+	"streamsql/internal/catalog"
+)
+
+// What foreign keys need of the engine. A transaction that refers to a key keeps it, and one that
+// removes a key gives it up. Each waits for those that have done the opposite, until they end. So
+// many can refer to one row at once, while another changes its other columns.
+//
+// In each call, keys has a column for each of an index's, and no NULL.
+
+// The holds on a key.
+const (
+	kept byte = 1 << iota
+	givenUp
+)
+
+// hold takes a hold on w.key. The caller holds e.claiming, which is given up while waiting.
+func (w *tableWrites) hold(ctx context.Context, kind byte) error {
+	if w.holds == nil {
+		w.tx.takeSeat()
+		w.holds, w.holders = state.NewScratchMap(), append(w.holders, w)
+	}
+	h := state.HashOf(w.key)
+	for other := w.blocker(h, kind); other != nil; other = w.blocker(h, kind) {
+		if err := w.tx.waitFor(ctx, other); err != nil {
+			return err
+		}
+	}
+	if kind == givenUp {
+		if _, _, err := w.claim(ctx, w.key); err != nil {
+			return err
+		}
+	}
+	id, added := w.holds.Add(h, w.key, 1)
+	if added {
+		w.holds.Resize(id, 1)[0] = 0
+	}
+	w.holds.Value(id)[0] |= kind
+	return nil
+}
+
+// blocker returns a transaction that stands in the way of a hold on w.key, or nil. A key is given up and
+// claimed in one go: with only one of the two, a transaction could wait for another that needs that one.
+func (w *tableWrites) blocker(h state.Hash, kind byte) *Tx {
+	for _, other := range w.holders {
+		if held, ok := other.holds.Get(h, w.key); ok && other != w && held[0]&^kind != 0 {
+			return other.tx
+		}
+	}
+	if kind == givenUp {
+		if c, ok := w.claims.Get(h, w.key); ok && claim(c).seat() != w.tx.seat {
+			return w.tx.engine.seats[claim(c).seat()]
+		}
+	}
+	return nil
+}
+
+// has reports whether the table, as the transaction has it, has a row with w.key.
+func (w *tableWrites) has(index catalog.ID) (found bool) {
+	if value, ok := w.claims.Get(state.HashOf(w.key), w.key); ok {
+		if c := claim(value); c.seat() == w.tx.seat && c.row() != untouched {
+			return c.row() != vacated
+		}
+	}
+	w.row, found = w.table.Find(w.row[:0], index, w.key[4:])
+	return found
+}
+
+// holdAll takes a hold on each key and returns, of those that it keeps, the rows that the table lacks.
+func (s *Statement) holdAll(id, index catalog.ID, keys *changelog.Batch, kind byte) (missing []int32, _ error) {
+	w, err := s.tx.writesTo(s.ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	order := catalog.Index{ID: index, Columns: leading(len(keys.Cols))}
+	w.tx.engine.claiming.Lock()
+	defer w.tx.engine.claiming.Unlock()
+	var previous []byte
+	for i := range keys.Len() {
+		if bytes.Equal(w.keyOf(&order, keys, i), previous) {
+			continue
+		}
+		if err := w.hold(s.ctx, kind); err != nil {
+			return nil, err
+		}
+		if previous = append(previous[:0], w.key...); kind == kept && !w.has(index) {
+			missing = append(missing, int32(i))
+		}
+	}
+	return missing, s.tx.checkMemory(s.bytes)
+}
+
+// Keep stops other transactions from giving up some keys of a table's unique index. It returns
+// the rows of keys, but for some repeats, that the table lacks with the changes that are settled.
+func (s *Statement) Keep(table, index catalog.ID, keys *changelog.Batch) (missing []int32, _ error) {
+	return s.holdAll(table, index, keys, kept)
+}
+
+// GiveUp returns once no other transaction keeps any of some keys, and stops them from doing so.
+func (s *Statement) GiveUp(table, index catalog.ID, keys *changelog.Batch) error {
+	_, err := s.holdAll(table, index, keys, givenUp)
+	return err
+}
+
+// Matching lends emit the rows of a stored table that have one of keys in some columns, as they
+// are now and with the changes that are settled. With each row comes its row of keys.
+func (s *Statement) Matching(id catalog.ID, columns []int, keys *changelog.Batch, emit func(rows *changelog.Batch, of []int32) error) error {
+	w, err := s.tx.writesTo(s.ctx, id)
+	if errors.Is(err, errRedefined) { // A table that is gone has no rows.
+		return nil
+	} else if err != nil {
+		return err
+	}
+	at := s.tx.engine.snapshotOf([]catalog.ID{id})
+	defer s.tx.engine.release(at)
+	t, err := at.table(s.ctx, id)
+	if err != nil {
+		return err
+	}
+	m := newMatcher(w.layout, columns, keys, emit)
+	if len(w.changes) == 0 {
+		return m.scan(s.ctx, t, at.epoch, nil)
+	}
+	own := w.current()
+	if err := m.scan(s.ctx, t, at.epoch, own.hider()); err != nil {
+		return err
+	}
+	return m.scan(s.ctx, own.added, table.Present, nil)
+}
+
+// matcher finds the rows that have some keys, by an index if one begins with their columns.
+type matcher struct {
+	layout  *table.Layout
+	columns []int
+	wanted  map[string]int32
+	index   catalog.ID
+	ranges  []table.Range
+	emit    func(*changelog.Batch, []int32) error
+}
+
+func newMatcher(layout *table.Layout, columns []int, keys *changelog.Batch, emit func(*changelog.Batch, []int32) error) *matcher {
+	m := &matcher{layout: layout, columns: columns, wanted: make(map[string]int32, keys.Len()), emit: emit}
+	all := leading(len(columns))
+	for i := range keys.Len() {
+		key := table.AppendKey(nil, keys, all, i)
+		if _, seen := m.wanted[string(key)]; !seen {
+			m.wanted[string(key)], m.ranges = int32(i), append(m.ranges, table.Range{From: key, To: state.After(slices.Clone(key))})
+		}
+	}
+	slices.SortFunc(m.ranges, func(a, b table.Range) int { return bytes.Compare(a.From, b.From) })
+	for _, index := range layout.Relation.Orders() {
+		if index.Begins(columns) {
+			m.index = index.ID
+			return m
+		}
+	}
+	m.ranges = nil
+	return m
+}
+
+func (m *matcher) scan(ctx context.Context, t *table.Table, epoch uint64, hide func([]byte, int64) int64) error {
+	var stored table.Rows
+	var key []byte
+	var picked, of []int32
+	b, matches := changelog.NewBatch(m.layout.Types), changelog.NewBatch(m.layout.Types)
+	for scan := t.Scan(epoch, allColumns(m.layout), m.index, m.ranges); !scan.Done() && ctx.Err() == nil; {
+		if b.Reset(); scan.Next(&stored) == 0 {
+			continue
+		}
+		scan.Decode(&stored, b, hide)
+		picked, of = picked[:0], of[:0]
+		for i := range b.Len() {
+			key = table.AppendKey(key[:0], b, m.columns, i)
+			if row, ok := m.wanted[string(key)]; ok {
+				picked, of = append(picked, int32(i)), append(of, row)
+			}
+		}
+		if len(picked) == 0 {
+			continue
+		}
+		matches.Reset()
+		matches.Gather(b, picked)
+		if err := m.emit(matches, of); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// Copies returns how many copies of row i of b a stored table has, without the statement's changes, counting up to most.
+func (s *Statement) Copies(id catalog.ID, b *changelog.Batch, i int, most int64) (int64, error) {
+	w, err := s.tx.writesTo(s.ctx, id)
+	if err != nil {
+		return 0, err
+	}
+	return w.copies(w.copyRows(b, []int32{int32(i)}), most), nil
+}

@@ -1,0 +1,207 @@
+package dyntable
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"streamsql/dyntable/storage"
+	"streamsql/internal/catalog"
+	"streamsql/internal/sqlerr"
+)
+
+// A counter stores a value ahead of those that it gives out, and a crash skips to that one. The lead
+// doubles while it is used up within reserveTime, so that a busy counter syncs about once in that time.
+const (
+	minReserve  = 32
+	maxReserve  = 1 << 20
+	reserveTime = time.Second
+)
+
+// SequenceState is where a sequence stands. Last has been given out if Called is set, and is otherwise the next value.
+type SequenceState struct {
+	Last   int64
+	Called bool
+}
+
+// counters has those of sequences, once they have been used.
+type counters struct {
+	mu   sync.Mutex
+	open map[counterID]*counter
+}
+
+type counterID struct{ sequence, counter catalog.ID }
+
+func (id counterID) key() storage.Key {
+	return storage.Of(id.sequence, storage.Checkpoint).Uint32(uint32(id.counter))
+}
+
+type counter struct {
+	id counterID
+	mu sync.Mutex
+	SequenceState
+	// spare is how many more values the stored state covers, under the definition covered.
+	spare, lead uint64
+	covered     catalog.Sequence
+	storedAt    time.Time
+}
+
+// withCounter runs f while nothing else uses a sequence's counter.
+func (e *Engine) withCounter(r *catalog.Relation, f func(*counter) error) error {
+	c, err := e.openCounter(r)
+	if err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if e.ctx.Err() != nil {
+		return errShutdown
+	}
+	return f(c)
+}
+
+func (e *Engine) openCounter(r *catalog.Relation) (*counter, error) {
+	id := counterID{r.ID, r.Sequence.Counter}
+	e.counters.mu.Lock()
+	defer e.counters.mu.Unlock()
+	if c := e.counters.open[id]; c != nil {
+		return c, nil
+	}
+	switch now := e.Catalog().Relations[r.ID]; {
+	case e.ctx.Err() != nil:
+		return nil, errShutdown
+	case now == nil || now.Sequence.Counter > id.counter:
+		return nil, errRedefined
+	}
+	c := &counter{id: id, SequenceState: SequenceState{Last: r.Sequence.First}}
+	if _, err := get(e.db, id.key(), &c.SequenceState); err != nil {
+		return nil, err
+	}
+	e.counters.open[id] = c
+	return c, nil
+}
+
+func (c *counter) store(db *storage.DB, state SequenceState) error {
+	w := db.NewWrite()
+	defer w.Abort()
+	if err := put(w, c.id.key(), state); err != nil {
+		return err
+	}
+	return w.Commit()
+}
+
+// NextValues fills values from a sequence, and returns how many it could. None is given twice, even
+// after a crash, unless the sequence cycles or is set back.
+func (e *Engine) NextValues(r *catalog.Relation, values []int64) (n int, _ error) {
+	s := r.Sequence
+	err := e.withCounter(r, func(c *counter) error {
+		if c.covered != *s {
+			c.spare, c.covered = 0, *s
+		}
+		for ; n < len(values); n++ {
+			next := c.Last + s.Increment
+			if c.spare == 0 {
+				var err error
+				if next, err = c.reserve(e.db, r, uint64(len(values)-n)); err != nil {
+					return err
+				}
+			}
+			c.spare--
+			c.Last, c.Called, values[n] = next, true, next
+		}
+		return nil
+	})
+	return n, err
+}
+
+// stepsLeft returns how many values a sequence has after one, before it ends or cycles.
+func stepsLeft(s *catalog.Sequence, value int64) uint64 {
+	switch {
+	case s.Increment > 0 && value < s.Max:
+		return uint64(s.Max-value) / uint64(s.Increment)
+	case s.Increment < 0 && value > s.Min:
+		return uint64(value-s.Min) / uint64(-s.Increment)
+	}
+	return 0
+}
+
+// reserve returns the next value, having stored a state that covers it and, if there are so many, those wanted.
+func (c *counter) reserve(db *storage.DB, r *catalog.Relation, wanted uint64) (next int64, _ error) {
+	s := r.Sequence
+	first, last, bound := s.Min, s.Max, "maximum"
+	if s.Increment < 0 {
+		first, last, bound = s.Max, s.Min, "minimum"
+	}
+	switch {
+	case !c.Called:
+		next = c.Last
+	case stepsLeft(s, c.Last) > 0:
+		next = c.Last + s.Increment
+	case s.Cycle:
+		next = first
+	default:
+		return 0, sqlerr.New(sqlerr.SequenceGeneratorLimitExceeded, "nextval: reached %s value of sequence %q (%d)", bound, r.Name, last)
+	}
+	if c.lead = min(c.lead*2, maxReserve); time.Since(c.storedAt) > reserveTime {
+		c.lead = max(c.lead/4, minReserve)
+	}
+	steps := min(wanted+c.lead, stepsLeft(s, next))
+	if err := c.store(db, SequenceState{Last: next + int64(steps)*s.Increment, Called: true}); err != nil {
+		return 0, err
+	}
+	c.spare, c.storedAt = steps+1, time.Now()
+	return next, nil
+}
+
+// SetSequence moves a sequence, durably.
+func (e *Engine) SetSequence(r *catalog.Relation, state SequenceState) error {
+	return e.withCounter(r, func(c *counter) error {
+		c.spare = 0
+		err := c.store(e.db, state)
+		if err == nil {
+			c.SequenceState = state
+		}
+		return err
+	})
+}
+
+// Sequence returns where a sequence stands.
+func (e *Engine) Sequence(r *catalog.Relation) (state SequenceState, _ error) {
+	err := e.withCounter(r, func(c *counter) error {
+		state = c.SequenceState
+		return nil
+	})
+	return state, err
+}
+
+// stageCounters deletes the counters that RESTART has replaced.
+func (d *definition) stageCounters(w *storage.Write) {
+	for id, r := range d.after.Relations {
+		if old := d.before.Relations[id]; r.Sequence != nil && old != nil && old.Sequence.Counter < r.Sequence.Counter {
+			w.DeleteRange(counterID{sequence: id}.key(), counterID{id, r.Sequence.Counter}.key())
+		}
+	}
+}
+
+// forget lets go of the counters that a catalog no longer has.
+func (all *counters) forget(c *catalog.Catalog) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	maps.DeleteFunc(all.open, func(id counterID, _ *counter) bool {
+		r := c.Relations[id.sequence]
+		return r == nil || r.Sequence.Counter > id.counter
+	})
+}
+
+// closeCounters stores where the counters stand, so that the next start skips no value.
+func (e *Engine) closeCounters() {
+	e.counters.mu.Lock()
+	defer e.counters.mu.Unlock()
+	for _, c := range e.counters.open {
+		c.mu.Lock()
+		if c.spare > 0 {
+			_ = c.store(e.db, c.SequenceState) // What is stored already is safe.
+		}
+		c.mu.Unlock()
+	}
+}
