@@ -96,7 +96,7 @@ func (e *Engine) expire(r *relation) error {
 	}
 	return e.excludeCommits(e.ctx, func() error {
 		e.mu.Lock()
-		if r.damage != nil {
+		if spoilt := r.damage != nil; spoilt {
 			e.mu.Unlock()
 			return nil
 		}

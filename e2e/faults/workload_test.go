@@ -12,6 +12,7 @@ const (
 	byGroup = "CREATE OR REPLACE MATERIALIZED VIEW by_group AS SELECT k %% %d AS g, sum(v) AS total FROM accounts GROUP BY 1"
 	// A new factor is computed from the view's rows, and a new bound from its state.
 	byRest = "CREATE OR REPLACE MATERIALIZED VIEW by_rest AS SELECT n %% 3 AS g, count(*) AS c, count(*) * %d AS scaled FROM events GROUP BY 1 HAVING count(*) > -%d"
+	pads   = "CREATE OR REPLACE MATERIALIZED VIEW pads AS SELECT pad, count(*) AS c, %d AS op FROM bulk GROUP BY pad"
 	copier = `CREATE OR REPLACE JOB copier AS EXECUTE STATEMENT SET BEGIN
 		INSERT INTO copied SELECT n FROM events WHERE n > -%[1]d; INSERT INTO sent SELECT n FROM events WHERE n > -%[1]d; END`
 	// The views agree with the tables at every instant.
@@ -38,7 +39,7 @@ var schema = []string{
 	"CREATE MATERIALIZED VIEW ops AS SELECT coalesce(sum(c), 0) FROM brittle",
 	"CREATE MATERIALIZED VIEW paired AS SELECT r.g, c, total FROM by_rest r LEFT JOIN by_group b ON b.g = r.g",
 	"CREATE MATERIALIZED VIEW windows AS SELECT window_start, count(*) AS c FROM TUMBLE(events, ts, INTERVAL '10 seconds') GROUP BY window_start, window_end",
-	"CREATE MATERIALIZED VIEW pads AS SELECT pad, count(*) AS c FROM bulk GROUP BY pad",
+	fmt.Sprintf(pads, 0),
 	fmt.Sprintf(copier, 1),
 	"CREATE JOB importer AS INSERT INTO imported SELECT n FROM numbers",
 	"CREATE JOB mirrorer AS INSERT INTO mirror SELECT g, total FROM by_group",
@@ -100,7 +101,7 @@ func (m *model) next(r *rand.Rand, op int, large bool) action {
 	case 18:
 		return action{sql: "SELECT sum(length(pad)) FROM bulk"}
 	case 19, 20:
-		return action{sql: fmt.Sprintf(byRest, op, 1+r.IntN(2))}
+		return action{sql: pick(r, fmt.Sprintf(byRest, op, 1), fmt.Sprintf(byRest, op, 2), fmt.Sprintf(pads, op))}
 	case 21, 22:
 		return action{sql: pick(r, "ALTER JOB brittle PAUSE, SET (max_backlog = '1')", "ALTER JOB brittle RESUME")}
 	case 23:
@@ -144,6 +145,7 @@ func (m *model) checks() [][2]string {
 		{"SELECT count(*), coalesce(sum(c), 0) FROM pads", fmt.Sprintf("(%[1]d,%[1]d)", m.bulk)},
 		{"SELECT coalesce(sum(c), 0) FROM windows", fmt.Sprintf("(%d)", max(m.events/10*10-1, 0))},
 		{agree, "(t,t)"},
+		{"SELECT count(DISTINCT op) <= 1 FROM pads", "(t)"},
 		{"SELECT * FROM ops", fmt.Sprintf("(%d)", len(m.ledger))},
 		{"SELECT count(DISTINCT scaled::numeric / c) <= 1 FROM by_rest", "(t)"},
 		differ("SELECT * FROM scaled", "SELECT sum(scaled) FROM by_rest"),
