@@ -96,9 +96,9 @@ func (e *Engine) expire(r *relation) error {
 	}
 	return e.excludeCommits(e.ctx, func() error {
 		e.mu.Lock()
-		if spoilt := r.damage != nil; spoilt {
+		if r.damage != nil {
 			e.mu.Unlock()
-			return nil
+			return nil //nolint:nilerr // It has been logged, and the rows expire once the table is loaded anew.
 		}
 		e.tick()
 		at, held := e.present(), r.heldEpochs()
