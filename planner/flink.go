@@ -22,5 +22,5 @@ func Flink(c *Context, targets ...Target) (script, notices []string, err error) 
 			return nil, nil, err
 		}
 	}
-	return flinksql.Generate(in.Relations, c.Env.Zone, inserts...)
+	return flinksql.Generate(flinksql.Inputs{Relations: in.Relations, Traits: in.Traits}, c.Env.Zone, inserts...)
 }

@@ -69,6 +69,9 @@ type Address struct {
 // Server names the server for a person.
 func (a Address) Server() string { return net.JoinHostPort(a.Host, strconv.Itoa(a.Port)) }
 
+// SSL returns the value of ssl-mode, and the file of the authorities if there is one.
+func (a Address) SSL() (mode, roots string) { return a.sslMode, a.sslRoots }
+
 // Locate reads a table's checked options. It returns which of some dialects they mean, and a
 // notice for each part of the URL that has no effect.
 func Locate(t connectors.Table, dialects ...Dialect) (d Dialect, a Address, notices []string, err error) {

@@ -2,11 +2,14 @@ package flink
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -16,8 +19,13 @@ import (
 
 const eventColumns = "id BIGINT, k INT, v INT, note TEXT, ts TIMESTAMP(3)"
 
-// compared are queries of the table events, each with the columns of its result.
-var compared = []struct{ name, columns, query string }{
+const eventTime = ", WATERMARK FOR ts AS ts - INTERVAL '1' SECOND"
+
+// query has the columns of its result. With none, the sink takes those of the query.
+type query struct{ name, columns, query string }
+
+// timed are queries of the table events that keep state.
+var timed = []query{
 	{"windows", "k INT, starts TIMESTAMP(3), n BIGINT, total NUMERIC(30), mean TEXT", `
 		SELECT k, window_start, count(*), sum(id), CAST(CAST(avg(v) * 1e14 AS BIGINT) AS TEXT)
 		FROM HOP(TABLE events, DESCRIPTOR(ts), INTERVAL '5' SECOND, INTERVAL '10' SECOND) GROUP BY k, window_start, window_end`},
@@ -33,30 +41,90 @@ var compared = []struct{ name, columns, query string }{
 		SELECT * FROM events MATCH_RECOGNIZE (PARTITION BY k ORDER BY ts
 			MEASURES a.id AS low, count(b.*) AS rises, last(b.v) AS high PATTERN (a b+ c) WITHIN INTERVAL '1' MINUTE
 			DEFINE b AS b.v > a.v, c AS c.v <= a.v)`},
-	{"computed", "id BIGINT, q INT, r NUMERIC(10, 2), e NUMERIC(20, 3), t TEXT, n INT", `
-		SELECT id, CASE WHEN k <> 0 THEN v / k + v % k ELSE -v END, v / 8.0, id * 0.908,
-			coalesce(upper(note), 'it''s ' || CAST(k AS TEXT)), char_length(replace(note, 'é', '')) FROM events WHERE k IN (0, 1, 2)`},
+	{"running", "", `
+		SELECT id, count(*) OVER w AS n, avg(v) OVER w AS mean, max(v) FILTER (WHERE v < 0) OVER w AS top
+		FROM events WINDOW w AS (PARTITION BY k ORDER BY ts RANGE INTERVAL '2' SECOND PRECEDING)`},
 }
 
-// writeEvents adds the nth file to a folder. The files cover the same span of time, each in order.
+// writeEvents adds the nth half minute to three files of a folder, each in order.
 func (c client) writeEvents(folder string, n int) {
-	random := rand.New(rand.NewPCG(1, uint64(n)))
-	var text strings.Builder
-	for i := range 150 {
-		at := time.Date(2026, 3, 1, 8, 0, 0, 0, time.UTC).Add(time.Duration(i*200+n) * time.Millisecond)
-		v, note := fmt.Sprint(random.IntN(200)-100), `"café 😀"`
-		if random.IntN(12) == 0 {
-			v, note = "null", "null"
+	for file := range 3 {
+		random := rand.New(rand.NewPCG(uint64(n), uint64(file)))
+		var text strings.Builder
+		for i := range 150 {
+			at := time.Date(2024, 3, 1, 8, 0, 30*n, 0, time.UTC).Add(time.Duration(i*200+file) * time.Millisecond)
+			v, note := fmt.Sprint(random.IntN(200)-100), `"café 😀"`
+			if random.IntN(12) == 0 {
+				v, note = "null", "null"
+			}
+			fmt.Fprintf(&text, `{"id": %d, "k": %d, "v": %s, "note": %s, "ts": %q}`+"\n",
+				(n*3+file)*1000+i, random.IntN(5), v, note, at.Format("2006-01-02 15:04:05.000"))
 		}
-		fmt.Fprintf(&text, `{"id": %d, "k": %d, "v": %s, "note": %s, "ts": %q}`+"\n", n*1000+i, random.IntN(5), v, note, at.Format("2006-01-02 15:04:05.000"))
+		c.appendTo(fmt.Sprint(folder, "/", file, ".json"), text.String())
 	}
-	c.WriteFile(folder+"/.new", text.String())
-	check(c.t, os.Rename(filepath.Join(c.Dir, folder, ".new"), filepath.Join(c.Dir, folder, fmt.Sprint(n, ".json"))))
+}
+
+func (c client) appendTo(name, text string) {
+	file, err := os.OpenFile(filepath.Join(c.Dir, name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	check(c.t, err)
+	_, err = file.WriteString(text)
+	check(c.t, errors.Join(err, file.Close()))
 }
 
 func (c client) createFiles(name, columns, more string) {
 	check(c.t, os.MkdirAll(filepath.Join(c.Dir, name), 0o700))
 	c.run(fmt.Sprintf("CREATE TABLE %s (%s) WITH (connector = 'filesystem', path = '%[1]s', format = 'json'%[3]s)", name, columns, more))
+}
+
+// inserts makes a table of JSON files for each query, and returns the statement that fills them.
+func (c client) inserts(queries []query) string {
+	set := "EXECUTE STATEMENT SET BEGIN "
+	for _, q := range queries {
+		c.createFiles(q.name, c.columnsOf(q), "")
+		set += "INSERT INTO " + q.name + " " + q.query + ";"
+	}
+	return set + " END"
+}
+
+func (c client) columnsOf(q query) string {
+	if q.columns != "" {
+		return q.columns
+	}
+	c.run("CREATE VIEW shape AS " + q.query)
+	defer c.run("DROP VIEW shape")
+	return c.run(`SELECT string_agg(quote_ident(attname) || ' ' || format_type(atttypid, atttypmod), ', ' ORDER BY attnum)
+		FROM pg_attribute WHERE attrelid = 'shape'::regclass AND attnum > 0`)
+}
+
+// compare runs queries as one job on the cluster, checks what it wrote, and returns the number of rows.
+func (c client) compare(job string, queries []query) (written int) {
+	c.t.Helper()
+	c.run("CREATE JOB " + job + " WITH (engine = 'flink', parallelism = 2) AS " + c.inserts(queries))
+	for _, q := range queries {
+		c.same(q.name, c.expected(q), c.rows(q.name))
+		n, err := strconv.Atoi(c.run("SELECT count(*) FROM " + q.name))
+		check(c.t, err)
+		written += n
+	}
+	return written
+}
+
+// expected returns the rows of a query on the server itself.
+func (c client) expected(q query) string {
+	c.createFiles(q.name+"_here", c.columnsOf(q), "")
+	c.run("INSERT INTO " + q.name + "_here " + q.query)
+	return c.rows(q.name + "_here")
+}
+
+func (c client) same(what, here, there string) {
+	c.t.Helper()
+	a, b := append(strings.Split(here, "\n"), "the end"), append(strings.Split(there, "\n"), "the end")
+	for i := range min(len(a), len(b)) {
+		if a[i] != b[i] || here == "" {
+			c.t.Errorf("%s has %d rows here and %d on the cluster, which differ first in\n%s\n%s", what, len(a)-1, len(b)-1, a[i], b[i])
+			return
+		}
+	}
 }
 
 func (c client) rows(relation string) string {
@@ -94,74 +162,64 @@ func remoteStates(t *testing.T, url, name string) string {
 
 func TestOnCluster(t *testing.T) {
 	url, taskManagers := startCluster(t)
-	server := testserver.Start(t, "--flink-url", url)
+	run := func(name string, test func(client)) {
+		t.Run(name, func(t *testing.T) { test(client{t, testserver.Start(t, "--flink-url", url)}) })
+	}
+	run("results", checkResults)
+	run("expressions", checkExpressions)
+	run("connectors", checkConnectors)
+	run("errors", checkErrors)
+	run("workloads", checkWorkloads)
+	run("faults", func(c client) { checkFaults(c, url, taskManagers) })
+}
 
-	t.Run("results", func(t *testing.T) {
-		c := client{t, server}
-		c.createFiles("events", eventColumns+", WATERMARK FOR ts AS ts - INTERVAL '1' SECOND", "")
-		for n := range 3 {
-			c.writeEvents("events", n)
-		}
-		var inserts string
-		for _, q := range compared {
-			c.createFiles(q.name+"_here", q.columns, "")
-			c.createFiles(q.name+"_there", q.columns, "")
-			c.run("INSERT INTO " + q.name + "_here " + q.query)
-			inserts += "INSERT INTO " + q.name + "_there " + q.query + ";"
-		}
-		c.run("CREATE JOB everything WITH (engine = 'flink', parallelism = 2) AS EXECUTE STATEMENT SET BEGIN " + inserts + " END")
-		written := 0
-		for _, q := range compared {
-			here, there := c.rows(q.name+"_here"), c.rows(q.name+"_there")
-			if written += strings.Count(here, "\n") + 1; here == "" || here != there {
-				t.Errorf("%s is here:\n%.600s\nand on the cluster:\n%.600s", q.name, here, there)
-			}
-		}
-		if got, want := c.run("SELECT state, rows_in >= 450, rows_out FROM streamsql.jobs WHERE name = 'everything'"), fmt.Sprint("finished t ", written); got != want {
-			t.Errorf("the job is %s, want %s", got, want)
-		}
-	})
-
-	t.Run("faults", func(t *testing.T) {
-		c := client{t, server}
-		const query = "SELECT a.id AS a, b.id AS b, 100 / (a.k + 1) AS c FROM watched a JOIN watched b ON a.v = b.v AND a.k = b.k"
-		c.createFiles("watched", eventColumns, ", 'source.monitor-interval' = '200 ms'")
-		c.createFiles("pairs", "a BIGINT, b BIGINT, c INT", "")
-		c.run("CREATE JOB j WITH (engine = 'flink', parallelism = 2) AS INSERT INTO pairs " + query)
-		files := 0
-		feed := func() {
-			c.writeEvents("watched", files)
-			files++
-		}
-		catchUp := func(after string) {
-			t.Helper()
-			c.awaitState("j", "running")
-			eventually(t, "the output after "+after, c.rows("("+query+")"), func() string { return c.rows("pairs") })
-			t.Log("the output is exact after", after)
-		}
-		feed()
-		catchUp("the start")
-		feed()
+// checkFaults adds to the input before each fault, so that windows, joins and matches are open across it.
+func checkFaults(c client, url string, taskManagers []jvm) {
+	const watch = ", 'source.monitor-interval' = '200 ms'"
+	c.createFiles("watched", eventColumns+eventTime, watch)
+	c.run("CREATE TABLE untimed (" + eventColumns + ") WITH (connector = 'filesystem', path = 'watched', format = 'json'" + watch + ")")
+	c.run("CREATE VIEW events AS SELECT * FROM watched WHERE id IS NOT NULL")
+	queries := slices.Concat(timed, []query{{"pairs", "", "SELECT a.id AS a, b.id AS b FROM untimed a JOIN untimed b ON a.v = b.v AND a.k = b.k"}})
+	fed := 0
+	feed := func() {
+		c.writeEvents("watched", fed)
+		fed++
+	}
+	// progress waits until the job has committed rows of the newest input.
+	progress := func(after string) {
+		c.t.Helper()
+		c.awaitState("j", "running")
+		eventually(c.t, "the output after "+after, "t", func() string { return c.run(fmt.Sprint("SELECT max(id) >= ", (fed-1)*3000, " FROM running")) })
+		c.t.Log("the job goes on after", after)
+	}
+	feed()
+	c.run("CREATE JOB j WITH (engine = 'flink', parallelism = 2) AS " + c.inserts(queries))
+	progress("its start")
+	if feed(); taskManagers != nil {
 		taskManagers[0].kill()
-		catchUp("a TaskManager was killed")
-		feed()
-		c.Restart()
-		catchUp("the server was killed")
+		progress("a TaskManager was killed")
+	}
+	feed()
+	c.Restart()
+	progress("the server was killed")
 
-		c.run("ALTER JOB j PAUSE")
-		c.awaitState("j", "paused")
-		feed()
-		c.run("ALTER JOB j SET (parallelism = 1); ALTER JOB j RESUME")
-		catchUp("a pause and a change of parallelism")
-		c.run("DROP JOB j")
-		eventually(t, "the cluster's jobs", "map[CANCELED:1 FINISHED:1]", func() string { return remoteStates(t, url, "public.j") })
+	c.run("ALTER JOB j PAUSE")
+	c.awaitState("j", "paused")
+	feed()
+	c.run("ALTER JOB j SET (parallelism = 1); ALTER JOB j RESUME")
+	progress("a pause and a change of parallelism")
 
-		c.run("CREATE TABLE nowhere (x INT) WITH (connector = 'blackhole')")
-		_, err := c.try("CREATE JOB bad WITH (engine = 'flink') AS INSERT INTO nowhere SELECT v * 2000000000 FROM events")
-		if err == nil || !strings.Contains(err.Error(), "integer out of range") {
-			t.Errorf("an overflow gives %v", err)
-		}
-	})
-
-	t.Run("nexmark", func(t *testing.T) { checkNexmark(client{t, server}, taskManagers) })
+	for file := range 3 { // These rows only move the watermark.
+		c.appendTo(fmt.Sprint("watched/", file, ".json"), `{"ts": "2024-03-02 00:00:00"}`+"\n")
+	}
+	c.run("CREATE TABLE whole (" + eventColumns + eventTime + ") WITH (connector = 'filesystem', path = 'watched', format = 'json')")
+	c.run("CREATE TABLE whole_untimed (" + eventColumns + ") WITH (connector = 'filesystem', path = 'watched', format = 'json')")
+	c.run("CREATE VIEW whole_events AS SELECT * FROM whole WHERE id IS NOT NULL")
+	for _, q := range queries {
+		q.query = strings.NewReplacer("events", "whole_events", "untimed", "whole_untimed").Replace(q.query)
+		eventually(c.t, q.name, c.expected(q), func() string { return c.rows(q.name) })
+	}
+	if c.run("DROP JOB j"); taskManagers != nil {
+		eventually(c.t, "the cluster's jobs", "map[CANCELED:1 FINISHED:1]", func() string { return remoteStates(c.t, url, "public.j") })
+	}
 }

@@ -1,6 +1,7 @@
 package flink
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,7 +32,7 @@ func read(t *testing.T, path string) string {
 // eventually waits until got returns want.
 func eventually(t *testing.T, what, want string, got func() string) {
 	t.Helper()
-	for deadline := time.Now().Add(4 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
+	for deadline := time.Now().Add(*patience); ; time.Sleep(200 * time.Millisecond) {
 		if last := got(); last == want {
 			return
 		} else if time.Now().After(deadline) {
@@ -67,7 +68,7 @@ taskmanager.memory.framework.heap.size: 128m
 taskmanager.memory.framework.off-heap.size: 128m
 taskmanager.memory.network.min: 64m
 taskmanager.memory.network.max: 64m
-taskmanager.memory.managed.size: 64m
+taskmanager.memory.managed.size: 256m
 taskmanager.memory.jvm-metaspace.size: 256m
 taskmanager.memory.jvm-overhead.min: 192m
 taskmanager.memory.jvm-overhead.max: 192m
@@ -79,6 +80,11 @@ type jvm struct {
 	log string
 }
 
+// classPath has Flink, and the stand-ins for the connectors that it comes without.
+func classPath(dir string) string {
+	return filepath.Join(os.Getenv("FLINK_HOME"), "lib", "*") + ":" + filepath.Join(dir, "classes") + ":testdata/standin"
+}
+
 func startJVM(t *testing.T, dir, class string, args ...string) jvm {
 	log, err := os.CreateTemp(dir, "log")
 	check(t, err)
@@ -87,7 +93,7 @@ func startJVM(t *testing.T, dir, class string, args ...string) jvm {
 	for _, name := range []string{"java.util", "java.lang", "java.time"} {
 		flags = append(flags, "--add-opens=java.base/"+name+"=ALL-UNNAMED")
 	}
-	flags = append(flags, "-cp", filepath.Join(os.Getenv("FLINK_HOME"), "lib", "*"), "org.apache.flink.runtime."+class, "--configDir", dir)
+	flags = append(flags, "-cp", classPath(dir), "org.apache.flink.runtime."+class, "--configDir", dir)
 	process := jvm{exec.Command("java", append(flags, args...)...), log.Name()}
 	process.Stdout, process.Stderr = log, log
 	check(t, process.Start())
@@ -119,8 +125,15 @@ func startCluster(t *testing.T) (url string, taskManagers []jvm) {
 	if os.Getenv("FLINK_HOME") == "" {
 		t.Skip("FLINK_HOME is not set")
 	}
+	if *running != "" {
+		return *running, nil
+	}
 	dir := t.TempDir()
 	check(t, os.WriteFile(filepath.Join(dir, "config.yaml"), []byte(strings.ReplaceAll(clusterSettings, "$DIR", dir)), 0o600))
+	javac := exec.Command("javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-cp", classPath(dir), "-d", filepath.Join(dir, "classes"), "testdata/standin/StandIn.java")
+	if output, err := javac.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
 	manager := startJVM(t, dir, "entrypoint.StandaloneSessionClusterEntrypoint")
 	rpc := manager.port(t, "Actor system started at pekko.tcp://flink@")
 	for range 2 {
@@ -138,7 +151,9 @@ type client struct {
 func (c client) try(sql string) (string, error) {
 	conn := c.Connect()
 	defer conn.Close(c.t.Context())
-	lines, err := testserver.Lines(c.t.Context(), conn.PgConn(), sql)
+	ctx, cancel := context.WithTimeout(c.t.Context(), *patience)
+	defer cancel()
+	lines, err := testserver.Lines(ctx, conn.PgConn(), sql)
 	return strings.Join(lines, "\n"), err
 }
 
@@ -146,7 +161,7 @@ func (c client) run(sql string) string {
 	c.t.Helper()
 	result, err := c.try(sql)
 	if err != nil {
-		c.t.Fatalf("%s: %v", sql, err)
+		c.t.Fatalf("%.200s: %v", sql, err)
 	}
 	return result
 }

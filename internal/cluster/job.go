@@ -55,13 +55,7 @@ func (j *job) step() (gone bool) {
 	}
 	err := j.follow(definition)
 	// Secrets are taken out before a failure is stored or shown.
-	var scrubber redact.Scrubber
-	for _, statement := range definition.Remote.Script {
-		flinksql.Reveal(statement, func(name string) string {
-			scrubber.Add(j.secret(name))
-			return ""
-		})
-	}
+	_, scrubber := flinksql.Reveal(definition.Remote.Script, j.Token, j.secret)
 	if j.Failure != j.stored.Failure {
 		j.Failure = redact.Text(scrubber.Text(j.Failure))
 	}
@@ -241,12 +235,15 @@ func (j *job) submit(definition *catalog.Job, parallelism int64) error {
 		"execution.checkpointing.mode":                              "EXACTLY_ONCE",
 		"execution.checkpointing.interval":                          fmt.Sprint(max(j.config.CheckpointInterval.Milliseconds(), 10), " ms"),
 		"execution.checkpointing.externalized-checkpoint-retention": "DELETE_ON_CANCELLATION",
+		// So that a row which came from a lookup is retracted as it was emitted.
+		"table.optimizer.non-deterministic-update.strategy": "TRY_RESOLVE",
 		// Flink counts rows only between tasks. It also names an operator's state after its
 		// chain, which may differ at another parallelism.
 		"pipeline.operator-chaining.enabled": "false",
 	}}
-	for _, statement := range definition.Remote.Script {
-		body.Arguments = append(body.Arguments, base64.StdEncoding.EncodeToString([]byte(flinksql.Reveal(statement, j.secret))))
+	statements, _ := flinksql.Reveal(definition.Remote.Script, j.Token, j.secret)
+	for _, statement := range statements {
+		body.Arguments = append(body.Arguments, base64.StdEncoding.EncodeToString([]byte(statement)))
 	}
 	run := post("/jars/"+url.PathEscape(jar)+"/run", body)
 	run.timeout = submitTimeout

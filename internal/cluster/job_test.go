@@ -28,7 +28,7 @@ func newRig(t *testing.T) *rig {
 	r := &rig{T: t, flink: &fakeFlink{jobs: map[string]*fakeJob{}}, catalog: catalog.New()}
 	server := httptest.NewServer(r.flink.handler())
 	t.Cleanup(server.Close)
-	r.definition = &catalog.Job{ID: 1, Options: map[string]string{}, Remote: &catalog.Remote{Token: "token", Script: []string{"WITH (\x00s\x00)"}}}
+	r.definition = &catalog.Job{ID: 1, Options: map[string]string{}, Remote: &catalog.Remote{Token: "token", Script: []string{"WITH ('\x00ss\x00')"}}}
 	r.catalog.Jobs[1], r.catalog.Secrets[2] = r.definition, &catalog.Secret{ID: 2, Name: "s", Value: "open'sesame"}
 	r.config = Config{
 		URL: server.URL, Dir: t.TempDir(), Poll: time.Hour, Log: slog.New(slog.DiscardHandler),

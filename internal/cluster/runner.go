@@ -5,24 +5,40 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"errors"
 	"fmt"
+	"io/fs"
 	"mime/multipart"
 	"net/http"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
+	"sync"
 
 	"streamsql/internal/sqlerr"
 )
 
-//go:embed Runner.java
-var runnerSource []byte
+// runnerSource holds, under runner, all of the jar but its classes.
+//
+//go:embed runner
+var runnerSource embed.FS
 
 // runnerName differs between versions of the runner, which may share a cluster.
-var runnerName = fmt.Sprintf("streamsql-runner-%.8x.jar", sha256.Sum256(runnerSource))
+var runnerName = sync.OnceValue(func() string {
+	hash := sha256.New()
+	for _, name := range javaFiles() {
+		text, _ := runnerSource.ReadFile(name) // It is there.
+		hash.Write(text)
+	}
+	return fmt.Sprintf("streamsql-runner-%.8x.jar", hash.Sum(nil))
+})
+
+func javaFiles() []string {
+	names, _ := fs.Glob(runnerSource, "runner/*.java") // The pattern is valid.
+	return names
+}
 
 // runner returns the cluster's ID for the runner's jar, which it builds and sends if the cluster lacks it.
 func (c *Cluster) runner(ctx context.Context) (string, error) {
@@ -33,7 +49,7 @@ func (c *Cluster) runner(ctx context.Context) (string, error) {
 		return "", err
 	}
 	for _, file := range list.Files {
-		if file.Name == runnerName {
+		if file.Name == runnerName() {
 			return file.ID, nil
 		}
 	}
@@ -43,7 +59,7 @@ func (c *Cluster) runner(ctx context.Context) (string, error) {
 	}
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
-	part, err := form.CreateFormFile("jarfile", runnerName)
+	part, err := form.CreateFormFile("jarfile", runnerName())
 	if err == nil {
 		_, err = part.Write(jar)
 	}
@@ -70,20 +86,18 @@ func BuildRunner(ctx context.Context, flinkHome string) ([]byte, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	source := filepath.Join(dir, "Runner.java")
-	if err := os.WriteFile(source, runnerSource, 0o600); err != nil {
+	if err := os.CopyFS(dir, runnerSource); err != nil {
 		return nil, err
 	}
-	javac := exec.CommandContext(ctx, "javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "--release", "11", "-cp", filepath.Join(flinkHome, "lib", "*"), source)
-	if output, err := javac.CombinedOutput(); err != nil {
+	args := []string{"-J-XX:TieredStopAtLevel=1", "-proc:none", "-nowarn", "--release", "11", "-cp", filepath.Join(flinkHome, "lib", "*")}
+	for _, name := range javaFiles() {
+		args = append(args, filepath.Join(dir, name))
+	}
+	if output, err := exec.CommandContext(ctx, "javac", args...).CombinedOutput(); err != nil {
 		return nil, failed(fmt.Sprintf("%v %.500s", err, output))
 	}
 	var jar bytes.Buffer
 	archive := zip.NewWriter(&jar)
-	manifest, err := archive.Create("META-INF/MANIFEST.MF")
-	if err == nil {
-		_, err = manifest.Write([]byte("Manifest-Version: 1.0\nMain-Class: Runner\n"))
-	}
-	err = errors.Join(err, archive.AddFS(os.DirFS(dir)), archive.Close())
+	err = errors.Join(archive.AddFS(os.DirFS(filepath.Join(dir, "runner"))), archive.Close())
 	return jar.Bytes(), err
 }

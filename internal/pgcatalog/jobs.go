@@ -80,6 +80,11 @@ func jobRows(r *reading, job *catalog.Job, status dyntable.JobStatus) {
 		"busy_time": interval(status.Busy), "output_time": interval(status.OutputTime), "backlog_bytes": number(status.Backlog),
 	}
 	values.when(status.MaxBacklog > 0, "max_backlog_bytes", number(status.MaxBacklog))
+	if job.Remote != nil { // The cluster is not asked for these.
+		for _, column := range []string{"late_rows", "bad_rows", "source_lag", "state_bytes", "busy_time", "output_time", "backlog_bytes"} {
+			delete(values, column)
+		}
+	}
 	if target := r.Names.Catalog.Relations[job.ID]; target != nil && target.Kind == catalog.MaterializedView {
 		values["kind"] = string(target.Kind)
 	}

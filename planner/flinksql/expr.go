@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 )
 
@@ -16,7 +14,7 @@ const maxExpression = 1 << 20
 func (g *generator) expr(e *expr.Expr, in scope) value {
 	v := g.spell(e, in)
 	if len(v.sql) > maxExpression {
-		refuse("Nest fewer calls of coalesce and replace.", "an expression of more than %d bytes", maxExpression)
+		refuse("Nest fewer calls of coalesce, nullif, greatest and least.", "an expression of more than %d bytes", maxExpression)
 	}
 	return v
 }
@@ -30,7 +28,10 @@ func (g *generator) spell(e *expr.Expr, in scope) value {
 	case expr.OpCall:
 		return g.call(e, in)
 	case expr.OpCast:
-		return convert(g.expr(e.Args[0], in), e.Type)
+		return g.convert(g.expr(e.Args[0], in), e.Type, e.Name == string(expr.Explicit))
+	case expr.OpField:
+		row := g.expr(e.Args[0], in)
+		return stored("("+row.sql+")."+identifier(row.fields[e.Index].Label()), row.fields[e.Index].Type)
 	case expr.OpAnd, expr.OpOr:
 		return typed("("+strings.Join(sqlOf(g.exprs(e.Args, in)), " "+strings.ToUpper(string(e.Op))+" ")+")", e.Type)
 	case expr.OpIn:
@@ -90,87 +91,32 @@ var comparisons = []string{"=", "<>", "<", "<=", ">", ">=", "is distinct from", 
 
 func compare(operator string, a, b value) string {
 	switch {
-	case a.kind.IsTimestamp() != b.kind.IsTimestamp(), a.kind.IsTimestamp() && a.kind != b.kind:
+	case a.kind != b.kind && (a.kind.IsTimestamp() || b.kind.IsTimestamp() || a.kind.IsFloat() != b.kind.IsFloat()):
 		refuse(runLocally, "comparing %s with %s", a.kind, b.kind)
-	case a.kind == changelog.Numeric && common([]value{a, b}).loose && !strings.HasPrefix(operator, "is"):
-		return fmt.Sprintf("(pg_compare(%s, %s) %s 0)", a.text(), b.text(), operator)
+	case a.loose || b.loose:
+		a, b = anyNumeric.as("%s", a.text()), anyNumeric.as("%s", b.text())
+	case a.kind.IsText() && slices.Contains([]string{"<", "<=", ">", ">="}, operator):
+		return fmt.Sprintf("(pg_collate(%s, %s) %s 0)", a.sql, b.sql, operator)
 	}
 	return fmt.Sprintf("(%s %s %s)", a.comparable(), strings.ToUpper(operator), b.comparable())
 }
 
-// templates has the functions that are one expression on Flink, by name and the kinds of their arguments.
-var templates = map[string]string{
-	"not(boolean)":                         "(NOT %s)",
-	"||(text, text)":                       "(%s || %s)",
-	"length(text)":                         "CHAR_LENGTH(%s)",
-	"char_length(text)":                    "CHAR_LENGTH(%s)",
-	"character_length(text)":               "CHAR_LENGTH(%s)",
-	"lower(text)":                          "pg_case(%s, FALSE)",
-	"upper(text)":                          "pg_case(%s, TRUE)",
-	"replace(text, text, text)":            "CASE WHEN %[2]s = '' THEN %[1]s || SUBSTRING(%[3]s, 1, 0) ELSE REPLACE(%[1]s, %[2]s, %[3]s) END",
-	"regexp_extract(text, text, integer)":  "REGEXP_EXTRACT(%s, %s, %s)",
-	"split_index(text, text, integer)":     "SPLIT_INDEX(%s, %s, %s)",
-	"date_format(" + timestamp + ", text)": "DATE_FORMAT(%s, %s)",
-	"year(" + timestamp + ")":              "YEAR(%s)",
-	"month(" + timestamp + ")":             "MONTH(%s)",
-	"dayofmonth(" + timestamp + ")":        "DAYOFMONTH(%s)",
-	"hour(" + timestamp + ")":              "HOUR(%s)",
-	"minute(" + timestamp + ")":            "MINUTE(%s)",
-}
-
-const timestamp = "timestamp without time zone"
-
-func (g *generator) call(e *expr.Expr, in scope) value {
-	if e.Name == "proctime" {
-		g.notice("on the cluster a processing-time window that is open when the input ends gives no rows")
-		return value{sql: "PROCTIME()", kind: changelog.TimestampTZ, precision: 3, clock: true}
+// extreme is greatest or least: the first argument that stands in a relation to all others that are not NULL.
+func extreme(operator string, args []value) value {
+	const maxArguments = 16
+	if len(args) > maxArguments {
+		refuse(runLocally, "greatest or least of more than %d values", maxArguments)
 	}
-	if (e.Name == "+" || e.Name == "-") && e.Type.Kind.IsTimestamp() && e.Args[1].Type.Kind == changelog.Interval {
-		return g.shift(e.Name, g.expr(e.Args[0], in), e.Args[1])
-	}
-	args := g.exprs(e.Args, in)
-	kinds, operands := make([]string, len(args)), make([]any, len(args))
-	for i, arg := range args {
-		if kinds[i], operands[i] = arg.kind.String(), arg.sql; arg.kind.IsText() {
-			kinds[i] = "text"
+	var branches []value
+	for i, arg := range args[:len(args)-1] {
+		test := arg.sql + " IS NOT NULL"
+		for _, other := range args[i+1:] {
+			test += " AND " + compare(operator, arg, other) + " IS NOT FALSE"
 		}
+		branches = append(branches, value{sql: test}, arg)
 	}
-	signature := e.Name + "(" + commas(kinds) + ")"
-	switch {
-	case slices.Contains(comparisons, e.Name):
-		return typed(compare(e.Name, args[0], args[1]), e.Type)
-	case slices.Contains([]string{"is null", "is not null", "is true", "is not true", "is false", "is not false"}, e.Name):
-		return typed("("+args[0].sql+" "+strings.ToUpper(e.Name)+")", e.Type)
-	case templates[signature] != "":
-		result := typed(fmt.Sprintf(templates[signature], operands...), e.Type)
-		if result.kind.IsInteger() {
-			result.sql = result.cast(result.sql)
-		}
-		return result
+	if len(branches) == 0 {
+		return args[0]
 	}
-	result, known := arithmetic(e, args)
-	if !known {
-		refuse(runLocally, "the function %s", signature)
-	}
-	return result
-}
-
-// shift moves a timestamp by a constant interval.
-func (g *generator) shift(operator string, from value, by *expr.Expr) value {
-	if by.Op != expr.OpConstant || by.IsNull() {
-		refuse(runLocally, "an interval that is not a constant")
-	}
-	length := g.vector(by).Interval(0)
-	if length.Months != 0 || length.Days != 0 && from.kind == changelog.TimestampTZ {
-		refuse("Give the interval in hours.", "adding calendar months or days")
-	}
-	micros := length.Micros + int64(min(max(length.Days, -1e6), 1e6))*(24*time.Hour).Microseconds()
-	if micros < 0 {
-		micros, operator = -micros, map[string]string{"+": "-", "-": "+"}[operator]
-	}
-	if from.precision < 3 {
-		from.precision = 3
-		from.sql = from.cast(from.sql)
-	}
-	return from.as("(%s %s %s)", from.sql, operator, interval(micros))
+	return choice(append(branches, args[len(args)-1]))
 }

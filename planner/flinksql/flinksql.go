@@ -2,7 +2,8 @@
 //
 // It works from an allow-list: a node, function, type or option that is not known to mean
 // the same on Flink is refused by name. Where Flink's own operator would wrap around or
-// round, the script calls a function pg_*, which package cluster sends with the job.
+// round, the script calls a function pg_*, which package cluster sends with the job. So it
+// does the format pg and the connector pg-files, which read and write as the server does.
 // The only text of a user's in a script is in string literals and quoted column names.
 package flinksql
 
@@ -12,8 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"streamsql/connectors"
 	"streamsql/internal/catalog"
-	"streamsql/internal/redact"
 	"streamsql/internal/sqlerr"
 	"streamsql/planner/logical"
 	"streamsql/planner/rewrite"
@@ -25,12 +26,18 @@ type Insert struct {
 	Table   *catalog.Relation
 }
 
+// Inputs are the tables that a job reads.
+type Inputs struct {
+	Relations map[catalog.ID]*catalog.Relation
+	Traits    map[catalog.ID]connectors.Traits
+}
+
 type generator struct {
-	relations map[catalog.ID]*catalog.Relation
-	zone      *time.Location
-	// tables are the definitions of the tables t1, t2 and so on.
-	tables  []string
-	notices []string
+	Inputs
+	zone *time.Location
+	// tables are the definitions of the tables t1, t2 and so on, and views the queries of v1, v2 and so on.
+	tables, views []string
+	notices       []string
 
 	// The rest is for one insert. Steps are the queries q1, q2 and so on of its WITH.
 	program *rewrite.Program
@@ -39,9 +46,8 @@ type generator struct {
 }
 
 // Generate returns the statements of one job, of which the last starts it, and what the user
-// should be told. Relations has the tables that the inserts read. The statements
-// name secrets, and so are to be read through [Reveal] or [Show].
-func Generate(relations map[catalog.ID]*catalog.Relation, zone *time.Location, inserts ...Insert) (script, notices []string, err error) {
+// should be told. The statements name secrets, and so are to be read through [Reveal] or [Show].
+func Generate(inputs Inputs, zone *time.Location, inserts ...Insert) (script, notices []string, err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -51,13 +57,17 @@ func Generate(relations map[catalog.ID]*catalog.Relation, zone *time.Location, i
 			panic(cause)
 		}
 	}()
-	g := &generator{relations: relations, zone: zone}
+	g := &generator{Inputs: inputs, zone: zone}
+	zoneName(zone)
 	set := "EXECUTE STATEMENT SET BEGIN\n"
 	for _, insert := range inserts {
 		set += g.insert(insert) + ";\n"
 	}
 	for i, table := range g.tables {
 		script = append(script, fmt.Sprintf("CREATE TEMPORARY TABLE t%d %s", i+1, table))
+	}
+	for i, view := range g.views {
+		script = append(script, fmt.Sprintf("CREATE TEMPORARY VIEW v%d AS %s", i+1, view))
 	}
 	return append(script, set+"END"), g.notices, nil
 }
@@ -70,7 +80,12 @@ func (g *generator) insert(insert Insert) string {
 		values[i] = last.columns[c.ID]
 	}
 	table, list := g.sink(insert.Table, values)
-	return fmt.Sprintf("INSERT INTO %s WITH\n  %s\nSELECT %s FROM %s", table, strings.Join(g.steps, ",\n  "), commas(list), last.name)
+	return "INSERT INTO " + table + " " + g.query(commas(list), last)
+}
+
+// query returns the steps so far, and a select from the last.
+func (g *generator) query(list string, last step) string {
+	return fmt.Sprintf("WITH\n  %s\nSELECT %s FROM %s", strings.Join(g.steps, ",\n  "), list, last.name)
 }
 
 func (g *generator) notice(format string, args ...any) {
@@ -88,25 +103,12 @@ func refuse(hint, format string, args ...any) {
 	panic(refusal{sqlerr.Unsupported("%s with engine = 'flink'", fmt.Sprintf(format, args...)).WithHint("%s", hint)})
 }
 
-// secretMark stands on both sides of a secret's name in a statement. No text can hold it.
-const secretMark = "\x00"
-
-// Reveal returns a statement with the values of its secrets.
-func Reveal(statement string, secret func(name string) string) string {
-	parts := strings.Split(statement, secretMark)
-	for i := 1; i < len(parts); i += 2 {
-		parts[i] = quote(secret(parts[i]))
+// must returns a value that could be made, and otherwise gives up.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(refusal{err})
 	}
-	return strings.Join(parts, "")
-}
-
-// Show returns the lines of a script, without its secrets and passwords.
-func Show(script []string) (lines []string) {
-	for _, statement := range script {
-		shown := redact.Text(Reveal(statement, func(string) string { return "********" }))
-		lines = append(lines, strings.Split(shown+";", "\n")...)
-	}
-	return lines
+	return value
 }
 
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

@@ -20,6 +20,7 @@ func (g *generator) match(m *logical.Match, in step) step {
 	case len(spec.OrderBy) != 1 || !in.columns[spec.OrderBy[0].Column].clock:
 		refuse(needsClock, "MATCH_RECOGNIZE that is not ordered by time alone")
 	}
+	in.columns.checkColumns(spec.PartitionBy)
 	clock := in.columns[spec.OrderBy[0].Column]
 	reads, values := scope{}, scope{}
 	for i, read := range spec.Reads {
@@ -51,7 +52,7 @@ func (g *generator) match(m *logical.Match, in step) step {
 			"a pattern of varying length without WITHIN")
 	}
 	return g.step(values, fmt.Sprintf("FROM %s MATCH_RECOGNIZE (%sORDER BY %s MEASURES %s ONE ROW PER MATCH AFTER MATCH SKIP %s PATTERN (%s)%s DEFINE %s)",
-		in.name, in.columns.partitionBy(spec.PartitionBy), clock.sql, commas(measures), skip, pattern(spec.Pattern), within, commas(conditions)))
+		in.name, in.columns.partitionBy(spec.PartitionBy), clock.sql, commas(measures), skip, sequence(spec.Pattern), within, commas(conditions)))
 }
 
 func varies(p *plan.Pattern) bool { return p.Min != p.Max || slices.ContainsFunc(p.Sequence, varies) }
@@ -74,14 +75,14 @@ func matchRead(read plan.MatchRead, in scope, clock logical.ID) value {
 		if len(call.Args) == 0 {
 			call.Args = []int{clock} // Which is never NULL.
 		}
-		return aggregateCall(call, in, qualifier)
+		return aggregateCall(call, in, qualifier, "")
 	}
 	refuse(runLocally, "CLASSIFIER, MATCH_NUMBER, DISTINCT or FILTER in a pattern")
 	return value{}
 }
 
-// pattern spells a sequence of variables, which is all that Flink has.
-func pattern(p *plan.Pattern) string {
+// sequence spells a sequence of variables, which is all that Flink has.
+func sequence(p *plan.Pattern) string {
 	terms := []*plan.Pattern{p}
 	if len(p.Sequence) > 0 && p.Min == 1 && p.Max == 1 {
 		terms = p.Sequence

@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"streamsql/changelog"
-	"streamsql/dyntable/expr"
-	"streamsql/dyntable/expr/aggregate"
 	"streamsql/dyntable/plan"
 	"streamsql/planner/logical"
 )
@@ -20,7 +18,12 @@ type step struct {
 	columns scope
 }
 
-func columnName(id logical.ID) string { return fmt.Sprint("c", id) }
+func columnName(id logical.ID) string {
+	if id < 0 {
+		return fmt.Sprint("m", -id)
+	}
+	return fmt.Sprint("c", id)
+}
 
 // step adds the query that selects some values, and has the given clauses.
 func (g *generator) step(values scope, clauses string) step {
@@ -56,9 +59,20 @@ func (g *generator) named(values scope, query string) step {
 func (s scope) untimed() scope {
 	plain := scope{}
 	for id, v := range s {
-		plain[id] = v.as("%s", v.sql)
+		if id > 0 {
+			plain[id] = v.as("%s", v.sql)
+		}
 	}
 	return plain
+}
+
+// checkColumns refuses keys that Flink wants as columns, where only an expression compares rightly.
+func (s scope) checkColumns(ids []logical.ID) {
+	for _, id := range ids {
+		if s[id].comparable() != s[id].sql {
+			refuse(declareDigits, "a session or pattern that is partitioned by a float or a numeric of any size")
+		}
+	}
 }
 
 func (s scope) keys(ids []logical.ID) string {
@@ -78,24 +92,23 @@ func (s scope) partitionBy(ids []logical.ID) string {
 }
 
 func (g *generator) node(n *logical.Node) step {
+	if n.Join != nil && n.Join.AsOf != nil {
+		return g.joinAsOf(n)
+	}
 	inputs := make([]step, len(n.Inputs))
 	for i, input := range n.Inputs {
 		inputs[i] = g.node(input)
 	}
 	switch {
 	case n.Scan != nil:
-		return g.scan(n.Scan)
+		return g.scan(n.Scan, false)
 	case n.Ref != nil:
 		return g.ref(n.Ref)
 	case n.Filter != nil:
 		in := inputs[0]
 		return g.step(in.columns, "FROM "+in.name+" WHERE "+g.expr(n.Filter.Condition, in.columns).sql)
 	case n.Compute != nil:
-		values := maps.Clone(inputs[0].columns)
-		for _, b := range n.Compute.Bindings {
-			values[b.ID] = g.expr(b.Expr, inputs[0].columns)
-		}
-		return g.step(values, "FROM "+inputs[0].name)
+		return g.compute(n.Compute, inputs[0])
 	case n.Join != nil:
 		return g.join(n.Join, inputs[0], inputs[1])
 	case n.Aggregate != nil:
@@ -109,7 +122,7 @@ func (g *generator) node(n *logical.Node) step {
 	case n.Match != nil:
 		return g.match(n.Match, inputs[0])
 	case n.Over != nil:
-		refuse("Only a filter on row_number() runs on the cluster.", "the window function %s", n.Over.Calls[0].Call.Name)
+		return g.over(n.Over, inputs[0])
 	case n.TableFunction != nil:
 		refuse(runLocally, "the table function %s", n.TableFunction.Calls[0].Name)
 	case n.Values != nil:
@@ -117,6 +130,14 @@ func (g *generator) node(n *logical.Node) step {
 	}
 	refuse(runLocally, "recursion, INTERSECT ALL or EXCEPT ALL")
 	return step{}
+}
+
+func (g *generator) compute(c *logical.Compute, in step) step {
+	values := maps.Clone(in.columns)
+	for _, b := range c.Bindings {
+		values[b.ID] = g.expr(b.Expr, in.columns)
+	}
+	return g.step(values, "FROM "+in.name)
 }
 
 func (g *generator) ref(ref *logical.Ref) step {
@@ -129,62 +150,17 @@ func (g *generator) ref(ref *logical.Ref) step {
 		if v, kept := in.columns[shared.Columns[i]]; kept {
 			values[c.ID] = v
 		}
+		if v, kept := in.columns[milliseconds(shared.Columns[i])]; kept {
+			values[milliseconds(c.ID)] = v
+		}
 	}
 	return g.step(values, "FROM "+in.name)
-}
-
-func (g *generator) join(j *logical.Join, left, right step) step {
-	if j.AsOf != nil {
-		refuse(runLocally, "FOR SYSTEM_TIME AS OF")
-	}
-	both := left.columns.untimed()
-	maps.Copy(both, right.columns.untimed())
-	condition := g.expr(expr.And(j.Condition), both).sql
-	if j.Kind == plan.Semi || j.Kind == plan.Anti {
-		test := map[plan.JoinKind]string{plan.Semi: "EXISTS", plan.Anti: "NOT EXISTS"}[j.Kind]
-		return g.step(left.columns.untimed(), fmt.Sprintf("FROM %s WHERE %s (SELECT 1 FROM %s WHERE %s)", left.name, test, right.name, condition))
-	}
-	return g.step(both, fmt.Sprintf("FROM %s %s JOIN %s ON %s", left.name, strings.ToUpper(string(j.Kind)), right.name, condition))
 }
 
 func checkEmit(e *logical.Emit) {
 	if e != nil {
 		refuse(runLocally, "EMIT, EVICT, ALLOW LATENESS or LATE ROWS INTO")
 	}
-}
-
-func (g *generator) aggregate(a *logical.Aggregate, in step) step {
-	checkEmit(a.Emit)
-	values, clauses := scope{}, "FROM "+in.name
-	for _, id := range a.Keys {
-		values[id] = in.columns[id]
-	}
-	for _, c := range a.Calls {
-		values[c.ID] = aggregateCall(c.Call, in.columns, "")
-	}
-	if len(a.Keys) > 0 {
-		clauses += " GROUP BY " + in.columns.keys(a.Keys)
-	}
-	return g.step(values, clauses)
-}
-
-// aggregateCall spells a call whose argument's name follows a qualifier, which may be empty.
-func aggregateCall(c aggregate.Call, in scope, qualifier string) value {
-	if len(c.Args) > 1 || len(c.OrderBy)+len(c.Direct) > 0 {
-		refuse(runLocally, "the aggregate %s with an order or several arguments", c.Name)
-	}
-	var arg *value
-	var prefix, suffix string
-	if len(c.Args) == 1 {
-		arg = new(in[c.Args[0]].as("%s%s", qualifier, in[c.Args[0]].sql))
-	}
-	if c.Distinct {
-		prefix = "DISTINCT "
-	}
-	if c.Filter != nil {
-		suffix = " FILTER (WHERE " + in[*c.Filter].sql + ")"
-	}
-	return aggregated(c.Name, arg, prefix, suffix)
 }
 
 func (g *generator) union(u *logical.SetOperation, inputs []step) step {
@@ -207,11 +183,15 @@ func (g *generator) union(u *logical.SetOperation, inputs []step) step {
 	return g.named(types, strings.Join(queries, " UNION ALL "))
 }
 
-const needsClock = "Use the column of a table's WATERMARK, before any join or union."
+const needsClock = "Use the TIMESTAMP(3) column of a table's WATERMARK, before any union or regular join."
 
 func (g *generator) window(w *logical.Window, in step) step {
 	checkEmit(w.Emit)
 	clock, slide := in.columns[w.Time], ""
+	if coarse := in.columns[milliseconds(w.Time)]; coarse.clock && w.Kind != logical.Session {
+		clock = coarse // A window's bounds are whole milliseconds.
+	}
+	in.columns.checkColumns(w.PartitionBy)
 	switch {
 	case w.Kind == logical.Count:
 		refuse(runLocally, "a count window")
@@ -225,6 +205,9 @@ func (g *generator) window(w *logical.Window, in step) step {
 		if slide = interval(w.Slide) + ", "; w.Size%w.Slide != 0 {
 			refuse(runLocally, "a window whose size is not a multiple of its slide")
 		}
+	}
+	if clock.processing {
+		g.notice("on the cluster a processing-time window that is open when the input ends gives no rows")
 	}
 	values := in.columns.untimed()
 	for i, name := range []string{"window_start", "window_end", "window_time"}[:len(w.Columns)] {

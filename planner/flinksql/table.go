@@ -1,174 +1,231 @@
 package flinksql
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"streamsql/changelog"
 	"streamsql/internal/catalog"
+	"streamsql/internal/option"
 	"streamsql/planner/logical"
 )
 
-const watchOption = "source.monitor-interval"
+// table is one use of an outside table: for reading some of its columns, or for writing.
+type table struct {
+	*options
+	connector          string
+	writing, versioned bool
+	columns            []column
 
-// sameOptions are those that mean the same on Flink.
-var sameOptions = []string{
-	"connector", "path", "format", watchOption, "source.path.regex-pattern", "partition.default-name",
-	"sink.rolling-policy.file-size", "sink.rolling-policy.rollover-interval", "sink.rolling-policy.inactivity-interval",
-	"json.timestamp-format.standard", "json.encode.ignore-null-fields", "json.fail-on-missing-field",
-	"csv.field-delimiter", "csv.null-literal", "print-identifier", "standard-error",
+	// The connector sets the rest. Typed says that a column which is not used must have its
+	// own type, and idles that the source keeps the watermarks.
+	typed, idles bool
+	// keyed has the primary key declared. KeyOption, if set, is to list its places among the columns.
+	keyed     bool
+	keyOption string
 }
 
-func (g *generator) scan(s *logical.Scan) step {
-	r := g.relations[s.Relation]
+type column struct {
+	catalog.Column
+	position int
+	used     bool
+	// flinkType is set for a column that is used.
+	flinkType string
+}
+
+func newTable(r *catalog.Relation, writing bool) *table {
+	doing := map[bool]string{false: "reading", true: "writing"}[writing]
+	t := &table{options: optionsOf(r), connector: r.Options["connector"], writing: writing}
 	switch {
 	case r.Kind != catalog.OutsideTable:
-		refuse("The cluster can reach only outside tables.", "reading the %s %q", r.Kind, r.Name)
-	case r.Options["connector"] != "filesystem":
-		refuse("The cluster reads the connector 'filesystem'.", "reading the connector %q", r.Options["connector"])
-	case r.Options["format"] != "json":
-		refuse("The cluster reads the format 'json'.", "reading the format %q", r.Options["format"])
-	case len(r.Key) > 0:
-		refuse("Declare the table without it.", "the primary key of the input %q", r.Name)
+		refuse("The cluster can reach only outside tables.", "%s the %s %q", doing, r.Kind, r.Name)
+	case connectorOptions[t.connector] == nil:
+		refuse("The cluster has files, Kafka, databases, 'datagen', 'print' and 'blackhole'.", "%s the connector %q", doing, t.connector)
 	}
-	read := scope{}
-	var definitions []string
-	for i, c := range s.Columns {
-		declared := r.Columns[s.Positions[i]]
-		if declared.Metadata != "" {
-			refuse(runLocally, "the metadata column %q", declared.Name)
+	t.out["connector"] = t.connector
+	t.takeIf("on_error", "fail")
+	t.takeIf("scan.watermark.advance-when-idle", "false")
+	t.ignore("scan.watermark.emit.strategy", "scan.watermark.alignment.")
+	return t
+}
+
+// labels returns a list of columns, with ; between them, as they are spelled in the script.
+func (t *table) labels(list string) string {
+	names := strings.Split(list, ";")
+	for i, name := range names {
+		name = strings.TrimSpace(name)
+		at := slices.IndexFunc(t.Columns, func(c catalog.Column) bool { return c.Label() == name })
+		if at < 0 {
+			at = slices.IndexFunc(t.Columns, func(c catalog.Column) bool { return strings.EqualFold(c.Name, name) })
 		}
-		v := typed(identifier(declared.Label()), declared.Type)
-		if v.loose {
-			refuse(declareDigits, "reading the column %q, a numeric of any size,", declared.Name)
-		}
-		v.clock = c.ID == s.Time
-		read[c.ID], definitions = v, append(definitions, v.sql+" "+v.flinkType())
-	}
-	for _, position := range r.PartitionedBy {
-		if c := r.Columns[position]; !slices.Contains(s.Positions, position) {
-			definitions = append(definitions, identifier(c.Label())+" STRING")
+		if at >= 0 {
+			names[i] = t.Columns[at].Label()
 		}
 	}
-	if len(definitions) == 0 {
-		definitions = []string{identifier(r.Columns[0].Label()) + " STRING"}
+	return strings.Join(names, ";")
+}
+
+// milliseconds is the ID of a column that has a finer time column's value, cut to what Flink's clocks have.
+func milliseconds(id logical.ID) logical.ID { return -id }
+
+func (g *generator) scan(s *logical.Scan, versioned bool) step {
+	r, read := g.Relations[s.Relation], scope{}
+	t := newTable(r, false)
+	t.versioned = versioned
+	t.ignore("changelog")
+	for position, c := range r.Columns {
+		if c.Dropped || c.Computed != nil {
+			continue
+		}
+		declared := column{Column: c, position: position}
+		if i := slices.Index(s.Positions, position); i >= 0 {
+			id, v := s.Columns[i].ID, stored(identifier(c.Label()), c.Type)
+			declared.used, declared.flinkType = true, storedType(c.Type)
+			declared.NotNull = c.NotNull || id == s.Time
+			read[id] = v
+		}
+		t.columns = append(t.columns, declared)
 	}
-	if s.Time != 0 {
-		definitions = append(definitions, g.watermark(r, read[s.Time]))
-	}
+	// The runner's source wants the columns of PARTITIONED BY last.
+	slices.SortStableFunc(t.columns, func(a, b column) int {
+		return slices.Index(r.PartitionedBy, a.position) - slices.Index(r.PartitionedBy, b.position)
+	})
+	connectorOptions[t.connector](g, t)
 	for _, b := range s.Computed {
 		read[b.ID] = g.expr(b.Expr, read)
 	}
-	return g.step(read, "FROM "+g.declare(r, definitions, nil))
+	var clock []string
+	if s.Time != 0 {
+		clock = g.watermark(t, s, read)
+	}
+	t.ignore("scan.watermark.idle-timeout", "scan.watermark.max-lead")
+	return g.step(read, "FROM "+g.declare(t, clock))
 }
 
-// watermark holds time back until the input ends. Flink keeps one watermark for each reader and
-// not for each file, so one that moved would make late the rows of a reader's second file.
-func (g *generator) watermark(r *catalog.Relation, time value) string {
-	switch {
-	case r.Options[watchOption] != "":
-		refuse("Flink has no watermark for each file, and would drop rows that are on time.", "the watermark of the watched table %q", r.Name)
-	case time.sql == "":
-		refuse(runLocally, "the watermark of %q, which is on a computed column,", r.Name)
-	case time.precision > 3:
-		refuse("Declare the column as TIMESTAMP(3).", "the watermark of %q, which is finer than milliseconds,", r.Name)
+// watermark returns the definitions that give a table its time, and marks that in the scope.
+func (g *generator) watermark(t *table, s *logical.Scan, read scope) (definitions []string) {
+	id, clock := s.Time, read[s.Time]
+	fine := clock.precision > 3
+	if computed := !slices.ContainsFunc(s.Columns, func(c logical.Column) bool { return c.ID == id }); computed || fine {
+		name := "event time"
+		for slices.ContainsFunc(t.Columns, func(c catalog.Column) bool { return c.Label() == name }) {
+			name += "'"
+		}
+		clock.precision = 3
+		definitions, clock.sql = []string{identifier(name) + " AS " + clock.cast(clock.sql)}, identifier(name)
 	}
-	g.notice("on the cluster no row of %q is late, and its windows close when it ends", r.Name)
-	return fmt.Sprintf("WATERMARK FOR %s AS %[1]s - INTERVAL '99' YEAR", time.sql)
+	// A watermark that lags by under a millisecond more is as good.
+	within := maps.Clone(read)
+	within[id] = clock
+	mark := g.expr(s.Watermark, within)
+	if clock.clock = true; mark.precision > 3 || mark.kind != clock.kind {
+		mark.sql = clock.cast(mark.sql)
+	}
+	if fine {
+		id = milliseconds(id)
+	}
+	if read[id] = clock; !g.Traits[t.ID].Bounded {
+		lead := 15 * time.Minute
+		if given := t.take("scan.watermark.max-lead"); given != "" {
+			lead = must(option.ParseDuration(given))
+		} else if clock.kind == changelog.Timestamp {
+			lead += 14 * time.Hour
+		}
+		if lead < maxInterval {
+			limit := clock.cast("CURRENT_ROW_TIMESTAMP()") + " + " + interval(lead.Truncate(time.Millisecond).Microseconds())
+			mark.sql = fmt.Sprintf("CASE WHEN %s <= %s THEN %s END", clock.sql, limit, mark.sql)
+		}
+		if t.idles {
+			t.duration("scan.watermark.idle-timeout", "1 min")
+		}
+	}
+	g.notice("on the cluster the watermark of %q moves less often, so a row that is late here may still count", t.Name)
+	return append(definitions, "WATERMARK FOR "+clock.sql+" AS "+mark.sql)
 }
 
 // sink declares the table that takes some values, and returns it with the select list that fills it.
-func (g *generator) sink(r *catalog.Relation, values []value) (table string, list []string) {
-	connector, format := r.Options["connector"], r.Options["format"]
-	defaults := map[string]string{}
-	switch {
-	case r.Kind != catalog.OutsideTable:
-		refuse("The cluster can reach only outside tables.", "writing the %s %q", r.Kind, r.Name)
-	case connector == "blackhole", connector == "print":
-	case connector != "filesystem":
-		refuse("The cluster writes the connectors 'filesystem', 'print' and 'blackhole'.", "writing the connector %q", connector)
-	case format != "json" && format != "csv":
-		refuse("The cluster writes the formats 'json' and 'csv'.", "writing the format %q", format)
-	default:
-		defaults["sink.rolling-policy.rollover-interval"], defaults["sink.rolling-policy.check-interval"] = "1 s", "1 s"
-		if format == "json" {
-			defaults["json.encode.decimal-as-plain-number"] = "true"
-		}
-	}
-	if len(r.Key) > 0 {
-		refuse("Declare the table without it.", "the primary key of the sink %q", r.Name)
-	}
-	var definitions []string
-	for _, c := range r.Columns {
+func (g *generator) sink(r *catalog.Relation, values []value) (name string, list []string) {
+	t := newTable(r, true)
+	t.ignore("scan.watermark.")
+	t.takeIf("changelog", "append")
+	for position, c := range r.Columns {
 		if !c.Writable() {
 			continue
 		}
 		v := values[len(list)]
-		if v.loose && format == "json" {
-			refuse(declareDigits, "writing the column %q, a numeric of any size, as JSON", c.Name)
-		}
-		definition := identifier(c.Label()) + " " + v.flinkType()
-		if c.NotNull {
-			definition += " NOT NULL"
+		declared := column{Column: c, position: position, used: true, flinkType: v.storedType()}
+		if c.NotNull { // Flink's own check would have the job start again for ever.
+			v.sql = fmt.Sprintf("CASE WHEN pg_present(%s IS NOT NULL, %s) THEN %[1]s END", v.sql, quote(c.Name))
 		}
 		// The cast also makes a plain value of a time column, of which a sink takes only one.
-		definitions, list = append(definitions, definition), append(list, v.cast(v.sql))
+		t.columns, list = append(t.columns, declared), append(list, "CAST("+v.sql+" AS "+declared.flinkType+")")
 	}
-	return g.declare(r, definitions, defaults), list
+	if connectorOptions[t.connector](g, t); t.keyed && t.connector != "kafka" {
+		t.takeIf("changelog", string(changelog.Upsert))
+	} else {
+		t.takeIf("changelog", string(changelog.Retract))
+	}
+	return g.declare(t, nil), list
+}
+
+func (t *table) define(c column) string {
+	inKey := t.keyed && slices.Contains(t.Key, c.position)
+	if !c.used && (inKey || t.typed) {
+		c.flinkType = storedType(c.Type)
+	}
+	definition := identifier(c.Label()) + " " + cmp.Or(c.flinkType, "STRING")
+	switch {
+	case c.Metadata != "" && (!strings.HasSuffix(t.connector, "kafka") || !slices.Contains(kafkaMetadata[c.Metadata], c.Type.Kind)):
+		refuse(runLocally, "the metadata column %q", c.Name)
+	case c.Metadata != "" && t.writing:
+		return definition + " METADATA FROM " + quote(c.Metadata)
+	case c.Metadata != "":
+		return definition + " METADATA FROM " + quote(c.Metadata) + " VIRTUAL"
+	case inKey, c.used && c.NotNull && (t.writing || !t.keyed): // A delete may have only its key.
+		return definition + " NOT NULL"
+	}
+	return definition
 }
 
 // declare adds a table to the script, unless it has an equal one, and returns its name.
-func (g *generator) declare(r *catalog.Relation, definitions []string, defaults map[string]string) string {
-	text := "(" + commas(definitions) + ")\n  "
-	if len(r.PartitionedBy) > 0 {
-		var names []string
-		for _, position := range r.PartitionedBy {
-			names = append(names, identifier(r.Columns[position].Label()))
+func (g *generator) declare(t *table, more []string) string {
+	var definitions, key, places, partition []string
+	recorded := 0
+	for _, c := range t.columns {
+		if !c.used && c.Metadata != "" {
+			continue
 		}
-		text += "PARTITIONED BY (" + commas(names) + ") "
+		if definitions = append(definitions, t.define(c)); slices.Contains(t.Key, c.position) {
+			places = append(places, fmt.Sprint(recorded))
+		}
+		if c.Metadata == "" {
+			recorded++
+		}
 	}
-	options := map[string]string{}
-	for key, given := range defaults {
-		options[key] = quote(given)
+	for _, position := range t.Key {
+		key = append(key, identifier(t.Columns[position].Label()))
 	}
-	for _, key := range slices.Sorted(maps.Keys(r.Options)) {
-		options[key] = optionValue(r, key)
+	if definitions = append(definitions, more...); t.keyed {
+		definitions = append(definitions, "PRIMARY KEY ("+commas(key)+") NOT ENFORCED")
 	}
-	var list []string
-	for _, key := range slices.Sorted(maps.Keys(options)) {
-		list = append(list, quote(key)+" = "+options[key])
+	if t.keyOption != "" {
+		t.out[t.keyOption] = strings.Join(places, ";")
 	}
-	text += "WITH (" + commas(list) + ")"
-	if !slices.Contains(g.tables, text) {
+	text := "(" + commas(definitions) + ")\n  "
+	for _, position := range t.PartitionedBy {
+		if partition = append(partition, identifier(t.Columns[position].Label())); t.keyed && slices.Contains(t.Key, position) {
+			refuse(declareWithout, "a primary key with a column of PARTITIONED BY in %q", t.Name)
+		}
+	}
+	if len(partition) > 0 {
+		text += "PARTITIONED BY (" + commas(partition) + ") "
+	}
+	if text += t.clause(); !slices.Contains(g.tables, text) {
 		g.tables = append(g.tables, text)
 	}
 	return fmt.Sprint("t", slices.Index(g.tables, text)+1)
-}
-
-func optionValue(r *catalog.Relation, key string) string {
-	given := r.Options[key]
-	name, secret := catalog.SecretIn(given)
-	switch {
-	case !slices.Contains(sameOptions, key):
-		refuse("Declare the table without it.", "the option %q of %q", key, r.Name)
-	case secret:
-		return secretMark + name + secretMark
-	case key != "path" || strings.Contains(given, "://"):
-	case strings.ContainsAny(given, "*?[{"):
-		refuse("Name a folder, and choose its files with 'source.path.regex-pattern'.", "the glob in the path of %q", r.Name)
-	case !filepath.IsAbs(given):
-		given = filepath.Join(r.Dir, given)
-	}
-	return quote(given)
-}
-
-// kindNames has Flink's name for each kind that it can hold.
-var kindNames = map[changelog.Kind]string{
-	changelog.Bool: "BOOLEAN", changelog.Int2: "SMALLINT", changelog.Int4: "INT", changelog.Int8: "BIGINT",
-	changelog.Float4: "FLOAT", changelog.Float8: "DOUBLE", changelog.Numeric: "DECIMAL",
-	changelog.Unknown: "STRING", changelog.Text: "STRING", changelog.Varchar: "STRING",
-	changelog.Date: "DATE", changelog.Timestamp: "TIMESTAMP", changelog.TimestampTZ: "TIMESTAMP_LTZ",
 }

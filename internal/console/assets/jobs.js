@@ -132,7 +132,8 @@ export function jobsPage() {
         tile('Watermark lag', duration(job.watermark_lag), job.backlog_bytes >= 1 << 20 ? `backlog ${bytes(job.backlog_bytes)}` : `source lag ${duration(job.source_lag)}`),
         tile('Late rows', alarming(job.late_rows), ['bad rows: ', alarming(job.bad_rows)])),
       h('div', { class: 'halves wide' },
-        card('Operators', operators.length ? operatorGraph(job, operators, targets) : empty('The job has not run since the server started.')),
+        card('Operators', operators.length ? operatorGraph(job, operators, targets)
+          : empty(job.busy === null ? 'The job runs on the Flink cluster, whose own pages show its operators.' : 'The job has not run since the server started.')),
         h('div', { class: 'stack' }, checkpointCard(checkpoints), watermarks.length > 0 && card('Watermarks', table([
           ['Input', (w) => [w.relation, ' ', h('span', { class: 'muted' }, w.partition === w.relation ? '' : w.partition)], 'wrap'],
           ['Lag', (w) => (w.watermark === 'infinity' ? 'ended' : duration(w.lag)), 'num'], ['', (w) => [w.holding && badge('holding'), w.idle && badge('idle')]],
