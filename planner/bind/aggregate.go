@@ -82,7 +82,7 @@ func (s *scope) aggregation(c *ast.Call) *aggregation {
 		}
 	}
 	for i, arg := range a.direct {
-		if a.direct[i] = s.pass(p, arg, signature.Direct[i], expr.Implicit); len(expr.Columns(arg)) > 0 {
+		if a.direct[i] = s.pass(p, arg, signature.Direct[i], expr.Implicit); len(expr.Columns(arg)) > 0 && !a.varyingFraction() {
 			at(c.Args[i]).refuse("a direct argument of "+name+" that is not a constant", "Write the value into the statement, or pass it as a parameter.")
 		}
 	}
@@ -145,6 +145,15 @@ func (s *scope) aggregateCall(c *ast.Call) *expr.Expr {
 	if p, found := s.firstUse(s.uses[mark:], setFunctions); found {
 		p.fail(sqlerr.FeatureNotSupported, "aggregate function calls cannot contain set-returning function calls")
 	}
+	if a.varyingFraction() {
+		percentile := s.collectValues(a)
+		return percentile(s.addCall(owner, a))
+	}
+	return s.addCall(owner, a)
+}
+
+// addCall gives an aggregate to the level that it belongs to, and returns the column that stands for it.
+func (s *scope) addCall(owner *scope, a *aggregation) *expr.Expr {
 	call := a.call(func(e *expr.Expr) logical.ID { return owner.inputs.column(owner, e) })
 	i := slices.IndexFunc(owner.calls, func(known logical.AggregateCall) bool {
 		return slices.Equal(known.Call.Args, call.Args) && reflect.DeepEqual(known.Call, call)
@@ -153,7 +162,7 @@ func (s *scope) aggregateCall(c *ast.Call) *expr.Expr {
 		i, owner.calls = len(owner.calls), append(owner.calls, logical.AggregateCall{Column: s.ids.Column(call.Name, call.Type), Call: call})
 	}
 	checkOperands(len(owner.calls))
-	return s.lift(owner, owner.calls[i].Column, at(c))
+	return s.lift(owner, owner.calls[i].Column, at(a.source))
 }
 
 // owner returns the level that an aggregate belongs to: the innermost whose columns were used since mark.

@@ -236,7 +236,8 @@ func (t *commonTable) checkReference(n *logical.Node, where string) {
 func (s *scope) defineTables(body *logical.Node) *logical.Node {
 	for _, t := range slices.Backward(s.tables) {
 		if len(t.references) > 0 {
-			body = &logical.Node{Inputs: []*logical.Node{t.root, body}, With: &logical.With{Name: t.name, Columns: logical.IDsOf(t.columns)}}
+			with := &logical.With{Name: t.name, Columns: logical.IDsOf(t.columns), Materialized: t.source.Materialized}
+			body = &logical.Node{Inputs: []*logical.Node{t.root, body}, With: with}
 		}
 	}
 	return body

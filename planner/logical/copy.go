@@ -98,7 +98,8 @@ func (n *Node) Clone() *Node {
 		own(&c.TableFunction.Calls)
 		own(&c.TableFunction.Columns)
 	case n.With != nil:
-		c.With = &With{Name: n.With.Name, Columns: slices.Clone(n.With.Columns)}
+		c.With = clone(n.With)
+		own(&c.With.Columns)
 	case n.Ref != nil:
 		c.Ref = &Ref{Name: n.Ref.Name, Columns: slices.Clone(n.Ref.Columns)}
 	case n.Recursion != nil:

@@ -33,6 +33,8 @@ type Values struct {
 // Filter keeps the rows for which Condition is true.
 type Filter struct {
 	Condition *expr.Expr
+	// Fence is set by rewriting. No condition from above that may fail is moved below the node.
+	Fence bool `json:",omitempty"`
 }
 
 // Compute adds columns to those of its input. A binding cannot read another of the
@@ -158,6 +160,8 @@ type With struct {
 	Name ID
 	// Columns are those of the first input that a Ref sees.
 	Columns []ID
+	// Materialized says that its readers' conditions must not fail for a row that it does not have.
+	Materialized bool `json:",omitempty"`
 }
 
 // Ref reads an enclosing With, or the working table of an enclosing Recursion. It has no input.

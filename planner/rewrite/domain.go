@@ -18,16 +18,18 @@ type domain struct {
 	values *logical.Node
 	// carrying names the recursions whose working tables have gained the outer columns.
 	carrying logical.Set
+	// risky says that something in the tree may fail.
+	risky bool
 }
 
 // domainColumns maps each outer column to the column that holds its value in some tree.
 type domainColumns = map[logical.ID]logical.ID
 
-// newDomain returns what to use in place of left, and the domain of its rows that meet guard.
-func (r *rewriter) newDomain(left *logical.Node, outer logical.Set, guard *expr.Expr) (*logical.Node, *domain) {
+// newDomain returns what to use in place of left, and the domain for right of its rows that meet guard.
+func (r *rewriter) newDomain(left, right *logical.Node, outer logical.Set, guard *expr.Expr) (*logical.Node, *domain) {
 	left = r.shareable(left)
 	values := r.shareable(group(filter(left.Clone(), guard), outer.IDs()))
-	return left, &domain{rewriter: r, outer: outer, values: values}
+	return left, &domain{rewriter: r, outer: outer, values: values, risky: hasRisky(right)}
 }
 
 func (d *domain) instance() (*logical.Node, domainColumns) {
@@ -66,6 +68,8 @@ func (d *domain) push(n *logical.Node) (*logical.Node, domainColumns) {
 	case n.Recursion != nil:
 		d.carrying.Add(n.Recursion.Name)
 		return n, d.pushUnion(n, n.Recursion.From, &n.Recursion.Columns)
+	case n.Filter != nil && d.risky && n.ReadSet().Meets(d.outer):
+		return d.pushFilter(n)
 	case n.Ref != nil:
 		return n, d.extend(&n.Ref.Columns)
 	case n.Aggregate != nil && len(n.Aggregate.Keys) == 0:
@@ -82,6 +86,18 @@ func (d *domain) groupBy(n *logical.Node) domainColumns {
 	n.RenameReads(names)
 	partitionBy(n, renamed(d.outer.IDs(), names))
 	return names
+}
+
+// pushFilter keeps what may fail away from the rows that no outer row asks about.
+func (d *domain) pushFilter(n *logical.Node) (*logical.Node, domainColumns) {
+	var later []*expr.Expr
+	if guardsRisky(n, d.outer) {
+		var first []*expr.Expr
+		later, first = partition(expr.Conjuncts(n.Filter.Condition), func(e *expr.Expr) bool { return scalar.IsRisky(e) && !reading(d.outer)(e) })
+		n.Filter.Condition = scalar.And(first...)
+	}
+	names := d.groupBy(n)
+	return filter(fence(n), later...), names
 }
 
 func (d *domain) pushJoin(n *logical.Node) (*logical.Node, domainColumns) {

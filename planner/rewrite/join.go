@@ -136,7 +136,7 @@ func (g *joinGraph) flatten(n *logical.Node, above []*expr.Expr) []*expr.Expr {
 	case isInnerJoin(n):
 		above = append(scalar.Factor(n.Join.Condition), above...)
 		return g.flatten(n.Inputs[1], g.flatten(n.Inputs[0], above))
-	case n.Filter != nil && !scalar.IsVolatile(n.Filter.Condition):
+	case n.Filter != nil && !n.Filter.Fence && !scalar.IsVolatile(n.Filter.Condition):
 		return g.flatten(n.Inputs[0], append(scalar.Factor(n.Filter.Condition), above...))
 	case !isUnit(n):
 		g.inputs = append(g.inputs, joinInput{node: n, columns: n.OutputSet()})

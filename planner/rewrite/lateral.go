@@ -46,7 +46,7 @@ func (r *rewriter) lateral(kind logical.JoinKind, left, right *logical.Node, con
 	if pulled, conditions, ok := r.pull(right, outer); ok && guard == nil {
 		return logical.NewJoin(kind, left, pulled, scalar.And(append(conditions, condition)...))
 	}
-	left, d := r.newDomain(left, outer, guard)
+	left, d := r.newDomain(left, right, outer, guard)
 	right, names := d.push(right)
 	return logical.NewJoin(kind, left, right, scalar.And(d.same(nil, names), condition))
 }
@@ -78,7 +78,7 @@ func (r *rewriter) lateralTotal(left, total *logical.Node, outer logical.Set, gu
 			return r.joinGroups(left, total, scalar.And(conditions...))
 		}
 	}
-	left, d := r.newDomain(left, outer, guard)
+	left, d := r.newDomain(left, total, outer, guard)
 	names := d.groupBy(total)
 	return r.joinGroups(left, total, d.same(nil, names))
 }
@@ -142,7 +142,7 @@ func (r *rewriter) pull(n *logical.Node, outer logical.Set) (*logical.Node, []*e
 // pullAsKeys is pull for the input of a node that works on groups of rows. It succeeds
 // if each outer row selects whole groups, once those are split by keys.
 func (r *rewriter) pullAsKeys(n *logical.Node, outer logical.Set) (input *logical.Node, keys []logical.ID, pulled []*expr.Expr, ok bool) {
-	if input, pulled, ok = r.pull(n, outer); !ok {
+	if input, pulled, ok = r.pull(n, outer); !ok || n.Contains(func(n *logical.Node) bool { return guardsRisky(n, outer) }) {
 		return nil, nil, nil, false
 	}
 	inner := input.OutputSet()
@@ -160,6 +160,16 @@ func (r *rewriter) pullAsKeys(n *logical.Node, outer logical.Set) (input *logica
 		keys, pulled[i] = append(keys, key), equality.Expr()
 	}
 	return input, keys, pulled, true
+}
+
+// guardsRisky reports whether n is a filter in which a condition on the outer columns comes before one that may fail.
+func guardsRisky(n *logical.Node, outer logical.Set) bool {
+	if n.Filter == nil {
+		return false
+	}
+	conditions := expr.Conjuncts(n.Filter.Condition)
+	first := slices.IndexFunc(conditions, reading(outer))
+	return first >= 0 && slices.ContainsFunc(conditions[first+1:], func(e *expr.Expr) bool { return scalar.IsRisky(e) && !reading(outer)(e) })
 }
 
 // partitionBy makes a node that works on groups of rows treat each value of keys apart.

@@ -94,6 +94,9 @@ func (r *rewriter) inheritOrder(n *logical.Node) {
 func (r *rewriter) expandSort(n *logical.Node) *logical.Node {
 	offset, limit := r.bounds(n.Sort)
 	if offset == 0 && limit == nil {
+		if n.Sort.Offset != nil { // OFFSET 0 is how PostgreSQL's users keep conditions out of a subquery.
+			return fence(n.Inputs[0])
+		}
 		return n.Inputs[0]
 	}
 	if limit != nil && *limit == 0 {

@@ -21,7 +21,11 @@ func (r *rewriter) push(n *logical.Node, conditions []*expr.Expr) *logical.Node 
 	switch {
 	case n.Filter != nil:
 		staying, passing = partition(scalar.Factor(n.Filter.Condition), scalar.IsVolatile)
-		return filter(r.push(n.Inputs[0], append(passing, conditions...)), staying...)
+		if !n.Filter.Fence {
+			return filter(r.push(n.Inputs[0], append(passing, conditions...)), staying...)
+		}
+		risky, safe := partition(conditions, scalar.IsRisky)
+		return filter(r.push(n.Inputs[0], append(passing, safe...)), append(staying, risky...)...)
 	case n.Join != nil:
 		return r.pushJoin(n, conditions)
 	case n.SetOperation != nil:
@@ -55,6 +59,11 @@ func (r *rewriter) push(n *logical.Node, conditions []*expr.Expr) *logical.Node 
 		n.Inputs[i] = r.push(input, passing)
 	}
 	return filter(n, staying...)
+}
+
+// fence keeps the conditions that may fail from being pushed into n.
+func fence(n *logical.Node) *logical.Node {
+	return &logical.Node{Inputs: []*logical.Node{n}, Filter: &logical.Filter{Condition: expr.Bool(true), Fence: true}}
 }
 
 // followsClock reports whether e can change for a row that does not.

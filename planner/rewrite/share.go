@@ -40,6 +40,9 @@ func (r *rewriter) inline(n *logical.Node, tables map[logical.ID]*commonTable) *
 		if table.readers > 1 {
 			table.root = r.shareableColumns(table.root, logical.Pick(table.root.Output(), withoutRepeats(slices.Clone(table.columns))))
 		}
+		if n.With.Materialized {
+			table.root = fence(table.root)
+		}
 		return r.inline(n.Inputs[1], tables)
 	case n.Ref != nil && tables[n.Ref.Name] != nil:
 		table := tables[n.Ref.Name]

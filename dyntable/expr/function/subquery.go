@@ -20,6 +20,13 @@ func init() {
 				}
 				return 0, errPercentage
 			}))
+		f.add("checked_fraction", "A number from 0 to 1, and otherwise an error. Plans check a percentile's computed fraction with it.",
+			try1(tFloat8, tFloat8, func(fraction float64) (float64, *sqlerr.Error) {
+				if fraction >= 0 && fraction <= 1 {
+					return fraction, nil
+				}
+				return 0, sqlerr.New(sqlerr.NumericValueOutOfRange, "percentile value %g is not between 0 and 1", fraction)
+			}))
 		f.add("checked_limit", "A count that is not negative, and otherwise an error. Plans check a computed LIMIT with it.",
 			notNegative(sqlerr.New(sqlerr.InvalidRowCountInLimit, "LIMIT must not be negative")))
 		f.add("checked_offset", "The same as checked_limit, for OFFSET.",
