@@ -53,6 +53,9 @@ func (c client) connected() string {
 			SELECT coalesce(n.name, 'none'), count(*) FROM clicks c LEFT JOIN names FOR SYSTEM_TIME AS OF PROCTIME() n ON n.k = c.k GROUP BY 1
 			UNION ALL SELECT sku, units * price FROM stock JOIN prices USING (sku)
 			UNION ALL SELECT 'mean ' || CAST(mean AS TEXT), count(*) FROM (SELECT avg(units) AS mean FROM moves GROUP BY sku) m GROUP BY mean
+			UNION ALL (SELECT 'lowest', v FROM clicks ORDER BY v LIMIT 1)
+			UNION ALL (SELECT 'best', v FROM clicks ORDER BY k DESC NULLS LAST, v DESC LIMIT 1)
+			UNION ALL (SELECT 'top', v FROM clicks ORDER BY v / 7.0 DESC LIMIT 2)
 			UNION ALL SELECT 'least', min(units) FROM moves WHERE NOT EXISTS (SELECT FROM stock WHERE stock.sku = moves.sku);
 		INSERT INTO counts SELECT note, count(*) FROM clicks WHERE note IS NOT NULL GROUP BY note;
 		INSERT INTO means SELECT k, avg(v) FROM clicks WHERE k > 0 GROUP BY k;
@@ -72,9 +75,9 @@ func TestConnectorScripts(t *testing.T) {
 
 func checkConnectors(c client) {
 	job := c.connected()
-	c.WriteFile("clicks", `{"k": 1, "ts": "2024-03-01"}
-{"k": 2, "ts": "2024-03-01"}
-{"k": 2, "ts": "2024-03-01"}
+	c.WriteFile("clicks", `{"k": 1, "v": 9, "ts": "2024-03-01"}
+{"k": 2, "v": -3, "ts": "2024-03-01"}
+{"k": 2, "v": 70, "ts": "2024-03-01"}
 {"ts": "2024-03-01"}`)
 	c.WriteFile("stock", `{"data": [{"sku": "a", "units": "1"}, {"sku": "b", "units": "2"}, {"sku": "c", "units": "3"}], "type": "INSERT"}
 {"data": null, "isDdl": true, "type": "ALTER"}
@@ -90,5 +93,7 @@ func checkConnectors(c client) {
 {"sku": "a", "price": 10}`)
 	c.run(job)
 	c.run("CREATE TABLE written (label TEXT, amount NUMERIC) WITH (connector = 'filesystem', path = 'changes', format = 'debezium-json')")
-	c.same("the changes", strings.Join([]string{`("mean 1.00000000000000000000",2)`, `("row 2",2)`, "(a,50)", "(d,8)", "(least,1)", "(none,2)"}, "\n"), c.rows("written"))
+	c.same("the changes", strings.Join([]string{
+		`("mean 1.00000000000000000000",2)`, `("row 2",2)`, "(a,50)", "(best,70)", "(d,8)", "(least,1)", "(lowest,-3)", "(none,2)", "(top,)", "(top,70)",
+	}, "\n"), c.rows("written"))
 }

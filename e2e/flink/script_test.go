@@ -78,7 +78,6 @@ func TestRefusals(t *testing.T) {
 		sink + "SELECT lag(v) OVER (ORDER BY ts), sum(v) OVER (PARTITION BY k ORDER BY ts) FROM events":                "different windows",
 		sink + `SELECT l.id FROM events e JOIN newest FOR SYSTEM_TIME AS OF e.ts l ON l.k = e.v`:                       "keeps the last row of each key",
 		sink + "SELECT id FROM dated":                                                                                  `the option "json.date-order" of "dated"`,
-		sink + "SELECT id FROM events ORDER BY v, k LIMIT 1":                                                           "top-1 with several sort keys",
 		sink + "SELECT window_end FROM TUMBLE(TABLE events, DESCRIPTOR(ts), INTERVAL '5' SECOND, INTERVAL '1' SECOND)": "a window with an offset",
 		"CREATE JOB j WITH (engine = 'flink') AS INSERT INTO stored SELECT k FROM events":                              `writing the table "stored"`,
 		"CREATE JOB j WITH (engine = 'flink', on_error = 'skip') AS INSERT INTO hole SELECT k FROM events":             `the option "on_error"`,

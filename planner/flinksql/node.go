@@ -212,7 +212,7 @@ func (g *generator) window(w *logical.Window, in step) step {
 	values := in.columns.untimed()
 	for i, name := range []string{"window_start", "window_end", "window_time"}[:len(w.Columns)] {
 		// Flink's bounds never have a zone. The job's zone is UTC, so they are the same instants.
-		values[w.Columns[i].ID] = value{sql: name, kind: clock.kind, precision: 3, clock: name == "window_time"}
+		values[w.Columns[i].ID] = value{sql: name, kind: clock.kind, precision: 3, clock: name == "window_time", bound: name != "window_time"}
 	}
 	table := strings.TrimSpace(in.name + " " + in.columns.partitionBy(w.PartitionBy))
 	if len(w.PartitionBy) > 1 {
@@ -227,8 +227,6 @@ func (g *generator) topN(t *logical.TopN, in step) step {
 		refuse("Use row_number().", "a filter on %s()", t.Ranking)
 	case t.Offset != 0 || len(t.OrderBy) == 0:
 		refuse(runLocally, "top-N with an offset or without an order")
-	case t.Last == 1 && len(t.OrderBy) > 1:
-		refuse("Flink 2.2 does not retract the old winner. Order by one key.", "top-1 with several sort keys")
 	}
 	var order []string
 	for _, key := range t.OrderBy {
@@ -240,6 +238,27 @@ func (g *generator) topN(t *logical.TopN, in step) step {
 	if t.Rank != nil {
 		values[t.Rank.ID] = typed("place", t.Rank.Type)
 	}
-	return g.step(values, fmt.Sprintf("FROM (SELECT *, ROW_NUMBER() OVER (%sORDER BY %s) AS place FROM %s) WHERE place <= %d",
-		in.columns.partitionBy(t.PartitionBy), commas(order), in.name, t.Last))
+	ranked := func(last int64) string {
+		return fmt.Sprintf("FROM (SELECT *, ROW_NUMBER() OVER (%sORDER BY %s) AS place FROM %s) WHERE place <= %d",
+			in.columns.partitionBy(t.PartitionBy), commas(order), in.name, last)
+	}
+	if !mistakenForKeepFirst(t, in.columns) {
+		return g.step(values, ranked(t.Last))
+	}
+	// Flink would move a plain filter into the top-N, but not one that follows an aggregate.
+	if t.Rank != nil {
+		values[t.Rank.ID] = typed("MIN(place)", t.Rank.Type)
+	}
+	var all []string
+	for _, id := range slices.Sorted(maps.Keys(in.columns)) {
+		all = append(all, columnName(id))
+	}
+	return g.step(values, ranked(2)+" GROUP BY "+commas(all)+" HAVING MIN(place) = 1")
+}
+
+// mistakenForKeepFirst reports whether Flink 2.2 would take a top-N for keep-first deduplication, and so not retract an old winner.
+func mistakenForKeepFirst(t *logical.TopN, in scope) bool {
+	bounds := slices.DeleteFunc(slices.Clone(t.PartitionBy), func(id logical.ID) bool { return !in[id].bound })
+	first := t.OrderBy[0]
+	return t.Last == 1 && len(bounds) < 2 && (len(t.OrderBy) > 1 || !first.Descending && !in[first.Column].clock)
 }

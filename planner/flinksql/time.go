@@ -80,6 +80,10 @@ func (g *generator) calendar(e *expr.Expr, in scope) (_ value, known bool) {
 		return g.shift(name, arg(1), e.Args[0]), true
 	case "extract(text, T)", "extract(text, date)":
 		return g.extract(g.unit(e.Args[0], name, false), arg(1)), true
+	case "extract(text, interval)":
+		if span := e.Args[1]; g.unit(e.Args[0], name, false) == datetime.UnitEpoch && span.Name == "-" && len(span.Args) == 2 && span.Args[1].Type.Kind.IsTimestamp() {
+			return numeric("-", g.extract(datetime.UnitEpoch, g.expr(span.Args[0], in)), g.extract(datetime.UnitEpoch, g.expr(span.Args[1], in))), true
+		}
 	case "date_part(text, T)":
 		if unit := g.unit(e.Args[0], name, false); unit != datetime.UnitSecond {
 			return g.convert(g.extract(unit, arg(1)), e.Type, false), true

@@ -36,6 +36,8 @@ type value struct {
 	clock bool
 	// processing says that the clock is that of the machine.
 	processing bool
+	// bound marks the start or end of a window, for as long as Flink knows it as such.
+	bound bool
 	// framed marks the result of a window function.
 	framed bool
 	// earlier is the microseconds by which a constant interval has moved a time back.
@@ -130,7 +132,7 @@ func (v value) cast(sql string) string { return "CAST(" + sql + " AS " + v.flink
 
 // as returns another expression of v's type.
 func (v value) as(format string, args ...any) value {
-	v.sql, v.clock, v.earlier = fmt.Sprintf(format, args...), false, 0
+	v.sql, v.clock, v.bound, v.earlier = fmt.Sprintf(format, args...), false, false, 0
 	return v
 }
 

@@ -9,23 +9,25 @@ CREATE TEMPORARY TABLE t4 (`sku` STRING NOT NULL, `price` INT, PRIMARY KEY (`sku
   WITH ('connector' = 'upsert-kafka', 'key.format' = 'raw', 'properties.auto.offset.reset' = 'earliest', 'properties.bootstrap.servers' = 'HOST:PORT', 'properties.client.id' = '/prices', 'properties.isolation.level' = 'read_committed', 'properties.sasl.jaas.config' = 'org.apache.flink.kafka.shaded.org.apache.kafka.common.security.plain.PlainLoginModule required username="ann" password=********;', 'properties.sasl.mechanism' = 'PLAIN', 'properties.security.protocol' = 'SASL_PLAINTEXT', 'scan.bounded.mode' = 'latest-offset', 'topic' = 'prices', 'value.format' = 'pg', 'value.pg.syntax' = 'json', 'value.pg.zone' = 'UTC');
 CREATE TEMPORARY TABLE t5 (`sku` STRING, `units` INT)
   WITH ('connector' = 'kafka', 'format' = 'pg', 'pg.syntax' = 'maxwell-json', 'pg.zone' = 'UTC', 'properties.auto.offset.reset' = 'earliest', 'properties.bootstrap.servers' = 'HOST:PORT', 'properties.client.id' = '/moves', 'properties.isolation.level' = 'read_committed', 'properties.sasl.jaas.config' = 'org.apache.flink.kafka.shaded.org.apache.kafka.common.security.plain.PlainLoginModule required username="ann" password=********;', 'properties.sasl.mechanism' = 'PLAIN', 'properties.security.protocol' = 'SASL_PLAINTEXT', 'scan.bounded.mode' = 'latest-offset', 'scan.startup.mode' = 'earliest-offset', 'scan.topic-partition-discovery.interval' = '10000 ms', 'topic' = 'moves');
-CREATE TEMPORARY TABLE t6 (`sku` STRING NOT NULL, `units` STRING, PRIMARY KEY (`sku`) NOT ENFORCED)
+CREATE TEMPORARY TABLE t6 (`id` STRING, `k` STRING, `v` INT, `note` STRING, `ts` TIMESTAMP(3) NOT NULL, WATERMARK FOR `ts` AS (`ts` - INTERVAL '0 00:00:01.000' DAY(3) TO SECOND(3)))
+  WITH ('connector' = 'kafka', 'format' = 'pg', 'pg.syntax' = 'json', 'pg.zone' = 'UTC', 'properties.auto.offset.reset' = 'earliest', 'properties.bootstrap.servers' = 'HOST:PORT', 'properties.client.id' = '/clicks', 'properties.isolation.level' = 'read_committed', 'properties.sasl.jaas.config' = 'org.apache.flink.kafka.shaded.org.apache.kafka.common.security.plain.PlainLoginModule required username="ann" password=********;', 'properties.sasl.mechanism' = 'PLAIN', 'properties.security.protocol' = 'SASL_PLAINTEXT', 'scan.bounded.mode' = 'latest-offset', 'scan.startup.mode' = 'earliest-offset', 'scan.topic-partition-discovery.interval' = '10000 ms', 'topic' = 'clicks');
+CREATE TEMPORARY TABLE t7 (`id` STRING, `k` INT, `v` INT, `note` STRING, `ts` TIMESTAMP(3) NOT NULL, WATERMARK FOR `ts` AS (`ts` - INTERVAL '0 00:00:01.000' DAY(3) TO SECOND(3)))
+  WITH ('connector' = 'kafka', 'format' = 'pg', 'pg.syntax' = 'json', 'pg.zone' = 'UTC', 'properties.auto.offset.reset' = 'earliest', 'properties.bootstrap.servers' = 'HOST:PORT', 'properties.client.id' = '/clicks', 'properties.isolation.level' = 'read_committed', 'properties.sasl.jaas.config' = 'org.apache.flink.kafka.shaded.org.apache.kafka.common.security.plain.PlainLoginModule required username="ann" password=********;', 'properties.sasl.mechanism' = 'PLAIN', 'properties.security.protocol' = 'SASL_PLAINTEXT', 'scan.bounded.mode' = 'latest-offset', 'scan.startup.mode' = 'earliest-offset', 'scan.topic-partition-discovery.interval' = '10000 ms', 'topic' = 'clicks');
+CREATE TEMPORARY TABLE t8 (`sku` STRING NOT NULL, `units` STRING, PRIMARY KEY (`sku`) NOT ENFORCED)
   WITH ('connector' = 'kafka', 'properties.auto.offset.reset' = 'earliest', 'properties.bootstrap.servers' = 'HOST:PORT', 'properties.client.id' = '/stock', 'properties.isolation.level' = 'read_committed', 'properties.sasl.jaas.config' = 'org.apache.flink.kafka.shaded.org.apache.kafka.common.security.plain.PlainLoginModule required username="ann" password=********;', 'properties.sasl.mechanism' = 'PLAIN', 'properties.security.protocol' = 'SASL_PLAINTEXT', 'scan.bounded.mode' = 'latest-offset', 'scan.startup.mode' = 'earliest-offset', 'scan.topic-partition-discovery.interval' = '10000 ms', 'topic' = 'stock', 'value.format' = 'pg', 'value.pg.key' = '0', 'value.pg.syntax' = 'canal-json', 'value.pg.zone' = 'UTC');
-CREATE TEMPORARY TABLE t7 (`Label` STRING, `amount` DECIMAL(19, 0))
-  WITH ('connector' = 'kafka', 'format' = 'pg', 'key.fields' = 'Label', 'key.format' = 'pg', 'key.pg.syntax' = 'json', 'key.pg.zone' = 'UTC', 'pg.syntax' = 'debezium-json', 'pg.zone' = 'UTC', 'properties.bootstrap.servers' = 'HOST:PORT', 'properties.client.id' = '/changes', 'properties.sasl.jaas.config' = 'org.apache.flink.kafka.shaded.org.apache.kafka.common.security.plain.PlainLoginModule required username="ann" password=********;', 'properties.sasl.mechanism' = 'PLAIN', 'properties.security.protocol' = 'SASL_PLAINTEXT', 'properties.transaction.timeout.ms' = '900000', 'sink.delivery-guarantee' = 'exactly-once', 'sink.transactional-id-prefix' = 'streamsql-JOB-7', 'topic' = 'changes');
-CREATE TEMPORARY TABLE t8 (`id` STRING, `k` STRING, `v` STRING, `note` STRING, `ts` TIMESTAMP(3) NOT NULL, WATERMARK FOR `ts` AS (`ts` - INTERVAL '0 00:00:01.000' DAY(3) TO SECOND(3)))
+CREATE TEMPORARY TABLE t9 (`Label` STRING, `amount` DECIMAL(19, 0))
+  WITH ('connector' = 'kafka', 'format' = 'pg', 'key.fields' = 'Label', 'key.format' = 'pg', 'key.pg.syntax' = 'json', 'key.pg.zone' = 'UTC', 'pg.syntax' = 'debezium-json', 'pg.zone' = 'UTC', 'properties.bootstrap.servers' = 'HOST:PORT', 'properties.client.id' = '/changes', 'properties.sasl.jaas.config' = 'org.apache.flink.kafka.shaded.org.apache.kafka.common.security.plain.PlainLoginModule required username="ann" password=********;', 'properties.sasl.mechanism' = 'PLAIN', 'properties.security.protocol' = 'SASL_PLAINTEXT', 'properties.transaction.timeout.ms' = '900000', 'sink.delivery-guarantee' = 'exactly-once', 'sink.transactional-id-prefix' = 'streamsql-JOB-9', 'topic' = 'changes');
+CREATE TEMPORARY TABLE t10 (`id` STRING, `k` STRING, `v` STRING, `note` STRING, `ts` TIMESTAMP(3) NOT NULL, WATERMARK FOR `ts` AS (`ts` - INTERVAL '0 00:00:01.000' DAY(3) TO SECOND(3)))
   WITH ('connector' = 'kafka', 'format' = 'pg', 'pg.syntax' = 'json', 'pg.zone' = 'UTC', 'properties.auto.offset.reset' = 'earliest', 'properties.bootstrap.servers' = 'HOST:PORT', 'properties.client.id' = '/clicks', 'properties.isolation.level' = 'read_committed', 'properties.sasl.jaas.config' = 'org.apache.flink.kafka.shaded.org.apache.kafka.common.security.plain.PlainLoginModule required username="ann" password=********;', 'properties.sasl.mechanism' = 'PLAIN', 'properties.security.protocol' = 'SASL_PLAINTEXT', 'scan.bounded.mode' = 'latest-offset', 'scan.startup.mode' = 'earliest-offset', 'scan.topic-partition-discovery.interval' = '10000 ms', 'topic' = 'clicks');
-CREATE TEMPORARY TABLE t9 (`note` STRING NOT NULL, `n` BIGINT, PRIMARY KEY (`note`) NOT ENFORCED)
+CREATE TEMPORARY TABLE t11 (`note` STRING NOT NULL, `n` BIGINT, PRIMARY KEY (`note`) NOT ENFORCED)
   WITH ('connector' = 'upsert-kafka', 'key.format' = 'raw', 'properties.bootstrap.servers' = 'HOST:PORT', 'properties.client.id' = '/counts', 'properties.sasl.jaas.config' = 'org.apache.flink.kafka.shaded.org.apache.kafka.common.security.plain.PlainLoginModule required username="ann" password=********;', 'properties.sasl.mechanism' = 'PLAIN', 'properties.security.protocol' = 'SASL_PLAINTEXT', 'sink.delivery-guarantee' = 'at-least-once', 'topic' = 'counts', 'value.format' = 'pg', 'value.pg.syntax' = 'json', 'value.pg.zone' = 'UTC');
-CREATE TEMPORARY TABLE t10 (`id` STRING, `k` INT, `v` INT, `note` STRING, `ts` TIMESTAMP(3) NOT NULL, WATERMARK FOR `ts` AS (`ts` - INTERVAL '0 00:00:01.000' DAY(3) TO SECOND(3)))
-  WITH ('connector' = 'kafka', 'format' = 'pg', 'pg.syntax' = 'json', 'pg.zone' = 'UTC', 'properties.auto.offset.reset' = 'earliest', 'properties.bootstrap.servers' = 'HOST:PORT', 'properties.client.id' = '/clicks', 'properties.isolation.level' = 'read_committed', 'properties.sasl.jaas.config' = 'org.apache.flink.kafka.shaded.org.apache.kafka.common.security.plain.PlainLoginModule required username="ann" password=********;', 'properties.sasl.mechanism' = 'PLAIN', 'properties.security.protocol' = 'SASL_PLAINTEXT', 'scan.bounded.mode' = 'latest-offset', 'scan.startup.mode' = 'earliest-offset', 'scan.topic-partition-discovery.interval' = '10000 ms', 'topic' = 'clicks');
-CREATE TEMPORARY TABLE t11 (`k` INT NOT NULL, `mean` VARCHAR(2000000000), PRIMARY KEY (`k`) NOT ENFORCED)
+CREATE TEMPORARY TABLE t12 (`k` INT NOT NULL, `mean` VARCHAR(2000000000), PRIMARY KEY (`k`) NOT ENFORCED)
   WITH ('connector' = 'jdbc', 'password' = '********', 'table-name' = '"means"', 'url' = 'jdbc:postgresql://HOST:PORT/postgres?sslmode=prefer&stringtype=unspecified', 'username' = 'postgres');
 CREATE TEMPORARY VIEW v1 AS WITH
   q1 AS (SELECT `k` AS c6, `name` AS c7 FROM t2)
 SELECT * FROM q1;
 EXECUTE STATEMENT SET BEGIN
-INSERT INTO t7 WITH
+INSERT INTO t9 WITH
   q1 AS (SELECT `k` AS c2, `ts` AS c5 FROM t1),
   q2 AS (SELECT c2, c5, c6, c7 FROM (SELECT *, PROCTIME() AS arrival FROM q1) AS q1 LEFT JOIN v1 FOR SYSTEM_TIME AS OF q1.arrival ON (c6 = c2)),
   q3 AS (SELECT c2, c5, c6, c7, CASE WHEN c7 IS NOT NULL THEN CAST(c7 AS STRING) WHEN CAST('none' AS STRING) IS NOT NULL THEN CAST(CAST('none' AS STRING) AS STRING) END AS c9 FROM q2),
@@ -39,21 +41,31 @@ INSERT INTO t7 WITH
   q11 AS (SELECT c18, pg_numeric('/', CAST(SUM(CAST(c19 AS BIGINT)) AS STRING), CAST(COUNT(c19) AS STRING)) AS c20 FROM q10 GROUP BY c18),
   q12 AS (SELECT MIN(c20) AS c20, COUNT(*) AS c21 FROM q11 GROUP BY pg_numeric_key(c20)),
   q13 AS (SELECT c20, c21, CAST((CAST('mean ' AS STRING) || CAST(c20 AS STRING)) AS STRING) AS c22 FROM q12),
-  q14 AS (SELECT `sku` AS c25, `units` AS c26 FROM t5),
-  q15 AS (SELECT `sku` AS c27 FROM t6),
-  q16 AS (SELECT c25, c26 FROM q14 WHERE NOT EXISTS (SELECT 1 FROM q15 WHERE (c27 = c25))),
-  q17 AS (SELECT MIN(c26) AS c30 FROM q16),
-  q18 AS (SELECT c30, CAST('least' AS STRING) AS c34, CAST(c30 AS BIGINT) AS c35 FROM q17),
-  q19 AS (SELECT CAST(c9 AS STRING) AS c32, CAST(c8 AS BIGINT) AS c33 FROM q4 UNION ALL SELECT CAST(c10 AS STRING) AS c32, CAST(c17 AS BIGINT) AS c33 FROM q9 UNION ALL SELECT CAST(c22 AS STRING) AS c32, CAST(c21 AS BIGINT) AS c33 FROM q13 UNION ALL SELECT CAST(c34 AS STRING) AS c32, CAST(c35 AS BIGINT) AS c33 FROM q18),
-  q20 AS (SELECT c32, c33, CAST(c33 AS DECIMAL(19, 0)) AS c36 FROM q19)
-SELECT CAST(c32 AS STRING), CAST(c36 AS DECIMAL(19, 0)) FROM q20;
-INSERT INTO t9 WITH
-  q1 AS (SELECT `note` AS c4, `ts` AS c5 FROM t8),
+  q14 AS (SELECT `v` AS c27, `ts` AS c29 FROM t6),
+  q15 AS (SELECT c27, c29 FROM (SELECT *, ROW_NUMBER() OVER (ORDER BY c27 ASC NULLS LAST) AS place FROM q14) WHERE place <= 2 GROUP BY c27, c29 HAVING MIN(place) = 1),
+  q16 AS (SELECT c27, c29, CAST('lowest' AS STRING) AS c33, CAST(c27 AS BIGINT) AS c34 FROM q15),
+  q17 AS (SELECT `k` AS c36, `v` AS c37, `ts` AS c39 FROM t7),
+  q18 AS (SELECT c36, c37, c39 FROM (SELECT *, ROW_NUMBER() OVER (ORDER BY c36 DESC NULLS LAST, c37 DESC NULLS FIRST) AS place FROM q17) WHERE place <= 2 GROUP BY c36, c37, c39 HAVING MIN(place) = 1),
+  q19 AS (SELECT c36, c37, c39, CAST('best' AS STRING) AS c43, CAST(c37 AS BIGINT) AS c44 FROM q18),
+  q20 AS (SELECT `v` AS c47, `ts` AS c49 FROM t6),
+  q21 AS (SELECT c47, c49, pg_numeric('/', CAST(CAST(c47 AS DECIMAL(10, 0)) AS STRING), CAST(CAST(7.0 AS DECIMAL(2, 1)) AS STRING)) AS c51 FROM q20),
+  q22 AS (SELECT c47, c49, c51 FROM (SELECT *, ROW_NUMBER() OVER (ORDER BY pg_numeric_key(c51) DESC NULLS FIRST) AS place FROM q21) WHERE place <= 2),
+  q23 AS (SELECT c47, c49, c51, CAST('top' AS STRING) AS c54, CAST(c47 AS BIGINT) AS c55 FROM q22),
+  q24 AS (SELECT `sku` AS c56, `units` AS c57 FROM t5),
+  q25 AS (SELECT `sku` AS c58 FROM t8),
+  q26 AS (SELECT c56, c57 FROM q24 WHERE NOT EXISTS (SELECT 1 FROM q25 WHERE (c58 = c56))),
+  q27 AS (SELECT MIN(c57) AS c61 FROM q26),
+  q28 AS (SELECT c61, CAST('least' AS STRING) AS c65, CAST(c61 AS BIGINT) AS c66 FROM q27),
+  q29 AS (SELECT CAST(c9 AS STRING) AS c63, CAST(c8 AS BIGINT) AS c64 FROM q4 UNION ALL SELECT CAST(c10 AS STRING) AS c63, CAST(c17 AS BIGINT) AS c64 FROM q9 UNION ALL SELECT CAST(c22 AS STRING) AS c63, CAST(c21 AS BIGINT) AS c64 FROM q13 UNION ALL SELECT CAST(c33 AS STRING) AS c63, CAST(c34 AS BIGINT) AS c64 FROM q16 UNION ALL SELECT CAST(c43 AS STRING) AS c63, CAST(c44 AS BIGINT) AS c64 FROM q19 UNION ALL SELECT CAST(c54 AS STRING) AS c63, CAST(c55 AS BIGINT) AS c64 FROM q23 UNION ALL SELECT CAST(c65 AS STRING) AS c63, CAST(c66 AS BIGINT) AS c64 FROM q28),
+  q30 AS (SELECT c63, c64, CAST(c64 AS DECIMAL(19, 0)) AS c67 FROM q29)
+SELECT CAST(c63 AS STRING), CAST(c67 AS DECIMAL(19, 0)) FROM q30;
+INSERT INTO t11 WITH
+  q1 AS (SELECT `note` AS c4, `ts` AS c5 FROM t10),
   q2 AS (SELECT c4, c5 FROM q1 WHERE (c4 IS NOT NULL)),
   q3 AS (SELECT c4, COUNT(*) AS c6 FROM q2 GROUP BY c4)
 SELECT CAST(CASE WHEN pg_present(c4 IS NOT NULL, 'note') THEN c4 END AS STRING), CAST(c6 AS BIGINT) FROM q3;
-INSERT INTO t11 WITH
-  q1 AS (SELECT `k` AS c2, `v` AS c3, `ts` AS c5 FROM t10),
+INSERT INTO t12 WITH
+  q1 AS (SELECT `k` AS c2, `v` AS c3, `ts` AS c5 FROM t7),
   q2 AS (SELECT c2, c3, c5 FROM q1 WHERE (c2 > CAST(0 AS INT))),
   q3 AS (SELECT c2, pg_numeric('/', CAST(SUM(CAST(c3 AS BIGINT)) AS STRING), CAST(COUNT(c3) AS STRING)) AS c6 FROM q2 GROUP BY c2)
 SELECT CAST(CASE WHEN pg_present(c2 IS NOT NULL, 'k') THEN c2 END AS INT), CAST(c6 AS VARCHAR(2000000000)) FROM q3;
