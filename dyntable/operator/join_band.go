@@ -16,8 +16,8 @@ import (
 //
 //	level (2) | the sort key of its low end
 //
-// where the level is one more than the number of leading bits that its two ends share. A range that reaches
-// up to x has a low end that is not below the same bits of x, so each level is one run to read.
+// Take sort keys as binary fractions. The level is n+1 for a range that is narrower than 2⁻ⁿ, and at least half
+// that wide. If it reaches up to x, its low end is above x - 2⁻ⁿ, so each level is one run to read.
 // A single value has the last level, and a row whose range cannot be computed has level 0 and no key.
 //
 // An append-only side first puts its rows in a list, which is cheaper, and most keys never have enough
@@ -161,7 +161,8 @@ func (b *band) searchSet(i int, set state.Set) (err error) {
 			}
 			level, b.start = level+1, appendLevelStart(b.start[:0], level+1, low)
 		}
-		if bytes.Compare(item.Key, b.start) < 0 {
+		// A key that begins the start is no match either, but a search from there might find it again.
+		if bytes.Compare(item.Key, b.start) < 0 && !bytes.HasPrefix(b.start, item.Key) {
 			skipped++
 			return skipped < maxSkipped
 		}
@@ -178,13 +179,21 @@ func (b *band) searchSet(i int, set state.Set) (err error) {
 // appendLevelStart appends the least order that a row of a level can have, if it reaches up to low.
 func appendLevelStart(dst []byte, level int, low []byte) []byte {
 	dst = binary.BigEndian.AppendUint16(dst, uint16(level))
-	switch shared := level - 1; {
-	case level == 0:
+	switch {
+	case level <= 1:
 		return dst
-	case level == pointLevel || shared/8 >= len(low):
+	case level == pointLevel:
 		return append(dst, low...)
-	default:
-		dst = append(dst, low[:shared/8]...)
-		return append(dst, low[shared/8]&^(0xff>>(shared%8)))
 	}
+	bit := level - 2
+	for dst = append(dst, low...); len(dst) <= levelSize+bit/8; {
+		dst = append(dst, 0)
+	}
+	for at, unit := levelSize+bit/8, byte(0x80>>(bit%8)); at >= levelSize; at, unit = at-1, 1 {
+		borrows := dst[at] < unit
+		if dst[at] -= unit; !borrows {
+			return dst
+		}
+	}
+	return dst[:levelSize]
 }

@@ -62,12 +62,27 @@ func (r *ranges) order(i int) []byte {
 	case len(low) == 0:
 		low = high
 	case bytes.Compare(low, high) < 0:
-		n := 0
-		for low[n] == high[n] {
-			n++
-		}
-		level = min(8*n+bits.LeadingZeros8(low[n]^high[n])+1, pointLevel-1)
+		level = min(leadingZeros(low, high)+1, pointLevel-1)
 	}
 	r.sorted = append(binary.BigEndian.AppendUint16(r.sorted[:0], uint16(level)), low...)
 	return r.sorted
+}
+
+// leadingZeros counts the zero bits that begin high - low, when both are read as binary fractions.
+func leadingZeros(low, high []byte) int {
+	length := max(len(low), len(high))
+	zeros, borrow := 8*length, 0
+	for at := length - 1; at >= 0; at-- {
+		difference := -borrow
+		if at < len(high) {
+			difference += int(high[at])
+		}
+		if at < len(low) {
+			difference -= int(low[at])
+		}
+		if borrow = difference >> 8 & 1; byte(difference) != 0 {
+			zeros = 8*at + bits.LeadingZeros8(byte(difference))
+		}
+	}
+	return zeros
 }
