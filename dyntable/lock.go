@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"streamsql/changelog"
-	"streamsql/dyntable/table"
 	"streamsql/internal/catalog"
 )
 
@@ -30,8 +29,10 @@ func (s *Statement) Lock(id catalog.ID, b *changelog.Batch) error {
 // lock takes the first claim that the removal of a row would.
 func (w *tableWrites) lock(ctx context.Context, b *changelog.Batch, i int) error {
 	for k := range w.keys {
-		if index := &w.keys[k]; !table.HasNull(b, index.Columns, i) {
-			_, held, err := w.claim(ctx, w.keyOf(index, b, i))
+		if has, err := w.setKey(&w.keys[k], b, i); err != nil {
+			return err
+		} else if has {
+			_, held, err := w.claim(ctx, w.key)
 			if err == nil && w.mayBeStale() && held.row() == untouched && w.table.Copies(b, i, 1) == 0 {
 				return errStale
 			}

@@ -82,12 +82,12 @@ func (s *Statement) holdAll(id, index catalog.ID, keys *changelog.Batch, kind by
 	if err != nil {
 		return nil, err
 	}
-	order := catalog.Index{ID: index, Columns: leading(len(keys.Cols))}
+	order := &table.Keyer{Index: catalog.Index{ID: index, Columns: leading(len(keys.Cols))}}
 	w.tx.engine.claiming.Lock()
 	defer w.tx.engine.claiming.Unlock()
 	var previous []byte
 	for i := range keys.Len() {
-		if bytes.Equal(w.keyOf(&order, keys, i), previous) {
+		if has, _ := w.setKey(order, keys, i); !has || bytes.Equal(w.key, previous) { // Only an expression can fail.
 			continue
 		}
 		if err := w.hold(s.ctx, kind); err != nil {

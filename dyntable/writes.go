@@ -23,7 +23,7 @@ type tableWrites struct {
 	table *table.Table
 	// layout is the definition that the changes have been checked against, and keys are its unique keys.
 	layout  *table.Layout
-	keys    []catalog.Index
+	keys    []table.Keyer
 	changes []change
 	// bytes is the size of the changes.
 	bytes int64
@@ -60,13 +60,13 @@ func newTableWrites(t *Tx, r *relation) *tableWrites {
 }
 
 // uniqueKeys returns the unique indexes, after the primary key as one with the ID 0.
-func uniqueKeys(r *catalog.Relation) (keys []catalog.Index) {
+func uniqueKeys(r *catalog.Relation) (keys []table.Keyer) {
 	if r.Keyed {
-		keys = append(keys, catalog.Index{Name: r.KeyName, Columns: r.Key})
+		keys = append(keys, table.Keyer{Index: catalog.Index{Name: r.KeyName, Columns: r.Key}})
 	}
 	for _, index := range r.Indexes {
 		if index.Unique {
-			keys = append(keys, index)
+			keys = append(keys, table.Keyer{Index: index})
 		}
 	}
 	return keys
@@ -77,7 +77,7 @@ var errRulesChanged = errors.New("a table's constraints have changed")
 // outdated reports whether the table has gained or lost a column, a NOT NULL or a unique index.
 func (w *tableWrites) outdated() bool {
 	was, is := w.layout.Relation, w.table.Layout().Relation
-	sameKey := func(a, b catalog.Index) bool { return a.ID == b.ID }
+	sameKey := func(a, b table.Keyer) bool { return a.ID == b.ID }
 	sameColumn := func(a, b catalog.Column) bool { return a.NotNull == b.NotNull && a.Dropped == b.Dropped }
 	return w.rechecking ||
 		was != is && (!slices.EqualFunc(w.keys, uniqueKeys(is), sameKey) || !slices.EqualFunc(was.Columns, is.Columns, sameColumn))
@@ -213,10 +213,10 @@ func (w *tableWrites) checkValues(b *changelog.Batch, adds bool) error {
 	return nil
 }
 
-// keyOf makes w.key an index's ID and then the key that it gives row i of b.
-func (w *tableWrites) keyOf(index *catalog.Index, b *changelog.Batch, i int) []byte {
-	w.key = table.AppendKey(binary.LittleEndian.AppendUint32(w.key[:0], uint32(index.ID)), b, index.Columns, i)
-	return w.key
+// setKey makes w.key an index's ID and then the key that it gives row i of b, if it has one.
+func (w *tableWrites) setKey(index *table.Keyer, b *changelog.Batch, i int) (has bool, err error) {
+	w.key, has, err = index.Append(binary.LittleEndian.AppendUint32(w.key[:0], uint32(index.ID)), b, i)
+	return has, err
 }
 
 // warm starts loading the places of a batch's claims, so that their cache misses overlap.
@@ -226,7 +226,9 @@ func (w *tableWrites) warm(b *changelog.Batch) {
 	}
 	w.hashes = w.hashes[:0]
 	for i := range b.Len() {
-		w.hashes = append(w.hashes, state.HashOf(w.keyOf(&w.keys[0], b, i)))
+		if has, _ := w.setKey(&w.keys[0], b, i); has { // An error is met again.
+			w.hashes = append(w.hashes, state.HashOf(w.key))
+		}
 	}
 	w.claims.Warm(w.hashes)
 }
@@ -246,10 +248,12 @@ func (w *tableWrites) set(id state.ID, held claim, c change, row ownRow) {
 func (w *tableWrites) add(ctx context.Context, c change, i int) error {
 	for k := range w.keys {
 		index := &w.keys[k]
-		if table.HasNull(c.Batch, index.Columns, i) {
+		if has, err := w.setKey(index, c.Batch, i); err != nil {
+			return err
+		} else if !has {
 			continue
 		}
-		id, held, err := w.claim(ctx, w.keyOf(index, c.Batch, i))
+		id, held, err := w.claim(ctx, w.key)
 		if err != nil {
 			return err
 		}
@@ -258,7 +262,7 @@ func (w *tableWrites) add(ctx context.Context, c change, i int) error {
 			w.row, taken = w.table.Find(w.row[:0], index.ID, w.key[4:])
 		}
 		if taken {
-			return w.layout.DuplicateKey(index.Name, index.Columns, c.Batch, i, time.UTC)
+			return index.Duplicate(w.layout.Relation, c.Batch, i)
 		}
 		w.set(id, held, c, ownRowAt(len(w.changes)-1, i))
 	}
@@ -269,10 +273,12 @@ func (w *tableWrites) remove(ctx context.Context, c change, i int) error {
 	identified := false
 	for k := range w.keys {
 		index := &w.keys[k]
-		if table.HasNull(c.Batch, index.Columns, i) {
+		if has, err := w.setKey(index, c.Batch, i); err != nil {
+			return err
+		} else if !has {
 			continue
 		}
-		id, held, err := w.claim(ctx, w.keyOf(index, c.Batch, i))
+		id, held, err := w.claim(ctx, w.key)
 		if err != nil {
 			return err
 		}
@@ -305,13 +311,16 @@ func (w *tableWrites) mayBeStale() bool { return !w.rechecking && w.removedAt.Lo
 
 // find claims a key, and returns its row as the transaction has it, or nil. The row is lent.
 func (w *tableWrites) find(ctx context.Context, index catalog.ID, b *changelog.Batch, i int) ([]byte, error) {
-	k := slices.IndexFunc(w.keys, func(key catalog.Index) bool { return key.ID == index })
+	k := slices.IndexFunc(w.keys, func(key table.Keyer) bool { return key.ID == index })
 	if k < 0 {
 		return nil, errRedefined
 	}
+	if has, err := w.setKey(&w.keys[k], b, i); !has {
+		return nil, err
+	}
 	w.tx.engine.claiming.Lock()
 	defer w.tx.engine.claiming.Unlock()
-	_, held, err := w.claim(ctx, w.keyOf(&w.keys[k], b, i))
+	_, held, err := w.claim(ctx, w.key)
 	found := false
 	switch {
 	case err != nil || held.row() == vacated:

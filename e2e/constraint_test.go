@@ -112,8 +112,10 @@ func TestForeignKeysWait(t *testing.T) {
 		t.Fatal(err)
 	}
 
+	expect(t, first, "CREATE UNIQUE INDEX ON p (abs(id)) WHERE n > 0")
 	server.Restart()
 	first = server.Connect().PgConn()
+	expectFailure(t, first, "INSERT INTO p VALUES (-4, 1)", "23505")
 	expectCode(t, copyIn(t, first, "COPY kept FROM STDIN", "4\n5\n"), "23503")
 	expect(t, first, "CREATE TABLE tree (id int PRIMARY KEY, up int REFERENCES tree)")
 	var rows strings.Builder
@@ -188,4 +190,22 @@ func TestWritesThatMissedADefinitionFail(t *testing.T) {
 	writer = server.Connect().PgConn()
 	expect(t, writer, "INSERT INTO p VALUES (3, 3); SELECT sum(v) FROM p", "4")
 	expectFailure(t, writer, "DELETE FROM p", "23503")
+}
+
+func TestAdvisoryLocks(t *testing.T) {
+	t.Parallel()
+	server := testserver.Start(t)
+	first, second := server.Connect().PgConn(), server.Connect().PgConn()
+	expect(t, first, "SELECT pg_try_advisory_lock(1), pg_try_advisory_lock(1), pg_try_advisory_lock_shared(2)", "t t t")
+	expect(t, second, "SELECT pg_try_advisory_lock(1), pg_try_advisory_lock(0, 1), pg_try_advisory_lock_shared(2), pg_try_advisory_lock(2)", "f t t f")
+	expect(t, first, "SELECT pg_advisory_unlock(1), pg_advisory_unlock(3)", "t f")
+	expectFailure(t, second, "SET LOCAL lock_timeout = '10ms'; SELECT pg_advisory_lock(1)", "55P03")
+
+	expect(t, first, "BEGIN; SELECT pg_try_advisory_xact_lock(5)", "t")
+	taken := expectWaiting(t, second, "SELECT pg_advisory_xact_lock(5), pg_advisory_lock(1)")
+	expect(t, first, "COMMIT")
+	if err := errors.Join(first.Close(t.Context()), <-taken); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, server.Connect().PgConn(), "SELECT pg_try_advisory_lock(5), pg_try_advisory_lock(1)", "t f")
 }

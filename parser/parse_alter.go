@@ -115,8 +115,14 @@ func (p *parser) dropAction() ast.AlterAction {
 }
 
 func (p *parser) alterColumn(at ast.Pos) ast.AlterAction {
-	if p.is("constraint") {
-		p.refuse(at, "ALTER CONSTRAINT", "Drop the constraint, and add it again.")
+	if p.accept("constraint") {
+		a := &ast.AlterConstraint{Pos: at, Name: p.ident(), Deferrable: p.accept("deferrable")}
+		if !a.Deferrable && !p.acceptSeq("not", "deferrable") && !p.is("initially") {
+			p.refuse(at, "this form of ALTER CONSTRAINT", "Drop the constraint, and add it again.")
+		}
+		a.Deferred = p.accept("initially") && p.expectAny("deferred", "immediate") == "deferred"
+		a.Deferrable = a.Deferrable || a.Deferred
+		return a
 	}
 	p.accept("column")
 	column := p.ident()

@@ -186,7 +186,8 @@ func (p *parser) createIndex(s *ast.CreateIndex) ast.Statement {
 
 func (p *parser) indexKey() ast.IndexKey {
 	key := p.sourceExpr()
-	if p.tok.isName() && !p.is("nulls") {
+	// These order text by its bytes, as every index does.
+	if p.acceptAny("text_pattern_ops", "varchar_pattern_ops", "bpchar_pattern_ops", "text_ops", "varchar_ops") == "" && p.tok.isName() && !p.is("nulls") {
 		p.refuse(p.pos(), "an operator class", operatorClassHint)
 	}
 	return ast.IndexKey{OrderItem: p.ordering(key.Expr), Text: key.Text}

@@ -57,7 +57,13 @@ func (p *parser) onConflict() *ast.OnConflict {
 	p.expect("on", "conflict")
 	switch {
 	case p.is("("):
-		c.Columns = parenList(p, (*parser).conflictColumn)
+		for _, key := range parenList(p, (*parser).indexKey) {
+			if column, ok := key.Expr.(*ast.ColumnRef); ok && len(column.Parts) == 1 {
+				c.Columns = append(c.Columns, column.Parts[0])
+			} else {
+				c.Exprs = append(c.Exprs, key.Expr)
+			}
+		}
 		c.TargetWhere = p.exprAfter("where")
 	case p.accept("on"):
 		p.expect("constraint")
@@ -69,22 +75,10 @@ func (p *parser) onConflict() *ast.OnConflict {
 	}
 	p.expect("update")
 	c.Set, c.Where = p.assignments(), p.exprAfter("where")
-	if c.Columns == nil && c.Constraint.Name == "" {
+	if c.Columns == nil && c.Exprs == nil && c.Constraint.Name == "" {
 		p.failAt(c.Pos, "ON CONFLICT DO UPDATE requires inference specification or constraint name")
 	}
 	return c
-}
-
-func (p *parser) conflictColumn() ast.Ident {
-	at := p.pos()
-	column, ok := p.expr().(*ast.ColumnRef)
-	if !ok || len(column.Parts) != 1 {
-		p.refuse(at, "an expression in ON CONFLICT", "Name the columns of a primary key or a unique constraint.")
-	}
-	if p.tok.isName() {
-		p.refuse(p.pos(), "an operator class", operatorClassHint)
-	}
-	return column.Parts[0]
 }
 
 func (p *parser) assignments() (set []ast.Assignment) {

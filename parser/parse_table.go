@@ -243,10 +243,9 @@ func (p *parser) tableConstraint() ast.Constraint {
 func (p *parser) constraint(at ast.Pos, name ast.Ident, columns []ast.Ident) ast.Constraint {
 	c := ast.Constraint{Pos: at, Name: name, Columns: columns}
 	keyColumns := func() {
-		if p.isSeq("using", "index") {
-			p.refuse(p.pos(), "a key USING INDEX", "List the key's columns.")
-		}
-		if columns == nil {
+		if columns == nil && p.acceptSeq("using", "index") {
+			c.Index = p.ident()
+		} else if columns == nil {
 			c.Columns = p.identList()
 		}
 	}
@@ -283,8 +282,8 @@ func (p *parser) constraintAttributes(c *ast.Constraint) {
 			p.acceptSeq("no", "inherit"):
 		case c.Kind != ast.ForeignKey && (p.is("deferrable") || p.isSeq("initially", "deferred")):
 			p.refuse(at, "a deferrable constraint other than a foreign key", "Leave it out. Keys are checked at the end of each statement.")
-		case p.isSeq("include", "("):
-			p.refuse(at, "a key with INCLUDE", "Leave it out.")
+		case c.Kind <= ast.Unique && p.accept("include"):
+			c.Include = p.identList()
 		case c.Kind >= ast.Check && p.acceptSeq("not", "valid"):
 			c.NotValid = true
 		case c.Kind != ast.ForeignKey || !p.foreignKeyAttribute(c):

@@ -4,11 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
-	"strings"
-	"time"
 
 	"streamsql/changelog"
-	"streamsql/changelog/pgtext"
 	"streamsql/dyntable/state"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
@@ -124,22 +121,6 @@ func (l *Layout) Select(b *changelog.Batch, columns []int) *changelog.Batch {
 	return selected
 }
 
-// DuplicateKey returns the error for row i of b, which repeats the key that some columns make.
-func (l *Layout) DuplicateKey(constraint string, columns []int, b *changelog.Batch, i int, zone *time.Location) *sqlerr.Error {
-	return sqlerr.New(sqlerr.UniqueViolation, "duplicate key value violates unique constraint %q", constraint).
-		WithDetail("Key %s already exists.", l.keyText(columns, b, i, zone))
-}
-
-// keyText spells a key as (a, b)=(1, 2).
-func (l *Layout) keyText(columns []int, b *changelog.Batch, i int, zone *time.Location) string {
-	var names []string
-	var values []*changelog.Vector
-	for _, c := range columns {
-		names, values = append(names, l.Relation.Columns[c].Name), append(values, b.Cols[c])
-	}
-	return "(" + strings.Join(names, ", ") + ")=" + pgtext.Listed(values, i, zone)
-}
-
 // HasNull reports whether row i has a NULL in any of some columns. Such a key repeats no other.
 func HasNull(b *changelog.Batch, columns []int, i int) bool {
 	return slices.ContainsFunc(columns, func(c int) bool { return b.Cols[c].IsNull(i) })
@@ -191,17 +172,20 @@ func (t *Table) Reset(relation *catalog.Relation) error {
 }
 
 func (t *Table) build(index catalog.Index, unique bool) (err error) {
+	keyer := &Keyer{Index: index}
 	b := changelog.NewBatch(t.layout.Types)
 	t.eachStored(func(item state.Item) {
 		if err != nil {
 			return
 		}
 		t.layout.decodeInto(b, item.Value)
-		if unique && !HasNull(b, index.Columns, 0) {
-			if _, taken := t.set(indexSet(index.ID)).Get(AppendKey(nil, b, index.Columns, 0)); taken || item.Count > 1 {
-				err = sqlerr.New(sqlerr.UniqueViolation, "could not create unique index %q", index.Name).
-					WithDetail("Key %s is duplicated.", t.layout.keyText(index.Columns, b, 0, time.UTC))
+		if unique {
+			key, has, failure := keyer.Append(nil, b, 0)
+			if _, taken := t.set(indexSet(index.ID)).Get(key); has && (taken || item.Count > 1) {
+				failure = sqlerr.New(sqlerr.UniqueViolation, "could not create unique index %q", index.Name).
+					WithDetail("Key %s is duplicated.", keyer.text(t.layout.Relation, b, 0))
 			}
+			err = failure
 		}
 		t.addToIndex(index, b, 0, item.Value, item.Count)
 	})
@@ -224,5 +208,5 @@ func (t *Table) dropIndexesBut(keep []catalog.Index) {
 		t.set(notesSet).Delete(name)
 		t.set(name).Clear()
 	}
-	t.indexes = keep
+	t.indexes, t.keyers = keep, nil
 }

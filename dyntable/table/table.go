@@ -27,6 +27,8 @@ type Table struct {
 	sets   *state.Sorted
 	// indexes are those that are built and kept up.
 	indexes []catalog.Index
+	// keyers has those of the derived indexes that have been used.
+	keyers map[catalog.ID]*Keyer
 	// located says that the locator set is kept up.
 	located bool
 	// greatest is at or above every key that a stored table has.
@@ -182,11 +184,36 @@ func (t *Table) applyToIndexes(b *changelog.Batch, i int, stored []byte, weight 
 }
 
 func (t *Table) addToIndex(index catalog.Index, b *changelog.Batch, i int, stored []byte, weight int64) {
+	if len(index.Columns) == 0 {
+		t.addToDerived(index, b, i, stored, weight)
+		return
+	}
 	if slices.Max(index.Columns) >= len(b.Cols) {
 		b, i = t.layout.decodeOne(stored), 0
 	}
 	t.indexKey = AppendKey(t.indexKey[:0], b, index.Columns, i)
 	t.set(indexSet(index.ID)).Add(t.indexKey, stored, weight)
+}
+
+// addToDerived keeps up an index that no read uses. Only a unique one needs its rows.
+func (t *Table) addToDerived(index catalog.Index, b *changelog.Batch, i int, stored []byte, weight int64) {
+	if !index.Unique {
+		return
+	}
+	if len(b.Cols) < len(t.layout.Types) {
+		b, i = t.layout.decodeOne(stored), 0
+	}
+	if t.keyers == nil {
+		t.keyers = map[catalog.ID]*Keyer{}
+	}
+	if t.keyers[index.ID] == nil {
+		t.keyers[index.ID] = &Keyer{Index: index}
+	}
+	// A row whose key cannot be computed is from before the index, in a log that goes on to remove it.
+	var has bool
+	if t.indexKey, has, _ = t.keyers[index.ID].Append(t.indexKey[:0], b, i); has {
+		t.set(indexSet(index.ID)).Add(t.indexKey, stored, weight)
+	}
 }
 
 // AppendKey appends the key that some columns give row i.

@@ -3,6 +3,7 @@ package catalog
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"streamsql/changelog"
@@ -50,6 +51,8 @@ type Relation struct {
 	Indexes     []Index      `json:",omitempty"`
 	Checks      []Check      `json:",omitempty"`
 	ForeignKeys []ForeignKey `json:",omitempty"`
+	// OnCommit is "DROP" or "DELETE ROWS" for a temporary table that has that clause.
+	OnCommit string `json:",omitempty"`
 	// Origin is set once a stored table has been rewritten, which gives it a new ID. It is the first that it had.
 	Origin   ID        `json:",omitempty"`
 	Sequence *Sequence `json:",omitempty"`
@@ -151,9 +154,34 @@ type Index struct {
 	// key which was added after the table's rows had been given their order.
 	Constraint bool `json:",omitempty"`
 	Primary    bool `json:",omitempty"`
+	// Derived is set for one with expressions, a predicate or NULLS NOT DISTINCT. Columns, by which reads can
+	// use it, are then the plain ones that it begins with or, if it is unique, none.
+	Derived *Derived `json:",omitempty"`
 	// Implicit marks one that only finds the rows of a foreign key. Users do not see it.
 	Implicit bool   `json:",omitempty"`
 	Comment  string `json:",omitempty"`
+}
+
+// Derived is the definition of an index that is more than a list of columns. Its expressions are over a stored row.
+type Derived struct {
+	Keys []Bound
+	// Positions has the column of each key that is just one, and otherwise -1. Reads has all that the index names.
+	Positions, Reads []int
+	Where            *Bound `json:",omitempty"`
+	NullsNotDistinct bool   `json:",omitempty"`
+}
+
+// Positions returns the column of each key, or -1 for an expression.
+func (i Index) Positions() []int {
+	if i.Derived != nil {
+		return i.Derived.Positions
+	}
+	return i.Columns
+}
+
+// Reads reports whether the index needs a column.
+func (i Index) Reads(position int) bool {
+	return slices.Contains(i.Columns, position) || i.Derived != nil && slices.Contains(i.Derived.Reads, position)
 }
 
 // Check is a CHECK constraint.

@@ -6,7 +6,6 @@ import (
 
 	"streamsql/internal/catalog"
 	"streamsql/internal/pgtype"
-	"streamsql/parser"
 )
 
 // The OIDs of the catalogs that others refer to.
@@ -93,7 +92,7 @@ func classRows(r *reading) {
 			when(len(rel.Options) > 0, "reloptions", optionArray(rel.Options)))
 	}
 	for _, i := range o.indexes {
-		r.add(class(i.ID, i.Name, i.of, "i", len(i.Columns)).when(true, "relam", btreeOID))
+		r.add(class(i.ID, i.Name, i.of, "i", len(i.Positions())).when(true, "relam", btreeOID))
 	}
 }
 
@@ -122,8 +121,8 @@ func attributeRows(r *reading) {
 		}
 	}
 	for _, index := range r.objects().indexes {
-		for i, position := range index.Columns {
-			r.add(attribute(index.ID, i, &index.of.Columns[position]))
+		for i := range index.Positions() {
+			r.add(attribute(index.ID, i, index.key(i)))
 		}
 	}
 }
@@ -152,13 +151,19 @@ func attnum(position int) string { return number(position + 1) }
 
 func indexRows(r *reading) {
 	for _, i := range r.objects().indexes {
-		count, zeros := number(len(i.Columns)), strings.Repeat("0 ", len(i.Columns))
-		collation := func(position int) string { return number(typeByOID(typeOID(i.of.Columns[position].Type)).collation()) }
+		positions := i.Positions()
+		count, zeros := number(len(positions)), strings.Repeat("0 ", len(positions))
+		var collations, expressions []string
+		for n, position := range positions {
+			if collations = append(collations, number(typeByOID(typeOID(i.key(n).Type)).collation())); position < 0 {
+				expressions = append(expressions, i.Derived.Keys[n].SQL)
+			}
+		}
 		r.add(row{
 			"indexrelid": number(i.ID), "indrelid": number(i.of.ID), "indnatts": count, "indnkeyatts": count,
-			"indisunique": boolean(i.Unique), "indisprimary": boolean(i.primary), "indkey": join(i.Columns, " ", attnum),
-			"indcollation": join(i.Columns, " ", collation), "indclass": zeros, "indoption": zeros,
-		})
+			"indisunique": boolean(i.Unique), "indisprimary": boolean(i.primary), "indkey": join(positions, " ", attnum),
+			"indcollation": strings.Join(collations, " "), "indclass": zeros, "indoption": zeros, "indnullsnotdistinct": boolean(i.nullsClause() != ""),
+		}.unlessEmpty("indexprs", strings.Join(expressions, ", ")).unlessEmpty("indpred", i.predicate()))
 	}
 }
 
@@ -234,12 +239,4 @@ func dependencyRows(r *reading) {
 			depend(pgClass, number(i.ID), i.of.ID, column+1, "a")
 		}
 	}
-}
-
-// columnName is the name of an index's column, counted from 1, or empty.
-func (i *index) columnName(n int64) string {
-	if n < 1 || n > int64(len(i.Columns)) {
-		return ""
-	}
-	return parser.QuoteIdent(i.of.Columns[i.Columns[n-1]].Name)
 }

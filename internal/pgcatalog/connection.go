@@ -1,6 +1,7 @@
 package pgcatalog
 
 import (
+	"context"
 	"time"
 
 	"streamsql/changelog"
@@ -16,6 +17,11 @@ type Connection interface {
 	SetSequence(sequence *catalog.Relation, state dyntable.SequenceState) error
 	CurrentValue(sequence catalog.ID) (value int64, ok bool)
 	LatestSequence() catalog.ID
+
+	// TakeAdvisory reports whether it has the lock, and ReleaseAdvisory whether it had.
+	TakeAdvisory(ctx context.Context, lock AdvisoryLock, wait bool) (bool, error)
+	ReleaseAdvisory(lock AdvisoryLock) bool
+	ReleaseAllAdvisory(inTransaction bool)
 
 	Prepared() []Prepared
 	Cursors() []Cursor

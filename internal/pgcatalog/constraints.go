@@ -37,7 +37,7 @@ func (c *constraint) enforced() bool {
 func (c *constraint) columns() []int {
 	switch {
 	case c.index != nil:
-		return c.index.Columns
+		return c.index.Positions()
 	case c.foreign != nil:
 		return c.foreign.Columns
 	}
@@ -80,7 +80,7 @@ func constraintRows(r *reading) {
 func (s *Session) constraintDefinition(c *constraint) string {
 	switch {
 	case c.index != nil:
-		return choose(c.index.primary, "PRIMARY KEY ", "UNIQUE ") + columnList(c.of, c.index.Columns)
+		return choose(c.index.primary, "PRIMARY KEY ", "UNIQUE"+c.index.nullsClause()+" ") + columnList(c.of, c.columns())
 	case c.foreign != nil:
 		return s.foreignKeyDefinition(c.of, c.foreign)
 	}

@@ -133,7 +133,7 @@ func (s *Session) tableBody(r *catalog.Relation) string {
 	}
 	for _, i := range r.Indexes {
 		if i.Constraint {
-			lines = append(lines, "CONSTRAINT "+parser.QuoteIdent(i.Name)+choose(i.Primary, " PRIMARY KEY ", " UNIQUE ")+columnList(r, i.Columns))
+			lines = append(lines, "CONSTRAINT "+parser.QuoteIdent(i.Name)+choose(i.Primary, " PRIMARY KEY ", " UNIQUE"+(&index{Index: i}).nullsClause()+" ")+columnList(r, i.Positions()))
 		}
 	}
 	for _, check := range r.Checks {
@@ -150,12 +150,6 @@ func (s *Session) tableBody(r *catalog.Relation) string {
 		body += " PARTITIONED BY " + columnList(r, r.PartitionedBy)
 	}
 	return body + withClause(r.Options)
-}
-
-// definition names the relation as given.
-func (i *index) definition(relation string) string {
-	return "CREATE " + choose(i.Unique, "UNIQUE ", "") + "INDEX " + parser.QuoteIdent(i.Name) + " ON " + relation +
-		" USING btree " + columnList(i.of, i.Columns)
 }
 
 func functionArguments(f *catalog.Function) string {

@@ -14,7 +14,7 @@ import (
 func init() {
 	expr.Register(func() (overloads []*expr.Function) {
 		for _, f := range slices.Concat(referenceFunctions(), describingFunctions(), sessionFunctions(), privilegeFunctions(), setFunctions(),
-			sequenceFunctions(), []function{checkViolation}) {
+			sequenceFunctions(), advisoryFunctions(), []function{checkViolation}) {
 			for name := range strings.SplitSeq(f.names, ", ") {
 				overloads = append(overloads, f.declare(name))
 			}

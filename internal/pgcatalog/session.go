@@ -38,8 +38,6 @@ func sessionFunctions() []function {
 		{names: "pg_is_in_recovery", result: "bool", pure: true, compute: always("f")},
 		// A session is shown no temporary schema but its own.
 		{names: "pg_is_other_temp_schema", params: "int8", result: "bool", pure: true, compute: always("f")},
-		// Pools call this to reset a connection. There is no way to take such a lock.
-		{names: "pg_advisory_unlock_all", result: "void", pure: true, compute: always("")},
 	}
 }
 

@@ -35,6 +35,7 @@ type Backend struct {
 	queryMemory int64
 	lastID      atomic.Uint64
 	claims      pending.Claims
+	advisory    advisoryLocks
 	roster      roster
 	rules       ruleCache
 	server      pgcatalog.Server
@@ -46,6 +47,7 @@ type Backend struct {
 // not committed when the server last stopped. QueryMemory is the default of max_query_memory.
 func NewBackend(engine *dyntable.Engine, queryMemory int64, log *slog.Logger) *Backend {
 	b := &Backend{engine: engine, queryMemory: queryMemory, log: log, defining: make(chan struct{}, 1)}
+	b.advisory.held, b.advisory.wanted = map[pgcatalog.AdvisoryKey]map[advisoryHold]int{}, map[*session]pgcatalog.AdvisoryLock{}
 	b.roster.sessions = map[int32]*session{}
 	b.server = pgcatalog.Server{Engine: engine, Started: time.Now(), Activity: b.roster.list, Signal: b.roster.signal}
 	if err := b.dropSome(context.Background(), dropUncommitted); err != nil {

@@ -141,6 +141,7 @@ func (s *session) discard(ctx context.Context, what string) error {
 		s.closeCursors(everyCursor)
 		s.deallocateAll()
 		s.settings.Discard()
+		s.ReleaseAllAdvisory(false)
 		s.drawn.forget()
 		return s.dropTemporary(ctx)
 	case "TEMP":

@@ -74,8 +74,12 @@ func (s *session) ddlContext(draft *catalog.Catalog, params []changelog.Type, va
 }
 
 func (s *session) define(ctx context.Context, tree ast.Statement, params []changelog.Type, c call) (string, error) {
+	if table, ok := tree.(*ast.CreateTable); ok && table.OnCommit != "" {
+		s.actsOnCommit = true
+	}
 	var result *ddl.Result
-	created, err := s.redefine(ctx, func(draft *catalog.Catalog) (dyntable.Plans, bool, error) {
+	rewrites := false
+	change := func(draft *catalog.Catalog) (dyntable.Plans, bool, error) {
 		definitions, err := s.ddlContext(draft, params, c.params)
 		if err == nil {
 			definitions.Check = func(r *catalog.Relation) error { return s.engine.Check(ctx, r) }
@@ -84,6 +88,7 @@ func (s *session) define(ctx context.Context, tree ast.Statement, params []chang
 			if c.last && !s.tx.explicit {
 				definitions.Finished = s.engine.Finished // An open transaction would hold up others that forget the same jobs.
 			}
+			definitions.Rewrites = rewrites
 			result, err = ddl.Apply(definitions, tree)
 		}
 		if err == nil {
@@ -93,7 +98,14 @@ func (s *session) define(ctx context.Context, tree ast.Statement, params []chang
 			return nil, false, err
 		}
 		return result.Plans, c.last && result.Fill == nil && len(result.Updates)+len(result.Verify) == 0, nil
-	})
+	}
+	created, err := s.redefine(ctx, change)
+	// The engine builds a unique index from the committed rows. If this transaction has removed the duplicates, only a new table lacks them.
+	if rewrites = sqlerr.Is(err, sqlerr.UniqueViolation) && len(s.tx.written) > 0; rewrites {
+		if _, again := s.redefine(ctx, change); again == nil {
+			err = nil
+		}
+	}
 	if err != nil {
 		return "", err
 	}

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"streamsql/changelog"
@@ -30,6 +31,10 @@ type session struct {
 	// defined says that the session has changed the catalog, and so may own temporary objects.
 	defined  bool
 	activity activity
+	// actsOnCommit says that it may have a table with ON COMMIT.
+	actsOnCommit bool
+	// advised says that it may hold an advisory lock.
+	advised atomic.Bool
 	// idle and overdue end the session if its client or its transaction takes too long.
 	idle, overdue *time.Timer
 
@@ -86,6 +91,7 @@ func (s *session) Sync(ctx context.Context, failed bool) (pgwire.TxStatus, error
 func (s *session) Close() {
 	ctx := context.Background()
 	defer s.roster.remove(s)
+	defer s.ReleaseAllAdvisory(false)
 	stop(&s.idle)
 	s.closeCursors(everyCursor)
 	if s.tx != nil {

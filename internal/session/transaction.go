@@ -108,6 +108,9 @@ func (s *session) commit(ctx context.Context) error {
 	if err == nil {
 		err = s.holdCursors(ctx)
 	}
+	if err == nil && s.actsOnCommit {
+		err = s.onCommit(ctx)
+	}
 	switch {
 	case err != nil:
 	case tx.overlay.Empty():
@@ -142,6 +145,7 @@ func (s *session) end() {
 	if s.tx.claimed {
 		s.claims.Release(s.id)
 	}
+	s.ReleaseAllAdvisory(true)
 	stop(&s.overdue)
 	s.tx = nil
 }

@@ -76,3 +76,27 @@ func (c *compiler) truncated(tree *ast.Truncate) (tables []*catalog.Relation, _ 
 	}
 	return tables, nil
 }
+
+// onCommit drops or empties the temporary tables that ask for it.
+func (s *session) onCommit(ctx context.Context) (err error) {
+	drop, empty := &ast.Drop{Kind: ast.ObjectTable, Cascade: true}, &ast.Truncate{}
+	s.actsOnCommit = false
+	for _, r := range s.catalog().Relations {
+		if r.OnCommit == "" || r.Schema != s.tempSchema {
+			continue
+		}
+		name := ast.Name{Schema: r.Schema, Name: r.Name}
+		if s.actsOnCommit = true; r.OnCommit == "DROP" {
+			drop.Objects = append(drop.Objects, ast.Object{Name: name})
+		} else {
+			empty.Tables = append(empty.Tables, name)
+		}
+	}
+	if drop.Objects != nil {
+		_, err = s.define(ctx, drop, nil, call{})
+	}
+	if err == nil && empty.Tables != nil && slices.ContainsFunc(s.tx.written, func(w writtenTable) bool { return w.OnCommit != "" }) {
+		_, err = s.truncate(ctx, empty)
+	}
+	return err
+}

@@ -79,6 +79,13 @@ type RenameConstraint struct {
 	Name, To Ident
 }
 
+// AlterConstraint is ALTER CONSTRAINT, which sets when a foreign key is checked.
+type AlterConstraint struct {
+	Pos
+	Name                 Ident
+	Deferrable, Deferred bool
+}
+
 // ValidateConstraint is VALIDATE CONSTRAINT.
 type ValidateConstraint struct {
 	Pos
@@ -157,3 +164,4 @@ func (*Resnapshot) alterAction()         {}
 func (*Resume) alterAction()             {}
 func (*RenameConstraint) alterAction()   {}
 func (*ValidateConstraint) alterAction() {}
+func (*AlterConstraint) alterAction()    {}

@@ -104,6 +104,9 @@ type Constraint struct {
 	Check            *SourceExpr
 	NotEnforced      bool
 	NullsNotDistinct bool
+	// Index is the one of USING INDEX, and Include the columns of INCLUDE.
+	Index   Ident
+	Include []Ident
 	// References and ReferencedColumns are a foreign key's target.
 	References        Name
 	ReferencedColumns []Ident

@@ -58,8 +58,9 @@ type Insert struct {
 // OnConflict is ON CONFLICT. It is DO NOTHING if Set is empty.
 type OnConflict struct {
 	Pos
-	// Columns or Constraint, if either, is the conflict target.
+	// Columns and Exprs, or Constraint, if any, are the conflict target.
 	Columns    []Ident
+	Exprs      []Expr
 	Constraint Ident
 	// TargetWhere is the index predicate after Columns.
 	TargetWhere Expr

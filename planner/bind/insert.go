@@ -115,15 +115,13 @@ func (t *table) insertedInto(names []ast.Ident, values []ast.Expr) []int {
 }
 
 func (s *scope) conflict(t *table, c *ast.OnConflict) *Conflict {
-	conflict := &Conflict{Arbiters: t.arbiters(c), InOrder: t.mysql && (c.Replace || len(c.Set) > 0), Replace: c.Replace}
+	conflict := &Conflict{Arbiters: s.arbiters(t, c), InOrder: t.mysql && (c.Replace || len(c.Set) > 0), Replace: c.Replace}
 	h := s.rowsInHand(t, 2)
 	h.items = []*item{t.version(t.name, h.columns)}
-	// No index is partial, so every one fits the predicate.
-	h.condition(clause{name: "index predicates"}, c.TargetWhere)
 	if len(c.Set) == 0 {
 		return conflict
 	}
-	if len(c.Columns) == 0 && c.Constraint.Name == "" && !t.mysql {
+	if len(c.Columns)+len(c.Exprs) == 0 && c.Constraint.Name == "" && !t.mysql {
 		at(c).check(sqlerr.New(sqlerr.SyntaxError, "ON CONFLICT DO UPDATE requires inference specification or constraint name").
 			WithHint("For example, ON CONFLICT (column_name)."))
 	}
@@ -139,33 +137,6 @@ func (s *scope) conflict(t *table, c *ast.OnConflict) *Conflict {
 		conflict.Where = h.project(h.condition(whereClause, c.Where))
 	}
 	return conflict
-}
-
-// arbiters returns the unique indexes that an ON CONFLICT names, or all if it names none.
-func (t *table) arbiters(c *ast.OnConflict) (ids []catalog.ID) {
-	r := t.relation
-	var named logical.Set
-	for _, name := range c.Columns {
-		position := positionOf(r, name.Name)
-		if position < 0 {
-			at(name).fail(sqlerr.UndefinedColumn, "column %q does not exist", name.Name)
-		}
-		named.Add(position)
-	}
-	for _, index := range r.Orders() {
-		columns := logical.SetOf(index.Columns...)
-		if index.Unique && (c.Constraint.Name == "" || c.Constraint.Name == index.Name) && (named == nil || named.Within(columns) && columns.Within(named)) {
-			ids = append(ids, index.ID)
-		}
-	}
-	switch {
-	case len(ids) > 0:
-	case c.Constraint.Name != "":
-		at(c.Constraint).fail(sqlerr.UndefinedObject, "constraint %q for table %q does not exist", c.Constraint.Name, r.Name)
-	case named != nil:
-		nowhere.fail(sqlerr.InvalidColumnReference, "there is no unique or exclusion constraint matching the ON CONFLICT specification")
-	}
-	return ids
 }
 
 // Load binds COPY FROM, whose data is rows to add, or else changes.

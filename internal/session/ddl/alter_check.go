@@ -50,6 +50,9 @@ func (d *draft) finishAlter(old *catalog.Relation) error {
 	if r.Kind != catalog.StoredTable {
 		return nil
 	}
+	if d.Rewrites {
+		d.needRewrite("rewriting table")
+	}
 	if d.rewriting != nil {
 		return d.rewrite(old)
 	}

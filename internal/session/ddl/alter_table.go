@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 
 	"streamsql/changelog"
@@ -34,6 +35,15 @@ func (d *draft) alterTable(r *catalog.Relation, action ast.AlterAction) error {
 		return d.dropIdentity(r, a)
 	case *ast.RenameConstraint:
 		return d.renameConstraint(r, a.Name.Name, a.To.Name)
+	case *ast.AlterConstraint:
+		key := r.ForeignKey(a.Name.Name)
+		if key == nil && r.HasConstraint(a.Name.Name) {
+			return sqlerr.New(sqlerr.WrongObjectType, "constraint %q of relation %q is not a foreign key constraint", a.Name.Name, r.Name)
+		} else if key == nil {
+			return errNoConstraint(r, a.Name.Name)
+		}
+		key.Deferrable, key.Deferred = a.Deferrable, a.Deferred
+		return nil
 	case *ast.ValidateConstraint:
 		return validate(r, a.Name.Name)
 	case *ast.SetNotNull:
@@ -187,7 +197,7 @@ func (d *draft) setType(r *catalog.Relation, a *ast.SetType) error {
 		d.rewriting.changed[position] = a.Using
 	}
 	if to.Kind == changelog.JSON && slices.ContainsFunc(r.Orders(), func(index catalog.Index) bool { return slices.Contains(index.Columns, position) }) {
-		return errJSONKey
+		return bind.ErrJSONKey
 	}
 	for _, u := range d.usage()[r.ID] {
 		if !u.automatic && u.user.class != checkClass && slices.Contains(u.columns, position) {
@@ -206,7 +216,7 @@ func (d *draft) setType(r *catalog.Relation, a *ast.SetType) error {
 		}
 	}
 	c.Type = to
-	if err := d.retypeIdentity(r, position); err != nil {
+	if err := cmp.Or(d.retypeIdentity(r, position), d.rederive(r, position)); err != nil {
 		return err
 	}
 	for _, part := range stale {
@@ -244,6 +254,7 @@ func (d *draft) renameColumn(r *catalog.Relation, a *ast.RenameColumn) error {
 		s.bound.SQL = renameIn(s.bound, r.Name, a.Column.Name, a.To.Name)
 		s.put(r)
 	}
+	renameInIndexes(r, a.Column.Name, a.To.Name)
 	name := bind.Name(a.To)
 	r.Columns[position].Name, r.Columns[position].Spelling = name.Name, name.Spelling
 	return nil

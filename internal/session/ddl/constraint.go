@@ -8,15 +8,23 @@ import (
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
+	"streamsql/planner/bind"
 )
 
 const maxKeyColumns = 32
 
+var errTooManyKeys = sqlerr.New(sqlerr.TooManyColumns, "cannot use more than %d columns in an index", maxKeyColumns)
+
 // addConstraint adds a constraint to a table, which is fresh if the statement creates it.
 func (d *draft) addConstraint(r *catalog.Relation, c ast.Constraint, fresh bool) error {
+	if err := checkIncluded(r, c.Include); err != nil {
+		return err
+	}
 	switch {
 	case c.Name.Name != "" && r.HasConstraint(c.Name.Name):
 		return sqlerr.New(sqlerr.DuplicateObject, "constraint %q for relation %q already exists", c.Name.Name, r.Name)
+	case c.Index.Name != "":
+		return d.adoptIndex(r, c)
 	case c.Kind == ast.PrimaryKey:
 		return d.addPrimaryKey(r, c, fresh || d.rewriting != nil)
 	case c.Kind == ast.ForeignKey:
@@ -26,8 +34,6 @@ func (d *draft) addConstraint(r *catalog.Relation, c ast.Constraint, fresh bool)
 			WithHint("Its rows are not checked. Declare PRIMARY KEY ... NOT ENFORCED, or filter the rows in a view.").At(c.Position())
 	case c.NotEnforced:
 		return sqlerr.Unsupported("NOT ENFORCED on UNIQUE or CHECK").WithHint("Enforce the constraint, or leave it out.").At(c.Position())
-	case c.NullsNotDistinct:
-		return errNullsNotDistinct.At(c.Position())
 	case c.Kind == ast.Check:
 		c.NotValid = c.NotValid && !fresh
 		return d.addCheck(r, c)
@@ -37,21 +43,53 @@ func (d *draft) addConstraint(r *catalog.Relation, c ast.Constraint, fresh bool)
 		return err
 	}
 	same := func(index catalog.Index) bool { return slices.Equal(index.Columns, columns) }
-	if fresh && c.Name.Name == "" && (slices.Equal(r.Key, columns) || slices.ContainsFunc(r.Indexes, same)) {
+	if fresh && c.Name.Name == "" && !c.NullsNotDistinct && (slices.Equal(r.Key, columns) || slices.ContainsFunc(r.Indexes, same)) {
 		return nil
 	}
-	name, err := d.indexName(r, c.Name.Name, columns, "_key")
-	if err == nil {
-		r.Indexes = append(r.Indexes, catalog.Index{ID: d.catalog.NewID(), Name: name, Columns: columns, Unique: true, Constraint: true})
+	index, words, err := d.newIndex(r, &ast.CreateIndex{Unique: true, Keys: columnKeys(c.Columns), NullsNotDistinct: c.NullsNotDistinct})
+	if err != nil {
+		return err
+	}
+	if index.Name, err = d.indexName(r, c.Name.Name, words, "_key"); err == nil {
+		index.Constraint = true
+		r.Indexes = append(r.Indexes, index)
 	}
 	return err
 }
 
-var errNullsNotDistinct = sqlerr.Unsupported("NULLS NOT DISTINCT").WithHint("Make the columns NOT NULL, with a default.")
+// adoptIndex makes a constraint of the unique index that USING INDEX names.
+func (d *draft) adoptIndex(r *catalog.Relation, c ast.Constraint) error {
+	i := slices.IndexFunc(r.Indexes, func(index catalog.Index) bool { return index.Name == c.Index.Name && !index.Implicit })
+	if i < 0 {
+		return sqlerr.New(sqlerr.UndefinedObject, "index %q does not exist", c.Index.Name).At(c.Position())
+	}
+	index, primary := &r.Indexes[i], c.Kind == ast.PrimaryKey
+	switch {
+	case index.Constraint:
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "index %q is already associated with a constraint", index.Name)
+	case !index.Unique || index.Derived != nil || c.Kind > ast.Unique:
+		return sqlerr.New(sqlerr.WrongObjectType, "%q is not a unique index on columns alone", index.Name)
+	case primary && primaryKey(r).Name != "":
+		return errTwoPrimaryKeys(r)
+	}
+	if index.Constraint, index.Primary = true, primary; primary {
+		for _, position := range index.Columns {
+			r.Columns[position].NotNull = true
+		}
+	}
+	if c.Name.Name == "" || c.Name.Name == index.Name {
+		return nil
+	}
+	return d.renameIndex(r, index.ID, c.Name.Name)
+}
+
+func errTwoPrimaryKeys(r *catalog.Relation) *sqlerr.Error {
+	return sqlerr.New(sqlerr.InvalidTableDefinition, "multiple primary keys for table %q are not allowed", r.Name)
+}
 
 func (d *draft) addPrimaryKey(r *catalog.Relation, c ast.Constraint, fresh bool) error {
 	if primaryKey(r).Name != "" {
-		return sqlerr.New(sqlerr.InvalidTableDefinition, "multiple primary keys for table %q are not allowed", r.Name).At(c.Position())
+		return errTwoPrimaryKeys(r).At(c.Position())
 	}
 	columns, err := keyColumns(r, c.Columns, "primary key constraint")
 	if err != nil {
@@ -95,11 +133,11 @@ func (d *draft) addCheck(r *catalog.Relation, c ast.Constraint) error {
 	}
 	name := c.Name.Name
 	if name == "" {
-		stem := r.Name
+		var words []string
 		if len(scalar.Columns) == 1 {
-			stem = stemOf(r, scalar.Columns)
+			words = columnNames(r, scalar.Columns)
 		}
-		name = chooseName(stem, "_check", r.HasConstraint)
+		name = namePart(r, words, "_check", r.HasConstraint)
 	}
 	// PostgreSQL tests them in the order of their names.
 	at, _ := slices.BinarySearchFunc(r.Checks, name, func(c catalog.Check, name string) int { return strings.Compare(c.Name, name) })
@@ -155,12 +193,10 @@ func validate(r *catalog.Relation, name string) error {
 	return nil
 }
 
-var errJSONKey = sqlerr.New(sqlerr.UndefinedObject, `data type json has no default operator class for access method "btree"`).WithHint("Use jsonb.")
-
 // keyColumns returns the positions of the columns of a key of some kind.
 func keyColumns(r *catalog.Relation, names []ast.Ident, kind string) (positions []int, err error) {
 	if len(names) > maxKeyColumns {
-		return nil, sqlerr.New(sqlerr.TooManyColumns, "cannot use more than %d columns in an index", maxKeyColumns)
+		return nil, errTooManyKeys
 	}
 	for _, name := range names {
 		i := columnIndex(r, name.Name)
@@ -174,7 +210,7 @@ func keyColumns(r *catalog.Relation, names []ast.Ident, kind string) (positions 
 			err = sqlerr.Unsupported("the computed or metadata column %q in a key", name.Name).
 				WithHint("Select it in a materialized view, which can be indexed by it.")
 		case r.Columns[i].Type.Kind == changelog.JSON:
-			err = errJSONKey
+			err = bind.ErrJSONKey
 		}
 		if err != nil {
 			return nil, err.At(name.Position())
@@ -184,21 +220,35 @@ func keyColumns(r *catalog.Relation, names []ast.Ident, kind string) (positions 
 	return positions, nil
 }
 
-// stemOf joins the names of a table and of some of its columns.
-func stemOf(r *catalog.Relation, columns []int) string {
-	parts := []string{r.Name}
+func columnNames(r *catalog.Relation, columns []int) (names []string) {
 	for _, position := range columns {
-		parts = append(parts, r.Columns[position].Name)
+		names = append(names, r.Columns[position].Name)
 	}
-	return strings.Join(parts, "_")
+	return names
+}
+
+// namePart makes a free name of a table's, some words and a suffix. As in PostgreSQL, the longer of the first two is cut to fit.
+func namePart(r *catalog.Relation, words []string, suffix string, taken func(string) bool) string {
+	if len(words) == 0 {
+		return chooseName(r.Name, suffix, taken)
+	}
+	table, rest := r.Name, strings.Join(words, "_")
+	for len(table)+len("_")+len(rest)+len(suffix) > maxNameBytes {
+		if len(table) > len(rest) {
+			table = table[:len(table)-1]
+		} else {
+			rest = rest[:len(rest)-1]
+		}
+	}
+	return chooseName(strings.ToValidUTF8(table+"_"+rest, ""), suffix, taken)
 }
 
 // indexName checks the name that an index was given, or makes one if that is empty.
-func (d *draft) indexName(r *catalog.Relation, given string, columns []int, suffix string) (string, error) {
+func (d *draft) indexName(r *catalog.Relation, given string, words []string, suffix string) (string, error) {
 	if given != "" {
 		return given, d.checkRelationName(r.Schema, given)
 	}
-	return chooseName(stemOf(r, columns), suffix, func(name string) bool {
+	return namePart(r, words, suffix, func(name string) bool {
 		return r.HasConstraint(name) || d.checkRelationName(r.Schema, name) != nil
 	}), nil
 }

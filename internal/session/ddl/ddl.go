@@ -44,6 +44,8 @@ type Context struct {
 	Finished func(job catalog.ID) bool
 	// Sequence is the engine's. It may be nil.
 	Sequence func(*catalog.Relation) (dyntable.SequenceState, error)
+	// Rewrites has ALTER TABLE and CREATE INDEX make a new table, whether or not the change needs one.
+	Rewrites bool
 	// Dir is the server's working directory.
 	Dir string
 	// JobOptions are the session's defaults for the options of a new job. JobName, if it

@@ -127,7 +127,7 @@ func (d *draft) usersOf(o object, usage map[catalog.ID][]use) (users []use) {
 	case columnClass:
 		r := d.catalog.Relations[o.id]
 		for _, index := range r.Indexes {
-			if slices.Contains(index.Columns, o.position) {
+			if index.Reads(o.position) {
 				users = append(users, use{user: object{class: indexClass, id: r.ID, index: index.ID}, automatic: true})
 			}
 		}

@@ -40,7 +40,7 @@ func (d *draft) addForeignKey(r *catalog.Relation, c ast.Constraint, fresh bool)
 	if err := refer(&key, parent, c.ReferencedColumns); err != nil {
 		return err
 	}
-	key.Name = cmp.Or(c.Name.Name, chooseName(stemOf(r, key.Columns), "_fkey", r.HasConstraint))
+	key.Name = cmp.Or(c.Name.Name, namePart(r, columnNames(r, key.Columns), "_fkey", r.HasConstraint))
 	r.ForeignKeys = append(r.ForeignKeys, key)
 	return checkKeyTypes(&key, r, parent)
 }

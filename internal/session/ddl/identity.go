@@ -23,7 +23,7 @@ func (d *draft) number(r *catalog.Relation, position int, o ast.SequenceOptions)
 	}
 	at := place{schema: r.Schema, temporary: r.Temporary}
 	if o.Name == nil {
-		at.name = chooseName(stemOf(r, []int{position}), "_seq", func(name string) bool { return d.checkRelationName(r.Schema, name) != nil })
+		at.name = namePart(r, []string{c.Name}, "_seq", func(name string) bool { return d.checkRelationName(r.Schema, name) != nil })
 	} else if at.name = o.Name.Name; o.Name.Schema != "" && o.Name.Schema != r.Schema {
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "sequence must be in same schema as table it is linked to")
 	} else if err := d.checkRelationName(at.schema, at.name); err != nil {

@@ -142,17 +142,20 @@ func (def *definition) copyConstraints(from *catalog.Relation, like ast.Like) er
 		def.constraints = append(def.constraints, ast.Constraint{Pos: like.Pos, Kind: ast.PrimaryKey, Columns: identsOf(from, from.Key...)})
 	}
 	for _, index := range from.Indexes {
-		names := identsOf(from, index.Columns...)
+		var names []ast.Ident
+		if index.Constraint {
+			names = identsOf(from, index.Positions()...)
+		}
 		switch {
 		case index.Primary:
 			def.constraints = append(def.constraints, ast.Constraint{Pos: like.Pos, Kind: ast.PrimaryKey, Columns: names})
 		case index.Implicit, like.Trailing && def.options[connectorOption] != "":
 		case index.Constraint:
-			def.constraints = append(def.constraints, ast.Constraint{Pos: like.Pos, Kind: ast.Unique, Columns: names})
+			def.constraints = append(def.constraints, ast.Constraint{Pos: like.Pos, Kind: ast.Unique, Columns: names, NullsNotDistinct: index.Derived != nil})
 		default:
-			copied := &ast.CreateIndex{Unique: index.Unique, Keys: make([]ast.IndexKey, len(names))}
-			for i := range names {
-				copied.Keys[i].Expr = &ast.ColumnRef{Parts: names[i : i+1]}
+			copied, err := indexSource(from, index)
+			if err != nil {
+				return err
 			}
 			def.indexes = append(def.indexes, copied)
 		}

@@ -23,8 +23,6 @@ type definition struct {
 func (d *draft) createTable(s *ast.CreateTable) error {
 	d.Tag = "CREATE " + string(s.Kind)
 	switch {
-	case s.OnCommit != "":
-		return sqlerr.Unsupported("ON COMMIT %s", s.OnCommit).WithHint("Use TRUNCATE or DROP TABLE before COMMIT.")
 	case s.As != nil && s.Kind == ast.ObjectSource:
 		return sqlerr.Unsupported("CREATE SOURCE with a query").WithHint("Use CREATE MATERIALIZED VIEW or CREATE SINK.")
 	case s.As != nil && s.Kind == ast.ObjectTable:
@@ -33,6 +31,9 @@ func (d *draft) createTable(s *ast.CreateTable) error {
 	at, err := d.place(s.Name, s.Temporary)
 	if err != nil {
 		return err
+	}
+	if s.OnCommit != "" && !at.temporary {
+		return sqlerr.New(sqlerr.InvalidTableDefinition, "ON COMMIT can only be used on temporary tables")
 	}
 	var filler *catalog.Job
 	if old := d.catalog.Relation(at.schema, at.name); old != nil && s.OrReplace && !s.IfNotExists {
@@ -49,11 +50,13 @@ func (d *draft) createTable(s *ast.CreateTable) error {
 	}
 	r := &catalog.Relation{
 		ID: d.catalog.NewID(), Schema: at.schema, Name: at.name, Temporary: at.temporary,
-		Kind: catalog.StoredTable, Options: def.options, Comment: s.Comment,
+		Kind: catalog.StoredTable, Options: def.options, Comment: s.Comment, OnCommit: s.OnCommit,
 	}
 	var forJob map[string]string
 	if _, outside := r.Options[connectorOption]; outside {
-		r.Kind, r.Dir = catalog.OutsideTable, d.Dir
+		if r.Kind, r.Dir = catalog.OutsideTable, d.Dir; r.OnCommit == "DELETE ROWS" {
+			return sqlerr.Unsupported("ON COMMIT DELETE ROWS on an outside table").WithHint("Use a stored table.")
+		}
 		r.ReadOnly, r.Sink = s.Kind == ast.ObjectSource, s.Kind == ast.ObjectSink || s.As != nil
 		if s.As != nil && !s.NoData {
 			forJob, r.Options = splitOptions(r.Options, jobOptions...)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"streamsql/changelog"
+	"streamsql/dyntable/table"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/planner/bind"
@@ -30,26 +31,22 @@ type resolver struct {
 
 // arbiter is a unique index whose conflicts are handled.
 type arbiter struct {
-	index   catalog.ID
-	columns []int
+	*table.Keyer
 	// changed has the keys that the statement has added (true) or removed (false).
 	// The engine does not find a statement's own changes.
 	changed map[string]bool
 }
 
 func newResolver(w *writer, conflict *bind.Conflict) (r *resolver, err error) {
-	table := w.bound.Table
-	types := typesOf(table)
+	types := typesOf(w.bound.Table)
 	r = &resolver{
 		writer: w, shared: w.sharesTable(),
 		existing: changelog.NewBatch(types), written: changelog.NewBatch(types), replaced: changelog.NewBatch(types),
 	}
 	for _, id := range conflict.Arbiters {
-		a := arbiter{index: id, columns: table.Key, changed: map[string]bool{}}
-		if at := slices.IndexFunc(table.Indexes, func(index catalog.Index) bool { return index.ID == id }); at >= 0 {
-			a.columns = table.Indexes[at].Columns
-		}
-		r.arbiters = append(r.arbiters, a)
+		orders := w.bound.Table.Orders()
+		index := orders[slices.IndexFunc(orders, func(index catalog.Index) bool { return index.ID == id })]
+		r.arbiters = append(r.arbiters, arbiter{&table.Keyer{Index: index}, map[string]bool{}})
 	}
 	if r.update, err = w.project(conflict.Update); err != nil {
 		return nil, err
@@ -89,7 +86,7 @@ func (r *resolver) conflicts(b *changelog.Batch, i int) (found bool, err error) 
 		}
 		var changed bool
 		if found, changed = a.changed[string(r.key)]; !changed {
-			found, err = r.Find(r.bound.Table.ID, a.index, b, i, r.existing)
+			found, err = r.Find(r.bound.Table.ID, a.ID, b, i, r.existing)
 		}
 		if found || err != nil {
 			break
@@ -107,7 +104,7 @@ const (
 // updates finds the conflicts of some rows, and computes the updates. For each row it
 // returns one of the two constants, or its place in both r.existing and updated.
 func (r *resolver) updates(proposed *changelog.Batch) (outcomes []int32, updated *changelog.Batch, err error) {
-	a := r.arbiters[0] // Any other has the same columns.
+	a := r.arbiters[0] // Any other has the same keys, and binding has put one with no predicate first.
 	var conflicting []int32
 	r.existing.Reset()
 	outcomes = slices.Repeat([]int32{noConflict}, proposed.Len())
@@ -115,7 +112,7 @@ func (r *resolver) updates(proposed *changelog.Batch) (outcomes []int32, updated
 		if !r.setKey(a, proposed, i) {
 			continue
 		}
-		if found, err := r.Find(r.bound.Table.ID, a.index, proposed, i, r.existing); err != nil {
+		if found, err := r.Find(r.bound.Table.ID, a.ID, proposed, i, r.existing); err != nil {
 			return nil, nil, err
 		} else if found {
 			outcomes[i], conflicting = leftAlone, append(conflicting, int32(i))
@@ -192,15 +189,9 @@ func (r *resolver) record(changes, b *changelog.Batch, i int, added bool) {
 	}
 }
 
-// setKey makes r.key the key of row i of b. A key with a NULL conflicts with
-// nothing, and gives false.
-func (r *resolver) setKey(a arbiter, b *changelog.Batch, i int) bool {
-	r.key = r.key[:0]
-	for _, c := range a.columns {
-		if b.Cols[c].IsNull(i) {
-			return false
-		}
-		r.key = changelog.AppendSortKey(r.key, b.Cols[c], i, false, false)
-	}
-	return true
+// setKey makes r.key the key of row i of b, or gives false if it conflicts with nothing.
+// If the key cannot be computed, the engine says so when the row is written.
+func (r *resolver) setKey(a arbiter, b *changelog.Batch, i int) (has bool) {
+	r.key, has, _ = a.Append(r.key[:0], b, i)
+	return has
 }

@@ -92,7 +92,7 @@ func (u *upserter) take(n int, b *changelog.Batch, i int) (found bool, err error
 	if _, changed := a.changed[string(u.key)]; changed {
 		return false, nil
 	}
-	if found, err = u.Find(u.bound.Table.ID, a.index, b, i, u.existing); found {
+	if found, err = u.Find(u.bound.Table.ID, a.ID, b, i, u.existing); found {
 		u.record(u.replaced, u.existing, 0, false)
 	}
 	return found, err
