@@ -46,6 +46,9 @@ type Replica interface {
 	Apply(table int, b *changelog.Batch) error
 	// Find appends to out the row that has the key of row i of b, if there is one.
 	Find(table int, b *changelog.Batch, i int, out *changelog.Batch) bool
+	// Outdate says that a table has become Stale, because its database has changed it and logged no rows.
+	// It is for the connector to remember that, in its position.
+	Outdate(table int)
 	// Clear removes all rows.
 	Clear(table int) error
 	// Commit ends a transaction, which may be empty. The engine may put the commit off, and must

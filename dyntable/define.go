@@ -11,6 +11,7 @@ import (
 
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/storage"
+	"streamsql/dyntable/table"
 	"streamsql/internal/catalog"
 	"streamsql/internal/guard"
 	"streamsql/internal/sqlerr"
@@ -39,6 +40,8 @@ type definition struct {
 	// relations are all that there will be, and gone those that there will not.
 	relations map[catalog.ID]*relation
 	gone      []*relation
+	// indexed are those that have begun to build an index.
+	indexed []*relation
 	// runs are those of the new jobs, and retired the jobs that go or are replaced.
 	runs        []*run
 	retired     []*job
@@ -80,9 +83,13 @@ func (e *Engine) Apply(ctx context.Context, change Change) (notices []*sqlerr.Er
 		return nil, err
 	}
 	if err = guard.Run(func() error { return d.prepare(ctx, plans) }); err == nil {
+		err = d.buildIndexes(ctx)
+	}
+	if err == nil {
 		err = d.commit(ctx)
 	}
 	if err != nil {
+		d.abandonIndexes()
 		for _, r := range d.runs {
 			r.abort()
 		}
@@ -231,13 +238,20 @@ func (d *definition) setDropped(dropped bool) {
 	}
 }
 
-// redefineTables gives the tables that stay their definitions in a catalog.
-func (d *definition) redefineTables(c *catalog.Catalog) error {
+// redefined yields the tables that stay, and get another definition.
+func (d *definition) redefined(yield func(*relation) bool) {
 	for id, r := range d.relations {
-		if d.engine.relations[id] == r && d.before.Relations[id] != d.after.Relations[id] && !slices.Contains(d.retired, r.owner) {
-			if err := d.engine.redefineTable(r, c.Relations[id]); err != nil {
-				return err
-			}
+		if d.engine.relations[id] == r && d.before.Relations[id] != d.after.Relations[id] && !slices.Contains(d.retired, r.owner) && !yield(r) {
+			return
+		}
+	}
+}
+
+// redefineTables gives those tables their definitions in a catalog.
+func (d *definition) redefineTables(c *catalog.Catalog) error {
+	for r := range d.redefined {
+		if err := d.engine.changeTable(r, func(t *table.Table) error { return t.Redefine(c.Relations[r.id]) }); err != nil {
+			return err
 		}
 	}
 	return nil

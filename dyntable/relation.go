@@ -136,6 +136,22 @@ func (e *Engine) apply(r *relation, change *entry, pins []uint64) {
 		}
 	}
 	r.cursor = change.epoch
+	e.reportTable(r)
+}
+
+// releaseVersions frees what a stored table keeps for readers that have gone, as its next change would.
+func (e *Engine) releaseVersions(r *relation) {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	e.mu.Lock()
+	held := r.heldEpochs()
+	e.mu.Unlock()
+	r.table.Release(held)
+	e.reportTable(r)
+}
+
+// reportTable counts the memory of a stored table. The caller holds r.changing.
+func (e *Engine) reportTable(r *relation) {
 	_ = r.table.Locked(func() error { // It cannot fail.
 		e.memory.report(&r.memory, r.space.Memory())
 		return nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"streamsql/dyntable/storage"
+	"streamsql/dyntable/table"
 	"streamsql/internal/catalog"
 	"streamsql/internal/guard"
 	"streamsql/internal/sqlerr"
@@ -64,16 +65,16 @@ func (e *Engine) reload(r *relation, definition *catalog.Relation) error {
 	return nil
 }
 
-// redefineTable is [table.Table.Redefine], which a read error can stop half way.
-func (e *Engine) redefineTable(r *relation, definition *catalog.Relation) (refusal error) {
+// changeTable changes a table's definition or indexes, which a read error can stop half way.
+func (e *Engine) changeTable(r *relation, change func(*table.Table) error) (refusal error) {
 	e.mu.Lock()
-	err := r.damage
+	t, err := r.table, r.damage
 	e.mu.Unlock()
 	if err != nil {
 		return err
 	}
 	if err = guard.Run(func() error {
-		refusal = r.table.Redefine(definition)
+		refusal = change(t)
 		return nil
 	}); err == nil {
 		return refusal

@@ -45,15 +45,16 @@ type replica struct {
 	tables []*replicaTable
 	progress
 	// changedAt is when the first transaction ended that is not committed, and storedAt when the last commit did.
-	changedAt, storedAt time.Time
-	key, row            []byte
+	changedAt, storedAt       time.Time
+	key, row, stored, carried []byte
 }
 
 type replicaTable struct {
 	member
-	// pending has the new row of each key, which is empty for one that is removed. If cleared, all other rows go.
-	pending *state.Map
-	cleared bool
+	// pending has the new row of each key, which is empty for one that is removed. If cleared, all other rows go,
+	// but for those whose keys are kept. So a copy takes memory for little more than the rows that differ.
+	pending, kept *state.Map
+	cleared       bool
 	// stale says that it is yet to be copied, copying that this transaction does that, and hidden that nobody can read it yet.
 	stale, copying, hidden bool
 }
@@ -64,10 +65,14 @@ func (r *replica) Apply(number int, b *changelog.Batch) error {
 		if r.key, r.row = table.AppendKey(r.key[:0], b, t.PrimaryKey, i), r.row[:0]; weight > 0 {
 			r.row = changelog.AppendRow(r.row, b.Cols, i)
 		}
-		t.pending.Put(state.HashOf(r.key), r.key, r.row)
+		if h := state.HashOf(r.key); t.cleared && weight > 0 && t.pending.Find(h, r.key) == state.None && bytes.Equal(r.storedRow(t), r.row) {
+			t.kept.Put(h, r.key, nil)
+		} else {
+			t.pending.Put(h, r.key, r.row)
+		}
 	}
 	t.rowsIn.Add(int64(b.Len()))
-	if !t.hidden || t.pending.Len() < groupRows {
+	if !t.hidden || t.pending.Len()+t.kept.Len() < groupRows {
 		return nil
 	}
 	// The first copy goes in pieces, so that it need not fit in memory.
@@ -78,16 +83,28 @@ func (r *replica) Find(number int, b *changelog.Batch, i int, out *changelog.Bat
 	t := r.tables[number]
 	r.key = table.AppendKey(r.key[:0], b, t.PrimaryKey, i)
 	row, found := t.pending.Get(state.HashOf(r.key), r.key)
-	if !found && !t.cleared {
-		if stored, ok := t.rows.table.Find(nil, 0, r.key); ok {
-			row = t.carried(nil, t.rows.table.Layout().Current(stored))
-		}
+	if !found && (!t.cleared || t.keeps(r.key)) {
+		row = slices.Clone(r.storedRow(t))
 	}
 	if len(row) > 0 {
 		changelog.ReadRow(out.Cols, row)
 		out.EndRow(1)
 	}
 	return len(row) > 0
+}
+
+// storedRow lends what the stream carries of the stored row that has r.key, which is empty if there is none.
+func (r *replica) storedRow(t *replicaTable) []byte {
+	var found bool
+	if r.stored, found = t.rows.table.Find(r.stored[:0], 0, r.key); !found {
+		return nil
+	}
+	r.carried = t.carried(r.carried[:0], r.stored)
+	return r.carried
+}
+
+func (t *replicaTable) keeps(key []byte) bool {
+	return t.kept.Find(state.HashOf(key), key) != state.None
 }
 
 // carried appends the values of a stored row that the stream carries.
@@ -101,9 +118,21 @@ func (t *replicaTable) carried(dst, stored []byte) []byte {
 	return dst
 }
 
+func (r *replica) Outdate(number int) {
+	t, e := r.tables[number], r.stream.engine
+	if t.stale {
+		return
+	}
+	e.config.Log.Info("copying a table again, since its database has changed it and logged no rows", "table", t.definition.Name)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	t.stale, r.stream.stale[t.rows.id] = true, true
+}
+
 func (r *replica) Clear(number int) error {
 	t := r.tables[number]
 	t.pending.Reset()
+	t.kept.Reset()
 	t.cleared, t.copying = true, t.stale
 	return nil
 }
@@ -154,6 +183,7 @@ func (r *replica) commit(marks []progressMark, tables ...*replicaTable) error {
 			return err
 		}
 		t.pending.Reset()
+		t.kept.Reset()
 		t.cleared = false
 	}
 	tx.marks = marks
@@ -216,7 +246,7 @@ func (r *replica) stage(t *replicaTable, w *tableWrites) error {
 	return nil
 }
 
-// findCleared finds the stored rows whose keys are not pending.
+// findCleared finds the stored rows whose keys are neither pending nor kept.
 func (r *replica) findCleared(t *replicaTable, w *tableWrites, removed *batchList) {
 	b, scan := changelog.NewBatch(w.layout.Types), w.table.Scan(table.Present, allColumns(w.layout), 0, nil)
 	var rows table.Rows
@@ -225,7 +255,7 @@ func (r *replica) findCleared(t *replicaTable, w *tableWrites, removed *batchLis
 		scan.Next(&rows)
 		scan.Decode(&rows, b, nil)
 		for i := range b.Len() {
-			if r.key = table.AppendKey(r.key[:0], b, w.layout.Key, i); t.pending.Find(state.HashOf(r.key), r.key) == state.None {
+			if r.key = table.AppendKey(r.key[:0], b, w.layout.Key, i); t.pending.Find(state.HashOf(r.key), r.key) == state.None && !t.keeps(r.key) {
 				removed.open().AppendFrom(b, i, -1)
 			}
 		}

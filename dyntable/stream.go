@@ -139,7 +139,8 @@ func (s *stream) replicate(ctx context.Context, members []member) (err error) {
 	s.engine.mu.Lock()
 	for _, m := range members {
 		_, copied := r.Copies[m.rows.id]
-		r.tables = append(r.tables, &replicaTable{member: m, pending: state.NewScratchMap(), stale: !copied, hidden: m.rows.unfilled != nil})
+		s.stale[m.rows.id] = !copied
+		r.tables = append(r.tables, &replicaTable{member: m, pending: state.NewScratchMap(), kept: state.NewScratchMap(), stale: !copied, hidden: m.rows.unfilled != nil})
 		spec.Tables, spec.Stale = append(spec.Tables, m.Table), append(spec.Stale, !copied)
 	}
 	s.engine.mu.Unlock()

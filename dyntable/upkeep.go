@@ -63,6 +63,7 @@ func (e *Engine) keepUp(r *relation, shed, trim bool) error {
 		return nil
 	}
 	if r.stored {
+		e.releaseVersions(r)
 		if err := e.expire(r); err != nil {
 			return err
 		}

@@ -41,7 +41,7 @@ type packet struct {
 	err  error
 }
 
-// follow applies the log up to an offset, or for ever.
+// follow applies the log up to an offset, or for ever. It stops early once another table must be copied again.
 func (r *replication) follow(ctx context.Context, until *offset) error {
 	conn, err := r.connect(ctx)
 	if err != nil {
@@ -63,7 +63,7 @@ func (r *replication) follow(ctx context.Context, until *offset) error {
 	reading.Go(func() { conn.readPackets(ctx, packets) })
 	parser := s.newParser(conn)
 	defer parser.Close()
-	for stored, first := r.at, true; until == nil || r.at.before(*until); {
+	for stored, first := r.at, true; s.inTransaction && r.forgot || !r.forgot && (until == nil || r.at.before(*until)); {
 		var p packet
 		select {
 		case p = <-packets:
@@ -214,7 +214,7 @@ func (s *stream) apply(event *binlog.BinlogEvent) (err error) {
 			err = cmp.Or(err, s.apply(inner))
 		}
 	case *binlog.QueryEvent:
-		return s.query(string(e.Schema), string(e.Query))
+		return s.query(string(e.Schema), string(e.Query), isStrict(e.StatusVars))
 	case *binlog.RowsEvent:
 		for _, t := range s.targets {
 			if err == nil && t.takes(e) {
@@ -232,7 +232,7 @@ func (s *stream) apply(event *binlog.BinlogEvent) (err error) {
 	return err
 }
 
-func (s *stream) query(database, sql string) error {
+func (s *stream) query(database, sql string, strict bool) error {
 	switch {
 	case sql == "BEGIN", strings.HasPrefix(sql, "XA START"):
 		s.inTransaction = true
@@ -243,7 +243,7 @@ func (s *stream) query(database, sql string) error {
 	case strings.HasPrefix(sql, "ROLLBACK TO") && s.touched:
 		return s.end("was logged and then partly rolled back")
 	case !strings.HasPrefix(sql, "SAVEPOINT") && !strings.HasPrefix(sql, "ROLLBACK TO") && !strings.HasPrefix(sql, "XA "):
-		return s.statement(database, sql)
+		return s.statement(database, sql, strict)
 	}
 	return nil
 }

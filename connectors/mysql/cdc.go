@@ -133,6 +133,8 @@ type replication struct {
 	at      offset
 	layouts map[string]*layout
 	encoded []byte
+	// forgot says that a table has become stale since the last snapshot began.
+	forgot bool
 }
 
 func (r *replication) position() []byte {
@@ -159,6 +161,12 @@ func (r *replication) load() error {
 		current[r.name(i)] = current[r.name(i)] || !stale
 	}
 	maps.DeleteFunc(r.layouts, func(name string, _ *layout) bool { return !current[name] })
+	for i, stale := range r.Stale {
+		if !stale && r.layouts[r.name(i)] == nil {
+			r.Stale[i] = true
+			r.to.Outdate(i)
+		}
+	}
 	return nil
 }
 
@@ -167,13 +175,14 @@ func (c CDC) Replicate(ctx context.Context, spec connectors.Replication, to conn
 	if spec.Position != nil {
 		err = r.load()
 	}
-	if err == nil && slices.Contains(r.Stale, true) {
-		err = r.snapshot(ctx)
+	for err == nil {
+		if r.forgot = false; slices.Contains(r.Stale, true) {
+			err = r.snapshot(ctx)
+		} else {
+			err = r.follow(ctx, nil)
+		}
 	}
-	if err != nil {
-		return err
-	}
-	return r.follow(ctx, nil)
+	return err
 }
 
 func (r *replication) connect(ctx context.Context) (*conn, error) {
@@ -185,6 +194,7 @@ func (r *replication) serverID() uint32 {
 }
 
 // snapshot copies the stale tables as they are at one offset. The other tables are first brought to that, so that all agree.
+// If that makes another stale, it copies none, and must be called again.
 func (r *replication) snapshot(ctx context.Context) error {
 	reader, err := r.connect(ctx)
 	if err != nil {
@@ -194,6 +204,9 @@ func (r *replication) snapshot(ctx context.Context) error {
 	at, tables, err := r.begin(ctx, reader)
 	if err == nil && slices.Contains(r.Stale, false) {
 		err = r.follow(ctx, &at)
+	}
+	if r.forgot {
+		return err
 	}
 	for i, t := range tables {
 		if t != nil && err == nil {

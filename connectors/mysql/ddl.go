@@ -49,11 +49,13 @@ func (l *layout) shape() *sqldb.Shape {
 }
 
 // mayChange finds the first word of a statement that can change a table, after any comments.
-var mayChange = regexp.MustCompile(`(?is)^(?:\s|/\*[^!M].*?\*/|/\*M?!\d*|(?:--|#)[^\n]*\n)*` +
+var mayChange = regexp.MustCompile(`(?is)^` + comments +
 	`(?:(?:alter|drop|create\s+or\s+replace)\s+(?:online\s+|ignore\s+)*(?:tables?|database|schema)|rename\s+tables?|truncate|insert|replace|update|delete|load|with|set\s+statement)\b`)
 
+var replacesDatabase = regexp.MustCompile(`(?is)^` + comments + `create\s+or\s+replace\s+(?:database|schema)\b`)
+
 // statement follows a statement that was logged as its text.
-func (s *stream) statement(database, sql string) error {
+func (s *stream) statement(database, sql string, strict bool) error {
 	lower := strings.ToLower(sql)
 	mentions := func(name string) bool {
 		return regexp.MustCompile(`(?:^|[^\w$])` + regexp.QuoteMeta(strings.ToLower(name)) + `(?:[^\w$]|$)`).MatchString(strings.NewReplacer("``", "`", `""`, `"`).Replace(lower))
@@ -63,13 +65,13 @@ func (s *stream) statement(database, sql string) error {
 	}
 	node, err := parse(sql)
 	for _, l := range s.layouts {
-		if err != nil && mentions(l.Name) {
+		if err != nil && (mentions(l.Name) || mentions(l.Schema) && replacesDatabase.MatchString(sql)) {
 			return s.lost("a statement that may change table %s cannot be read: %.200v", l.quoted(), err)
 		}
 		if err != nil {
 			continue
 		}
-		if reason, err := s.follows(l, database, node); err != nil {
+		if reason, err := s.follows(l, database, node, strict); err != nil {
 			return err
 		} else if reason != "" {
 			return s.lost("table %s %s", l.quoted(), reason)
@@ -106,7 +108,7 @@ func (f *tableFinder) Enter(n ast.Node) (ast.Node, bool) {
 func (f *tableFinder) Leave(n ast.Node) (ast.Node, bool) { return n, true }
 
 // follows applies a statement to one table, or says what it does to the table that cannot be followed.
-func (s *stream) follows(l *layout, database string, node ast.StmtNode) (reason string, err error) {
+func (s *stream) follows(l *layout, database string, node ast.StmtNode, strict bool) (reason string, err error) {
 	same := func(a, b string) bool { return a == b || s.foldsNames && strings.EqualFold(a, b) }
 	is := func(name *ast.TableName) bool {
 		return same(cmp.Or(name.Schema.O, database), l.Schema) && same(name.Name.O, l.Name)
@@ -133,14 +135,18 @@ func (s *stream) follows(l *layout, database string, node ast.StmtNode) (reason 
 					return "", sqlerr.From(failure).WithHint("Remove the action there, and run ALTER SOURCE ... RESNAPSHOT. %s", ignoreCascade)
 				}
 			}
-			return l.alter(n.Specs, func(name string) bool {
+			reason, changed := l.alter(n.Specs, strict, func(name string) bool {
 				return slices.ContainsFunc(targets, func(t *target) bool { return slices.Contains(t.Places, place(t.Columns, name)) })
-			}), nil
+			})
+			if reason == "" && (changed || alterIgnore.MatchString(n.Text())) {
+				s.forget(l)
+			}
+			return reason, nil
 		}
 		if slices.ContainsFunc(n.Specs, func(spec *ast.AlterTableSpec) bool {
 			return spec.Tp == ast.AlterTableExchangePartition && is(spec.NewTable)
 		}) {
-			reason = "was exchanged with a partition"
+			s.forget(l)
 		}
 	case *ast.DropDatabaseStmt:
 		if same(n.Name.O, l.Schema) {
@@ -151,7 +157,10 @@ func (s *stream) follows(l *layout, database string, node ast.StmtNode) (reason 
 			reason = "was dropped"
 		}
 	case *ast.RenameTableStmt:
-		if names(n) {
+		// Tools that change a table online fill another, and swap the two in one statement.
+		if slices.ContainsFunc(n.TableToTables, func(pair *ast.TableToTable) bool { return is(pair.NewTable) }) {
+			s.forget(l)
+		} else if names(n) {
 			reason = "was renamed"
 		}
 	case *ast.InsertStmt:
@@ -167,10 +176,11 @@ func (s *stream) follows(l *layout, database string, node ast.StmtNode) (reason 
 }
 
 // alter changes the layout as an ALTER TABLE does, or says why that cannot be followed. Used
-// reports whether a column is replicated.
-func (l *layout) alter(specs []*ast.AlterTableSpec, used func(name string) bool) (reason string) {
+// reports whether a column is replicated, and changed whether rows may be other than they were.
+func (l *layout) alter(specs []*ast.AlterTableSpec, strict bool, used func(name string) bool) (reason string, changed bool) {
 	// Whatever their order, the table's options come first, and names mean the columns as they were.
 	for _, spec := range specs {
+		changed = changed || changesRows(spec, strict)
 		for _, o := range spec.Options {
 			l.setOption(o)
 		}
@@ -205,7 +215,7 @@ func (l *layout) alter(specs []*ast.AlterTableSpec, used func(name string) bool)
 			}
 		case ast.AlterTableDropColumn:
 			if i := old(spec.OldColumnName.Name.O); i >= 0 && used(columns[i].was) {
-				return fmt.Sprintf("has lost column %q", columns[i].was)
+				return fmt.Sprintf("has lost column %q", columns[i].was), false
 			} else if i >= 0 {
 				columns = slices.Delete(columns, i, i+1)
 			}
@@ -223,18 +233,16 @@ func (l *layout) alter(specs []*ast.AlterTableSpec, used func(name string) bool)
 				is.Name = spec.NewColumnName.Name.O
 			} else {
 				is = l.define(spec.NewColumns[0])
+				changed = changed || used(was.Name) && !keepsValues(was, is, spec.NewColumns[0], strict)
 			}
-			if used(was.Name) && (!strings.EqualFold(was.Name, is.Name) || !sqldb.KeepsValues(was.column().Type, is.column().Type)) {
-				return fmt.Sprintf("has had column %q %s changed to %q %s", was.Name, was.Type, is.Name, is.Type)
+			if used(was.Name) && !strings.EqualFold(was.Name, is.Name) {
+				return fmt.Sprintf("has had column %q renamed to %q", was.Name, is.Name), false
 			}
 			columns[i].loggedColumn, placings = is, append(placings, placing{is, false, spec.Position})
 		case ast.AlterTableDropPrimaryKey:
-			return "has lost its primary key"
+			return "has lost its primary key", false
 		case ast.AlterTableRenameTable:
-			return "was renamed"
-		case ast.AlterTableDropPartition, ast.AlterTableTruncatePartition, ast.AlterTableExchangePartition,
-			ast.AlterTableImportTablespace, ast.AlterTableImportPartitionTablespace:
-			return "has had rows changed that are not in the log"
+			return "was renamed", false
 		}
 	}
 	for _, p := range placings {
@@ -255,7 +263,7 @@ func (l *layout) alter(specs []*ast.AlterTableSpec, used func(name string) bool)
 	for _, e := range columns {
 		l.Columns = append(l.Columns, e.loggedColumn)
 	}
-	return ""
+	return "", changed
 }
 
 func (l *layout) setOption(o *ast.TableOption) {

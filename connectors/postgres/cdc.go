@@ -3,7 +3,6 @@ package postgres
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"regexp"
@@ -35,7 +34,7 @@ var (
 	})
 )
 
-// CDC replicates tables through one slot. A position is the LSN at which the stream goes on.
+// CDC replicates tables through one slot.
 type CDC struct{ sqldb.Replicated }
 
 // NewCDC returns the connector.
@@ -60,9 +59,14 @@ func (c CDC) Check(ctx context.Context, t connectors.Table) error {
 	}
 	defer conn.Close()
 	table, err := c.find(ctx, conn, t)
-	if err == nil && !publicationName.IsSet(t.Options) && !table.owned {
+	switch {
+	case err != nil || publicationName.IsSet(t.Options):
+	case !table.owned:
 		return table.Unfit("only its owner can add it to a publication",
 			"CREATE PUBLICATION p FOR TABLE "+table.Quoted()+" WITH (publish_via_partition_root = true), and give 'publication.name' = 'p' here.")
+	case !table.mayPublish:
+		a := c.Address(t)
+		return table.Unfit("the user may not create a publication", "GRANT CREATE ON DATABASE "+c.Dialect.Quote(a.Database)+" TO "+c.Dialect.Quote(a.User))
 	}
 	return err
 }
@@ -71,15 +75,20 @@ func (c CDC) Check(ctx context.Context, t connectors.Table) error {
 type replicated struct {
 	*sqldb.Remote
 	oid string
+	// key is the same for copies of the same columns of one table.
+	key string
 	// only names the table's own rows, without those of tables that inherit from it.
-	only  string
-	owned bool
+	only                           string
+	owned, mayPublish, partitioned bool
 }
 
 const replicableQuery = `SELECT c.oid, c.relkind = 'p', pg_catalog.pg_has_role(c.relowner, 'USAGE'), pg_catalog.current_setting('wal_level') = 'logical',
 		c.relpersistence = 'p', i.indimmediate, pg_catalog.has_any_column_privilege(c.oid, 'SELECT'),
 		(SELECT min(p.oid::regclass::text) FROM pg_catalog.pg_class p WHERE (p.oid = c.oid OR p.oid IN (SELECT relid FROM pg_catalog.pg_partition_tree(c.oid)))
-			AND p.relreplident NOT IN ('d', 'f') AND NOT EXISTS (SELECT FROM pg_catalog.pg_index WHERE indrelid = p.oid AND indisprimary AND indisreplident))
+			AND p.relreplident NOT IN ('d', 'f') AND NOT EXISTS (SELECT FROM pg_catalog.pg_index WHERE indrelid = p.oid AND indisprimary AND indisreplident)),
+		(SELECT min(p.oid::regclass::text) FROM pg_catalog.pg_partition_tree(c.oid) t JOIN pg_catalog.pg_class p ON p.oid = t.relid
+			WHERE p.relpersistence <> 'p' OR p.relkind = 'f'),
+		pg_catalog.has_database_privilege(pg_catalog.current_database(), 'CREATE')
 	FROM pg_catalog.pg_class c JOIN pg_catalog.pg_index i ON i.indrelid = c.oid AND i.indisprimary WHERE c.oid = %s`
 
 // find describes a table, and refuses one that cannot be replicated.
@@ -96,15 +105,21 @@ func (c CDC) find(ctx context.Context, conn *conn, t connectors.Table) (*replica
 		return nil, cmp.Or[error](err, sqlerr.New(sqlerr.ConnectionFailure, "table %s changed while it was being described", r.Quoted()))
 	}
 	row, alter := rows[0], "ALTER TABLE "+r.Quoted()
-	table := &replicated{Remote: r, oid: row[0], only: "ONLY " + r.Quoted(), owned: row[2] == "t"}
-	if row[1] == "t" {
+	table := &replicated{Remote: r, oid: row[0], only: "ONLY " + r.Quoted(), owned: row[2] == "t", mayPublish: row[9] == "t"}
+	if table.partitioned = row[1] == "t"; table.partitioned {
 		table.only = r.Quoted()
+	}
+	_, table.key = c.Stream(t)
+	for _, column := range t.Columns {
+		table.key += " " + c.Dialect.Quote(column.Label())
 	}
 	switch {
 	case row[3] != "t":
 		err = r.Unfit("its server's wal_level is not logical", "ALTER SYSTEM SET wal_level = logical, and restart the server.")
 	case row[4] != "t":
 		err = r.Unfit("it is unlogged", alter+" SET LOGGED")
+	case row[8] != "":
+		err = r.Unfit("a partition is unlogged", "ALTER TABLE "+row[8]+" SET LOGGED")
 	case row[5] != "t":
 		err = r.Unfit("its primary key is deferrable", alter+" DROP CONSTRAINT ..., ADD PRIMARY KEY (...) NOT DEFERRABLE")
 	case row[6] != "t":
@@ -140,20 +155,34 @@ type replication struct {
 	control *conn
 	// stored is the position that the engine has.
 	stored pglogrepl.LSN
+	// prints has the fingerprints of the tables that have been copied, by their keys, and encoded is a position with them.
+	prints  map[string]*fingerprint
+	encoded []byte
 }
 
 func (c CDC) Replicate(ctx context.Context, spec connectors.Replication, to connectors.Replica) (err error) {
 	r := &replication{Replication: spec, to: to, address: c.Address(spec.Tables[0])}
 	if spec.Position != nil {
-		if r.stored, err = pglogrepl.ParseLSN(string(spec.Position)); err != nil {
-			return sqlerr.New(sqlerr.DataCorrupted, "the position of the stream is damaged: %w", err).WithHint(sqldb.Resnapshot)
+		if err = r.load(); err != nil {
+			return err
 		}
 	}
 	if r.control, err = connect(ctx, r.address, true); err != nil {
 		return err
 	}
 	defer r.control.Close()
-	for _, t := range spec.Tables {
+	for err == nil {
+		// The tables that the last round found stale may be others now, so all are described and checked anew.
+		err = c.replicate(ctx, r)
+		r.Stale = make([]bool, len(r.Tables))
+	}
+	return err
+}
+
+// replicate copies the tables that need it, and follows the stream until another does.
+func (c CDC) replicate(ctx context.Context, r *replication) (err error) {
+	r.tables = nil
+	for _, t := range r.Tables {
 		table, err := c.find(ctx, r.control, t)
 		if err != nil {
 			return err
@@ -161,8 +190,8 @@ func (c CDC) Replicate(ctx context.Context, spec connectors.Replication, to conn
 		r.tables = append(r.tables, table)
 	}
 	var own bool
-	r.slot, r.publication, own = names(spec.Tables[0], spec.ID)
-	if err = r.checkPublished(ctx); err == nil && own {
+	r.slot, r.publication, own = names(r.Tables[0], r.ID)
+	if err = r.findStale(ctx); err == nil && own {
 		err = r.publish(ctx)
 	}
 	if err == nil {
@@ -236,43 +265,6 @@ func (r *replication) keepSlot(ctx context.Context) error {
 		}
 	}
 	return sqldb.ExecAll(ctx, r.control, "CREATE_REPLICATION_SLOT "+Dialect{}.Quote(r.slot)+" LOGICAL pgoutput NOEXPORT_SNAPSHOT")
-}
-
-// snapshot copies the stale tables as they are at one LSN, which a passing slot gives. The
-// other tables are first brought to that LSN, so that all agree.
-func (r *replication) snapshot(ctx context.Context) error {
-	if err := sqldb.ExecAll(ctx, r.control, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"); err != nil {
-		return err
-	}
-	passing := "streamsql_snapshot_" + strings.ToLower(rand.Text())
-	slot, err := pglogrepl.CreateReplicationSlot(ctx, r.control.PgConn, passing, "pgoutput",
-		pglogrepl.CreateReplicationSlotOptions{Temporary: true, SnapshotAction: "USE_SNAPSHOT"})
-	if err != nil {
-		return r.control.wrap(err)
-	}
-	at, err := pglogrepl.ParseLSN(slot.ConsistentPoint)
-	// TRUNCATE and some ALTERs empty a table for older snapshots too, so these locks keep them out.
-	for i, t := range r.tables {
-		if err == nil && r.Stale[i] {
-			err = sqldb.ExecAll(ctx, r.control, "SELECT FROM "+t.only+" LIMIT 0")
-		}
-	}
-	if err == nil && slices.Contains(r.Stale, false) {
-		err = r.follow(ctx, at)
-	}
-	for i, t := range r.tables {
-		if err == nil && r.Stale[i] {
-			err = t.Copy(ctx, r.control, t.only, r.to, i)
-		}
-	}
-	if err == nil {
-		_, err = r.to.Commit(connectors.TransactionEnd{Position: []byte(at.String())})
-	}
-	if err != nil {
-		return err
-	}
-	r.stored, r.Stale = at, make([]bool, len(r.tables))
-	return sqldb.ExecAll(ctx, r.control, "COMMIT", "DROP_REPLICATION_SLOT "+passing)
 }
 
 func (c CDC) Release(ctx context.Context, t connectors.Table, id string) error {

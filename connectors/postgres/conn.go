@@ -53,7 +53,11 @@ func connect(ctx context.Context, a sqldb.Address, replication bool) (*conn, err
 	}
 	c := &conn{server: a.Server()}
 	if c.PgConn, err = pgconn.ConnectConfig(ctx, config); err != nil {
-		return nil, c.wrap(err)
+		err = c.wrap(err)
+		if refusal := sqlerr.From(err); replication && refusal.Code == sqlerr.InsufficientPrivilege {
+			return nil, refusal.WithHint("The user needs CONNECT on the database, and: ALTER ROLE %s REPLICATION", Dialect{}.Quote(a.User))
+		}
+		return nil, err
 	}
 	if _, err := c.Exec(ctx, settings); err != nil {
 		_ = c.Close() // The first error is the one that matters.

@@ -23,8 +23,9 @@ const (
 	never = pglogrepl.LSN(math.MaxUint64)
 	// silence is how long the server may leave requests for a reply unanswered.
 	silence = 2 * time.Minute
-	// checkInterval is how often the publication is looked at, since the stream does not say when a table leaves it.
-	checkInterval = 10 * time.Second
+	// The catalog is read for what the stream does not say: every checkInterval, or so that it takes one part in checkShare of the time.
+	checkInterval = 2 * time.Second
+	checkShare    = 50
 )
 
 // stream reads the slot's messages.
@@ -39,10 +40,14 @@ type stream struct {
 	// working says that there has been a commit, by which the engine knows that the stream works.
 	working bool
 
-	reported, heard, checked, committed time.Time
+	// root has the copies of the partitioned table that the last message described, if any. The next describes its partition.
+	root []*replicated
+
+	reported, heard, checkAt, committed time.Time
 }
 
 // follow applies the transactions that were committed before an LSN, and has the engine store them.
+// If that is never, it returns once a table must be copied again.
 func (r *replication) follow(ctx context.Context, until pglogrepl.LSN) error {
 	conn, err := connect(ctx, r.address, true)
 	if err != nil {
@@ -58,9 +63,16 @@ func (r *replication) follow(ctx context.Context, until pglogrepl.LSN) error {
 	// A context for each message would cost more than the message does.
 	socket := conn.Conn()
 	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
-	s := &stream{replication: r, conn: conn, targets: map[uint32][]*target{}, seen: r.stored, heard: time.Now(), checked: time.Now()}
+	s := &stream{replication: r, conn: conn, targets: map[uint32][]*target{}, seen: r.stored, heard: time.Now(), checkAt: time.Now().Add(checkInterval)}
 	for err == nil && s.seen < until {
-		err = s.next(ctx, until)
+		if err = s.next(ctx, until); err != nil || until != never || s.inTransaction || time.Now().Before(s.checkAt) {
+			continue
+		}
+		began := time.Now()
+		if err = s.findStale(ctx); slices.Contains(s.Stale, true) {
+			until = s.seen
+		}
+		s.checkAt, s.heard = time.Now().Add(max(checkInterval, min(checkShare*time.Since(began), time.Minute))), time.Now()
 	}
 	if err != nil {
 		return cmp.Or(ctx.Err(), err)
@@ -74,7 +86,7 @@ func (r *replication) follow(ctx context.Context, until pglogrepl.LSN) error {
 }
 
 func (s *stream) commit(at pglogrepl.LSN, more bool) error {
-	stored, err := s.to.Commit(connectors.TransactionEnd{Position: []byte(at.String()), More: more, At: s.committed})
+	stored, err := s.to.Commit(connectors.TransactionEnd{Position: s.position(at), More: more, At: s.committed})
 	if stored {
 		s.stored, s.working = at, true
 	}
@@ -116,12 +128,6 @@ func (s *stream) next(ctx context.Context, until pglogrepl.LSN) error {
 
 // report confirms the stored position, and asks how far the server has read.
 func (s *stream) report(ctx context.Context) error {
-	if time.Since(s.checked) >= checkInterval && !slices.Contains(s.Stale, true) {
-		if err := s.checkPublished(ctx); err != nil {
-			return err
-		}
-		s.checked = time.Now()
-	}
 	s.reported = time.Now()
 	return s.conn.wrap(cmp.Or(
 		s.conn.Conn().SetReadDeadline(s.reported.Add(connectors.ReplicaTick)),
@@ -142,6 +148,10 @@ func (s *stream) handle(data []byte, until pglogrepl.LSN) error {
 		return s.conn.wrap(err)
 	}
 	message, err := pglogrepl.Parse(logged.WALData)
+	roots := s.root
+	if _, describes := message.(*pglogrepl.TypeMessage); !describes {
+		s.root = nil
+	}
 	switch m := message.(type) {
 	case *pglogrepl.BeginMessage:
 		if s.inTransaction = true; m.FinalLSN >= until {
@@ -150,6 +160,9 @@ func (s *stream) handle(data []byte, until pglogrepl.LSN) error {
 	case *pglogrepl.CommitMessage:
 		s.inTransaction, s.seen, s.committed = false, m.TransactionEndLSN, m.CommitTime
 	case *pglogrepl.RelationMessage:
+		for _, t := range roots {
+			s.noteWritten(t, strconv.FormatUint(uint64(m.RelationID), 10))
+		}
 		return s.describe(m)
 	case *pglogrepl.InsertMessage:
 		return s.change(m.RelationID, nil, m.Tuple)
@@ -181,6 +194,9 @@ func (s *stream) describe(m *pglogrepl.RelationMessage) error {
 	for i, table := range s.tables {
 		if s.Stale[i] || table.oid != strconv.FormatUint(uint64(m.RelationID), 10) {
 			continue
+		}
+		if table.partitioned {
+			s.root = append(s.root, table)
 		}
 		shape := &sqldb.Shape{Schema: table.Schema, Name: table.Name}
 		for _, c := range m.Columns {

@@ -19,6 +19,8 @@ type Shard struct {
 	// renumbered counts the times that entries have changed their IDs.
 	renumbered int
 	timers     []*Timers
+	// versions is the bytes of the old nodes that its sorted sets keep for readers.
+	versions int64
 }
 
 // NewShard returns shard index of count, which keeps what it evicts in cold.
@@ -44,7 +46,7 @@ func (s *Shard) named(name uint32) *Map {
 
 // Memory returns the bytes that the shard holds in memory.
 func (s *Shard) Memory() int64 {
-	var n int64
+	n := s.versions
 	for _, m := range s.inOrder {
 		n += m.Memory()
 	}

@@ -2,11 +2,9 @@ package table
 
 import (
 	"bytes"
-	"encoding/binary"
 	"slices"
 
 	"streamsql/changelog"
-	"streamsql/dyntable/state"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 )
@@ -126,8 +124,8 @@ func HasNull(b *changelog.Batch, columns []int, i int) bool {
 	return slices.ContainsFunc(columns, func(c int) bool { return b.Cols[c].IsNull(i) })
 }
 
-// Redefine takes on a new definition, building and dropping indexes to match. If a
-// unique index cannot be built, the table is left as it was.
+// Redefine takes on a new definition, building and dropping indexes to match. If a unique index cannot
+// be built, the table is left as it was. Nothing else uses the table meanwhile, so see [Table.Prepare].
 func (t *Table) Redefine(relation *catalog.Relation) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -139,17 +137,15 @@ func (t *Table) Redefine(relation *catalog.Relation) error {
 			WithHint("Create a new table with the definition that you want, and copy the rows.")
 	}
 	for _, index := range relation.Indexes {
-		if _, built := notes.Get(indexSet(index.ID)); built {
+		if t.isBuilt(index) {
 			continue
 		}
 		// A table that is being loaded may hold duplicates that its log goes on to remove.
-		if err := t.build(index, index.Unique && before != nil); err != nil {
-			t.set(indexSet(index.ID)).Clear()
+		if err := t.finishBuild(t.buildOf(index, before != nil)); err != nil {
 			t.layout = before
 			t.dropIndexesBut(before.Relation.Indexes)
 			return err
 		}
-		notes.Put(indexSet(index.ID), nil)
 	}
 	t.dropIndexesBut(relation.Indexes)
 	shape, located := notes.Get(locatorSet)
@@ -169,44 +165,4 @@ func (t *Table) Reset(relation *catalog.Relation) error {
 	t.set(notesSet).Delete(locatorSet)
 	t.layout, t.greatest = nil, nil
 	return t.Redefine(relation)
-}
-
-func (t *Table) build(index catalog.Index, unique bool) (err error) {
-	keyer := &Keyer{Index: index}
-	b := changelog.NewBatch(t.layout.Types)
-	t.eachStored(func(item state.Item) {
-		if err != nil {
-			return
-		}
-		t.layout.decodeInto(b, item.Value)
-		if unique {
-			key, has, failure := keyer.Append(nil, b, 0)
-			if _, taken := t.set(indexSet(index.ID)).Get(key); has && (taken || item.Count > 1) {
-				failure = sqlerr.New(sqlerr.UniqueViolation, "could not create unique index %q", index.Name).
-					WithDetail("Key %s is duplicated.", keyer.text(t.layout.Relation, b, 0))
-			}
-			err = failure
-		}
-		t.addToIndex(index, b, 0, item.Value, item.Count)
-	})
-	return err
-}
-
-func (t *Table) dropIndexesBut(keep []catalog.Index) {
-	var stale [][]byte
-	t.set(notesSet).Ascend([]byte("i"), func(item state.Item) bool {
-		if item.Key[0] != 'i' {
-			return false
-		}
-		id := catalog.ID(binary.BigEndian.Uint32(item.Key[1:]))
-		if !slices.ContainsFunc(keep, func(index catalog.Index) bool { return index.ID == id }) {
-			stale = append(stale, indexSet(id))
-		}
-		return true
-	})
-	for _, name := range stale {
-		t.set(notesSet).Delete(name)
-		t.set(name).Clear()
-	}
-	t.indexes, t.keyers = keep, nil
 }

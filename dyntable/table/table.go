@@ -29,6 +29,7 @@ type Table struct {
 	indexes []catalog.Index
 	// keyers has those of the derived indexes that have been used.
 	keyers map[catalog.ID]*Keyer
+	builds []*build
 	// located says that the locator set is kept up.
 	located bool
 	// greatest is at or above every key that a stored table has.
@@ -52,8 +53,6 @@ var (
 	// arrivalsSet has, by second, the last arrival number, if the table has a retention.
 	arrivalsSet = []byte("a")
 )
-
-func indexSet(id catalog.ID) []byte { return binary.BigEndian.AppendUint32([]byte("i"), uint32(id)) }
 
 // New opens the table that a shard holds, and builds any index that it lacks.
 func New(shard *state.Shard, relation *catalog.Relation) (*Table, error) {
@@ -87,6 +86,13 @@ func (t *Table) Begin(epoch uint64, pins []uint64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.sets.Writing(epoch, pins)
+}
+
+// Release frees the old versions that only readers other than those who hold pins could see.
+func (t *Table) Release(pins []uint64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.sets.Release(pins)
 }
 
 // Apply applies changes, which have a column for each of the relation's, or had when they were made.
@@ -126,7 +132,7 @@ func (t *Table) Apply(b *changelog.Batch, replace bool) {
 // removeKey removes the row under t.key, which is that of row i of b.
 func (t *Table) removeKey(b *changelog.Batch, i int) {
 	rows := t.set(rowsSet)
-	if len(t.indexes) > 0 {
+	if len(t.indexes)+len(t.builds) > 0 {
 		if old, ok := rows.Get(t.key); ok {
 			t.old = append(t.old[:0], old...)
 			if b.Weights[i] > 0 {
@@ -180,6 +186,9 @@ func (t *Table) removeArrival(b *changelog.Batch, i int) {
 func (t *Table) applyToIndexes(b *changelog.Batch, i int, stored []byte, weight int64) {
 	for _, index := range t.indexes {
 		t.addToIndex(index, b, i, stored, weight)
+	}
+	if len(t.builds) > 0 {
+		t.applyToBuilds(b, i, stored, weight)
 	}
 }
 

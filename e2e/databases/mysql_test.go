@@ -1,6 +1,9 @@
 package databases
 
-var mysqlCases = cases{{"types", mysqlTypes}, {"lost log", lostLog}, {"what cannot be followed", notFollowed}, {"cascades", cascades}, {"TLS", mysqlTLS}}
+var mysqlCases = cases{
+	{"types", mysqlTypes}, {"lost log", lostLog}, {"what cannot be followed", notFollowed}, {"cascades", cascades}, {"TLS", mysqlTLS},
+	{"rewrites", mysqlRewrites},
+}
 
 // mysqlTypes passes each type through a scan, a sink, a snapshot and the log, on a server that is not in UTC.
 func mysqlTypes(w *world) {
@@ -53,8 +56,8 @@ func notFollowed(w *world) {
 	w.mirrors("SELECT * FROM t")
 	for _, sql := range []string{
 		"SET binlog_format = 'STATEMENT'; UPDATE t SET n = n + 1", "SET binlog_row_image = 'MINIMAL'; UPDATE t SET n = n + 1",
-		"XA START 'x'; UPDATE t SET n = 0; XA END 'x'; XA PREPARE 'x'; XA ROLLBACK 'x'", "ALTER TABLE t MODIFY n decimal(5,1)",
-		"RENAME TABLE t TO old, other TO t",
+		"XA START 'x'; UPDATE t SET n = 0; XA END 'x'; XA PREPARE 'x'; XA ROLLBACK 'x'",
+		"RENAME TABLE t TO old; RENAME TABLE other TO t",
 	} {
 		w.there(sql)
 		w.state("t", "failed")

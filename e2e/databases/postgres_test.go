@@ -6,6 +6,7 @@ var postgresCases = cases{
 	{"types", postgresTypes}, {"large values", largeValues}, {"slot", slot}, {"lost slot", lostSlot}, {"truncate", truncate},
 	{"replica identity", replicaIdentity}, {"partitions", partitions}, {"own publication", ownPublication},
 	{"broken connection", brokenConnection}, {"TLS", postgresTLS},
+	{"rewrites", postgresRewrites}, {"partition changes", postgresPartitionChanges}, {"made again", madeAgain},
 }
 
 const (
@@ -150,6 +151,11 @@ func ownPublication(w *world) {
 	options := []string{"'username' = SECRET who", `'publication.name' = 'it''s "P"'`}
 	w.do("CREATE SECRET who AS 'reader'")
 	w.refuses("CREATE TABLE t"+w.with("-cdc", "t", options[0]), "55000", "CREATE PUBLICATION")
+	w.there("ALTER TABLE t OWNER TO reader; ALTER ROLE reader NOREPLICATION")
+	w.refuses("CREATE TABLE t"+w.with("-cdc", "t", options[0]), "42501", `ALTER ROLE "reader" REPLICATION`)
+	w.there("ALTER ROLE reader REPLICATION")
+	w.refuses("CREATE TABLE t"+w.with("-cdc", "t", options[0]), "55000", "GRANT CREATE ON DATABASE")
+	w.there("ALTER TABLE t OWNER TO CURRENT_USER; GRANT SELECT ON t TO reader")
 	w.there(`CREATE PUBLICATION "it's ""P""" FOR TABLE t`)
 	w.do("CREATE TABLE t" + w.with("-cdc", "t", strings.Join(options, ", ")))
 	w.there("INSERT INTO t VALUES (1)")

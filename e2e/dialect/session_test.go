@@ -69,6 +69,10 @@ func TestSession(t *testing.T) {
 		expect(t, conn, `INSERT INTO d VALUES (); INSERT INTO d (j) VALUES ('{"a": 1}'); SELECT LENGTH(id), at <= NOW(), LENGTH(fine), yes, n, j FROM d ORDER BY j IS NULL`,
 			`[[36 1 23 1 -1 {"a": 1}] [36 1 23 1 -1 NULL]]`)
 	})
+	t.Run("keys", func(t *testing.T) {
+		exec(t, conn, "CREATE TABLE keyed (id INT PRIMARY KEY, n INT, s TEXT, KEY by_n (n, id), INDEX (s(10)))")
+		expect(t, conn, "SELECT indexname FROM pg_indexes WHERE tablename = 'keyed' ORDER BY 1", "[[keyed_by_n] [keyed_pkey] [keyed_s_idx]]")
+	})
 	t.Run("upserts across batches", func(t *testing.T) {
 		exec(t, conn, "CREATE TABLE u (k INT PRIMARY KEY, n INT); RESET sql_dialect; CREATE VIEW many AS SELECT generate_series(1, 9000) AS i; SET sql_dialect = mysql")
 		expect(t, conn, "INSERT INTO u SELECT i % 3000, 1 FROM many ON DUPLICATE KEY UPDATE n = n + 1; SELECT COUNT(*), MIN(n), MAX(n) FROM u", "[[3000 3 3]]")

@@ -41,7 +41,9 @@ type CreateTable struct {
 	// Columns have only names in CREATE TABLE t (a, b) AS query.
 	Columns []ColumnDef
 	// Constraints are all the keys and checks, those written on a column included.
-	Constraints   []Constraint
+	Constraints []Constraint
+	// Indexes are MySQL's plain keys. Their Table is not set.
+	Indexes       []*CreateIndex
 	Watermark     *Watermark
 	Like          []Like
 	PartitionedBy []Ident

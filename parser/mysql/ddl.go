@@ -43,10 +43,20 @@ func (t *translator) createIndex(node *tidb.CreateIndexStmt) ast.Statement {
 	return &ast.CreateIndex{
 		Name: t.ident(tidb.NewCIStr(node.IndexName)), Table: t.tableName(node.Table),
 		Unique: node.KeyType == tidb.IndexKeyTypeUnique, IfNotExists: node.IfNotExists,
-		Keys: each(t.keyColumns(node.IndexPartSpecifications), func(name ast.Ident) ast.IndexKey {
-			return ast.IndexKey{OrderItem: ast.OrderItem{Expr: &ast.ColumnRef{Pos: name.Pos, Parts: []ast.Ident{name}}}, Text: parser.QuoteIdent(name.Name)}
-		}),
+		Keys: each(t.keyColumns(node.IndexPartSpecifications), indexKey),
 	}
+}
+
+func indexKey(name ast.Ident) ast.IndexKey {
+	return ast.IndexKey{OrderItem: ast.OrderItem{Expr: &ast.ColumnRef{Pos: name.Pos, Parts: []ast.Ident{name}}}, Text: parser.QuoteIdent(name.Name)}
+}
+
+// keyName returns the name of a key, if it has one. MySQL's belong to the table, and ours to the schema.
+func (t *translator) keyName(s *ast.CreateTable, node *tidb.Constraint) ast.Ident {
+	if node.Name == "" {
+		return ast.Ident{}
+	}
+	return t.ident(tidb.NewCIStr(s.Name.Name + "_" + node.Name))
 }
 
 func (t *translator) checkIndexOption(option *tidb.IndexOption) {
@@ -153,16 +163,16 @@ func (t *translator) addConstraint(s *ast.CreateTable, node *tidb.Constraint) {
 	case tidb.ConstraintPrimaryKey:
 		c.Kind, c.Columns = ast.PrimaryKey, t.keyColumns(node.Keys)
 	case tidb.ConstraintUniq, tidb.ConstraintUniqKey, tidb.ConstraintUniqIndex:
-		// MySQL's names for keys belong to the table, and ours to the schema.
-		if c.Kind, c.Columns = ast.Unique, t.keyColumns(node.Keys); node.Name != "" {
-			c.Name = t.ident(tidb.NewCIStr(s.Name.Name + "_" + node.Name))
-		}
+		c.Kind, c.Name, c.Columns = ast.Unique, t.keyName(s, node), t.keyColumns(node.Keys)
 	case tidb.ConstraintCheck:
 		t.refuseIf(!node.Enforced, "NOT ENFORCED", leaveOut)
 		c.Kind, c.Name, c.Check = ast.Check, t.ident(tidb.NewCIStr(node.Name)), t.sourceExpr(node.Expr)
 	case tidb.ConstraintKey, tidb.ConstraintIndex:
-		// It changes no result, so it is answered with a notice, as hints are.
-		t.hints = append(t.hints, restored(node))
+		// It changes no result, so a key on a prefix can be one on the whole column.
+		for _, part := range node.Keys {
+			part.Length = 0
+		}
+		s.Indexes = append(s.Indexes, &ast.CreateIndex{Name: t.keyName(s, node), Keys: each(t.keyColumns(node.Keys), indexKey)})
 		return
 	case tidb.ConstraintForeignKey:
 		t.refuseOption("FOREIGN KEY", leaveOut)

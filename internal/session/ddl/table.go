@@ -13,7 +13,7 @@ import (
 type definition struct {
 	columns     []column
 	constraints []ast.Constraint
-	// indexes are copied ones that no constraint makes.
+	// indexes are those that no constraint makes.
 	indexes       []*ast.CreateIndex
 	watermark     *ast.Watermark
 	partitionedBy []ast.Ident
@@ -103,7 +103,7 @@ func (d *draft) dropReplaced(old *catalog.Relation, s *ast.CreateTable) (filler 
 
 // define gathers a table's definition, and binds the query of AS if there is one.
 func (d *draft) define(s *ast.CreateTable) (def *definition, query *bind.Query, err error) {
-	def = &definition{constraints: slices.Clone(s.Constraints), watermark: s.Watermark, partitionedBy: s.PartitionedBy}
+	def = &definition{constraints: slices.Clone(s.Constraints), indexes: slices.Clone(s.Indexes), watermark: s.Watermark, partitionedBy: s.PartitionedBy}
 	if def.options, err = optionValues(nil, s.Options); err != nil {
 		return nil, nil, err
 	}
