@@ -209,3 +209,16 @@ func TestAdvisoryLocks(t *testing.T) {
 	}
 	expect(t, server.Connect().PgConn(), "SELECT pg_try_advisory_lock(5), pg_try_advisory_lock(1)", "t f")
 }
+
+func TestSkipLockedSharesOutRows(t *testing.T) {
+	t.Parallel()
+	server := testserver.Start(t)
+	first, second := server.Connect().PgConn(), server.Connect().PgConn()
+	expect(t, first, "CREATE TABLE work (id serial PRIMARY KEY, done bool); INSERT INTO work (done) SELECT false FROM generate_series(1, 5)")
+	expect(t, first, "BEGIN; SELECT id FROM work WHERE NOT done ORDER BY id LIMIT 2 FOR UPDATE SKIP LOCKED", "1", "2")
+	expect(t, second, "PREPARE take AS SELECT id FROM work WHERE NOT done ORDER BY id LIMIT $1 FOR UPDATE SKIP LOCKED")
+	expect(t, second, "BEGIN; EXECUTE take (1)", "3")
+	expect(t, first, "SELECT id FROM work ORDER BY id FOR UPDATE SKIP LOCKED", "1", "2", "4", "5")
+	expect(t, first, "UPDATE work SET done = true WHERE id = 1; COMMIT")
+	expect(t, second, "EXECUTE take (3)", "2", "3", "4")
+}

@@ -76,7 +76,7 @@ func TestSelectForUpdate(t *testing.T) {
 		if results, err := waiting.ReadAll(); err != nil || string(results[0].Rows[0][0]) != "7" {
 			t.Errorf("the reader that waited got %v, %v", results, err)
 		}
-		a.fails("0A000", "SELECT count(*) FROM t FOR UPDATE", "SELECT * FROM t FOR SHARE", "SELECT * FROM t FOR UPDATE SKIP LOCKED", "SELECT 1 FROM t, t u FOR UPDATE")
+		a.fails("0A000", "SELECT count(*) FROM t FOR UPDATE", "SELECT * FROM t FOR SHARE", "SELECT * FROM t OFFSET 1 FOR UPDATE SKIP LOCKED", "SELECT 1 FROM t, t u FOR UPDATE")
 		a.do("DROP TABLE t")
 	}
 }

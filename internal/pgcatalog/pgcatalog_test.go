@@ -56,8 +56,10 @@ type preparedOnly struct {
 	text string
 }
 
-func (c preparedOnly) Prepared() []Prepared { return []Prepared{{Name: "p", Text: c.text, At: time.Now()}} }
-func (preparedOnly) Cursors() []Cursor      { return nil }
+func (c preparedOnly) Prepared() []Prepared {
+	return []Prepared{{Name: "p", Text: c.text, At: time.Now()}}
+}
+func (preparedOnly) Cursors() []Cursor { return nil }
 
 type noSettings struct{}
 

@@ -2,12 +2,15 @@ package session
 
 import (
 	"context"
+	"errors"
+	"math"
 	"slices"
 	"strconv"
 	"time"
 
 	"streamsql/changelog"
 	"streamsql/dyntable"
+	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
@@ -52,7 +55,15 @@ func (c *compiler) lockingQuery(tree *ast.Query) (*compiled, error) {
 	shown.Tree.Root.Walk(func(n *logical.Node) { summarises = summarises || n.Aggregate != nil })
 	wide := *body
 	wide.Items, plain.Body = slices.Concat(body.Items, wholeRow(table, name)), &wide
-	bound, err := c.binder.Query(&plain)
+	binder, limit := *c.binder, expr.Null(changelog.Int8.Type())
+	if binder.Params = shown.Params; lock.SkipLocked && tree.Limit != nil {
+		// The limit counts the rows that can be locked.
+		if limit, err = binder.Value(tree.Limit, limit.Type); err != nil {
+			return nil, err
+		}
+		plain.Limit = nil
+	}
+	bound, err := binder.Query(&plain)
 	if summarises && sqlerr.Is(err, sqlerr.GroupingError) {
 		return nil, sqlerr.Unsupported("FOR %s with aggregate functions", lock.Strength).At(lock.Position())
 	} else if err != nil {
@@ -65,14 +76,15 @@ func (c *compiler) lockingQuery(tree *ast.Query) (*compiled, error) {
 			if err := c.tx.checkWritable(command, table.Temporary); err != nil {
 				return "", err
 			}
-			if lock.NoWait {
+			if lock.NoWait || lock.SkipLocked {
 				c.tx.data.LockTimeout = -time.Nanosecond
 			}
-			batches, rows, err := q.readLocked(ctx, run.params, table.ID, len(columns))
+			l := &locker{table: table.ID, width: len(columns), skips: lock.SkipLocked}
+			err := l.read(ctx, q, run.params, limit)
 			if err == nil {
-				err = sendRows(run.results, columns, batches...)
+				err = sendRows(run.results, columns, l.batches...)
 			}
-			return counted("SELECT", rows), err
+			return counted("SELECT", l.rows), err
 		},
 	}, nil
 }
@@ -88,8 +100,8 @@ func lockedTable(tree *ast.Query) (*ast.Select, *ast.Table, error) {
 	switch {
 	case lock.Strength != "UPDATE" && lock.Strength != "NO KEY UPDATE":
 		return refuse("", "Use FOR UPDATE.")
-	case lock.SkipLocked:
-		return refuse(" SKIP LOCKED", "Use NOWAIT, or wait for the rows.")
+	case lock.SkipLocked && (tree.Offset != nil || tree.WithTies):
+		return refuse(" SKIP LOCKED with OFFSET or WITH TIES", "Use LIMIT alone.")
 	case len(tree.Locking) > 1:
 		return refuse(" with a second locking clause", hint)
 	case !ok || len(body.From) != 1 || tree.Stream != nil:
@@ -117,18 +129,69 @@ func wholeRow(table *catalog.Relation, name ast.Ident) []ast.SelectItem {
 	return items
 }
 
-// readLocked returns the first columns of the query's rows, having locked the rows of the table that follow those.
-func (q *oneOff) readLocked(ctx context.Context, params []*changelog.Vector, table catalog.ID, width int) (batches []*changelog.Batch, rows int64, _ error) {
+// locker keeps the first columns of a query's rows, and locks the rows of the table that follow those.
+type locker struct {
+	table catalog.ID
+	width int
+	// skips passes over the rows that others hold, and stops at most.
+	skips bool
+	most  int64
+
+	batches []*changelog.Batch
+	rows    int64
+}
+
+var errLockedEnough = errors.New("enough rows are locked")
+
+func (l *locker) read(ctx context.Context, q *oneOff, params []*changelog.Vector, limit *expr.Expr) error {
 	query, err := q.ready(ctx, params)
 	if err != nil {
-		return nil, 0, err
+		return err
 	}
-	err = q.tx.reading().Write(ctx, func(s *dyntable.Statement) error {
-		batches, rows = nil, 0
-		return s.Read(ctx, query, func(b *changelog.Batch) error {
-			batches, rows = append(batches, (&changelog.Batch{Cols: b.Cols[:width], Weights: b.Weights}).Clone()), rows+rowCount(b)
-			return s.Lock(table, &changelog.Batch{Cols: b.Cols[width:], Weights: b.Weights})
+	most, err := expr.Value(limit, &query.Env)
+	if err != nil {
+		return err
+	}
+	if l.most = math.MaxInt64; !most.IsNull(0) {
+		l.most = most.Words[0]
+	}
+	if l.most < 0 {
+		return sqlerr.New(sqlerr.InvalidRowCountInLimit, "LIMIT must not be negative")
+	}
+	return q.tx.reading().Write(ctx, func(s *dyntable.Statement) error {
+		l.batches, l.rows = nil, 0
+		err := s.Read(ctx, query, func(b *changelog.Batch) error {
+			if l.skips {
+				return l.takeFree(s, b)
+			}
+			return l.take(s, b)
 		})
+		if errors.Is(err, errLockedEnough) {
+			return nil
+		}
+		return err
 	})
-	return batches, rows, err
+}
+
+func (l *locker) take(s *dyntable.Statement, b *changelog.Batch) error {
+	err := s.Lock(l.table, &changelog.Batch{Cols: b.Cols[l.width:], Weights: b.Weights})
+	if err == nil {
+		l.batches, l.rows = append(l.batches, (&changelog.Batch{Cols: b.Cols[:l.width], Weights: b.Weights}).Clone()), l.rows+rowCount(b)
+	}
+	return err
+}
+
+func (l *locker) takeFree(s *dyntable.Statement, b *changelog.Batch) error {
+	one := changelog.NewBatch(b.Types())
+	for i := 0; i < b.Len() && l.rows < l.most; i++ {
+		one.Reset()
+		one.AppendFrom(b, i, min(b.Weights[i], l.most-l.rows))
+		if err := l.take(s, one); err != nil && !sqlerr.Is(err, sqlerr.LockNotAvailable) {
+			return err
+		}
+	}
+	if l.rows == l.most {
+		return errLockedEnough
+	}
+	return nil
 }

@@ -44,7 +44,7 @@ func (p *pruner) prune(n *logical.Node, needed logical.Set, versioned bool) *log
 		}
 		p.wanted[shared] = wanted
 	case n.Compute != nil:
-		n.Compute.Bindings = slices.DeleteFunc(n.Compute.Bindings, func(b logical.Binding) bool { return !needed.Has(b.ID) })
+		n.Compute.Bindings = slices.DeleteFunc(n.Compute.Bindings, func(b logical.Binding) bool { return !needed.Has(b.ID) && !hasEffect(b.Expr) })
 		if moved := p.lowerCompute(n); moved != n {
 			return p.prune(moved, needed, versioned)
 		}
@@ -198,4 +198,9 @@ func (p *pruner) lowerCompute(n *logical.Node) *logical.Node {
 	}
 	input.Inputs[0] = logical.NewCompute(input.Inputs[0], lowered...)
 	return logical.NewCompute(input, kept...)
+}
+
+// hasEffect reports whether e calls a function such as setval, which counts even if nothing reads its value.
+func hasEffect(e *expr.Expr) bool {
+	return expr.Contains(e, func(e *expr.Expr) bool { return expr.ReadsSession(e) && scalar.IsVolatile(e) })
 }

@@ -201,7 +201,7 @@ func (d *draft) remove(o object) {
 	case columnClass:
 		r.Columns[o.position] = r.Columns[o.position].Drop()
 	case defaultClass:
-		r.Columns[o.position].Default = nil
+		r.Columns[o.position].Default, r.Columns[o.position].Identity = nil, ""
 	case checkClass:
 		r.Checks = slices.DeleteFunc(r.Checks, func(c catalog.Check) bool { return c.Name == o.name })
 		r.ForeignKeys = slices.DeleteFunc(r.ForeignKeys, func(key catalog.ForeignKey) bool { return key.Name == o.name })

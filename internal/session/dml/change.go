@@ -25,7 +25,7 @@ type touch struct {
 // changeRows runs an UPDATE, a DELETE or a MERGE.
 func (w *writer) changeRows(bound *bind.Change) error {
 	width, merges := len(bound.Table.Columns), bound.Command == "MERGE"
-	tracked := merges || w.sharesTable()
+	tracked := merges || w.shared
 	return w.read(bound.Rows, func(b *changelog.Batch) (err error) {
 		if tracked {
 			if b, err = w.untouched(b, merges); err != nil || b.Len() == 0 {
@@ -78,14 +78,27 @@ func (w *writer) merge(old, updated *changelog.Batch, actions *changelog.Vector)
 	return err
 }
 
-// sharesTable reports whether another step writes the same table.
-func (w *writer) sharesTable() bool {
-	for i, step := range w.steps {
-		if other := step.Write(); i != w.step && other != nil && other.Table.ID == w.bound.Table.ID {
+// sharesTable reports whether a step other than the present one writes the same table.
+func (s *statement) sharesTable(bound *bind.Write) bool {
+	for i, step := range s.steps {
+		if other := step.Write(); i != s.step && other != nil && other.Table.ID == bound.Table.ID {
 			return true
 		}
 	}
 	return false
+}
+
+// earlierChange is rows that a step has added or removed.
+type earlierChange struct {
+	table catalog.ID
+	rows  *changelog.Batch
+	added bool
+}
+
+func (w *writer) remember(rows *changelog.Batch, added bool) {
+	if rows != nil {
+		w.earlier = append(w.earlier, earlierChange{w.bound.Table.ID, rows.Clone(), added})
+	}
 }
 
 // touch notes that the step changes row i of b, whose first columns are the table's. It returns

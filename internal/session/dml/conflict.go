@@ -19,8 +19,6 @@ type resolver struct {
 	arbiters []arbiter
 	// update is nil for DO NOTHING.
 	update, where projector
-	// shared says that another step of the statement writes the table.
-	shared bool
 
 	// existing has rows of the table that proposed ones conflict with.
 	existing *changelog.Batch
@@ -40,13 +38,20 @@ type arbiter struct {
 func newResolver(w *writer, conflict *bind.Conflict) (r *resolver, err error) {
 	types := typesOf(w.bound.Table)
 	r = &resolver{
-		writer: w, shared: w.sharesTable(),
+		writer:   w,
 		existing: changelog.NewBatch(types), written: changelog.NewBatch(types), replaced: changelog.NewBatch(types),
 	}
 	for _, id := range conflict.Arbiters {
 		orders := w.bound.Table.Orders()
 		index := orders[slices.IndexFunc(orders, func(index catalog.Index) bool { return index.ID == id })]
 		r.arbiters = append(r.arbiters, arbiter{&table.Keyer{Index: index}, map[string]bool{}})
+	}
+	for _, added := range []bool{false, true} { // The engine makes removals first.
+		for _, change := range w.earlier {
+			for i := 0; change.table == w.bound.Table.ID && change.added == added && i < change.rows.Len(); i++ {
+				r.note(change.rows, i, added)
+			}
+		}
 	}
 	if r.update, err = w.project(conflict.Update); err != nil {
 		return nil, err
@@ -182,6 +187,10 @@ func (r *resolver) insertOrUpdate(proposed *changelog.Batch) error {
 // record puts row i of b into changes, and notes that its keys are added or removed.
 func (r *resolver) record(changes, b *changelog.Batch, i int, added bool) {
 	changes.AppendFrom(b, i, 1)
+	r.note(b, i, added)
+}
+
+func (r *resolver) note(b *changelog.Batch, i int, added bool) {
 	for _, a := range r.arbiters {
 		if r.setKey(a, b, i) {
 			a.changed[string(r.key)] = added

@@ -44,6 +44,8 @@ type statement struct {
 	step  int
 	// touched is kept only for a table whose rows the statement could change twice.
 	touched map[touchedRow]touch
+	// earlier has the changes to such tables, for a later ON CONFLICT.
+	earlier []earlierChange
 }
 
 // Run runs a statement, given a plan for each of its Queries.

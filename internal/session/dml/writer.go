@@ -15,6 +15,8 @@ type writer struct {
 	bound *bind.Write
 	// checks is nil if the table has none.
 	checks projector
+	// shared says that another step writes the table too.
+	shared bool
 }
 
 func (s *statement) newWriter(bound *bind.Write) (*writer, error) {
@@ -23,7 +25,7 @@ func (s *statement) newWriter(bound *bind.Write) (*writer, error) {
 		conditions[i] = check.Expr
 	}
 	checks, err := compile(s.env, conditions...)
-	return &writer{statement: s, bound: bound, checks: checks}, err
+	return &writer{statement: s, bound: bound, checks: checks, shared: s.sharesTable(bound)}, err
 }
 
 // check refuses rows that violate a CHECK constraint.
@@ -56,6 +58,10 @@ func (w *writer) check(rows *changelog.Batch) error {
 // replace puts each row of updated in the place of that of old. Without old it adds them, and
 // without updated it deletes. The weights are positive.
 func (w *writer) replace(old, updated *changelog.Batch) error {
+	if w.shared {
+		w.remember(old, false)
+		w.remember(updated, true)
+	}
 	if old != nil {
 		removals := changelog.Batch{Cols: old.Cols, Weights: make([]int64, old.Len())}
 		for i, weight := range old.Weights {
