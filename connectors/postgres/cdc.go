@@ -191,7 +191,10 @@ func (c CDC) replicate(ctx context.Context, r *replication) (err error) {
 	}
 	var own bool
 	r.slot, r.publication, own = names(r.Tables[0], r.ID)
-	if err = r.findStale(ctx); err == nil && own {
+	if err = r.checkPublished(ctx); err == nil {
+		err = r.findStale(ctx)
+	}
+	if err == nil && own {
 		err = r.publish(ctx)
 	}
 	if err == nil {

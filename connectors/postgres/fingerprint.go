@@ -17,7 +17,7 @@ type fingerprint struct {
 	Stale bool `json:",omitempty"`
 	// Horizon is a transaction ID. All before it had ended.
 	Horizon string
-	// Facts must stay true, though there may be more: the table's OID and name, the numbers of its
+	// Facts must stay true, though there may be more: the table's OID, name and parents, the numbers of its
 	// columns, their enums' labels, and what puts it in the publication.
 	Facts []string
 	// Columns has the transactions that last altered each replicated column.
@@ -45,6 +45,9 @@ const fingerprintQuery = `WITH RECURSIVE tree (oid, attached) AS (
 		SELECT %[1]s::oid, '' UNION ALL
 		SELECT i.inhrelid, i.xmin::text FROM tree JOIN pg_catalog.pg_class p ON p.oid = tree.oid AND p.relkind = 'p'
 			JOIN pg_catalog.pg_inherits i ON i.inhparent = p.oid
+	), line (oid, attached) AS (
+		SELECT %[1]s::oid, '' UNION ALL
+		SELECT i.inhparent, i.xmin::text FROM line JOIN pg_catalog.pg_inherits i ON i.inhrelid = line.oid
 	), columns AS (
 		SELECT attname, attnum, atttypid, xmin::text AS altered FROM pg_catalog.pg_attribute WHERE attrelid = %[1]s AND attname IN (%[2]s)
 	), types (oid) AS (
@@ -58,13 +61,14 @@ const fingerprintQuery = `WITH RECURSIVE tree (oid, attached) AS (
 		FROM tree JOIN pg_catalog.pg_class c USING (oid)
 	UNION ALL SELECT kind, value, NULL, NULL FROM (
 		SELECT 'table', pg_catalog.concat_ws(' ', oid, relnamespace, relname) FROM pg_catalog.pg_class WHERE oid = %[1]s
+		UNION ALL SELECT 'parent', oid || ' ' || attached FROM line WHERE attached <> ''
 		UNION ALL SELECT 'column', attnum || ' ' || attname FROM columns
 		UNION ALL SELECT 'label', e.oid || ' ' || e.enumlabel FROM types JOIN pg_catalog.pg_enum e ON e.enumtypid = types.oid
 		UNION ALL SELECT 'publication', oid || ' ' || altered FROM publication
-		UNION ALL SELECT DISTINCT CASE d.refobjid WHEN c.oid THEN 'listed' ELSE 'included' END, d.objid::text
+		UNION ALL SELECT DISTINCT CASE d.refobjid WHEN %[1]s THEN 'listed' ELSE 'included' END, d.objid::text
 			FROM publication p JOIN pg_catalog.pg_depend m ON m.refclassid = p.class AND m.refobjid = p.oid
 			JOIN pg_catalog.pg_depend d ON d.classid = m.classid AND d.objid = m.objid
-			JOIN pg_catalog.pg_class c ON c.oid = %[1]s AND d.refobjid IN (c.oid, c.relnamespace)
+			JOIN pg_catalog.pg_class c ON c.oid IN (SELECT oid FROM line) AND d.refobjid IN (c.oid, c.relnamespace)
 		UNION ALL SELECT 'columns', pg_catalog.string_agg(altered, ' ' ORDER BY attnum) FROM columns
 		UNION ALL SELECT 'horizon', pg_catalog.pg_snapshot_xmin(pg_catalog.pg_current_snapshot())::xid::text
 	) facts (kind, value)`
@@ -138,9 +142,6 @@ func (r *replication) missesRows(ctx context.Context, was, now *fingerprint) (bo
 
 // findStale marks the tables that must be copied again, and brings the others' fingerprints up to date.
 func (r *replication) findStale(ctx context.Context) error {
-	if err := r.checkPublished(ctx); err != nil {
-		return err
-	}
 	prints := map[string]*fingerprint{}
 	for i, t := range r.tables {
 		if r.Stale[i] {

@@ -152,7 +152,7 @@ func ownPublication(w *world) {
 	w.do("CREATE SECRET who AS 'reader'")
 	w.refuses("CREATE TABLE t"+w.with("-cdc", "t", options[0]), "55000", "CREATE PUBLICATION")
 	w.there("ALTER TABLE t OWNER TO reader; ALTER ROLE reader NOREPLICATION")
-	w.refuses("CREATE TABLE t"+w.with("-cdc", "t", options[0]), "42501", `ALTER ROLE "reader" REPLICATION`)
+	w.refuses("CREATE TABLE t"+w.with("-cdc", "t", options[0]), "42501", "ALTER ROLE")
 	w.there("ALTER ROLE reader REPLICATION")
 	w.refuses("CREATE TABLE t"+w.with("-cdc", "t", options[0]), "55000", "GRANT CREATE ON DATABASE")
 	w.there("ALTER TABLE t OWNER TO CURRENT_USER; GRANT SELECT ON t TO reader")

@@ -3,6 +3,7 @@ package databases
 import (
 	"fmt"
 	"strings"
+	"sync"
 )
 
 // unlogged is a statement that logs no row, and whether table t must be copied again for it.
@@ -49,6 +50,18 @@ func postgresRewrites(w *world) {
 		{publication + " SET (publish = 'insert'); UPDATE t SET n = 5; " + publication + " SET (publish = 'insert, update, delete, truncate')", true},
 	})
 	w.expect("SELECT * FROM bystander", "1")
+
+	// A lock on one table, as VACUUM FULL holds, outlasts a look at the catalog and does not hold up the others.
+	var locking sync.WaitGroup
+	defer locking.Wait()
+	locking.Go(func() { _, _ = w.Query("LOCK t; SELECT pg_sleep(100)") }) // It is cancelled.
+	const sleeper = " FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+	w.eventuallyThere("SELECT count(*)"+sleeper, "1")
+	w.there("SELECT pg_sleep(3); INSERT INTO bystander VALUES (2)")
+	w.eventually("SELECT * FROM bystander", "1", "2")
+	w.there("SELECT pg_cancel_backend(pid)" + sleeper)
+	w.there(publication + " DROP TABLE t")
+	w.eventually("SELECT state, error_hint LIKE '%RESNAPSHOT%' FROM streamsql.jobs WHERE name = 't'", "failed t")
 }
 
 func postgresPartitionChanges(w *world) {
