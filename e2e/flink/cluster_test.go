@@ -188,12 +188,12 @@ func checkFaults(c client, url string, taskManagers []jvm) {
 	// progress waits until the job has committed rows of the newest input.
 	progress := func(after string) {
 		c.t.Helper()
-		c.awaitState("j", "running")
+		c.awaitState("tough", "running")
 		eventually(c.t, "the output after "+after, "t", func() string { return c.run(fmt.Sprint("SELECT max(id) >= ", (fed-1)*3000, " FROM running")) })
 		c.t.Log("the job goes on after", after)
 	}
 	feed()
-	c.run("CREATE JOB j WITH (engine = 'flink', parallelism = 2) AS " + c.inserts(queries))
+	c.run("CREATE JOB tough WITH (engine = 'flink', parallelism = 2) AS " + c.inserts(queries))
 	progress("its start")
 	if feed(); taskManagers != nil {
 		taskManagers[0].kill()
@@ -203,10 +203,10 @@ func checkFaults(c client, url string, taskManagers []jvm) {
 	c.Restart()
 	progress("the server was killed")
 
-	c.run("ALTER JOB j PAUSE")
-	c.awaitState("j", "paused")
+	c.run("ALTER JOB tough PAUSE")
+	c.awaitState("tough", "paused")
 	feed()
-	c.run("ALTER JOB j SET (parallelism = 1); ALTER JOB j RESUME")
+	c.run("ALTER JOB tough SET (parallelism = 1); ALTER JOB tough RESUME")
 	progress("a pause and a change of parallelism")
 
 	for file := range 3 { // These rows only move the watermark.
@@ -219,7 +219,7 @@ func checkFaults(c client, url string, taskManagers []jvm) {
 		q.query = strings.NewReplacer("events", "whole_events", "untimed", "whole_untimed").Replace(q.query)
 		eventually(c.t, q.name, c.expected(q), func() string { return c.rows(q.name) })
 	}
-	if c.run("DROP JOB j"); taskManagers != nil {
-		eventually(c.t, "the cluster's jobs", "map[CANCELED:1 FINISHED:1]", func() string { return remoteStates(c.t, url, "public.j") })
+	if c.run("DROP JOB tough"); taskManagers != nil {
+		eventually(c.t, "the cluster's jobs", "map[CANCELED:1 FINISHED:1]", func() string { return remoteStates(c.t, url, "public.tough") })
 	}
 }

@@ -57,7 +57,7 @@ func checkExpressions(c client) {
 	c.run("CREATE TABLE cells" + written + "'cells')")
 	all := query{"computed", "", "SELECT " + list + " FROM edges"}
 	set := strings.TrimSuffix(c.inserts([]query{all}), "END") + "INSERT INTO cells SELECT id, t, u, f, r, d, tz, o FROM edges; END"
-	c.run("CREATE JOB j WITH (engine = 'flink') AS " + set)
+	c.run("CREATE JOB expressions WITH (engine = 'flink') AS " + set)
 	c.same("CSV", c.rows("(SELECT id, t, u, f, r, d, tz, o FROM edges)"), c.rows("cells"))
 	c.expected(all)
 	for i, e := range expressions {

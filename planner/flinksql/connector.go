@@ -112,12 +112,11 @@ func (g *generator) datagen(t *table) {
 
 func (g *generator) kafka(t *table) {
 	const discovery = "scan.topic-partition-discovery.interval"
-	upsert, format := t.connector == "upsert-kafka", ""
+	key, prefix := "value.format", "value."
 	if t.Options["format"] != "" {
-		format = g.format(t, "format", "")
-	} else {
-		format = g.format(t, "value.format", "value.")
+		key, prefix = "format", ""
 	}
+	upsert, format := t.connector == "upsert-kafka", g.format(t, key, prefix)
 	if t.Options["key.format"] != "" {
 		g.format(t, "key.format", "key.")
 	}

@@ -34,6 +34,9 @@ func (g *generator) database(t *table) {
 	if err != nil {
 		panic(refusal{err})
 	}
+	if strings.Contains(known["url"], "%00") {
+		refuse("Leave it out.", "a NUL in the URL of %q", t.Name)
+	}
 	if t.Options["password"] == "" {
 		a.Password = blank(passwordBlank, a.Password) // It is the URL's, if any.
 	}
