@@ -102,7 +102,7 @@ func (e *Engine) commitGroup(group []*commit, d *definition) error {
 	e.mu.Unlock()
 
 	for _, c := range group {
-		if c.tx.Rules != nil {
+		if c.err == nil && c.tx.Rules != nil {
 			c.err = c.tx.Rules.Hold(e.Catalog())
 		}
 	}
