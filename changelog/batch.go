@@ -169,3 +169,12 @@ func Sequence(dst []int32, n int) []int32 {
 	}
 	return dst
 }
+
+// Positions returns the column numbers 0 to n-1.
+func Positions(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}

@@ -158,6 +158,11 @@ func MapOf(key, value Type) Type {
 // RowOf returns the type of rows with the given fields.
 func RowOf(fields ...Column) Type { return Type{Kind: Row, Fields: fields} }
 
+// IsPlainText reports whether t holds any text as it is.
+func (t Type) IsPlainText() bool {
+	return t.Kind == Text || t.Kind == Unknown || t.Kind == Varchar && !t.Modified
+}
+
 // Elem returns an array's element type or a map's value type.
 func (t Type) Elem() Type { return t.Fields[len(t.Fields)-1].Type }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"streamsql/internal/sqlerr"
 	"streamsql/internal/unsafecast"
 )
 
@@ -138,6 +139,16 @@ func (v *Vector) AppendText(s string) { v.AppendBytes(unsafecast.Bytes(s)) }
 
 // EndSpan adds, as one value, the bytes that the caller appended to Data from start on.
 func (v *Vector) EndSpan(start int) { v.Words = append(v.Words, SpanWord(start, len(v.Data)-start)) }
+
+// AppendGrown takes the outcome of a function that appended to Data. Unless that failed, what
+// it added becomes one value.
+func (v *Vector) AppendGrown(data []byte, err *sqlerr.Error) *sqlerr.Error {
+	if start := len(v.Data); err == nil {
+		v.Data = data
+		v.EndSpan(start)
+	}
+	return err
+}
 
 // AppendFrom adds a copy of value i of src.
 func (v *Vector) AppendFrom(src *Vector, i int) {

@@ -10,13 +10,11 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/connectors"
+	"streamsql/dyntable/plan"
 	"streamsql/dyntable/source"
 	"streamsql/dyntable/table"
 	"streamsql/internal/sqlerr"
 )
-
-// millisecond is the grain of the time that a job gives to the changes in a log.
-const millisecond = 1000
 
 // step takes in the inputs up to a cut, or part of the way, and publishes what comes of them.
 func (r *run) step(c cut) (err error) {
@@ -136,8 +134,8 @@ func (r *run) replay(from uint64, to moment, deadline time.Time) (moment, error)
 		if err != nil {
 			return to, err
 		}
-		if pending && (in == nil || apart || in.entries[0].time/millisecond != last.time/millisecond || r.full()) {
-			if pending, err = false, r.round(r.ctx, last.time/millisecond*millisecond); err != nil {
+		if pending && (in == nil || apart || in.entries[0].time/plan.Millisecond != last.time/plan.Millisecond || r.full()) {
+			if pending, err = false, r.round(r.ctx, last.time/plan.Millisecond*plan.Millisecond); err != nil {
 				return to, err
 			}
 		}
@@ -182,7 +180,7 @@ func (r *run) nextEntry(upTo uint64) (earliest *storedInput, err error) {
 }
 
 func (r *run) feedEntry(in *storedInput, change *entry) error {
-	now, layout := change.time/millisecond*millisecond, in.rows.Layout()
+	now, layout := change.time/plan.Millisecond*plan.Millisecond, in.rows.Layout()
 	before, node := in.Watermark, r.job.Plan.Nodes[in.Node]
 	var status table.Status
 	if change.status != nil {

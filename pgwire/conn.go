@@ -8,7 +8,6 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/xdg-go/scram"
 
 	"streamsql/changelog/pgtext"
+	"streamsql/internal/guard"
 	"streamsql/internal/sqlerr"
 	"streamsql/internal/unsafecast"
 )
@@ -77,7 +77,7 @@ func (c *conn) Terminate(cause error) {
 
 // serve runs the connection to its end.
 func (c *conn) serve() {
-	c.cancel(c.guard(c.converse))
+	c.cancel(guard.Run(c.converse))
 	if c.tls != nil {
 		defer c.endTLS()
 	}
@@ -204,7 +204,7 @@ func (c *conn) parse(text string) (statements []Statement, err error) {
 	if err := pgtext.CheckText(unsafecast.Bytes(text)); err != nil {
 		return nil, err
 	}
-	err = c.guard(func() (err error) {
+	err = guard.Run(func() (err error) {
 		statements, err = c.session.Parse(text)
 		return err
 	})
@@ -270,17 +270,5 @@ func (c *conn) call(f func(ctx context.Context) error) error {
 	defer cancel()
 	c.monitor.beginCall(cancel)
 	defer c.monitor.endCall()
-	return c.guard(func() error { return f(ctx) })
-}
-
-// guard turns a panic in f into an error.
-func (c *conn) guard(f func() error) (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			c.log.Error("panic", "value", value, "stack", string(debug.Stack()))
-			err = sqlerr.New(sqlerr.InternalError, "internal error: %v", value).
-				WithHint("This is a bug in the server. Its log has the details.")
-		}
-	}()
-	return f()
+	return guard.Run(func() error { return f(ctx) })
 }

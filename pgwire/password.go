@@ -11,7 +11,11 @@ func (s *Server) CheckPassword(user, password string) error {
 	wanted := s.verifier(user)
 	given, err := deriveVerifier(password, wanted.KeyFactors)
 	if err != nil || subtle.ConstantTimeCompare(given.StoredKey, wanted.StoredKey) != 1 {
-		return sqlerr.New(sqlerr.InvalidPassword, "password authentication failed for user %q", user)
+		return wrongPassword(user)
 	}
 	return nil
+}
+
+func wrongPassword(user string) error {
+	return sqlerr.New(sqlerr.InvalidPassword, "password authentication failed for user %q", user)
 }

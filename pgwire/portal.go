@@ -8,6 +8,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/changelog/pgtext"
+	"streamsql/internal/guard"
 	"streamsql/internal/pgtype"
 	"streamsql/internal/sqlerr"
 )
@@ -29,7 +30,7 @@ func (c *conn) handleBind() error {
 	if err := c.in.decode(&bind); err != nil {
 		return err
 	}
-	c.report(c.guard(func() error { return c.bind(&bind) }), "")
+	c.report(guard.Run(func() error { return c.bind(&bind) }), "")
 	return nil
 }
 
@@ -160,7 +161,7 @@ func (c *conn) newLimitedRun(p *portal) *limitedRun {
 	run := &limitedRun{results: results{conn: c, ctx: ctx, portal: p}, cancel: cancel}
 	run.next, run.stop = iter.Pull(func(yield func(struct{}) bool) {
 		run.results.yield = yield
-		run.err = c.guard(func() (err error) {
+		run.err = guard.Run(func() (err error) {
 			run.tag, err = p.statement.Run(ctx, p.arguments, false, &run.results)
 			return err
 		})

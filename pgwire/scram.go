@@ -86,7 +86,7 @@ func (c *conn) authenticate(user string) error {
 	}
 	signature, err := conversation.Step(string(proof.Data))
 	if err != nil || !conversation.Valid() {
-		return sqlerr.New(sqlerr.InvalidPassword, "password authentication failed for user %q", user)
+		return wrongPassword(user)
 	}
 	c.out.send(&pgproto3.AuthenticationSASLFinal{Data: []byte(signature)})
 	return nil

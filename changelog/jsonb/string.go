@@ -12,8 +12,8 @@ import (
 
 // The letters that may follow a backslash, other than u, and what they stand for.
 const (
-	escapeLetters = `"\bfnrt/`
-	escapedBytes  = "\"\\\b\f\n\r\t/"
+	EscapeLetters = `"\bfnrt/`
+	EscapedBytes  = "\"\\\b\f\n\r\t/"
 )
 
 // AppendString appends text as a JSON string.
@@ -26,8 +26,8 @@ func AppendString(dst, text []byte) []byte {
 			continue
 		}
 		dst, start = append(dst, text[start:i]...), i+1
-		if n := strings.IndexByte(escapedBytes, c); n >= 0 {
-			dst = append(dst, '\\', escapeLetters[n])
+		if n := strings.IndexByte(EscapedBytes, c); n >= 0 {
+			dst = append(dst, '\\', EscapeLetters[n])
 		} else {
 			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
 		}
@@ -55,8 +55,8 @@ func appendUnescaped(dst, body []byte) []byte {
 func readEscape(b []byte) (r rune, size int) {
 	const unitSize = len(`\u0000`)
 	if len(b) >= 2 {
-		if n := strings.IndexByte(escapeLetters, b[1]); n >= 0 {
-			return rune(escapedBytes[n]), 2
+		if n := strings.IndexByte(EscapeLetters, b[1]); n >= 0 {
+			return rune(EscapedBytes[n]), 2
 		}
 	}
 	unit := func(b []byte) (rune, bool) {

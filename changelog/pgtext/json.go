@@ -7,6 +7,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/changelog/datetime"
 	"streamsql/changelog/jsonb"
+	"streamsql/internal/sqlerr"
 )
 
 // JSONFormatter returns what to_json does for a type. Unlike other output
@@ -21,6 +22,16 @@ func JSONFormatter(t changelog.Type, zone *time.Location) FormatFunc {
 		return format(dst, v, i)
 	}
 }
+
+// The errors for the keys of an object that is being built.
+var (
+	ErrJSONNullKey     = sqlerr.New(sqlerr.NullValueNotAllowed, "null value not allowed for object key")
+	ErrJSONKeyType     = sqlerr.New(sqlerr.InvalidParameterValue, "key value must be scalar, not array, composite, or json")
+	ErrJSONRepeatedKey = sqlerr.New("22030", "duplicate JSON object key value")
+)
+
+// CanBeJSONKey reports whether values of a kind can be the keys of an object.
+func CanBeJSONKey(k changelog.Kind) bool { return k < changelog.JSON || k.IsRange() }
 
 // JSONKeyFormatter is like [JSONFormatter], but always writes a string.
 func JSONKeyFormatter(t changelog.Type, zone *time.Location) FormatFunc {

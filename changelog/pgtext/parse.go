@@ -170,14 +170,5 @@ func parseJSON(v *changelog.Vector, text []byte) *sqlerr.Error {
 
 func parseJSONB(v *changelog.Vector, text []byte) *sqlerr.Error {
 	data, err := jsonb.AppendCanonical(v.Data, text)
-	return endSpan(v, data, blameEncoding(err, text))
-}
-
-// endSpan adds as one value what data has beyond v's Data, unless there is an error.
-func endSpan(v *changelog.Vector, data []byte, err *sqlerr.Error) *sqlerr.Error {
-	if start := len(v.Data); err == nil {
-		v.Data = data
-		v.EndSpan(start)
-	}
-	return err
+	return v.AppendGrown(data, blameEncoding(err, text))
 }

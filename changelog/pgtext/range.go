@@ -78,6 +78,6 @@ func rangeParser(kind changelog.Kind, zone *time.Location) ParseFunc {
 		}
 		lower.Value, upper.Value = changelog.AppendValue(lower.Value[:0], values, 0), changelog.AppendValue(upper.Value[:0], values, 1)
 		data, err := changelog.AppendRange(v.Data, kind, lower, upper)
-		return endSpan(v, data, err)
+		return v.AppendGrown(data, err)
 	}
 }

@@ -88,7 +88,7 @@ func parseBytea(v *changelog.Vector, text []byte) *sqlerr.Error {
 		text, decode = digits, AppendHexBytes
 	}
 	data, err := decode(v.Data, text)
-	return endSpan(v, data, err)
+	return v.AppendGrown(data, err)
 }
 
 // AppendHexBytes appends the bytes that pairs of hexadecimal digits spell. Space may separate the pairs.

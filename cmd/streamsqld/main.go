@@ -39,6 +39,7 @@ func main() {
 		kong.Vars{"version": versionLine(), "max_connections": fmt.Sprint(pgwire.DefaultMaxConnections),
 			"login_timeout": pgwire.DefaultLoginTimeout.String(), "max_message_size": humanize.IBytes(pgwire.DefaultMaxMessageSize)})
 	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: f.LogLevel}))
+	slog.SetDefault(log) // Package guard logs panics there.
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.

@@ -19,6 +19,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/connectors"
+	"streamsql/connectors/internal/direct"
 	"streamsql/internal/option"
 	"streamsql/internal/sqlerr"
 )
@@ -37,6 +38,7 @@ var (
 
 // Connector is the datagen connector.
 type Connector struct {
+	direct.ReadOnly
 	// Now is the clock; nil is the real one.
 	Now func() time.Time
 }
@@ -85,11 +87,6 @@ func (Connector) Describe(t connectors.Table) (connectors.Traits, error) {
 		return connectors.Traits{}, err
 	}
 	return connectors.Traits{Readable: true, Bounded: r.rows < math.MaxInt64, Notices: r.notices}, nil
-}
-
-// Sink refuses: generated tables cannot be written.
-func (Connector) Sink(_ context.Context, t connectors.Table, _ connectors.Output) (connectors.Sink, error) {
-	return nil, sqlerr.New(sqlerr.WrongObjectType, "table %q can only be read", t.Name)
 }
 
 // Source opens the table for reading.

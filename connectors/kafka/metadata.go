@@ -20,21 +20,17 @@ type metadataKey struct {
 	fits    func(changelog.Type) bool
 }
 
-func isPlainText(t changelog.Type) bool {
-	return t.Kind == changelog.Text || t.Kind == changelog.Varchar && !t.Modified
-}
-
 func isWide(t changelog.Type) bool { return t.Kind == changelog.Int4 || t.Kind == changelog.Int8 }
 
 var metadataKeys = map[string]metadataKey{
-	"topic":          {"text", isPlainText},
+	"topic":          {"text", changelog.Type.IsPlainText},
 	"partition":      {"integer", isWide},
 	"offset":         {"bigint", func(t changelog.Type) bool { return t.Kind == changelog.Int8 }},
 	"leader-epoch":   {"integer", isWide},
 	"timestamp":      {"timestamptz", func(t changelog.Type) bool { return t.Kind.IsTimestamp() || t.Kind == changelog.Int8 }},
-	"timestamp-type": {"text", isPlainText},
+	"timestamp-type": {"text", changelog.Type.IsPlainText},
 	"headers": {"map<text, bytea>", func(t changelog.Type) bool {
-		return t.Kind == changelog.Map && isPlainText(t.Fields[0].Type) && (isPlainText(t.Elem()) || t.Elem().Kind == changelog.Bytea)
+		return t.Kind == changelog.Map && t.Fields[0].Type.IsPlainText() && (t.Elem().IsPlainText() || t.Elem().Kind == changelog.Bytea)
 	}},
 }
 

@@ -31,6 +31,7 @@ const noReplay = "a socket cannot be read again: lines since the last checkpoint
 
 // Connector reads lines in any of its formats. It is no [connectors.Checker], since the other side may take only one connection.
 type Connector struct {
+	direct.ReadOnly
 	Formats format.Registry
 }
 
@@ -49,11 +50,6 @@ func (c Connector) Describe(t connectors.Table) (connectors.Traits, error) {
 	}
 	records := codec.Traits()
 	return connectors.Traits{Readable: true, Updating: records.Updating, SkipsBadRecords: records.SkipsBadRecords, Notices: append(notices, noReplay)}, nil
-}
-
-// Sink refuses.
-func (Connector) Sink(_ context.Context, t connectors.Table, _ connectors.Output) (connectors.Sink, error) {
-	return nil, sqlerr.New(sqlerr.WrongObjectType, "table %q can only be read", t.Name)
 }
 
 // source has one partition. Its position counts chunks, and only tells whether a checkpoint has them all.

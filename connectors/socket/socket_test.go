@@ -32,7 +32,7 @@ func open(t testing.TB, formatName string) *fixture {
 	check(t, err)
 	t.Cleanup(func() { listener.Close() })
 	host, port, _ := net.SplitHostPort(listener.Addr().String())
-	c := Connector{format.Registry{"csv": csv.Format, "json": json.Plain}}
+	c := Connector{Formats: format.Registry{"csv": csv.Format, "json": json.Plain}}
 	f := &fixture{Table: connectortest.NewTable(c, "n int, s text", "hostname", host, "port", port, "format", formatName), listener: listener}
 	f.source, err = f.Source(t.Context(), false)
 	check(t, err)

@@ -21,10 +21,7 @@ type recursion struct {
 }
 
 func newRecursion(f *Flow, c *operator.Context) *recursion {
-	columns := make([]int, len(c.Node.Columns))
-	for i := range columns {
-		columns[i] = i
-	}
+	columns := changelog.Positions(len(c.Node.Columns))
 	return &recursion{flow: f, ctx: c, keys: state.NewKeys(c.Node.Columns, columns), seen: state.NewScratchMap()}
 }
 

@@ -133,7 +133,7 @@ func Coalesce(args ...*Expr) (*Expr, error) {
 // In is x IN (list).
 func In(x *Expr, list ...*Expr) (*Expr, error) {
 	args := unstacked(append([]*Expr{x}, list...))
-	t, err := CommonType("IN", typesOf(args)...)
+	t, err := CommonType("IN", TypesOf(args)...)
 	if err != nil || len(list) < 2 || t.Kind == changelog.Row || t.Kind == changelog.JSON {
 		alternatives := make([]*Expr, len(list))
 		for i, item := range list {
@@ -240,11 +240,3 @@ func Field(row *Expr, index int) *Expr {
 
 // Try is e, or NULL where e cannot be computed.
 func Try(e *Expr) *Expr { return &Expr{Op: OpTry, Type: e.Type, Args: []*Expr{e}} }
-
-func typesOf(args []*Expr) []changelog.Type {
-	types := make([]changelog.Type, len(args))
-	for i, arg := range args {
-		types[i] = arg.Type
-	}
-	return types
-}

@@ -22,7 +22,7 @@ func CallNamed(name string, args []*Expr, names []string) (*Expr, error) {
 		names = nil
 	}
 	args = unstacked(args)
-	chosen, err := resolve(name, typesOf(args), names)
+	chosen, err := resolve(name, TypesOf(args), names)
 	if err != nil {
 		return nil, err
 	}

@@ -178,7 +178,7 @@ func (c *compiler) buildApplication(n *node, t *term) error {
 	if t.Op == OpIn {
 		terms = terms[:1]
 	}
-	site := &Site{Env: c.env, Result: t.Type, Args: typesOf(t.Args[:len(terms)]), Constants: make([]*changelog.Vector, len(terms))}
+	site := &Site{Env: c.env, Result: t.Type, Args: TypesOf(t.Args[:len(terms)]), Constants: make([]*changelog.Vector, len(terms))}
 	args := make([]*node, len(terms))
 	for i, arg := range terms {
 		args[i] = c.node(n.scope, arg)

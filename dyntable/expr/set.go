@@ -33,7 +33,7 @@ func CompileSet(call *Expr, env *Env) (SetEvaluator, error) {
 	if call.Type.Kind == changelog.Row {
 		s.types = changelog.TypesOf(call.Type.Fields)
 	}
-	s.generator = f.Generator(&Site{Env: env, Args: typesOf(call.Args), Result: call.Type})
+	s.generator = f.Generator(&Site{Env: env, Args: TypesOf(call.Args), Result: call.Type})
 	return s, nil
 }
 

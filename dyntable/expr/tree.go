@@ -188,3 +188,17 @@ func CanFail(e *Expr) bool {
 	}
 	return slices.ContainsFunc(e.Args, CanFail)
 }
+
+// TypesOf returns the types of some expressions.
+func TypesOf(list []*Expr) []changelog.Type {
+	types := make([]changelog.Type, len(list))
+	for i, e := range list {
+		types[i] = e.Type
+	}
+	return types
+}
+
+// IndexOf returns the position of the first of a list that is [Equal] to e, or -1.
+func IndexOf(list []*Expr, e *Expr) int {
+	return slices.IndexFunc(list, func(item *Expr) bool { return Equal(item, e) })
+}

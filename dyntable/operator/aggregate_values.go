@@ -149,7 +149,7 @@ func (v *groupValues) keepChanged(d *distinctValues, groups []int32) {
 
 func (v *groupValues) sort(c int, groups []int32, b *changelog.Batch) {
 	call := &v.a.fold.calls[c]
-	order, args := call.Ordered.Order(), pick(nil, b, call.Args)
+	order, args := call.Ordered.Order(), b.Pick(nil, call.Args)
 	for i, weight := range call.weights {
 		if weight == 0 || call.Ordered.SkipsNull() && args[0].IsNull(i) {
 			continue

@@ -105,7 +105,7 @@ func (c *foldedCall) ownWeights() []int64 {
 func (f *folder) accumulate(groups []int32, b *changelog.Batch) {
 	for c := range f.calls {
 		if call := &f.calls[c]; call.Accumulator != nil {
-			f.args = pick(f.args, b, call.Args)
+			f.args = b.Pick(f.args, call.Args)
 			call.Accumulator.Add(groups, f.args, call.weights)
 		}
 	}

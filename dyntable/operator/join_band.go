@@ -60,7 +60,7 @@ func newBand(j *join) (*band, error) {
 			j.stores[s].sets = c.State.Sorted()
 		}
 		b.rows[s] = changelog.NewBatch(typesOf(c.Inputs[s]))
-		b.stored[s] = pick(nil, b.rows[s], j.sides[s].stored)
+		b.stored[s] = b.rows[s].Pick(nil, j.sides[s].stored)
 		// Each use has its own, since their results are lent.
 		for use := range b.evaluators {
 			for end, e := range []*expr.Expr{spec.Low[s], spec.High[s]} {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"streamsql/changelog"
+	"streamsql/dyntable/plan"
 	"streamsql/dyntable/state"
 )
 
@@ -27,7 +28,7 @@ func newSpending(p *pairer) *spending {
 	}
 	return &spending{
 		timers: p.ctx.State.Timers(), place: slices.Index(p.sides[spent.Input].stored, spent.Column),
-		grain: max(spent.Reach/8, -spent.Reach/8, millisecond),
+		grain: max(spent.Reach/8, -spent.Reach/8, plan.Millisecond),
 	}
 }
 

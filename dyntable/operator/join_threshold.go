@@ -57,7 +57,7 @@ func (t *thresholdJoin) Push(input int, b *changelog.Batch) error {
 	keys.Encode(b)
 	t.ttl.touch(keys)
 	if input == 0 {
-		t.cols = pick(t.cols, b, t.spec.Output)
+		t.cols = b.Pick(t.cols, t.spec.Output)
 	}
 	for i, weight := range b.Weights {
 		t.order = t.order[:0]

@@ -43,7 +43,7 @@ func (j *windowJoin) Push(input int, b *changelog.Batch) error {
 	}
 	for _, i := range j.open {
 		j.payload = changelog.AppendRow(changelog.AppendWord(j.payload[:0], b.Weights[i]), b.Cols, int(i))
-		j.waiting[input].Set(Shift(ends[i], -millisecond), keys.Hashes[i], j.payload)
+		j.waiting[input].Set(Shift(ends[i], -plan.Millisecond), keys.Hashes[i], j.payload)
 	}
 	return nil
 }
@@ -52,7 +52,7 @@ func (j *windowJoin) Push(input int, b *changelog.Batch) error {
 // whose window the other input closed while theirs was idle.
 func (j *windowJoin) countOvertaken(b *changelog.Batch, ends []int64) {
 	for i, end := range ends {
-		if last := Shift(end, -millisecond); last <= j.ctx.Progress.Watermark && (len(b.Marks) == 0 || last > b.Marks[i]) {
+		if last := Shift(end, -plan.Millisecond); last <= j.ctx.Progress.Watermark && (len(b.Marks) == 0 || last > b.Marks[i]) {
 			j.ctx.Out.Late(b, i)
 		}
 	}

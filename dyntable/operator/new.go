@@ -81,13 +81,7 @@ func closeClock(c *plan.Close) plan.Clock {
 	return c.Clock
 }
 
-func allColumns(n *plan.Node) []int {
-	columns := make([]int, len(n.Columns))
-	for i := range columns {
-		columns[i] = i
-	}
-	return columns
-}
+func allColumns(n *plan.Node) []int { return changelog.Positions(len(n.Columns)) }
 
 func typesOf(n *plan.Node) []changelog.Type { return changelog.TypesOf(n.Columns) }
 

@@ -37,6 +37,12 @@ type Flusher interface {
 	Flush() error
 }
 
+// Holder is an operator that gathers much outside its state until it is flushed.
+type Holder interface {
+	// Held returns about how many bytes that is.
+	Held() int64
+}
+
 // Output takes what an operator produces.
 type Output interface {
 	// Emit lends a batch to the next operators.
@@ -83,9 +89,6 @@ type Context struct {
 	Finder func(*plan.Lookup) (*Finder, error)
 }
 
-// millisecond is the grain of watermarks: a window closes at its last millisecond.
-const millisecond = 1000
-
 // Ended reports whether all inputs have ended.
 func (c *Context) Ended() bool {
 	for _, ended := range c.Progress.Ended {
@@ -105,7 +108,7 @@ func (c *Context) Reached(clock plan.Clock) int64 {
 	case clock == plan.EventTime:
 		return c.Progress.Watermark
 	case clock == plan.ProcessingTime:
-		return c.Env.Now - millisecond
+		return c.Env.Now - plan.Millisecond
 	}
 	return changelog.NoWatermark
 }
@@ -126,7 +129,7 @@ func (c *Context) Mark(clock plan.Clock, b *changelog.Batch, row int) int64 {
 func (c *Context) Fire(clock plan.Clock, timers *state.Timers, fire func(time int64, h state.Hash, payload []byte) error) error {
 	err := timers.Fire(c.Reached(clock), fire)
 	if clock == plan.ProcessingTime && timers.Earliest() != state.Never {
-		c.Out.WakeAt(Shift(timers.Earliest(), millisecond))
+		c.Out.WakeAt(Shift(timers.Earliest(), plan.Millisecond))
 	}
 	return err
 }
@@ -152,59 +155,10 @@ func Shift(time, duration int64) int64 {
 	return sum
 }
 
-// emitter gathers an operator's output rows into batches.
-type emitter struct {
-	*changelog.Batch
-	out Output
-}
-
-func newEmitter(c *Context) emitter {
-	return emitter{changelog.NewBatch(changelog.TypesOf(c.Node.Columns)), c.Out}
-}
-
-// endRow completes a row, and passes the batch on if it is full.
-func (e emitter) endRow(weight int64) error {
-	if e.EndRow(weight); e.Full() {
-		return e.flush()
-	}
-	return nil
-}
-
-// row emits a stored row.
-func (e emitter) row(stored []byte, weight int64) error {
-	changelog.ReadRow(e.Cols, stored)
-	return e.endRow(weight)
-}
-
-// flush passes on what has been gathered. An operator calls it before it returns.
-func (e emitter) flush() error {
-	if e.Len() == 0 {
-		return nil
-	}
-	err := e.out.Emit(e.Batch)
-	e.Reset()
-	return err
-}
-
-// pick returns the given columns of b, in dst's buffer.
-func pick(dst []*changelog.Vector, b *changelog.Batch, columns []int) []*changelog.Vector {
-	dst = dst[:0]
-	for _, c := range columns {
-		dst = append(dst, b.Cols[c])
-	}
-	return dst
-}
-
 // appendOrder appends bytes that sort as row i of b does under an ordering.
 func appendOrder(dst []byte, order []changelog.SortKey, b *changelog.Batch, i int) []byte {
 	for _, key := range order {
 		dst = changelog.AppendSortKey(dst, b.Cols[key.Column], i, key.Descending, key.NullsFirst)
 	}
 	return dst
-}
-
-// Holder is an operator that gathers much outside its state until it is flushed.
-type Holder interface {
-	// Held returns about how many bytes that is.
-	Held() int64
 }

@@ -2,7 +2,6 @@ package operator
 
 import (
 	"encoding/binary"
-	"sort"
 
 	"streamsql/changelog"
 	"streamsql/dyntable/plan"
@@ -54,42 +53,6 @@ type sessionContents interface {
 	add(slots []int32, b *changelog.Batch) error
 	// settle emits what is due, and stores or drops every loaded session.
 	settle() error
-}
-
-// sessionList is a partition's value: the time of its timer, and then its sessions in
-// order of their ends. Those that have not closed for good do not overlap.
-type sessionList []byte
-
-// The fields of a session in a list, 8 bytes each. The slot is where it was last
-// loaded, and emitted says that it has closed once: from then on every change is emitted.
-const (
-	fieldStart = iota
-	fieldEnd
-	fieldNumber
-	fieldSlot
-	fieldEmitted
-	sessionSize = 8 * iota
-)
-
-func (l sessionList) len() int { return len(l) / sessionSize }
-
-func (l sessionList) get(i, field int) int64 {
-	return int64(binary.LittleEndian.Uint64(l[8+i*sessionSize+8*field:]))
-}
-
-func (l sessionList) set(i, field int, value int64) {
-	binary.LittleEndian.PutUint64(l[8+i*sessionSize+8*field:], uint64(value))
-}
-
-func (l sessionList) timer() int64        { return int64(binary.LittleEndian.Uint64(l)) }
-func (l sessionList) setTimer(time int64) { binary.LittleEndian.PutUint64(l, uint64(time)) }
-
-// endingAfter returns the first session that ends after a time.
-func (l sessionList) endingAfter(time int64) int {
-	if n := l.len(); n == 0 || l.get(0, fieldEnd) > time {
-		return 0
-	}
-	return sort.Search(l.len(), func(i int) bool { return l.get(i, fieldEnd) > time })
 }
 
 func newSession(c *Context) (Operator, error) {
@@ -188,7 +151,7 @@ func (s *session) noteLate(b *changelog.Batch, i int) {
 func (s *session) place(h state.Hash, key []byte, time, mark int64) int32 {
 	own := period{time, time + s.spec.Gap}
 	// Sessions that end by closed have closed, and those that end by gone for good.
-	closed, gone := Shift(mark, millisecond), Shift(mark, millisecond-s.spec.Lateness)
+	closed, gone := Shift(mark, plan.Millisecond), Shift(mark, plan.Millisecond-s.spec.Lateness)
 	id, added := s.bounds.Add(h, key, 8+sessionSize)
 	if added {
 		sessionList(s.bounds.Resize(id, 8)).setTimer(state.Never)
@@ -225,7 +188,7 @@ func (s *session) place(h state.Hash, key []byte, time, mark int64) int32 {
 		list.set(at, fieldEmitted, 1)
 		s.work[slot].due = true
 	}
-	s.arm(id, list, own.end-millisecond)
+	s.arm(id, list, own.end-plan.Millisecond)
 	return slot
 }
 
@@ -308,7 +271,7 @@ func (s *session) Advance() error {
 // close marks a partition's sessions that the watermark has reached, and sets its next timer.
 func (s *session) close(id state.ID, reached int64) {
 	list := sessionList(s.bounds.Edit(id))
-	closed, gone := list.endingAfter(Shift(reached, millisecond)), list.endingAfter(Shift(reached, millisecond-s.spec.Lateness))
+	closed, gone := list.endingAfter(Shift(reached, plan.Millisecond)), list.endingAfter(Shift(reached, plan.Millisecond-s.spec.Lateness))
 	for i := range closed {
 		if i >= gone && list.get(i, fieldEmitted) != 0 {
 			continue
@@ -319,10 +282,10 @@ func (s *session) close(id state.ID, reached int64) {
 	}
 	list.setTimer(state.Never)
 	if closed < list.len() {
-		s.arm(id, list, list.get(closed, fieldEnd)-millisecond)
+		s.arm(id, list, list.get(closed, fieldEnd)-plan.Millisecond)
 	}
 	if gone < closed {
-		s.arm(id, list, list.get(gone, fieldEnd)+s.spec.Lateness-millisecond)
+		s.arm(id, list, list.get(gone, fieldEnd)+s.spec.Lateness-plan.Millisecond)
 	}
 	s.remove(id, 0, gone)
 }
@@ -353,5 +316,5 @@ func (s *session) settle() error {
 
 // appendBounds appends the three window columns.
 func appendBounds(dst []byte, p period) []byte {
-	return changelog.AppendWord(changelog.AppendWord(changelog.AppendWord(dst, p.start), p.end), p.end-millisecond)
+	return changelog.AppendWord(changelog.AppendWord(changelog.AppendWord(dst, p.start), p.end), p.end-plan.Millisecond)
 }

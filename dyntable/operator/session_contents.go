@@ -60,7 +60,7 @@ func (f *foldedSessions) add(slots []int32, b *changelog.Batch) error {
 		if slot < 0 {
 			f.groups[i], f.weights[i] = 0, 0
 		} else if !readable && f.shown[slot] == nil {
-			f.shown[slot] = changelog.AppendRow(nil, pick(nil, b, f.s.spec.PartitionBy), i)
+			f.shown[slot] = changelog.AppendRow(nil, b.Pick(nil, f.s.spec.PartitionBy), i)
 		}
 	}
 	f.fold.add(f.groups, b, f.weights)

@@ -96,7 +96,7 @@ func (s *slide) Push(_ int, b *changelog.Batch) error {
 	s.keys.Encode(b)
 	clock, states := s.spec.Window.Time.Clock, b.Cols[s.spec.States]
 	for i, end := range b.Cols[s.spec.Window.Time.Column].Words {
-		first, open := s.firstWindow(end-1, Shift(s.ctx.Mark(clock, b, i), millisecond))
+		first, open := s.firstWindow(end-1, Shift(s.ctx.Mark(clock, b, i), plan.Millisecond))
 		if !open {
 			continue
 		}
@@ -105,7 +105,7 @@ func (s *slide) Push(_ int, b *changelog.Batch) error {
 		}
 		s.payload = changelog.AppendSpan(changelog.AppendSpan(s.payload[:0], s.keys.Key(i)), s.shown)
 		s.payload = append(changelog.AppendWord(changelog.AppendWord(s.payload, first.start), end), states.Bytes(i)...)
-		s.arriving.Set(first.end-millisecond, s.keys.Hashes[i], s.payload)
+		s.arriving.Set(first.end-plan.Millisecond, s.keys.Hashes[i], s.payload)
 	}
 	return nil
 }
@@ -118,13 +118,13 @@ func (s *slide) Advance() error {
 	reached := s.ctx.Reached(clock)
 	err := s.ctx.Fire(clock, s.closing, func(_ int64, h state.Hash, key []byte) error {
 		s.load(s.heads.Find(h, key))
-		more, err := s.emitThrough(Shift(reached, millisecond))
+		more, err := s.emitThrough(Shift(reached, plan.Millisecond))
 		if !more {
 			s.heads.Delete(s.id)
 			return err
 		}
 		s.store()
-		s.closing.Set(s.next.end-millisecond, h, key)
+		s.closing.Set(s.next.end-plan.Millisecond, h, key)
 		return err
 	})
 	if err != nil {
@@ -149,7 +149,7 @@ func (s *slide) arrive(due int64, h state.Hash, payload []byte) (err error) {
 	}
 	if !more {
 		s.fold.resize(0)
-		s.next, s.boundary, s.shown = period{start, due + millisecond}, start, append(s.shown[:0], shown...)
+		s.next, s.boundary, s.shown = period{start, due + plan.Millisecond}, start, append(s.shown[:0], shown...)
 	}
 	if end > s.boundary {
 		s.fold.reserve(recentGroup)
@@ -256,7 +256,7 @@ func (s *slide) emit() error {
 	changelog.ReadRow(s.out.Cols[:keys], key)
 	s.out.Cols[keys].AppendInt(s.next.start)
 	s.out.Cols[keys+1].AppendInt(s.next.end)
-	s.out.Cols[keys+2].AppendInt(s.next.end - millisecond)
+	s.out.Cols[keys+2].AppendInt(s.next.end - plan.Millisecond)
 	for c, call := range s.fold.accumulators {
 		if err := call.Result(group, s.out.Cols[keys+3+c]); err != nil {
 			s.ctx.Out.Fail(err, 1, nil, 0)

@@ -85,7 +85,7 @@ func (t *topN) apply(b *changelog.Batch, i int) {
 			t.changed.Set(id, t.shown)
 		}
 	} else if held == 0 {
-		t.closing.Set(Shift(b.Cols[window.End].Words[i], -millisecond), h, key)
+		t.closing.Set(Shift(b.Cols[window.End].Words[i], -plan.Millisecond), h, key)
 	}
 	t.row = changelog.AppendRow(t.row[:0], b.Cols, i)
 	if t.appendOnly && t.spec.Last == 1 && t.spec.Ranking == plan.RowNumber {

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"streamsql/changelog"
+	"streamsql/changelog/datetime"
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/state"
 )
@@ -45,15 +46,6 @@ func (t *trigger) surplus(rows state.Set) (oldest state.Item, ok bool) {
 // nextTick returns the next multiple of the trigger's period after now.
 func (t *trigger) nextTick(now int64) int64 { return floorTo(now, t.Every) + t.Every }
 
-// floorTo rounds x down to a multiple of a positive step.
-func floorTo(x, step int64) int64 {
-	rest := x % step
-	if rest < 0 {
-		rest += step
-	}
-	return x - rest
-}
-
 // segment lends runs of a batch's rows.
 type segment struct {
 	part *changelog.Batch
@@ -74,3 +66,6 @@ func (s *segment) of(b *changelog.Batch, from, to int) *changelog.Batch {
 	s.part.Gather(b, s.rows)
 	return s.part
 }
+
+// floorTo rounds x down to a multiple of a positive step.
+func floorTo(x, step int64) int64 { return x - datetime.FloorMod(x, step) }

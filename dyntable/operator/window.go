@@ -47,7 +47,7 @@ func (w *window) assignOne(times *changelog.Vector) bool {
 	starts, ends, lasts := w.added[0].Resize(n), w.added[1].Resize(n), w.added[2].Resize(n)
 	for i, time := range times.Words {
 		slice := w.grid.sliceOf(time)
-		starts[i], ends[i], lasts[i] = slice.start, slice.end, slice.end-millisecond
+		starts[i], ends[i], lasts[i] = slice.start, slice.end, slice.end-plan.Millisecond
 	}
 	return true
 }
@@ -80,7 +80,7 @@ func (w *window) assign(b *changelog.Batch, i int, time int64, null bool) error 
 func (w *window) addWindow(b *changelog.Batch, i int, bounds period) error {
 	w.added[0].AppendInt(bounds.start)
 	w.added[1].AppendInt(bounds.end)
-	w.added[2].AppendInt(bounds.end - millisecond)
+	w.added[2].AppendInt(bounds.end - plan.Millisecond)
 	return w.add(b, i)
 }
 
@@ -109,7 +109,7 @@ func (l *late) Push(_ int, b *changelog.Batch) error {
 	for i, time := range times.Words {
 		var some, all bool
 		// A window that ends after this is not yet gone; and every window ends after its rows.
-		if gone := Shift(l.ctx.Mark(plan.EventTime, b, i), millisecond-l.spec.Lateness); times.IsNull(i) {
+		if gone := Shift(l.ctx.Mark(plan.EventTime, b, i), plan.Millisecond-l.spec.Lateness); times.IsNull(i) {
 			some, all = true, true
 		} else if time <= gone {
 			some, all = l.judge(time, gone)
@@ -137,7 +137,7 @@ func (l *late) judge(time, gone int64) (some, all bool) {
 func (c *Context) openRows(dst []int32, window plan.Close, b *changelog.Batch) []int32 {
 	dst = dst[:0]
 	for i, end := range b.Cols[window.End].Words {
-		if end > Shift(c.Mark(window.Clock, b, i), millisecond-window.Lateness) {
+		if end > Shift(c.Mark(window.Clock, b, i), plan.Millisecond-window.Lateness) {
 			dst = append(dst, int32(i))
 		}
 	}

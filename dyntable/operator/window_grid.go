@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"streamsql/changelog"
+	"streamsql/changelog/datetime"
 	"streamsql/dyntable/plan"
 )
 
@@ -32,10 +33,8 @@ type windowGrid struct {
 	first, count int64
 }
 
-const hour = int64(time.Hour / time.Microsecond)
-
 func newWindowGrid(c *Context, spec *plan.Window) *windowGrid {
-	g := &windowGrid{spec: spec, grain: gcd(spec.Size, spec.Slide), rigid: hour%spec.Slide == 0 && (!spec.Cumulate || hour%spec.Size == 0)}
+	g := &windowGrid{spec: spec, grain: gcd(spec.Size, spec.Slide), rigid: datetime.Hour%spec.Slide == 0 && (!spec.Cumulate || datetime.Hour%spec.Size == 0)}
 	if c.Inputs[0].Columns[spec.Time.Column].Type.Kind == changelog.TimestampTZ && c.Env.Zone != time.UTC {
 		g.zone = c.Env.Zone
 	}
@@ -123,7 +122,7 @@ func (g *windowGrid) instant(wall int64) int64 {
 	if g.zone == nil || g.rigid {
 		return wall - g.shift
 	}
-	for t := wall - 26*hour; ; {
+	for t := wall - 26*datetime.Hour; ; {
 		offset, during := g.zoneAt(t)
 		if wall-offset < during.end {
 			return max(wall-offset, during.start)

@@ -8,6 +8,10 @@ import (
 	"streamsql/dyntable/expr/aggregate"
 )
 
+// Millisecond is the grain of watermarks, and of the time that a job gives to the changes
+// in a log. Like every time in a plan, it is in microseconds.
+const Millisecond = 1000
+
 // Clock is what moves a time column on.
 type Clock string
 

@@ -1,5 +1,5 @@
 // Package option declares the options of a WITH list, each once. Parsing,
-// defaults, "did you mean", notices, redaction and the reference tables all
+// defaults, "did you mean", notices and the reference tables all
 // come from the declaration:
 //
 //	var (
@@ -85,7 +85,7 @@ func (o *Option[T]) Required() *Option[T] {
 	return o
 }
 
-// Secret keeps the option's value out of errors and of [Set.Redact]'s result.
+// Secret keeps the option's value out of errors. Package redact hides it elsewhere, and must know its key.
 func (o *Option[T]) Secret() *Option[T] {
 	o.secret = true
 	return o

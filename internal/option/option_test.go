@@ -58,9 +58,6 @@ func TestValues(t *testing.T) {
 	if own, rest := all.Split(values); len(own) != 2 || !maps.Equal(rest, Values{"other": "x"}) {
 		t.Errorf("split: %v, %v", own, rest)
 	}
-	if safe := all.Redact(values); safe["pin"] != Redacted || safe["other"] != "x" || values["pin"] != "42" {
-		t.Errorf("redacted: %v", safe)
-	}
 }
 
 func TestParseDuration(t *testing.T) {

@@ -143,17 +143,6 @@ func (s Set) Parts(values Values) map[string]string {
 	return parts
 }
 
-// Redact returns a copy of values that is safe to show.
-func (s Set) Redact(values Values) Values {
-	safe := maps.Clone(values)
-	for key := range safe {
-		if d := s.find(key); d != nil && d.secret {
-			safe[key] = Redacted
-		}
-	}
-	return safe
-}
-
 // Markdown returns the set's reference table.
 func (s Set) Markdown() string {
 	var table strings.Builder

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"streamsql/changelog"
+	"streamsql/changelog/datetime"
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/expr/aggregate"
 	"streamsql/dyntable/plan"
@@ -273,7 +274,7 @@ func lateness(micros int64) string { return when(micros > 0, ", lateness "+durat
 
 func duration(micros int64) string {
 	if micros > math.MaxInt64/1000 || micros < math.MinInt64/1000 {
-		return fmt.Sprintf("%dh", micros/3_600_000_000)
+		return fmt.Sprintf("%dh", micros/datetime.Hour)
 	}
 	return (time.Duration(micros) * time.Microsecond).String()
 }

@@ -3,11 +3,8 @@ package physical
 import (
 	"slices"
 
-	"streamsql/changelog"
 	"streamsql/dyntable/expr"
-	"streamsql/dyntable/expr/aggregate"
 	"streamsql/dyntable/plan"
-	"streamsql/internal/sqlerr"
 	"streamsql/planner/logical"
 	"streamsql/planner/scalar"
 )
@@ -17,14 +14,9 @@ func (b *Builder) project(s stream) stream {
 	p := &plan.Project{Exprs: make([]*expr.Expr, len(s.columns))}
 	for i, c := range s.columns {
 		p.Exprs[i] = c.value
-		p.Remember = p.Remember || !s.appendOnly() && b.unrepeatable(c.value)
+		p.Remember = p.Remember || !s.appendOnly() && scalar.Unrepeatable(c.value, b.Continuous)
 	}
 	return b.emit(&plan.Node{Project: p}, s, s)
-}
-
-// unrepeatable reports whether e could have another value when a row is retracted.
-func (b *Builder) unrepeatable(e *expr.Expr) bool {
-	return scalar.IsVolatile(e) || b.Continuous && scalar.ReadsClock(e)
 }
 
 // exact returns s over a node that has just its columns, in order.
@@ -71,7 +63,7 @@ func (b *Builder) compute(s stream, bindings []logical.Binding, needed logical.S
 		if scalar.IsProcessingTime(source) && b.Continuous {
 			c.timing = timing{plan.ProcessingTime, timeColumn}
 		}
-		c.value, unrepeatable = s.place(binding.Expr), unrepeatable || b.unrepeatable(binding.Expr)
+		c.value, unrepeatable = s.place(binding.Expr), unrepeatable || scalar.Unrepeatable(binding.Expr, b.Continuous)
 		added[i] = c
 	}
 	if s = s.with(added...); unrepeatable {
@@ -128,7 +120,7 @@ func (b *Builder) keep(s stream, conditions []*expr.Expr) stream {
 	switch {
 	case condition == nil:
 		return s
-	case b.unrepeatable(condition):
+	case scalar.Unrepeatable(condition, b.Continuous):
 		if b.Continuous && !scalar.IsVolatile(condition) {
 			b.notice("a condition on the current time is tested once, when a row arrives; " +
 				"only a comparison of a row's time with now(), current_date or date_trunc of them, plus or minus a constant, follows the clock")
@@ -178,7 +170,7 @@ func (b *Builder) tableFunction(s stream, n *logical.Node) stream {
 	f := n.TableFunction
 	calls := slices.Clone(f.Calls)
 	for i, call := range calls {
-		if b.unrepeatable(call) {
+		if scalar.Unrepeatable(call, b.Continuous) {
 			var ids []logical.ID
 			s, ids = b.withValues(s, "argument", call.Args...)
 			calls[i] = call.WithArgs(make([]*expr.Expr, len(ids))...)
@@ -205,111 +197,4 @@ func (b *Builder) repeat(s stream, r *logical.Repeat) stream {
 	out.columns = slices.DeleteFunc(slices.Clone(s.columns), func(c column) bool { return c.ID == r.Count })
 	s.columns = out.with(s.column(r.Count)).columns
 	return b.emit(&plan.Node{Repeat: &plan.Repeat{}}, out, b.exact(s))
-}
-
-// lowerAs returns the stream of some of n's columns, in order.
-func (b *Builder) lowerAs(n *logical.Node, ids []logical.ID) (stream, error) {
-	s, err := b.lower(n)
-	if err != nil {
-		return stream{}, err
-	}
-	s.columns = s.pick(ids)
-	return b.exact(s), nil
-}
-
-func (b *Builder) union(n *logical.Node) (stream, error) {
-	out := stream{columns: b.newColumns(n.SetOperation.Columns)}
-	inputs := make([]stream, len(n.Inputs))
-	for i, input := range n.Inputs {
-		s, err := b.lowerAs(input, n.SetOperation.From[i])
-		if err != nil {
-			return stream{}, err
-		}
-		inputs[i], out = s, out.updating(s.updatedBy)
-		for j, c := range s.columns {
-			switch merged := &out.columns[j].timing; {
-			case i == 0:
-				*merged = c.timing
-			case merged.isEnd() && c.isEnd() && merged.clock == c.clock:
-				merged.role = min(merged.role, c.role)
-			case *merged != c.timing:
-				*merged = timing{}
-			}
-		}
-	}
-	return b.emit(&plan.Node{Union: &plan.Union{}}, out, inputs...), nil
-}
-
-func (b *Builder) ref(n *logical.Node) (stream, error) {
-	shared := b.program.Shared[n.Ref.Name]
-	if shared == nil {
-		if n.Ref.Name != b.working {
-			return stream{}, sqlerr.Unsupported("a recursive query that reads the rows of an enclosing recursive query")
-		}
-		scan := &plan.Scan{Columns: make([]int, len(n.Ref.Columns))}
-		for i := range scan.Columns {
-			scan.Columns[i] = i
-		}
-		return b.emit(&plan.Node{Scan: scan}, stream{columns: b.newColumns(n.Ref.Columns)}), nil
-	}
-	source, err := b.lowerOnce(shared.Root)
-	if err != nil {
-		return stream{}, err
-	}
-	if slices.ContainsFunc(source.columns, column.deferred) {
-		source = b.project(source)
-		b.built[shared.Root] = source
-	}
-	s := source
-	s.columns = nil
-	for i, id := range shared.Columns {
-		if source.has(id) {
-			c := source.column(id)
-			c.Column = n.Ref.Columns[i]
-			s.columns = append(s.columns, c)
-		}
-	}
-	// Two readers may be joined, and then one's columns say nothing of the other's.
-	classes := map[class]class{}
-	return s.reclassed(func(old class) class {
-		if classes[old] == 0 {
-			classes[old] = b.newClass()
-		}
-		return classes[old]
-	}), nil
-}
-
-func (b *Builder) recursion(n *logical.Node) (stream, error) {
-	if b.Continuous {
-		return stream{}, sqlerr.Unsupported("WITH RECURSIVE in a continuous query").WithHint("Use it in a plain SELECT or a plain view.")
-	}
-	r := n.Recursion
-	base, err := b.lowerAs(n.Inputs[0], r.From[0])
-	if err != nil {
-		return stream{}, err
-	}
-	inner := NewBuilder(b.Options, b.program)
-	inner.program, inner.built, inner.working = b.program, map[*logical.Node]stream{}, r.Name
-	step, err := inner.lowerAs(n.Inputs[1], r.From[1])
-	if err != nil {
-		return stream{}, err
-	}
-	inner.plan.Outputs = []plan.Output{{Node: step.node, Visible: len(r.Columns)}}
-	b.UsedParams = b.UsedParams || inner.UsedParams
-	node := &plan.Node{Recursion: &plan.Recursion{Step: inner.Plan(), Distinct: !r.All}}
-	return b.emit(node, stream{columns: b.newColumns(r.Columns)}, b.settle(base)), nil
-}
-
-// settle makes a stream of a one-off query append-only, by adding up the weights of each row.
-func (b *Builder) settle(s stream) stream {
-	if s.appendOnly() {
-		return s
-	}
-	count := b.newColumn(b.own("count", changelog.Int8.Type()))
-	counted := stream{columns: s.columns}.with(count)
-	a := &plan.Aggregate{Calls: []aggregate.Call{{Name: "count", Type: count.Type}}}
-	for i := range s.columns {
-		a.Keys = append(a.Keys, i)
-	}
-	return b.repeat(b.emit(&plan.Node{Aggregate: a}, counted, s), &logical.Repeat{Count: count.ID})
 }

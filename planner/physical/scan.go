@@ -159,7 +159,7 @@ func (b *Builder) read(scan *logical.Scan, conditions []*expr.Expr) stream {
 		}
 		if slices.Contains(ingestion, position) {
 			if c.timing = (timing{plan.EventTime, timeColumn}); b.Continuous {
-				node.EventTime, node.Watermark = c.value, shifted(c.value, "-", micros(millisecond))
+				node.EventTime, node.Watermark = c.value, shifted(c.value, "-", micros(plan.Millisecond))
 			}
 		}
 		s.columns = append(s.columns, c)
@@ -205,9 +205,6 @@ func storedKeys(r *catalog.Relation, positions []int, columns []column) [][]clas
 }
 
 func quoted(name string) string { return `"` + name + `"` }
-
-// millisecond is the grain of watermarks, in the microseconds of plans.
-const millisecond = 1000
 
 // micros is an interval constant.
 func micros(n int64) *expr.Expr {

@@ -68,7 +68,7 @@ func fence(n *logical.Node) *logical.Node {
 
 // followsClock reports whether e can change for a row that does not.
 func (r *rewriter) followsClock(e *expr.Expr) bool {
-	return scalar.IsVolatile(e) || r.Continuous && scalar.ReadsClock(e)
+	return scalar.Unrepeatable(e, r.Continuous)
 }
 
 func (r *rewriter) throughCompute(c *logical.Compute, conditions []*expr.Expr) (passing, staying []*expr.Expr) {

@@ -39,10 +39,6 @@ func Factor(condition *expr.Expr) []*expr.Expr {
 	return conjuncts
 }
 
-func has(list []*expr.Expr, e *expr.Expr) bool {
-	return slices.ContainsFunc(list, func(item *expr.Expr) bool { return expr.Equal(item, e) })
-}
-
 // Restriction returns a condition on some columns alone that an OR implies, or nil:
 // for the columns of a and c, (a AND b) OR (c AND d) implies a OR c.
 func Restriction(e *expr.Expr, columns logical.Set) *expr.Expr {
@@ -108,3 +104,5 @@ func testedColumn(e *expr.Expr) logical.ID {
 	}
 	return column
 }
+
+func has(list []*expr.Expr, e *expr.Expr) bool { return expr.IndexOf(list, e) >= 0 }

@@ -70,6 +70,12 @@ func IsVolatile(e *expr.Expr) bool { return expr.VolatilityOf(e) == expr.Volatil
 // ReadsClock reports whether e depends on now(), or is volatile.
 func ReadsClock(e *expr.Expr) bool { return expr.VolatilityOf(e) >= expr.Clock }
 
+// Unrepeatable reports whether e can change for a row that does not, and so have another value
+// when the row is retracted. The clock moves only under a continuous query.
+func Unrepeatable(e *expr.Expr, continuous bool) bool {
+	return IsVolatile(e) || continuous && ReadsClock(e)
+}
+
 // IsRisky reports whether e may fail for ordinary values. Arithmetic that divides only by
 // constants is not, since it can only overflow.
 func IsRisky(e *expr.Expr) bool {

@@ -35,7 +35,7 @@ type input struct {
 func (c *codec) NewDecoder() format.Decoder {
 	d := &decoder{codec: c, keepsEmptyRows: c.keepsEmptyRows(), plain: c.plainLayout(c.cells), nested: splitter{syntax: c.parts}}
 	for _, column := range c.schema.Columns {
-		in := input{kind: column.Type.Kind, shared: scalar.IsPlainText(column.Type)}
+		in := input{kind: column.Type.Kind, shared: column.Type.IsPlainText()}
 		if !scalar.IsNested(in.kind) {
 			in.parser = scalar.NewParser(column.Type, c.values)
 		}

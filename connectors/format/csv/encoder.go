@@ -36,7 +36,7 @@ func (c *codec) NewEncoder() format.Encoder {
 		(c.cells.null == "" || strings.Trim(c.cells.null, alphabet) != "")
 	for _, column := range c.schema.Columns {
 		t := column.Type
-		o := output{verbatim: scalar.IsPlainText(t), safe: safe && (t.Kind.IsInteger() || t.Kind.IsTimestamp())}
+		o := output{verbatim: t.IsPlainText(), safe: safe && (t.Kind.IsInteger() || t.Kind.IsTimestamp())}
 		if !scalar.IsNested(t.Kind) {
 			o.formatter = scalar.NewFormatter(t, c.values)
 		}

@@ -1,9 +1,8 @@
 package json
 
 import (
-	"strings"
-
 	"streamsql/changelog"
+	"streamsql/changelog/jsonb"
 	"streamsql/connectors/format"
 	"streamsql/connectors/format/internal/scalar"
 	"streamsql/connectors/format/internal/swar"
@@ -169,22 +168,10 @@ func (e *encoder) spellNullKey(o *output) bool {
 	return mode == "LITERAL"
 }
 
+// appendString is [jsonb.AppendString], faster for the usual text that needs no escapes.
 func appendString(dst, text []byte) []byte {
-	dst = append(dst, '"')
 	if swar.HasAny(text, swar.Repeat('"'), swar.Repeat('\\')) {
-		start := 0
-		for i, c := range text {
-			if c >= ' ' && c != '"' && c != '\\' {
-				continue
-			}
-			dst, start = append(append(dst, text[start:i]...), '\\'), i+1
-			if n := strings.IndexByte(escapedBytes, c); n >= 0 {
-				dst = append(dst, escapeLetters[n])
-			} else {
-				dst = append(dst, 'u', '0', '0', '0'+c>>4, "0123456789abcdef"[c&15])
-			}
-		}
-		text = text[start:]
+		return jsonb.AppendString(dst, text)
 	}
-	return append(append(dst, text...), '"')
+	return append(append(append(dst, '"'), text...), '"')
 }

@@ -5,14 +5,9 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"streamsql/changelog/jsonb"
 	"streamsql/connectors/format/internal/swar"
 	"streamsql/internal/sqlerr"
-)
-
-// The letters that may follow a backslash, but for u, and what they stand for.
-const (
-	escapeLetters = `"\nrtbf/`
-	escapedBytes  = "\"\\\n\r\t\b\f/"
 )
 
 func (d *decoder) skipSpace(p int) int {
@@ -169,8 +164,8 @@ func (d *decoder) skipString(p int) (end int, escaped bool) {
 }
 
 var unescapes = func() (table [256]byte) {
-	for i := range len(escapeLetters) {
-		table[escapeLetters[i]] = escapedBytes[i]
+	for i := range len(jsonb.EscapeLetters) {
+		table[jsonb.EscapeLetters[i]] = jsonb.EscapedBytes[i]
 	}
 	return table
 }()

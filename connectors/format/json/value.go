@@ -25,7 +25,7 @@ func classOf(t changelog.Type) class {
 	switch k := t.Kind; {
 	case k.IsInteger():
 		return classInteger
-	case scalar.IsPlainText(t):
+	case t.IsPlainText():
 		return classText
 	case k.IsTimestamp():
 		return classTimestamp

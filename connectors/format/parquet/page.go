@@ -198,9 +198,6 @@ func span(data []byte, word int64) []byte {
 	return data[offset : offset+length]
 }
 
-// julianEpoch is the Julian day of 1970-01-01.
-const julianEpoch = 2440588
-
 func (l *leaf) appendValue(v *changelog.Vector, c *typed.Conversion, word int64, data []byte) *sqlerr.Error {
 	switch kind := l.Type.V; {
 	case kind == meta.Float:
@@ -214,7 +211,7 @@ func (l *leaf) appendValue(v *changelog.Vector, c *typed.Conversion, word int64,
 		} else if kind != meta.Int96 {
 			return c.AppendBytes(v, b)
 		}
-		date := int64(int32(binary.LittleEndian.Uint32(b[8:]))) - julianEpoch
+		date := int64(int32(binary.LittleEndian.Uint32(b[8:]))) - datetime.JulianDay(0)
 		micros, err := datetime.DateToTimestamp(date)
 		if err != nil {
 			return err

@@ -82,9 +82,6 @@ func (r *Reader) Read(b *changelog.Batch) error {
 	return nil
 }
 
-// Line returns the number of the line that was read last.
-func (r *Reader) Line() int { return r.line }
-
 func (r *Reader) malformed(format string, args ...any) error {
 	return sqlerr.New(sqlerr.BadCopyFileFormat, format, args...).WithDetail("COPY, line %d.", r.line)
 }

@@ -1,5 +1,5 @@
-// Package direct is the common part of sinks whose writes take effect at once,
-// and that therefore have nothing to prepare, commit or recover.
+// Package direct is the common part of simple connectors: those that go one way only, and
+// sinks whose writes take effect at once, which have nothing to prepare, commit or recover.
 package direct
 
 import (
@@ -27,6 +27,13 @@ type WriteOnly struct{}
 
 func (WriteOnly) Source(_ context.Context, t connectors.Table, _ connectors.Scan) (connectors.Source, error) {
 	return nil, sqlerr.New(sqlerr.WrongObjectType, "table %q can only be written", t.Name)
+}
+
+// ReadOnly has the Sink method of a connector that cannot be written.
+type ReadOnly struct{}
+
+func (ReadOnly) Sink(_ context.Context, t connectors.Table, _ connectors.Output) (connectors.Sink, error) {
+	return nil, sqlerr.New(sqlerr.WrongObjectType, "table %q can only be read", t.Name)
 }
 
 // NoMetadata refuses a table that has a metadata column.

@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"bytes"
-	"slices"
 
 	"streamsql/changelog"
 	"streamsql/changelog/jsonb"
@@ -40,7 +39,7 @@ func (r jsonRules) collector(u use, opening, closing string, piece func(dst, row
 		text = append(append(append(text[:0], opening...), bytes.TrimLeft(pieces, ", \n")...), closing...)
 		switch {
 		case r.unique && !distinctKeys(text):
-			return dst, errRepeatedKey
+			return dst, pgtext.ErrJSONRepeatedKey
 		case u.Type.Kind == changelog.JSONB:
 			return jsonb.AppendCanonical(dst, text)
 		}
@@ -77,8 +76,8 @@ func (r jsonRules) array(u use) (Function, error) {
 
 func (r jsonRules) object(u use) (Function, error) {
 	key, value := jsonWriter{changelog.NewVector(u.args[0]), pgtext.JSONKeyFormatter(u.args[0], u.env.Zone)}, u.jsonWriter(1)
-	scalar := !slices.Contains(compositeKinds, u.args[0].Kind)
-	errNullKey := sqlerr.New(sqlerr.NullValueNotAllowed, "null value not allowed for object key")
+	scalar := pgtext.CanBeJSONKey(u.args[0].Kind)
+	errNullKey := pgtext.ErrJSONNullKey
 	if u.Type.Kind == changelog.JSONB {
 		errNullKey = sqlerr.New(sqlerr.InvalidParameterValue, "field name must not be null")
 	}
@@ -87,7 +86,7 @@ func (r jsonRules) object(u use) (Function, error) {
 		case changelog.StartsWithNull(row):
 			return dst, errNullKey
 		case !scalar:
-			return dst, errCompositeKey
+			return dst, pgtext.ErrJSONKeyType
 		}
 		start := len(dst)
 		if dst, row = key.appendFirst(append(dst, ", "...), row); r.strict && changelog.StartsWithNull(row) {
@@ -97,9 +96,3 @@ func (r jsonRules) object(u use) (Function, error) {
 		return dst, nil
 	})
 }
-
-var errRepeatedKey = sqlerr.New("22030", "duplicate JSON object key value")
-
-var compositeKinds = []changelog.Kind{changelog.JSON, changelog.JSONB, changelog.Array, changelog.Row, changelog.Map}
-
-var errCompositeKey = sqlerr.New(sqlerr.InvalidParameterValue, "key value must be scalar, not array, composite, or json")

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"streamsql/changelog"
+	"streamsql/dyntable/expr"
 	"streamsql/internal/sqlerr"
 )
 
@@ -84,7 +85,7 @@ func (f *floatStatistic) Result(group int32, out *changelog.Vector) *sqlerr.Erro
 	result, ok := f.statistic(&s)
 	switch {
 	case s.overflowed:
-		return fail(out, errFloatOverflow)
+		return fail(out, expr.ErrFloatOverflow)
 	case !ok:
 		return null(out)
 	}

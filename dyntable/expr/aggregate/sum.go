@@ -7,13 +7,8 @@ import (
 	"streamsql/changelog"
 	"streamsql/changelog/datetime"
 	"streamsql/changelog/decimal"
+	"streamsql/dyntable/expr"
 	"streamsql/internal/sqlerr"
-)
-
-var (
-	errBigintRange   = sqlerr.New(sqlerr.NumericValueOutOfRange, "bigint out of range")
-	errFloatOverflow = sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range: overflow")
-	errIntervalRange = sqlerr.New(sqlerr.DatetimeFieldOverflow, "interval out of range")
 )
 
 // newSummer returns the accumulator of sum, or of avg if mean is set.
@@ -67,7 +62,7 @@ func (s *intSummer) Result(group int32, out *changelog.Vector) *sqlerr.Error {
 	case s.mean || out.Type.Kind == changelog.Numeric:
 		return appendTotal(out, state.sum.decimal(0), state.count, s.mean)
 	case !state.sum.isInt64():
-		return fail(out, errBigintRange)
+		return fail(out, expr.RangeOf(changelog.Int8).Err)
 	default:
 		out.AppendInt(int64(state.sum.lo))
 		return nil
@@ -163,7 +158,7 @@ func (s *floatSummer) Result(group int32, out *changelog.Vector) *sqlerr.Error {
 			result = float64(float32(result))
 		}
 		if !isFinite(result) {
-			return fail(out, errFloatOverflow)
+			return fail(out, expr.ErrFloatOverflow)
 		}
 	}
 	out.AppendFloat(result)
@@ -235,7 +230,7 @@ func (s *intervalSum) total() (datetime.Interval, *sqlerr.Error) {
 	case math.IsInf(special, 0):
 		return datetime.InfiniteInterval(cmp.Compare(special, 0)), nil
 	case math.IsNaN(special) || !s.micros.isInt64():
-		return datetime.Interval{}, errIntervalRange
+		return datetime.Interval{}, datetime.ErrIntervalRange
 	}
 	return datetime.MakeInterval(s.months, s.days, int64(s.micros.lo))
 }

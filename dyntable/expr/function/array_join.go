@@ -142,7 +142,7 @@ func fillArray(s *expr.Site) rowFunc {
 		}
 		switch {
 		case slices.Min(shape.Lengths[:]) < 0:
-			return errTooLarge
+			return expr.ErrTooLarge
 		case shape.N > 1 && s.Result.IsNestedArray():
 			return sqlerr.Unsupported("array_fill of an array in several dimensions").WithHint("Nest one call in another.")
 		}
@@ -167,7 +167,7 @@ func arrayToString(s *expr.Site) rowFunc {
 		}
 		args[0].Unpack(i, elements)
 		start, delimiter := len(out.Data), ""
-		for k := 0; k < elements[0].Len() && len(out.Data)-start <= maxValueBytes; k++ {
+		for k := 0; k < elements[0].Len() && len(out.Data)-start <= expr.MaxValueBytes; k++ {
 			switch {
 			case !elements[0].IsNull(k):
 				out.Data = format(append(out.Data, delimiter...), elements[0], k)

@@ -190,8 +190,8 @@ func replaceElements(c *arrayCall) *sqlerr.Error {
 	c.out.Data = append(c.out.Data, header...)
 	for _, k := range c.picked {
 		switch {
-		case len(c.out.Data)-start > maxValueBytes:
-			return errTooLarge
+		case len(c.out.Data)-start > expr.MaxValueBytes:
+			return expr.ErrTooLarge
 		case c.isWanted(k):
 			c.out.Data = changelog.AppendValue(c.out.Data, c.args[2], c.row)
 		default:

@@ -3,6 +3,8 @@ package function
 import (
 	"strconv"
 
+	"streamsql/changelog"
+	"streamsql/dyntable/expr"
 	"streamsql/internal/sqlerr"
 )
 
@@ -32,7 +34,7 @@ func bitsToInteger(text string, length, width int64) (int64, *sqlerr.Error) {
 		}
 	}
 	if length < 1 || length > width || width > 64 {
-		return 0, sqlerr.New(sqlerr.NumericValueOutOfRange, "integer out of range")
+		return 0, expr.RangeOf(changelog.Int4).Err
 	}
 	return int64(bits>>(64-length)<<(64-width)) >> (64 - width), nil
 }

@@ -170,7 +170,7 @@ func (s *timeSeries) open(args []*changelog.Vector, row int) (err *sqlerr.Error)
 	s.at, s.stop, s.step, s.done = args[0].Words[row], args[1].Words[row], args[2].Interval(row), false
 	switch {
 	case s.step.Sign() == 0:
-		return sqlerr.New(sqlerr.InvalidParameterValue, "step size cannot equal zero")
+		return errSeriesStep
 	case s.step.IsInfinite():
 		return sqlerr.New(sqlerr.InvalidParameterValue, "step size cannot be infinite")
 	case len(args) > 3:

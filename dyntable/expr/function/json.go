@@ -253,14 +253,5 @@ func setJSONLax(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.
 			`null_value_treatment must be "delete_key", "return_target", "use_json_null", or "raise_exception"`)
 	}
 	data, err := editJSON(out.Data, args[0].Bytes(i), path, action, value)
-	return endJSON(out, data, err)
-}
-
-// endJSON adds as one value what data has beyond out's Data, unless there is an error.
-func endJSON(out *changelog.Vector, data []byte, err *sqlerr.Error) *sqlerr.Error {
-	if start := len(out.Data); err == nil {
-		out.Data = data
-		out.EndSpan(start)
-	}
-	return err
+	return out.AppendGrown(data, err)
 }

@@ -72,7 +72,7 @@ func (t jsonType) conversion(result changelog.Type) body {
 		return func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
 			text = format(text[:0], args[0], i)
 			data, err := t.finish(out.Data, text)
-			return endJSON(out, data, err)
+			return out.AppendGrown(data, err)
 		}
 	}).stable()
 }
@@ -100,7 +100,7 @@ func linedJSON() body {
 				}
 			}
 			data, err := jsonText.finish(out.Data, lined)
-			return endJSON(out, data, err)
+			return out.AppendGrown(data, err)
 		}
 	}).stable()
 }
@@ -122,12 +122,7 @@ func (b jsonBuilder) overloads() []body {
 	}
 }
 
-var (
-	errJSONPairs   = sqlerr.New(sqlerr.InvalidParameterValue, "argument list must have even number of elements")
-	errJSONNullKey = sqlerr.New(sqlerr.NullValueNotAllowed, "null value not allowed for object key")
-	errJSONKeyType = sqlerr.New(sqlerr.InvalidParameterValue, "key value must be scalar, not array, composite, or json")
-	errJSONRepeat  = sqlerr.New("22030", "duplicate JSON object key value")
-)
+var errJSONPairs = sqlerr.New(sqlerr.InvalidParameterValue, "argument list must have even number of elements")
 
 func (b jsonBuilder) prepare(s *expr.Site) rowFunc {
 	items, brackets, stride := s.Args[b.flags:], "[]", 1
@@ -140,8 +135,8 @@ func (b jsonBuilder) prepare(s *expr.Site) rowFunc {
 	formats := make([]pgtext.FormatFunc, len(items))
 	for n, t := range items {
 		if formats[n] = pgtext.JSONFormatter(t, s.Env.Location()); b.object && n%2 == 0 {
-			if formats[n] = pgtext.JSONKeyFormatter(t, s.Env.Location()); t.Kind >= changelog.JSON && !t.Kind.IsRange() {
-				invalid = errJSONKeyType
+			if formats[n] = pgtext.JSONKeyFormatter(t, s.Env.Location()); !pgtext.CanBeJSONKey(t.Kind) {
+				invalid = pgtext.ErrJSONKeyType
 			}
 		}
 	}
@@ -158,7 +153,7 @@ func (b jsonBuilder) prepare(s *expr.Site) rowFunc {
 			case b.object && items[key].IsNull(i) && b.t.Kind == changelog.JSONB:
 				return sqlerr.New(sqlerr.InvalidParameterValue, "argument %d: key must not be null", key+1)
 			case b.object && items[key].IsNull(i):
-				return errJSONNullKey
+				return pgtext.ErrJSONNullKey
 			case skipNulls && items[value].IsNull(i):
 				continue
 			case len(text) > 1:
@@ -170,10 +165,10 @@ func (b jsonBuilder) prepare(s *expr.Site) rowFunc {
 			text = formats[value](text, items[value], i)
 		}
 		if text = append(text, brackets[1]); b.flags > 1 && args[1].IsTrue(i) && !jsonb.Value(text).HasUniqueKeys() {
-			return errJSONRepeat
+			return pgtext.ErrJSONRepeatedKey
 		}
 		data, err := b.t.finish(out.Data, text)
-		return endJSON(out, data, err)
+		return out.AppendGrown(data, err)
 	}
 }
 
@@ -202,7 +197,7 @@ func (t jsonType) objectOfArrays(s *expr.Site) rowFunc {
 		text = append(text[:0], '{')
 		for n := range keys.Len() {
 			if keys.IsNull(n) {
-				return errJSONNullKey
+				return pgtext.ErrJSONNullKey
 			}
 			if n > 0 {
 				text = append(text, ", "...)
@@ -211,6 +206,6 @@ func (t jsonType) objectOfArrays(s *expr.Site) rowFunc {
 		}
 		text = append(text, '}')
 		data, err := t.finish(out.Data, text)
-		return endJSON(out, data, err)
+		return out.AppendGrown(data, err)
 	}
 }

@@ -128,12 +128,12 @@ func pathArray(out *changelog.Vector, items []jsonb.Value, _, _ bool) *sqlerr.Er
 func appendWrapped(out *changelog.Vector, items []jsonb.Value) *sqlerr.Error {
 	size := 0
 	for _, item := range items {
-		if size += len(item); size > maxValueBytes {
-			return errTooLarge
+		if size += len(item); size > expr.MaxValueBytes {
+			return expr.ErrTooLarge
 		}
 	}
 	data, err := jsonb.AppendCanonical(out.Data, jsonb.AppendArray(make([]byte, 0, size+2*len(items)+2), items))
-	return endJSON(out, data, err)
+	return out.AppendGrown(data, err)
 }
 
 // The arguments of the SQL/JSON query functions that follow the document, the path and the variables.
@@ -205,7 +205,7 @@ func wrappedItems(out *changelog.Vector, items []jsonb.Value, args []*changelog.
 		return errManyItems
 	}
 	data, err := jsonb.AppendCanonical(out.Data, items[0])
-	return endJSON(out, data, err)
+	return out.AppendGrown(data, err)
 }
 
 func jsonExists(*expr.Site) rowFunc {

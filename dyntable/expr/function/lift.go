@@ -12,10 +12,6 @@ import (
 //	tryN     one that can, or that returns expr.ErrNull for NULL
 //	appendN  the same, but it appends its result, of any Span type, to dst
 
-const maxValueBytes = expr.MaxValueBytes
-
-var errTooLarge = expr.ErrTooLarge
-
 // results collects the values of a lifted function for a batch.
 type results[R any] struct{ values []R }
 

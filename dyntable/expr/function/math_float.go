@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"streamsql/changelog/decimal"
+	"streamsql/dyntable/expr"
 	"streamsql/internal/precise"
 	"streamsql/internal/sqlerr"
 )
@@ -13,11 +14,7 @@ func init() {
 	register(mathFamily, declareTrigonometry)
 }
 
-var (
-	errMathOverflow  = sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range: overflow")
-	errMathUnderflow = sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range: underflow")
-	errMathDomain    = sqlerr.New(sqlerr.NumericValueOutOfRange, "input is out of range")
-)
+var errMathDomain = sqlerr.New(sqlerr.NumericValueOutOfRange, "input is out of range")
 
 func declarePowers(f *family) {
 	const sqrtDoc = "The square root."
@@ -54,9 +51,9 @@ func declarePowers(f *family) {
 func checkMagnitude(y float64, ordinary bool) (float64, *sqlerr.Error) {
 	switch {
 	case ordinary && math.IsInf(y, 0):
-		return 0, errMathOverflow
+		return 0, expr.ErrFloatOverflow
 	case ordinary && y == 0:
-		return 0, errMathUnderflow
+		return 0, expr.ErrFloatUnderflow
 	}
 	return y, nil
 }
@@ -108,7 +105,7 @@ func bounded(fn func(float64) float64) body {
 		if y := fn(x); math.Abs(y) <= math.MaxFloat64 || math.IsNaN(x) || math.IsInf(x, 0) {
 			return y, nil
 		}
-		return 0, errMathOverflow
+		return 0, expr.ErrFloatOverflow
 	})
 }
 

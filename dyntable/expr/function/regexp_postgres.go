@@ -238,8 +238,8 @@ func replaceMatches(out *changelog.Vector, q *search) *sqlerr.Error {
 		if n >= wanted {
 			out.Data, q.cut = q.appendReplacement(append(out.Data, q.text[q.cut:m[0]]...), m), m[1]
 		}
-		if len(out.Data)-start > maxValueBytes {
-			return errTooLarge
+		if len(out.Data)-start > expr.MaxValueBytes {
+			return expr.ErrTooLarge
 		}
 	}
 	out.Data = append(out.Data, q.text[q.cut:]...)
@@ -248,7 +248,7 @@ func replaceMatches(out *changelog.Vector, q *search) *sqlerr.Error {
 }
 
 func (q *search) appendReplacement(dst []byte, m pattern.Match) []byte {
-	for rest, start := q.replacement, len(dst); len(dst)-start <= maxValueBytes; {
+	for rest, start := q.replacement, len(dst); len(dst)-start <= expr.MaxValueBytes; {
 		at := strings.IndexByte(rest, '\\')
 		if at < 0 || at == len(rest)-1 {
 			return append(dst, rest...)

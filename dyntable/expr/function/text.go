@@ -192,11 +192,11 @@ func recasing(first byte, appendOne func([]byte, string) ([]byte, *sqlerr.Error)
 		general := byRow(s)
 		return func(f *expr.Frame) {
 			words, data := f.Words(), f.Out.Data
-			for i := 0; i < len(words) && len(data) <= maxValueBytes; i++ {
+			for i := 0; i < len(words) && len(data) <= expr.MaxValueBytes; i++ {
 				text := f.Args[0].Bytes(i)
 				words[i], data = changelog.SpanWord(len(data), len(text)), append(data, text...)
 			}
-			if f.Out.Data = slices.Grow(data, 8); len(data) > maxValueBytes || !flipCase(f.Out.Data, first) {
+			if f.Out.Data = slices.Grow(data, 8); len(data) > expr.MaxValueBytes || !flipCase(f.Out.Data, first) {
 				f.Out.Data = f.Out.Data[:0]
 				general(f)
 			}
@@ -246,9 +246,9 @@ func appendReversed(dst []byte, s string) ([]byte, *sqlerr.Error) {
 }
 
 func appendReplaced(dst []byte, s, from, to string) ([]byte, *sqlerr.Error) {
-	if grows := len(to) - len(from); grows > 0 && len(s)*len(to) > maxValueBytes && from != "" &&
-		len(s)+grows*strings.Count(s, from) > maxValueBytes {
-		return nil, errTooLarge
+	if grows := len(to) - len(from); grows > 0 && len(s)*len(to) > expr.MaxValueBytes && from != "" &&
+		len(s)+grows*strings.Count(s, from) > expr.MaxValueBytes {
+		return nil, expr.ErrTooLarge
 	}
 	for from != "" {
 		at := strings.Index(s, from)

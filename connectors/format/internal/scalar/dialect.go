@@ -64,8 +64,3 @@ func (o *Options) Dialect(s format.Schema) *Dialect {
 func IsNested(k changelog.Kind) bool {
 	return k == changelog.Array || k == changelog.Row || k == changelog.Map
 }
-
-// IsPlainText reports whether any text, as it stands, is a value of the type.
-func IsPlainText(t changelog.Type) bool {
-	return t.Kind == changelog.Text || t.Kind == changelog.Unknown || t.Kind == changelog.Varchar && !t.Modified
-}

@@ -37,7 +37,7 @@ func (f *Formatter) Append(dst []byte, v *changelog.Vector, i int) []byte {
 	case changelog.Bytea:
 		return base64.StdEncoding.AppendEncode(dst, v.Bytes(i))
 	case changelog.Timestamp, changelog.TimestampTZ:
-		const year1, year10000 = -62135596800 * microsPerSecond, 253402300800 * microsPerSecond
+		const year1, year10000 = -62135596800 * datetime.Second, 253402300800 * datetime.Second
 		if year1 <= word && word < year10000 {
 			return f.appendTimestamp(dst, word)
 		}
@@ -65,8 +65,8 @@ func AppendInteger(dst []byte, n int64) []byte {
 
 func (f *Formatter) appendTimestamp(dst []byte, micros int64) []byte {
 	fraction := micros - f.second
-	if uint64(fraction) >= uint64(microsPerSecond) || f.prefix == nil {
-		fraction = datetime.FloorMod(micros, microsPerSecond)
+	if uint64(fraction) >= uint64(datetime.Second) || f.prefix == nil {
+		fraction = datetime.FloorMod(micros, datetime.Second)
 		f.spellSecond(micros - fraction)
 	}
 	dst = append(dst, f.prefix...)

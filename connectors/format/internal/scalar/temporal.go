@@ -13,12 +13,6 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
-const (
-	microsPerSecond = int64(time.Second / time.Microsecond)
-	microsPerMinute = 60 * microsPerSecond
-	microsPerDay    = 24 * 60 * microsPerMinute
-)
-
 // stamps reads timestamps in ISO form. It remembers the last date, which the next one mostly shares.
 type stamps struct {
 	precision int
@@ -58,7 +52,7 @@ func (s *stamps) Timestamp(src []byte, at int) (micros int64, end int) {
 		return 0, at
 	}
 	seconds := pairs&0xff*3600 + pairs>>24&0xff*60 + pairs>>48&0xff
-	micros, end = s.midnight+int64(seconds)*microsPerSecond, 19
+	micros, end = s.midnight+int64(seconds)*datetime.Second, 19
 	if text[19] == '.' {
 		w := swar.Load(text, 20)
 		n := swar.CountDigits(w)
@@ -87,7 +81,7 @@ func (s *stamps) Timestamp(src []byte, at int) (micros int64, end int) {
 		if hours > 15 || minutes > 59 || text[end+3] != ':' {
 			return 0, at
 		}
-		return micros - int64(','-int(c))*int64(hours*60+minutes)*microsPerMinute, at + end + 6
+		return micros - int64(','-int(c))*int64(hours*60+minutes)*datetime.Minute, at + end + 6
 	case s.needsOffset:
 		return 0, at
 	}
@@ -108,7 +102,7 @@ func (s *stamps) learnDate(text []byte) bool {
 		return false
 	}
 	s.yearMonth, s.day = swar.Load(text, 0), uint16(text[8])|uint16(text[9])<<8
-	s.midnight = datetime.DateOf(year, month, day) * microsPerDay
+	s.midnight = datetime.DateOf(year, month, day) * datetime.Day
 	return true
 }
 
@@ -197,7 +191,7 @@ func (p *Parser) appendCount(v *changelog.Vector, text []byte) *sqlerr.Error {
 	case changelog.Date:
 		n, err = datetime.CheckDate(n)
 	case changelog.Time:
-		n, ok = datetime.RoundMicros(n, p.precision), ok && 0 <= n && n <= microsPerDay
+		n, ok = datetime.RoundMicros(n, p.precision), ok && 0 <= n && n <= datetime.Day
 	default:
 		if n, err = datetime.CheckTimestamp(n); err == nil {
 			n = datetime.RoundTimestamp(n, p.precision)

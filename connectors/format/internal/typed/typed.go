@@ -85,7 +85,7 @@ func New(m Meaning, to changelog.Type, zone *time.Location) *Conversion {
 	if !m.fits(to.Kind) {
 		return nil
 	}
-	c := &Conversion{Meaning: m, to: to, zone: cmp.Or(zone, time.UTC), verbatim: to.Kind == changelog.Bytea || m.Class == UUID || scalar.IsPlainText(to)}
+	c := &Conversion{Meaning: m, to: to, zone: cmp.Or(zone, time.UTC), verbatim: to.Kind == changelog.Bytea || m.Class == UUID || to.IsPlainText()}
 	if (m.Class == Text || m.Class == Bytes) && !c.verbatim {
 		dialect := spelling.Dialect(format.Schema{Zone: zone})
 		c.parser, c.formatter = scalar.NewParser(to, dialect), scalar.NewFormatter(to, dialect)
