@@ -74,7 +74,7 @@ func (e *Engine) overrun(j *job) error {
 	stored, w := *j.storedJob, e.db.NewWrite()
 	defer w.Abort()
 	stored.Overrun, w.Frees = true, true
-	err := put(w, storage.Of(j.id, storage.Plan), stored)
+	err := storage.PutJSON(w, storage.Of(j.id, storage.Plan), stored)
 	if err == nil {
 		err = w.Commit()
 	}

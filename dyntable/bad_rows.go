@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"streamsql/dyntable/outside"
 	"streamsql/dyntable/storage"
 	"streamsql/dyntable/table"
 	"streamsql/internal/catalog"
@@ -52,7 +53,7 @@ func (e *Engine) BadRows() (rows []BadRow, err error) {
 // the errors of those that came before it was told to.
 func skipsErrors(c *catalog.Catalog, view catalog.ID) bool {
 	j := c.Jobs[view]
-	return j != nil && onError.Get(j.Options) == "skip"
+	return j != nil && outside.Skips(j.Options)
 }
 
 // appendHeldErrors adds those errors, whose rows are not known. They go when their rows do.

@@ -108,7 +108,7 @@ func (r *run) saveIfDue() (time.Duration, error) {
 }
 
 // caughtUp reports whether the job has read all that there was when it began.
-func (r *run) caughtUp() bool { return r.saved.CaughtUp || !r.backlog && r.sources.BoundedDone() }
+func (r *run) caughtUp() bool { return r.saved.CaughtUp || !r.backlog && r.Sources.BoundedDone() }
 
 // saveAll returns when all steps so far are in a checkpoint, and the sinks have committed it.
 func (r *run) saveAll() error {
@@ -137,7 +137,7 @@ func (r *run) saveNow(final, finished bool) error {
 // finish has the sinks complete their output, because the job's inputs have ended or it is being dropped.
 func (r *run) finish() error {
 	j, e := r.job, r.job.engine
-	ended := r.flow.Ended()
+	ended := r.Flow.Ended()
 	if j.subscription == nil {
 		err := r.saveNow(true, ended)
 		if r.completed = err == nil; err != nil || !ended {
@@ -178,7 +178,7 @@ func (r *run) save(final, finished bool) error {
 	r.refreshReport(true)
 	s := &saving{write: e.db.NewWrite(), began: time.Now(), done: make(chan struct{}), checkpoint: checkpoint{
 		Sequence: r.saved.Sequence + 1, Views: map[catalog.ID]storage.SpaceRecord{},
-		Now: r.flow.Now(), WakeAt: r.wakeAt, Frontiers: r.flow.Frontiers(), Inputs: map[int]*source.Record{}, Receipts: map[int][][]byte{},
+		Now: r.Flow.Now(), WakeAt: r.WakeAt, Frontiers: r.Flow.Frontiers(), Inputs: map[int]*source.Record{}, Receipts: map[int][][]byte{},
 		Counts: r.report.counts, CaughtUp: r.caughtUp(), Finished: finished,
 	}}
 	logs := make([][]*entry, len(r.views))
@@ -214,7 +214,7 @@ func (r *run) save(final, finished bool) error {
 }
 
 func (r *run) freeze(s *saving, sinks []*sinkOutput, final bool) error {
-	for _, in := range r.sources.Inputs {
+	for _, in := range r.Sources.Inputs {
 		record := in.Snapshot()
 		s.Inputs[in.Node], s.sources = &record, append(s.sources, in)
 	}

@@ -30,9 +30,9 @@ func (j *job) launch(r *run) {
 		defer close(done)
 		err := guard.Run(r.loop)
 		if closing := guard.Run(r.close); closing != nil {
-			j.engine.config.Log.Warn("cannot close a job's source or sink", "job", j.id, "error", j.engine.scrub(j.Plan, closing))
+			j.engine.config.Log.Warn("cannot close a job's source or sink", "job", j.id, "error", j.engine.outside.Scrub(j.Plan, closing))
 		}
-		j.ended(j.engine.scrub(j.Plan, err))
+		j.ended(j.engine.outside.Scrub(j.Plan, err))
 	})
 }
 
@@ -211,7 +211,7 @@ func (e *Engine) rerun(jobs []*job) error {
 		for _, v := range undone[i].views {
 			for _, reader := range v.readers {
 				if reader.subscription != nil {
-					reader.abandon(errRedefined)
+					reader.abandon(catalog.ErrRedefined)
 				} else if !slices.Contains(undone, reader) {
 					undone = append(undone, reader)
 				}
@@ -223,7 +223,7 @@ func (e *Engine) rerun(jobs []*job) error {
 	e.mu.Lock()
 	for _, j := range undone {
 		j.saved = 0
-		if j.abandon(errRedefined); !slices.Contains(jobs, j) {
+		if j.abandon(catalog.ErrRedefined); !slices.Contains(jobs, j) {
 			jobs = append(slices.Clip(jobs), j)
 		}
 	}
@@ -253,7 +253,7 @@ func (e *Engine) Await(ctx context.Context, id catalog.ID, progress func(JobStat
 		await = func(ctx context.Context) error { return e.config.Remote.Await(ctx, id) }
 		current = func() JobStatus { return e.config.Remote.Status(id) }
 	} else if j == nil {
-		return JobStatus{}, errRedefined
+		return JobStatus{}, catalog.ErrRedefined
 	}
 	for {
 		interval, cancel := context.WithTimeout(ctx, progressInterval)

@@ -5,6 +5,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
+	"streamsql/dyntable/feed"
 	"streamsql/dyntable/operator"
 	"streamsql/dyntable/plan"
 	"streamsql/internal/catalog"
@@ -111,7 +112,7 @@ func negated(rows []*changelog.Batch) (retraction []*changelog.Batch) {
 }
 
 func (r *run) restate(c *conversion) ([]*changelog.Batch, error) {
-	out := &gathering{faults: &faults{}} // The view has the base's own errors already.
+	out := &gathering{faults: &feed.Faults{}} // The view has the base's own errors already.
 	for _, shard := range r.space.Shards {
 		if err := operator.Restate(&operator.Context{Node: c.Base, State: shard.Scope(c.Scope), Out: out}); err != nil {
 			return nil, err
@@ -137,7 +138,7 @@ func (r *run) runSteps(steps []*plan.Node, rows []*changelog.Batch) ([]*changelo
 
 // gathering is the output of an operator that knows nothing of time.
 type gathering struct {
-	faults *faults
+	faults *feed.Faults
 	rows   []*changelog.Batch
 }
 
@@ -154,4 +155,4 @@ func (*gathering) Late(*changelog.Batch, int) {}
 func (*gathering) WakeAt(int64)               {}
 
 // converting reports whether the first step has yet to publish a conversion. Until then no checkpoint may be taken.
-func (r *run) converting() bool { return len(r.saved.Conversions) > 0 && r.rounds == 0 }
+func (r *run) converting() bool { return len(r.saved.Conversions) > 0 && r.Rounds == 0 }

@@ -101,7 +101,7 @@ func (e *Engine) Apply(ctx context.Context, change Change) (notices []*sqlerr.Er
 func newIncarnation() string { return strings.ToLower(rand.Text()[:12]) }
 
 func newStoredJob(p *plan.Plan, c *catalog.Catalog) (*storedJob, error) {
-	p, err := withLookupInputs(p, c)
+	p, err := p.WithLookupInputs(c)
 	if err != nil {
 		return nil, err
 	}
@@ -109,14 +109,12 @@ func newStoredJob(p *plan.Plan, c *catalog.Catalog) (*storedJob, error) {
 		Plan: p, Incarnation: newIncarnation(),
 		Outside: map[catalog.ID]*catalog.Relation{}, Written: map[catalog.ID][]int{},
 	}
-	ids := relationsOf(nil, p)
 	for _, output := range p.Outputs {
 		if r := c.Relations[output.Target]; r != nil && r.Kind == catalog.StoredTable {
-			stored.Written[r.ID] = writtenColumns(r)
+			stored.Written[r.ID] = r.WrittenColumns()
 		}
-		ids = append(ids, output.Target)
 	}
-	for _, id := range ids {
+	for _, id := range p.Tables() {
 		if r := c.Relations[id]; r != nil && r.Kind == catalog.OutsideTable {
 			stored.Outside[id] = r
 		}
@@ -132,7 +130,7 @@ func (d *definition) prepare(ctx context.Context, plans Plans) error {
 	}
 	maps.DeleteFunc(d.relations, func(_ catalog.ID, r *relation) bool { return !d.outlives(r) })
 	for id, definition := range d.after.Relations {
-		if d.relations[id] != nil || !holdsRows(definition) {
+		if d.relations[id] != nil || !definition.HoldsRows() {
 			continue
 		}
 		r := newRelation(definition)
@@ -188,7 +186,7 @@ func (d *definition) connectJob(ctx context.Context, definition *catalog.Job, p 
 	}
 	if err := guard.Run(func() error { return r.connect(ctx, d.after) }); err != nil {
 		r.abort()
-		return nil, d.engine.scrub(p, err)
+		return nil, d.engine.outside.Scrub(p, err)
 	}
 	return r, nil
 }
@@ -261,7 +259,7 @@ func (d *definition) redefineTables(c *catalog.Catalog) error {
 func (d *definition) stage(w *storage.Write, at moment) error {
 	for _, c := range d.rows {
 		if errors.Is(c.err, errRulesChanged) {
-			return errRedefined
+			return catalog.ErrRedefined
 		} else if c.err != nil {
 			return c.err
 		}
@@ -278,7 +276,7 @@ func (d *definition) stage(w *storage.Write, at moment) error {
 		}
 	}
 	d.stageCounters(w)
-	return put(w, storage.CatalogKey, d.after)
+	return storage.PutJSON(w, storage.CatalogKey, d.after)
 }
 
 func (d *definition) stageJob(w *storage.Write, r *run, at moment) error {
@@ -303,7 +301,7 @@ func (d *definition) stageJob(w *storage.Write, r *run, at moment) error {
 			}
 		}
 	}
-	return put(w, storage.Of(j.id, storage.Plan), j.storedJob)
+	return storage.PutJSON(w, storage.Of(j.id, storage.Plan), j.storedJob)
 }
 
 // publish puts the stored change into effect. The caller holds e.mu.
@@ -328,7 +326,7 @@ func (d *definition) publish() {
 		}
 	}
 	for _, j := range d.retired {
-		j.failure = errRedefined
+		j.failure = catalog.ErrRedefined
 		j.changed.broadcast()
 		e.unregister(j)
 	}

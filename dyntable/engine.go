@@ -2,8 +2,6 @@ package dyntable
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"log/slog"
 	"maps"
 	"math"
@@ -13,7 +11,9 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+
 	"streamsql/connectors"
+	"streamsql/dyntable/outside"
 	"streamsql/dyntable/storage"
 	"streamsql/internal/catalog"
 	"streamsql/internal/guard"
@@ -45,6 +45,7 @@ type Engine struct {
 	config  Config
 	db      *storage.DB
 	catalog atomic.Pointer[catalog.Catalog]
+	outside outside.Opener
 	// defining is held while jobs and relations come and go.
 	defining sync.Mutex
 	// saving is held while a savepoint is made or dropped.
@@ -92,6 +93,7 @@ func Open(config Config) (*Engine, error) {
 		seats: map[uint32]*Tx{}, visible: epochGap, relations: map[catalog.ID]*relation{}, jobs: map[catalog.ID]*job{}, subscriptions: map[*job]bool{},
 		streams: map[string]*stream{}, counters: counters{open: map[counterID]*counter{}},
 	}
+	e.outside = outside.Opener{Connectors: config.Connectors, Log: config.Log, Catalog: e.Catalog}
 	e.ctx, e.cancel = context.WithCancel(context.Background())
 	if err := e.recover(); err != nil {
 		e.cancel()
@@ -106,7 +108,7 @@ func Open(config Config) (*Engine, error) {
 // recover loads the catalog, the tables and the jobs.
 func (e *Engine) recover() error {
 	c := catalog.New()
-	if _, err := get(e.db, storage.CatalogKey, c); err != nil {
+	if _, err := storage.GetJSON(e.db, storage.CatalogKey, c); err != nil {
 		return err
 	}
 	maps.DeleteFunc(c.Relations, func(_ catalog.ID, r *catalog.Relation) bool { return r.Temporary })
@@ -124,7 +126,7 @@ func (e *Engine) recover() error {
 	var loading guard.Group
 	loading.SetLimit(e.config.Workers)
 	for id, definition := range c.Relations {
-		if holdsRows(definition) {
+		if definition.HoldsRows() {
 			r := newRelation(definition)
 			e.relations[id] = r
 			loading.Go(func() error { return e.openRelation(r, definition) })
@@ -138,7 +140,7 @@ func (e *Engine) recover() error {
 			continue
 		}
 		var stored storedJob
-		if _, err := get(e.db, storage.Of(definition.ID, storage.Plan), &stored); err != nil {
+		if _, err := storage.GetJSON(e.db, storage.Of(definition.ID, storage.Plan), &stored); err != nil {
 			return err
 		}
 		j, err := e.newJob(definition, &stored, e.relations)
@@ -165,27 +167,6 @@ func (e *Engine) discardOrphans(c *catalog.Catalog) error {
 	return nil
 }
 
-// get decodes a key's JSON into a value, which it leaves alone if there is no such key.
-func get[T any](db *storage.DB, key storage.Key, into *T) (found bool, err error) {
-	text, found, err := db.Get(nil, key)
-	if !found {
-		return false, err
-	}
-	if err := json.Unmarshal(text, into); err != nil {
-		return false, storage.Damaged(err)
-	}
-	return true, nil
-}
-
-// put adds a value, as JSON, to a write.
-func put[T any](w *storage.Write, key storage.Key, value T) error {
-	text, err := json.Marshal(value)
-	if err != nil {
-		return fmt.Errorf("encoding a %T: %w", value, err)
-	}
-	return w.Part().Set(key, text)
-}
-
 // Close stops the jobs, each after a last checkpoint if it can take one quickly, and closes the data directory.
 func (e *Engine) Close() error {
 	e.defining.Lock()
@@ -206,3 +187,6 @@ func (e *Engine) Close() error {
 
 // Catalog returns the current definitions.
 func (e *Engine) Catalog() *catalog.Catalog { return e.catalog.Load() }
+
+// Outside returns what checks and inspects outside tables.
+func (e *Engine) Outside() *outside.Opener { return &e.outside }

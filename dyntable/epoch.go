@@ -2,12 +2,7 @@ package dyntable
 
 import (
 	"context"
-	"slices"
 	"time"
-
-	"streamsql/dyntable/table"
-	"streamsql/internal/catalog"
-	"streamsql/internal/sqlerr"
 )
 
 // epochGap is how far a commit's epoch lies above the newest. The epoch is written to the
@@ -155,69 +150,4 @@ func (j *job) reach(ctx context.Context, epoch uint64) error {
 		}
 	}
 	return nil
-}
-
-// snapshot is some relations at one epoch. They keep the versions that it needs until it is released.
-type snapshot struct {
-	engine *Engine
-	epoch  uint64
-	pins   []pin
-}
-
-type pin struct {
-	*relation
-	// pinned is the relation's table when the snapshot was taken, and err is why it cannot be read.
-	pinned *table.Table
-	err    error
-}
-
-// snapshot pins the newest epoch. The caller holds e.mu.
-func (e *Engine) snapshot(relations []*relation, urgent bool) *snapshot {
-	s := &snapshot{engine: e, epoch: e.visible, pins: make([]pin, len(relations))}
-	for i, r := range relations {
-		r.pins, s.pins[i] = append(r.pins, s.epoch), pin{relation: r, pinned: r.table, err: r.unfilled}
-		if j := r.owner; j != nil && j.failure != nil && !j.Overrun {
-			s.pins[i].err = j.failure
-		} else if j != nil {
-			s.pins[i].err = j.demand(cut{e.present(), urgent})
-		}
-	}
-	return s
-}
-
-// table returns a relation's table, once that has all changes up to the snapshot's epoch.
-func (s *snapshot) table(ctx context.Context, id catalog.ID) (*table.Table, error) {
-	i := slices.IndexFunc(s.pins, func(p pin) bool { return p.id == id })
-	if i < 0 {
-		return nil, errRedefined
-	}
-	e, p := s.engine, s.pins[i]
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	err := p.err
-	if err == nil && p.owner != nil {
-		err = p.owner.reach(ctx, s.epoch)
-	}
-	for err == nil && p.applying != 0 && p.applying <= s.epoch {
-		err = e.wait(ctx, &p.applied)
-	}
-	switch {
-	case err != nil:
-		return nil, err
-	case p.table != p.pinned || p.owner != nil && p.owner.gap.has(s.epoch):
-		return nil, errRedefined
-	}
-	return p.table, p.damage
-}
-
-var errRedefined = sqlerr.New(sqlerr.SerializationFailure, "a table or view was created, dropped or restarted while it was being read").
-	WithHint("Try again.")
-
-// release unpins the epoch. The caller holds e.mu.
-func (s *snapshot) release() {
-	for _, p := range s.pins {
-		i := slices.Index(p.pins, s.epoch)
-		p.pins = slices.Delete(p.pins, i, i+1)
-	}
-	s.pins = nil
 }

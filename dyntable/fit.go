@@ -17,7 +17,7 @@ import (
 // old, which may be nil or have come from [Engine.Plan].
 func SamePlan(old, fresh *plan.Plan, c *catalog.Catalog) bool {
 	stored := func(p *plan.Plan) []byte {
-		p, err := withLookupInputs(p, c)
+		p, err := p.WithLookupInputs(c)
 		if err != nil {
 			return nil
 		}

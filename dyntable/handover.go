@@ -78,7 +78,7 @@ func (r *relation) markGap(g gap) {
 // held, so that readers are not given deletes for rows that are about to come back.
 func (r *run) readBacklog(now int64) error {
 	for !r.caughtUp() {
-		ready, err := r.sources.Ready(r.ctx)
+		ready, err := r.Sources.Ready(r.ctx)
 		if err != nil {
 			return err
 		}
@@ -89,7 +89,7 @@ func (r *run) readBacklog(now int64) error {
 		if err != nil || unreadable != nil {
 			return err // The next step meets the unreadable record again.
 		}
-		r.backlog = r.backlog && ready && r.sources.Behind()
+		r.backlog = r.backlog && ready && r.Sources.Behind()
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"streamsql/changelog/datetime"
 	"streamsql/connectors"
 	"streamsql/dyntable/expr"
+	"streamsql/dyntable/outside"
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/table"
 	"streamsql/internal/catalog"
@@ -41,7 +42,7 @@ func (d *definition) pastOf(ctx context.Context, j *job, fresh *plan.Plan) (past
 		return past{}, err
 	}
 	p, err := j.condition(saved)
-	read := relationsOf(nil, fresh)
+	read := fresh.AppendReads(nil)
 	for id, n := range j.Plan.Nodes {
 		if err != nil || p.lost != "" || finished || saved.Counts.In == 0 {
 			break
@@ -100,11 +101,11 @@ func (d *definition) hasLost(ctx context.Context, j *job, node int, saved *check
 	if err != nil || len(partitions) == 0 {
 		return false, err
 	}
-	t, err := e.outside(definition, zone)
+	t, err := e.outside.Open(definition, zone)
 	if err != nil {
 		return false, err
 	}
-	opened, err := t.openSource(ctx, definition, scan, &expr.Env{Zone: zone}, false)
+	opened, err := t.Source(ctx, scan, &expr.Env{Zone: zone}, outside.Reading{})
 	if err != nil {
 		return false, err
 	}
@@ -112,7 +113,7 @@ func (d *definition) hasLost(ctx context.Context, j *job, node int, saved *check
 	if source, ok := opened.Source.(connectors.Forgetful); ok {
 		lost, err = source.Forgot(ctx, j.Anchors[node], partitions)
 	}
-	return lost, t.scrubber.Error(cmp.Or(err, opened.Source.Close()))
+	return lost, t.Scrubber.Error(cmp.Or(err, opened.Source.Close()))
 }
 
 func (e *Engine) hasExpired(r *relation) bool {

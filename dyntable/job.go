@@ -120,11 +120,11 @@ func (e *Engine) newJob(definition *catalog.Job, stored *storedJob, relations ma
 	}
 	j := &job{engine: e, id: definition.ID, storedJob: stored, wake: make(chan struct{}, 1)}
 	j.redefine(definition)
-	for _, id := range relationsOf(nil, stored.Plan) {
+	for _, id := range stored.Plan.AppendReads(nil) {
 		if r := relations[id]; r != nil {
 			j.inputs = append(j.inputs, r)
 		} else if stored.Outside[id] == nil {
-			return nil, errRedefined
+			return nil, catalog.ErrRedefined
 		}
 	}
 	for _, output := range stored.Plan.Outputs {

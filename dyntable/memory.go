@@ -65,13 +65,13 @@ func (r *run) reportMemory() {
 
 // checkMemory is called between rounds. A backfill is one step however large it is, and so sheds on its way.
 func (r *run) checkMemory() error {
-	if !r.filling && len(r.skips) == 0 {
+	if !r.filling && !r.Sources.HasOutside() {
 		return nil
 	}
 	if r.reportMemory(); !r.filling || !r.job.shed.Load() {
 		return nil
 	}
-	if err := r.flow.Flush(r.ctx); err != nil {
+	if err := r.Flow.Flush(r.ctx); err != nil {
 		return err
 	}
 	return r.shedIfAsked()
@@ -80,7 +80,7 @@ func (r *run) checkMemory() error {
 // shedIfAsked moves cold state to disk. Only what a durable checkpoint holds can go.
 func (r *run) shedIfAsked() error {
 	j := r.job
-	if !j.shed.Load() || r.flow == nil || r.rounds == 0 && r.saved.Sequence == 0 || r.converting() {
+	if !j.shed.Load() || r.Flow == nil || r.Rounds == 0 && r.saved.Sequence == 0 || r.converting() {
 		return nil
 	}
 	defer j.shed.Store(false)

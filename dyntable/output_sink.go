@@ -7,7 +7,9 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/connectors"
+	"streamsql/dyntable/changes"
 	"streamsql/dyntable/dataflow"
+	"streamsql/dyntable/operator"
 	"streamsql/dyntable/plan"
 )
 
@@ -39,7 +41,13 @@ func (r *run) openSink(ctx context.Context, s *sinkOutput, output plan.Output) (
 		}
 		s.writers = append(s.writers, w)
 	}
-	return r.changesOutput(output, lanes == 1 && !unordered, unordered, func(lane int) changeWriter { return guardDimensions(s.writers[lane]) }), nil
+	return r.changesOutput(output, lanes == 1 && !unordered, unordered, func(lane int) changes.Writer { return changes.GuardDimensions(s.writers[lane]) }), nil
+}
+
+// changesOutput spells an output's changes for a sink or subscriber. Raw is as in [changes.Config].
+func (r *run) changesOutput(output plan.Output, ordered, raw bool, writer func(lane int) changes.Writer) dataflow.Output {
+	config := changes.Config{Node: r.job.Plan.Nodes[output.Node], Mode: output.Mode, Raw: raw, Written: &r.written, Spoilt: r.faults.Spoilt}
+	return dataflow.Output{Ordered: ordered, New: func(lane int) (operator.Operator, error) { return config.New(writer(lane)), nil }}
 }
 
 // prepare ends the output for a checkpoint, and adds its receipts and its syncs to that.

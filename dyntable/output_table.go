@@ -35,16 +35,6 @@ func newTableSink(j *job, index int) *tableSink {
 	}
 }
 
-// writtenColumns returns the positions of the columns that an insert gives.
-func writtenColumns(r *catalog.Relation) (positions []int) {
-	for position, c := range r.Columns {
-		if c.Writable() {
-			positions = append(positions, position)
-		}
-	}
-	return positions
-}
-
 func (s *tableSink) Writer(int, uint64) (connectors.Writer, error) { return s, nil }
 func (s *tableSink) Close() error                                  { return nil }
 
@@ -77,7 +67,7 @@ func (s *tableSink) Commit(ctx context.Context, receipts [][]byte) error {
 	e := s.engine
 	sequence, rest := binary.BigEndian.Uint64(receipts[0]), receipts[0][8:]
 	var committed uint64
-	if _, err := get(e.db, s.mark, &committed); err != nil || committed >= sequence {
+	if _, err := storage.GetJSON(e.db, s.mark, &committed); err != nil || committed >= sequence {
 		return err
 	}
 	tx := e.Begin()
@@ -118,7 +108,7 @@ func (s *tableSink) apply(ctx context.Context, tx *Tx, given *changelog.Batch) e
 		row.AppendFrom(b, i, weight)
 		if err := tx.Write(ctx, func(st *Statement) error {
 			if !definition.Keyed {
-				if weight < 0 && w.copies(row, 1) == 0 {
+				if weight < 0 && w.current().Copies(w.table, row, 1) == 0 {
 					return nil
 				}
 				return st.Change(s.target, row)
@@ -140,11 +130,4 @@ func (s *tableSink) apply(ctx context.Context, tx *Tx, given *changelog.Batch) e
 		}
 	}
 	return nil
-}
-
-// copies returns how many copies of a one-row batch the table has for the transaction, counting up to at least most.
-func (w *tableWrites) copies(row *changelog.Batch, most int64) int64 {
-	o := w.current()
-	removed := o.removed[string(changelog.AppendRow(nil, row.Cols, 0))]
-	return o.added.Copies(row, 0, most) + max(w.table.Copies(row, 0, removed+most)-removed, 0)
 }

@@ -38,7 +38,7 @@ func (c checkpoint) write(w *storage.Write, job catalog.ID, stale int) error {
 			return err
 		}
 	}
-	return put(w, storage.Of(job, storage.Checkpoint), c)
+	return storage.PutJSON(w, storage.Of(job, storage.Checkpoint), c)
 }
 
 // measureReceipts decides whether the receipts are stored in pieces.
@@ -65,7 +65,7 @@ func (c *checkpoint) rewrite(w *storage.Write, job catalog.ID) error {
 // readCheckpoint returns a job's checkpoint, which is empty if it has none.
 func readCheckpoint(db *storage.DB, job catalog.ID) (*checkpoint, error) {
 	c := &checkpoint{}
-	if _, err := get(db, storage.Of(job, storage.Checkpoint), c); err != nil {
+	if _, err := storage.GetJSON(db, storage.Of(job, storage.Checkpoint), c); err != nil {
 		return nil, err
 	}
 	return c, c.readPieces(db, job)

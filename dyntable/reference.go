@@ -116,7 +116,7 @@ func (s *Statement) GiveUp(table, index catalog.ID, keys *changelog.Batch) error
 // are now and with the changes that are settled. With each row comes its row of keys.
 func (s *Statement) Matching(id catalog.ID, columns []int, keys *changelog.Batch, emit func(rows *changelog.Batch, of []int32) error) error {
 	w, err := s.tx.writesTo(s.ctx, id)
-	if errors.Is(err, errRedefined) { // A table that is gone has no rows.
+	if errors.Is(err, catalog.ErrRedefined) { // A table that is gone has no rows.
 		return nil
 	} else if err != nil {
 		return err
@@ -132,10 +132,10 @@ func (s *Statement) Matching(id catalog.ID, columns []int, keys *changelog.Batch
 		return m.scan(s.ctx, t, at.epoch, nil)
 	}
 	own := w.current()
-	if err := m.scan(s.ctx, t, at.epoch, own.hider()); err != nil {
+	if err := m.scan(s.ctx, t, at.epoch, own.Hider()); err != nil {
 		return err
 	}
-	return m.scan(s.ctx, own.added, table.Present, nil)
+	return m.scan(s.ctx, own.Added, table.Present, nil)
 }
 
 // matcher finds the rows that have some keys, by an index if one begins with their columns.
@@ -203,5 +203,5 @@ func (s *Statement) Copies(id catalog.ID, b *changelog.Batch, i int, most int64)
 	if err != nil {
 		return 0, err
 	}
-	return w.copies(w.copyRows(b, []int32{int32(i)}), most), nil
+	return w.current().Copies(w.table, w.copyRows(b, []int32{int32(i)}), most), nil
 }

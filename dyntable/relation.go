@@ -61,10 +61,6 @@ type relation struct {
 	dropped bool
 }
 
-func holdsRows(r *catalog.Relation) bool {
-	return r.Kind == catalog.StoredTable || r.Kind == catalog.MaterializedView || r.Kind == catalog.LateRows
-}
-
 func newRelation(definition *catalog.Relation) *relation {
 	return &relation{id: definition.ID, stored: definition.Kind == catalog.StoredTable, claims: state.NewScratchMap(), savedAt: time.Now()}
 }
@@ -97,7 +93,7 @@ func (e *Engine) openRelation(r *relation, definition *catalog.Relation) error {
 			return err
 		}
 	}
-	if _, err := get(e.db, storage.Of(r.id, storage.Checkpoint), &r.saved); err != nil {
+	if _, err := storage.GetJSON(e.db, storage.Of(r.id, storage.Checkpoint), &r.saved); err != nil {
 		return err
 	}
 	if r.table, r.space, err = e.openTable(definition, r.saved.State); err != nil {

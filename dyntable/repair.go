@@ -93,7 +93,7 @@ func (e *Engine) changeTable(r *relation, change func(*table.Table) error) (refu
 // obstacle returns why a transaction's writes cannot be committed to the table, if anything. The caller holds e.mu.
 func (w *tableWrites) obstacle() error {
 	if w.damage == nil && w.table != w.relation.table {
-		return errRedefined
+		return catalog.ErrRedefined
 	}
 	return w.damage
 }

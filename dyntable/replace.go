@@ -97,7 +97,7 @@ func (d *definition) succeed(ctx context.Context, j *job, p *plan.Plan) (_ *succ
 	s, novelty := &succession{plan: j.Plan}, "state_ttl"
 	if p != nil && !SamePlan(j.Plan, p, d.after) {
 		novelty = "plan"
-		if s.plan, err = withLookupInputs(p, d.after); err != nil {
+		if s.plan, err = p.WithLookupInputs(d.after); err != nil {
 			return nil, err
 		}
 	} else if was == is || finished {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"streamsql/changelog"
+	"streamsql/dyntable/dataflow"
+	"streamsql/dyntable/feed"
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/table"
 	"streamsql/internal/catalog"
@@ -27,11 +29,11 @@ type report struct {
 	mu          sync.Mutex
 	at          time.Time
 	counts      counts
-	operators   []OperatorStatus
+	operators   []dataflow.Stats
 	outputTime  time.Duration
 	watermarks  []WatermarkStatus
 	checkpoints []CheckpointStatus
-	lateSample  []LateRow
+	lateSample  []feed.LateRow
 	// lateLogged is the number of late rows when that was last logged, at lateLoggedAt.
 	lateLogged   int64
 	lateLoggedAt time.Time
@@ -51,18 +53,18 @@ func (r *run) refreshReport(force bool) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if r.flow == nil {
+	if r.Flow == nil {
 		if p.at.IsZero() {
 			p.counts = r.counts
 		}
 		return
 	}
 	p.at, p.counts, p.outputTime, p.watermarks = time.Now(), r.counts, 0, nil
-	p.counts.Late, p.lateSample = r.faults.late, slices.Clone(r.faults.sample)
+	p.counts.Late, p.lateSample = r.faults.LateRows, slices.Clone(r.faults.Sample)
 	p.counts.Out += r.written.Load()
 	nodes := r.job.Plan.Nodes
-	stats := r.flow.Stats(nil)
-	p.operators = operatorStatuses(stats[:len(nodes)])
+	stats := r.Flow.Stats(nil)
+	p.operators = stats[:len(nodes)]
 	for id, s := range stats {
 		if id >= len(nodes) {
 			p.outputTime += s.Busy
@@ -87,7 +89,7 @@ func (r *run) refreshReport(force bool) {
 func (r *run) reportWatermarks() {
 	p := &r.report
 	least := changelog.EndWatermark
-	for _, in := range r.sources.Inputs {
+	for _, in := range r.Sources.Inputs {
 		if !in.Timed() && in.Watermark == changelog.NoWatermark {
 			continue
 		}

@@ -11,8 +11,11 @@ import (
 
 	"streamsql/changelog/datetime"
 	"streamsql/connectors"
+	"streamsql/dyntable/changes"
 	"streamsql/dyntable/dataflow"
 	"streamsql/dyntable/expr"
+	"streamsql/dyntable/feed"
+	"streamsql/dyntable/outside"
 	"streamsql/dyntable/source"
 	"streamsql/dyntable/storage"
 	"streamsql/dyntable/table"
@@ -36,18 +39,16 @@ type run struct {
 
 	// working is held by whoever uses what follows, which is nearly always the job.
 	working sync.Mutex
-	feed
+	feed.Feed
 	space  *storage.Space
 	stored []*storedInput
-	// skips says which outside tables pass over bad records by their own options.
-	skips map[*source.Input]bool
 	// backlog says that a source may still hold some of what it had at the start.
 	backlog bool
 	// filling is set during the backfill from stored inputs. A checkpoint taken then only serves eviction.
 	filling bool
 	views   []*viewOutput
 	sinks   []*sinkOutput
-	faults  faults
+	faults  feed.Faults
 	counts  counts
 	// written counts the rows that sinks have been given.
 	written atomic.Int64
@@ -82,7 +83,7 @@ func (j *job) load(c *catalog.Catalog) (*run, error) {
 // loadFrom reads the state of a checkpoint, which may be empty.
 func (j *job) loadFrom(c *catalog.Catalog, saved *checkpoint) (_ *run, err error) {
 	e := j.engine
-	r := &run{job: j, intact: true, skips: map[*source.Input]bool{}, ends: len(j.inputs) == 0}
+	r := &run{job: j, intact: true, ends: len(j.inputs) == 0}
 	r.ctx, r.cancel = context.WithCancel(e.ctx)
 	defer func() {
 		if err != nil {
@@ -92,13 +93,13 @@ func (j *job) loadFrom(c *catalog.Catalog, saved *checkpoint) (_ *run, err error
 	if r.env.Zone, err = datetime.Zone(j.Plan.Zone); err != nil {
 		return nil, err
 	}
-	for _, id := range relationsOf(nil, j.Plan) {
+	for _, id := range j.Plan.AppendReads(nil) {
 		if definition := j.outsideTable(c, id); definition != nil {
-			t, err := e.outside(definition, r.env.Zone)
-			r.ends = r.ends && err == nil && t.traits.Bounded
+			t, err := e.outside.Open(definition, r.env.Zone)
+			r.ends = r.ends && err == nil && t.Traits.Bounded
 		}
 	}
-	r.faults.zone = r.env.Zone
+	r.faults.Zone = r.env.Zone
 	if j.subscription != nil {
 		r.space = storage.ScratchSpace(e.config.Workers)
 		return r, nil
@@ -111,7 +112,7 @@ func (j *job) loadFrom(c *catalog.Catalog, saved *checkpoint) (_ *run, err error
 		}
 		r.saved = checkpoint{}
 	}
-	r.env.Now, r.counts, r.faults.late = r.saved.Now, r.saved.Counts, r.saved.Counts.Late
+	r.env.Now, r.counts, r.faults.LateRows = r.saved.Now, r.saved.Counts, r.saved.Counts.Late
 	for _, view := range j.views {
 		v := &viewOutput{relation: view, replace: j.expires()}
 		definition := c.Relations[view.id]
@@ -178,22 +179,22 @@ func (r *run) connect(ctx context.Context, c *catalog.Catalog) (err error) {
 	}
 	var charge func(int64) error
 	if j.subscription != nil {
-		charge = j.subscription.memory.charge
+		charge = j.subscription.memory.Charge
 	}
-	r.flow, err = dataflow.New(dataflow.Config{
+	r.Flow, err = dataflow.New(dataflow.Config{
 		Plan: j.Plan, Scopes: j.Scopes, Env: r.env, Shards: r.space.Shards, Outputs: outputs, Reporter: &r.faults, TTL: j.options.Load().ttl, Timed: j.subscription == nil,
 		Charge: charge,
-		Finder: r.finders.opener(r.ctx, j.engine, r.env.Zone, len(r.space.Shards), func(id catalog.ID) *catalog.Relation { return j.outsideTable(c, id) }),
+		Finder: r.Finders.For(r.ctx, &j.engine.outside, r.env.Zone, len(r.space.Shards), func(id catalog.ID) *catalog.Relation { return j.outsideTable(c, id) }),
 	}, r.saved.Frontiers)
 	if err != nil {
 		return err
 	}
-	r.sources.Round, r.wakeAt = source.RoundFor(j.engine.config.Workers, j.engine.config.Memory), r.saved.WakeAt
-	r.afterRound = func() error {
+	r.Sources.Round, r.WakeAt = source.RoundFor(j.engine.config.Workers, j.engine.config.Memory), r.saved.WakeAt
+	r.AfterRound = func() error {
 		r.refreshReport(false)
 		return r.checkMemory()
 	}
-	for _, node := range feedingOrder(j.Plan) {
+	for _, node := range feed.Order(j.Plan) {
 		if err := r.openInput(ctx, c, node); err != nil {
 			return err
 		}
@@ -204,37 +205,36 @@ func (r *run) connect(ctx context.Context, c *catalog.Catalog) (err error) {
 func (r *run) openInput(ctx context.Context, c *catalog.Catalog, node int) (err error) {
 	j := r.job
 	scan := j.Plan.Nodes[node].Scan
-	definition, t := j.outsideTable(c, scan.Relation), outsideTable{}
+	definition, t := j.outsideTable(c, scan.Relation), outside.Table{}
 	if definition != nil {
-		t, err = j.engine.outside(definition, r.env.Zone)
+		t, err = j.engine.outside.Open(definition, r.env.Zone)
 	} else if definition = c.Relations[scan.Relation]; definition == nil {
-		err = errRedefined
+		err = catalog.ErrRedefined
 	}
 	if err != nil {
 		return err
 	}
-	timing := timingOf(definition, scan, t.traits.Bounded, r.env.Zone)
-	in, err := source.NewInput(node, scan, timing, &r.env, r.flow.NeedsMarks(node), r.saved.Inputs[node])
+	timing := source.TimingOf(definition, scan, t.Traits.Bounded, r.env.Zone)
+	in, err := source.NewInput(node, scan, timing, &r.env, r.Flow.NeedsMarks(node), r.saved.Inputs[node])
 	if err != nil {
 		return err
 	}
-	r.sources.Inputs = append(r.sources.Inputs, in)
-	if t.connector == nil {
+	r.Sources.Inputs = append(r.Sources.Inputs, in)
+	if t.Connector == nil {
 		i := slices.IndexFunc(j.inputs, func(input *relation) bool { return input.id == scan.Relation })
 		r.stored = append(r.stored, &storedInput{Input: in, relation: j.inputs[i]})
 		return nil
 	}
-	t.wake, t.anchor = j.rouse, j.Anchors[node]
-	opened, err := t.openSource(ctx, definition, scan, &r.env, false)
-	if anchored, ok := opened.Source.(connectors.Anchored); ok && err == nil && t.anchor == nil {
+	opened, err := t.Source(ctx, scan, &r.env, outside.Reading{Wake: j.rouse, Anchor: j.Anchors[node]})
+	if anchored, ok := opened.Source.(connectors.Anchored); ok && err == nil && j.Anchors[node] == nil {
 		if j.Anchors == nil {
 			j.Anchors = map[int][]byte{}
 		}
 		j.Anchors[node] = anchored.Anchor()
 	}
 	if err == nil {
-		in.Attach(opened, r.flow)
-		r.skips[in], r.backlog = t.traits.SkipsBadRecords, r.backlog || t.traits.HasNow && !t.traits.Bounded
+		in.Attach(opened, r.Flow)
+		r.backlog = r.backlog || t.Traits.HasNow && !t.Traits.Bounded
 	}
 	return err
 }
@@ -247,7 +247,7 @@ func (r *run) openOutput(ctx context.Context, c *catalog.Catalog, index int) (da
 		return r.views[i].output(), nil
 	}
 	if j.subscription != nil {
-		return r.changesOutput(output, true, false, func(int) changeWriter { return j.subscription }), nil
+		return r.changesOutput(output, true, false, func(int) changes.Writer { return j.subscription }), nil
 	}
 	if r.saved.Finished && len(r.saved.Receipts[index]) == 0 {
 		return dataflow.Output{}, nil
@@ -255,9 +255,9 @@ func (r *run) openOutput(ctx context.Context, c *catalog.Catalog, index int) (da
 	s := &sinkOutput{index: index}
 	var err error
 	if definition := j.outsideTable(c, output.Target); definition != nil {
-		var t outsideTable
-		if t, err = j.engine.outside(definition, r.env.Zone); err == nil {
-			s.Sink, err = t.openSink(ctx, fmt.Sprintf("%s-%d", j.Incarnation, j.slot(index)), output.Mode, j.Plan.Nodes[output.Node])
+		var t outside.Table
+		if t, err = j.engine.outside.Open(definition, r.env.Zone); err == nil {
+			s.Sink, err = t.Sink(ctx, fmt.Sprintf("%s-%d", j.Incarnation, j.slot(index)), output.Mode, j.Plan.Nodes[output.Node])
 		}
 	} else {
 		s.Sink, s.eager = newTableSink(j, index), true
@@ -303,13 +303,13 @@ func (r *run) turn() (pause time.Duration, done bool, err error) {
 	halted, stopping, now := j.halted(), j.stopping, e.clock()
 	e.mu.Unlock()
 	switch {
-	case stopping == retire && r.flow != nil:
+	case stopping == retire && r.Flow != nil:
 		return 0, true, r.finish()
 	case stopping != 0:
 		return 0, true, r.saveAll()
 	case halted:
 		return time.Hour, false, errors.Join(r.saveAll(), r.shedIfAsked())
-	case r.flow == nil:
+	case r.Flow == nil:
 		if err := r.connect(r.ctx, e.Catalog()); err != nil {
 			return 0, false, err
 		}
@@ -321,8 +321,8 @@ func (r *run) turn() (pause time.Duration, done bool, err error) {
 			return 0, true, r.forgetReceipts()
 		}
 	}
-	ready, unreadable := r.sources.Ready(r.ctx)
-	own := ready || unreadable != nil || now >= r.wakeAt
+	ready, unreadable := r.Sources.Ready(r.ctx)
+	own := ready || unreadable != nil || now >= r.WakeAt
 	e.mu.Lock()
 	c, can := j.nextCut(own)
 	if !own && !can && r.inFlight == nil {
@@ -333,11 +333,11 @@ func (r *run) turn() (pause time.Duration, done bool, err error) {
 		if err := r.step(c); err != nil {
 			return 0, false, err
 		}
-		if r.flow.Ended() {
+		if r.Flow.Ended() {
 			return 0, true, r.finish()
 		}
 	}
-	r.backlog = r.backlog && own && r.sources.Behind()
+	r.backlog = r.backlog && own && r.Sources.Behind()
 	due, err := r.saveIfDue()
 	if err == nil {
 		err = r.shedIfAsked()
@@ -348,10 +348,10 @@ func (r *run) turn() (pause time.Duration, done bool, err error) {
 	if own {
 		return min(due, time.Second), false, nil // The jobs that it waits for will wake it.
 	}
-	if at, polled := r.sources.PollAt(); polled {
+	if at, polled := r.Sources.PollAt(); polled {
 		due = min(due, time.Until(at))
 	}
-	return max(min(due, time.Duration(min(r.wakeAt-now, time.Hour.Microseconds()))*time.Microsecond), 200*time.Microsecond), false, nil
+	return max(min(due, time.Duration(min(r.WakeAt-now, time.Hour.Microseconds()))*time.Microsecond), 200*time.Microsecond), false, nil
 }
 
 // abort closes a run that was never launched.
@@ -367,11 +367,11 @@ func (r *run) close() error {
 	r.working.Lock()
 	defer r.working.Unlock()
 	r.refreshReport(true)
-	err := errors.Join(r.sources.Close(), r.finders.close())
+	err := errors.Join(r.Sources.Close(), r.Finders.Close())
 	for _, s := range r.sinks {
 		err = errors.Join(err, s.close())
 	}
-	r.feed, r.space, r.sinks = feed{}, nil, nil
+	r.Feed, r.space, r.sinks = feed.Feed{}, nil, nil
 	r.reportMemory()
 	return err
 }

@@ -20,7 +20,7 @@ type Location = storage.Location
 func (e *Engine) CreateSavepoint(ctx context.Context, name string, to Location) (warnings []*sqlerr.Error, err error) {
 	e.saving.Lock()
 	defer e.saving.Unlock()
-	options, scrubber, err := e.resolve(to.Options)
+	options, scrubber, err := e.outside.Resolve(to.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (e *Engine) DropSavepoint(ctx context.Context, name string) (warning *sqler
 	if err != nil {
 		return nil, err
 	}
-	options, scrubber, err := e.resolve(listed.Options)
+	options, scrubber, err := e.outside.Resolve(listed.Options)
 	if err == nil {
 		err = scrubber.Error(e.db.DeleteSavepoint(ctx, listed.Savepoint, options))
 	}
@@ -105,7 +105,7 @@ func (e *Engine) DropSavepoint(ctx context.Context, name string) (warning *sqler
 func Restore(ctx context.Context, from Location, config Config) (SavepointStatus, error) {
 	return storage.Restore(ctx, from, storage.Config{Dir: config.Dir, FS: config.FS, Log: config.Log}, func(db *storage.DB) error {
 		c := catalog.New()
-		_, err := get(db, storage.CatalogKey, c)
+		_, err := storage.GetJSON(db, storage.CatalogKey, c)
 		for id := range c.Jobs {
 			err = errors.Join(err, reincarnate(db, id))
 		}
@@ -116,7 +116,7 @@ func Restore(ctx context.Context, from Location, config Config) (SavepointStatus
 func reincarnate(db *storage.DB, id catalog.ID) error {
 	var stored storedJob
 	planKey := storage.Of(id, storage.Plan)
-	if found, err := get(db, planKey, &stored); !found {
+	if found, err := storage.GetJSON(db, planKey, &stored); !found {
 		return err
 	}
 	saved, err := readCheckpoint(db, id)
@@ -127,7 +127,7 @@ func reincarnate(db *storage.DB, id catalog.ID) error {
 	maps.DeleteFunc(saved.Receipts, func(output int, _ [][]byte) bool { return stored.writesOutside(stored.Plan.Outputs[output]) })
 	w := db.NewWrite()
 	defer w.Abort()
-	if err := cmp.Or(put(w, planKey, stored), saved.rewrite(w, id)); err != nil {
+	if err := cmp.Or(storage.PutJSON(w, planKey, stored), saved.rewrite(w, id)); err != nil {
 		return err
 	}
 	return w.Commit()

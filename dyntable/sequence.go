@@ -71,10 +71,10 @@ func (e *Engine) openCounter(r *catalog.Relation) (*counter, error) {
 	case e.ctx.Err() != nil:
 		return nil, errShutdown
 	case now == nil || now.Sequence.Counter > id.counter:
-		return nil, errRedefined
+		return nil, catalog.ErrRedefined
 	}
 	c := &counter{id: id, SequenceState: SequenceState{Last: r.Sequence.First}}
-	if _, err := get(e.db, id.key(), &c.SequenceState); err != nil {
+	if _, err := storage.GetJSON(e.db, id.key(), &c.SequenceState); err != nil {
 		return nil, err
 	}
 	e.counters.open[id] = c
@@ -84,7 +84,7 @@ func (e *Engine) openCounter(r *catalog.Relation) (*counter, error) {
 func (c *counter) store(db *storage.DB, state SequenceState) error {
 	w := db.NewWrite()
 	defer w.Abort()
-	if err := put(w, c.id.key(), state); err != nil {
+	if err := storage.PutJSON(w, c.id.key(), state); err != nil {
 		return err
 	}
 	return w.Commit()

@@ -3,6 +3,8 @@ package dyntable
 import (
 	"time"
 
+	"streamsql/dyntable/dataflow"
+	"streamsql/dyntable/feed"
 	"streamsql/internal/catalog"
 )
 
@@ -33,20 +35,12 @@ type JobStatus struct {
 	// Busy is how long the job has worked, and not waited for input, since it last started. OutputTime is
 	// how long its workers together have spent in writing its views and sinks.
 	Busy, OutputTime time.Duration
-	Operators        []OperatorStatus
-	Watermarks       []WatermarkStatus
-	Checkpoints      []CheckpointStatus
+	// Operators has the work of each node of its plan, since the server started.
+	Operators   []dataflow.Stats
+	Watermarks  []WatermarkStatus
+	Checkpoints []CheckpointStatus
 	// LateSample is the most recent late rows.
-	LateSample []LateRow
-}
-
-// OperatorStatus is the work of one node of a job's plan since the server started.
-type OperatorStatus struct {
-	Node                int
-	RowsIn, RowsOut     int64
-	StateBytes, Entries int64
-	// Busy is the time that all workers have spent in it.
-	Busy time.Duration
+	LateSample []feed.LateRow
 }
 
 // WatermarkStatus is one partition of a job's input.
@@ -68,15 +62,6 @@ type CheckpointStatus struct {
 	At       time.Time
 	Took     time.Duration
 	Bytes    int64
-}
-
-// LateRow is a row that came after its window had closed.
-type LateRow struct {
-	At        time.Time
-	Node      int
-	Watermark int64
-	// Row is the row as text.
-	Row string
 }
 
 // BadRow is a record or row that a job passed over.

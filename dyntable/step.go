@@ -22,7 +22,7 @@ func (r *run) step(c cut) (err error) {
 	options, began := j.options.Load(), time.Now()
 	deadline := began.Add(options.maxLatency)
 	e.mu.Lock()
-	backfill, from, rounds := j.backfill, j.cursor, r.rounds
+	backfill, from, rounds := j.backfill, j.cursor, r.Rounds
 	for _, in := range r.stored {
 		in.rows = in.table
 	}
@@ -33,7 +33,7 @@ func (r *run) step(c cut) (err error) {
 	for _, v := range r.views {
 		v.rows.Begin(c.epoch, v.held)
 	}
-	r.faults.beginStep(began, options.skip)
+	r.faults.BeginStep(began, options.skip)
 	r.intact = false
 
 	// An error in reading an outside table leaves the job whole, so the step still counts.
@@ -49,7 +49,7 @@ func (r *run) step(c cut) (err error) {
 	if err != nil {
 		return err
 	}
-	worked := r.rounds != rounds
+	worked := r.Rounds != rounds
 	if worked {
 		if err := r.endStep(reached, options); err != nil {
 			return err
@@ -67,7 +67,7 @@ func (r *run) step(c cut) (err error) {
 		v.publishAt(reached)
 	}
 	r.intact = true
-	j.wakeAt = r.wakeAt
+	j.wakeAt = r.WakeAt
 	j.advance(reached.epoch)
 	e.mu.Unlock()
 	r.reportMemory()
@@ -90,7 +90,7 @@ func (r *run) fill(s *snapshot, now int64) error {
 			return err
 		}
 		scan, types := t.Scan(s.epoch, in.Scan.Columns, 0, nil), changelog.TypesOf(r.job.Plan.Nodes[in.Node].Columns)
-		if err := r.scan(r.ctx, in.Input, types, scan, now, t.Layout().Relation.AppendOnly, nil); err != nil {
+		if err := r.Scan(r.ctx, in.Input, types, scan, now, t.Layout().Relation.AppendOnly, nil); err != nil {
 			return err
 		}
 		status, err := t.Status(s.epoch, math.MaxInt)
@@ -101,12 +101,12 @@ func (r *run) fill(s *snapshot, now int64) error {
 			status.Errors = nil
 		}
 		r.follow(in, &status)
-		if err := r.round(r.ctx, now); err != nil {
+		if err := r.Round(r.ctx, now); err != nil {
 			return err
 		}
 	}
 	if len(r.stored) == 0 {
-		return r.round(r.ctx, now)
+		return r.Round(r.ctx, now)
 	}
 	return nil
 }
@@ -126,7 +126,7 @@ func (r *run) replay(from uint64, to moment, deadline time.Time) (moment, error)
 		in.read, in.entries = from, nil
 	}
 	// The changes of one millisecond share a round, unless their order matters to the plan.
-	apart := r.flow.Sequential() || slices.ContainsFunc(r.job.Plan.Nodes, looksUpStored)
+	apart := r.Flow.Sequential() || slices.ContainsFunc(r.job.Plan.Nodes, (*plan.Node).LooksUpStored)
 	var last moment
 	pending, mayEnd := false, false
 	for {
@@ -134,8 +134,8 @@ func (r *run) replay(from uint64, to moment, deadline time.Time) (moment, error)
 		if err != nil {
 			return to, err
 		}
-		if pending && (in == nil || apart || in.entries[0].time/plan.Millisecond != last.time/plan.Millisecond || r.full()) {
-			if pending, err = false, r.round(r.ctx, last.time/plan.Millisecond*plan.Millisecond); err != nil {
+		if pending && (in == nil || apart || in.entries[0].time/plan.Millisecond != last.time/plan.Millisecond || r.Full()) {
+			if pending, err = false, r.Round(r.ctx, last.time/plan.Millisecond*plan.Millisecond); err != nil {
 				return to, err
 			}
 		}
@@ -143,7 +143,7 @@ func (r *run) replay(from uint64, to moment, deadline time.Time) (moment, error)
 			return to, nil
 		}
 		change := in.entries[0]
-		if !pending && mayEnd && change.epoch > last.epoch && time.Now().After(deadline) && r.faults.first() == nil {
+		if !pending && mayEnd && change.epoch > last.epoch && time.Now().After(deadline) && r.faults.First() == nil {
 			return last, nil
 		}
 		in.entries, last, pending = in.entries[1:], change.moment, true
@@ -196,13 +196,13 @@ func (r *run) feedEntry(in *storedInput, change *entry) error {
 		if i > 0 && i == status.Restated {
 			in.former = nil
 		}
-		if r.full() {
+		if r.Full() {
 			// No watermark may fire on an update of which only the retraction has come.
 			reached := in.Watermark
 			if !layout.Relation.AppendOnly {
 				in.Watermark = before
 			}
-			if err := r.round(r.ctx, now); err != nil {
+			if err := r.Round(r.ctx, now); err != nil {
 				return err
 			}
 			in.Watermark = max(in.Watermark, reached)
@@ -212,7 +212,7 @@ func (r *run) feedEntry(in *storedInput, change *entry) error {
 			b = in.former.sift(b, changelog.TypesOf(node.Columns))
 		}
 		in.Arrive(b, now, true)
-		r.add(in.Input, b)
+		r.Add(in.Input, b)
 	}
 	if change.status == nil {
 		return nil
@@ -221,23 +221,23 @@ func (r *run) feedEntry(in *storedInput, change *entry) error {
 	if r.follow(in, change.status); in.Watermark == before {
 		return nil
 	}
-	return r.round(r.ctx, now)
+	return r.Round(r.ctx, now)
 }
 
 // readOutside feeds what the outside tables have until the deadline, and fires the timers that are due.
 func (r *run) readOutside(now int64, deadline time.Time) (unreadable, err error) {
-	r.sources.StoredUntil = now
-	defer func() { r.sources.StoredUntil = 0 }()
+	r.Sources.StoredUntil = now
+	defer func() { r.Sources.StoredUntil = 0 }()
 	for {
-		if len(r.skips) > 0 {
+		if r.Sources.HasOutside() {
 			now = time.Now().UnixMicro()
 		}
 		var ready bool
-		if ready, unreadable = r.sources.Ready(r.ctx); ready {
-			r.morsels, unreadable = r.sources.Take(r.ctx, r.morsels, now, r.skipper)
+		if ready, unreadable = r.Sources.Ready(r.ctx); ready {
+			r.Morsels, unreadable = r.Sources.Take(r.ctx, r.Morsels, now, r.skipper)
 		}
-		if ready || now >= r.wakeAt {
-			if err := r.round(r.ctx, now); err != nil {
+		if ready || now >= r.WakeAt {
+			if err := r.Round(r.ctx, now); err != nil {
 				return nil, err
 			}
 		}
@@ -249,7 +249,7 @@ func (r *run) readOutside(now int64, deadline time.Time) (unreadable, err error)
 
 // skipper returns what takes the bad records of an input, or nil if they stop the job.
 func (r *run) skipper(in *source.Input) func(connectors.BadRecord) {
-	if !r.skips[in] && !r.job.options.Load().skip {
+	if !in.SkipsBadRecords() && !r.job.options.Load().skip {
 		return nil
 	}
 	return func(record connectors.BadRecord) { r.passOver(record.Place, record.Raw, record.Err) }
@@ -266,13 +266,13 @@ func (r *run) passOver(place string, raw []byte, cause *sqlerr.Error) {
 
 // endStep flushes the flow, and decides what becomes of the rows that cannot be computed.
 func (r *run) endStep(at moment, options *jobOptions) error {
-	if err := r.flow.Flush(r.ctx); err != nil {
+	if err := r.Flow.Flush(r.ctx); err != nil {
 		return err
 	}
-	r.wakeAt = min(r.wakeAt, r.flow.WakeAt())
+	r.WakeAt = min(r.WakeAt, r.Flow.WakeAt())
 	var kept []table.ErrorCount
 	isView := slices.ContainsFunc(r.views, func(v *viewOutput) bool { return v.id == r.job.id })
-	for _, f := range r.faults.take() {
+	for _, f := range r.faults.Take() {
 		switch {
 		case isView && (!options.skip || f.Count < 0):
 			kept = append(kept, f.ErrorCount)
@@ -281,17 +281,17 @@ func (r *run) endStep(at moment, options *jobOptions) error {
 			return r.withWayOn(f.Err)
 		default:
 			for range f.Count {
-				r.passOver("", []byte(f.row), f.Err)
+				r.passOver("", []byte(f.Row), f.Err)
 			}
 		}
 	}
 	for _, v := range r.views {
-		frontier := r.flow.OutputFrontier(v.index)
+		frontier := r.Flow.OutputFrontier(v.index)
 		change := table.Status{Watermark: frontier.Watermark, Ended: frontier.Ended}
 		if v.id == r.job.id {
 			change.Errors = kept
 		}
-		r.wakeAt = min(r.wakeAt, v.endStep(change, at.time))
+		r.WakeAt = min(r.WakeAt, v.endStep(change, at.time))
 	}
 	return nil
 }

@@ -114,7 +114,7 @@ func (s *stream) start(work func(context.Context) error) {
 // plan reads the stream's progress, and decides which tables must be copied.
 func (s *stream) plan(members []member) (p progress, err error) {
 	var stored progress
-	if _, err := get(s.engine.db, s.key(progressPart), &stored); err != nil {
+	if _, err := storage.GetJSON(s.engine.db, s.key(progressPart), &stored); err != nil {
 		return p, err
 	}
 	p.Copies = map[catalog.ID]copyOf{}

@@ -12,41 +12,17 @@ import (
 	"sync/atomic"
 	"time"
 
-	"streamsql/changelog"
 	"streamsql/connectors"
+	"streamsql/dyntable/outside"
 	"streamsql/dyntable/storage"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 )
 
-// Replicates reports whether a table's connector has it stored here, as a copy of one in a database.
-func (e *Engine) Replicates(r *catalog.Relation) bool {
-	c, _ := e.connector(connectorName.Get(r.Options)) // Describe reports an unknown one.
-	_, replicates := c.(connectors.Replicator)
-	return replicates
-}
-
-// Infer returns the columns and the key that a table has in its system, or none if its connector cannot tell.
-func (e *Engine) Infer(ctx context.Context, r *catalog.Relation) ([]changelog.Column, []int, error) {
-	c, err := e.connector(connectorName.Get(r.Options))
-	inferrer, ok := c.(connectors.Inferrer)
-	if !ok {
-		return nil, nil, err
-	}
-	t, err := e.outside(r, time.UTC)
-	if err != nil {
-		return nil, nil, err
-	}
-	limited, cancel := context.WithTimeout(ctx, connectors.CheckTimeout)
-	defer cancel()
-	columns, key, err := inferrer.Infer(limited, t.Table)
-	return columns, key, cmp.Or(ctx.Err(), t.scrubber.Error(err))
-}
-
 // checkFilled keeps readers from a replicated table until it has been copied once.
 func (e *Engine) checkFilled(r *relation, definition *catalog.Relation) error {
 	var filled bool
-	_, err := get(e.db, storage.Of(r.id, storage.Mark), &filled)
+	_, err := storage.GetJSON(e.db, storage.Of(r.id, storage.Mark), &filled)
 	if !filled {
 		r.unfilled = sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "table %q has not been copied from its database yet", definition.Name).
 			WithHint("SHOW JOBS says how that goes.")
@@ -65,7 +41,7 @@ func (e *Engine) loadStreams() error {
 			continue
 		}
 		s := &stream{engine: e, held: e.config.Paused}
-		if _, err := get(e.db, key, &s.streamRecord); err != nil {
+		if _, err := storage.GetJSON(e.db, key, &s.streamRecord); err != nil {
 			return err
 		}
 		e.streams[s.Name] = s
@@ -74,20 +50,20 @@ func (e *Engine) loadStreams() error {
 
 // member returns a replicated table with the name of its stream. A broken table has a stream of its own.
 func (e *Engine) member(r *catalog.Relation) (m member, stream string) {
-	t, err := e.outside(r, time.UTC)
-	replicator, ok := t.connector.(connectors.Replicator)
-	m = member{Table: t.Table, scrubber: t.scrubber, replicator: replicator, definition: r, rowsIn: new(atomic.Int64), rowsOut: new(atomic.Int64)}
+	t, err := e.outside.Open(r, time.UTC)
+	replicator, ok := t.Connector.(connectors.Replicator)
+	m = member{Table: t.Spec, scrubber: t.Scrubber, replicator: replicator, definition: r, rowsIn: new(atomic.Int64), rowsOut: new(atomic.Int64)}
 	if err != nil || !ok {
 		m.broken = cmp.Or[error](err, sqlerr.New(sqlerr.InternalError, "the connector of %q does not replicate", r.Name))
 		return m, fmt.Sprint(r.ID)
 	}
-	stream, shape := replicator.Stream(t.Table)
-	for _, position := range slices.Sorted(maps.Keys(t.places)) {
-		m.positions = append(m.positions, position)
+	stream, shape := replicator.Stream(t.Spec)
+	m.positions = t.Positions()
+	for _, position := range m.positions {
 		shape += fmt.Sprintf(" %d %q %s", position, r.Columns[position].Label(), r.Columns[position].Type)
 	}
 	m.copyOf = copyOf{Shape: fmt.Sprintf("%.8x", sha256.Sum256([]byte(shape))), Resnapshots: r.Resnapshots}
-	return m, strings.ToLower(connectorName.Get(r.Options)) + " " + stream
+	return m, outside.ConnectorName(r) + " " + stream
 }
 
 // matchStreams starts, stops and restarts streams to match the catalog. The caller holds e.defining.
@@ -140,7 +116,7 @@ func (s *stream) assign(members []member, paused bool) {
 	defer w.Abort()
 	planned, err := s.plan(members)
 	if err = cmp.Or(members[0].broken, err); err == nil {
-		err = put(w, s.key(recordPart), s.streamRecord)
+		err = storage.PutJSON(w, s.key(recordPart), s.streamRecord)
 	}
 	if err == nil {
 		err = w.Commit()

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"streamsql/changelog"
+	"streamsql/dyntable/query"
 	"streamsql/internal/catalog"
 )
 
@@ -18,7 +19,7 @@ type Subscription struct {
 	ctx context.Context
 	// snapshot says that the result at the start is wanted.
 	snapshot bool
-	memory   budget
+	memory   query.Budget
 
 	// These are under e.mu.
 	queue  []queued
@@ -32,7 +33,7 @@ type queued struct {
 }
 
 // Subscribe starts at the present instant. With snapshot, the first changes are the present result.
-func (e *Engine) Subscribe(ctx context.Context, q Query, snapshot bool) (*Subscription, error) {
+func (e *Engine) Subscribe(ctx context.Context, q query.Query, snapshot bool) (*Subscription, error) {
 	e.defining.Lock()
 	defer e.defining.Unlock()
 	c := e.Catalog()
@@ -44,7 +45,7 @@ func (e *Engine) Subscribe(ctx context.Context, q Query, snapshot bool) (*Subscr
 	if err != nil {
 		return nil, err
 	}
-	s := &Subscription{job: j, snapshot: snapshot, memory: budget{limit: q.MemoryLimit}}
+	s := &Subscription{job: j, snapshot: snapshot, memory: query.Budget{Limit: q.MemoryLimit}}
 	j.subscription = s
 	r, err := j.loadFrom(c, &checkpoint{})
 	if err != nil {

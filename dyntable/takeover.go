@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 )
 
@@ -48,7 +49,7 @@ func (d *definition) stopRetired() error {
 	}
 	for _, j := range d.retired {
 		if d.successions[j].needsCheckpoint() && (!j.atCheckpoint() || j.run.saved.Finished) {
-			return errRedefined
+			return catalog.ErrRedefined
 		}
 	}
 	return nil
@@ -94,7 +95,7 @@ func (d *definition) takeOver() error {
 		if c := s.fit.conversion; err != nil {
 			return err
 		} else if s.fit.needsWhole && !now.whole || c != nil && c.Base != nil && !now.resident {
-			return errRedefined
+			return catalog.ErrRedefined
 		}
 		s.fit.inherit(s.stored, old)
 		j, err := d.engine.newJob(d.after.Jobs[old.id], s.stored, d.relations)

@@ -10,6 +10,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/dyntable/plan"
+	"streamsql/dyntable/query"
 	"streamsql/dyntable/storage"
 	"streamsql/internal/catalog"
 	"streamsql/internal/guard"
@@ -162,7 +163,7 @@ func (t *Tx) Write(ctx context.Context, body func(*Statement) error) error {
 func (s *Statement) Freeze(plans []*plan.Plan) {
 	var ids []catalog.ID
 	for _, p := range plans {
-		ids = relationsOf(ids, p)
+		ids = p.AppendReads(ids)
 	}
 	if len(ids) > 0 {
 		s.snapshot = s.tx.engine.snapshotOf(ids)
@@ -176,7 +177,7 @@ func (s *Statement) thaw() {
 }
 
 // Read is like [Tx.Read]. It does not see the statement's own changes until they are settled.
-func (s *Statement) Read(ctx context.Context, q Query, emit func(*changelog.Batch) error) error {
+func (s *Statement) Read(ctx context.Context, q query.Query, emit func(*changelog.Batch) error) error {
 	return s.tx.read(ctx, q, cmp.Or(s.tx.frozen, s.snapshot), emit)
 }
 
@@ -247,7 +248,7 @@ func (t *Tx) writesTo(ctx context.Context, id catalog.ID) (*tableWrites, error) 
 	r := e.relations[id]
 	switch {
 	case r == nil:
-		return nil, errRedefined
+		return nil, catalog.ErrRedefined
 	case !r.stored:
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "cannot change %q, which a job fills", r.table.Layout().Relation.Name)
 	case r.damage != nil:
@@ -263,4 +264,21 @@ func (t *Tx) written(id catalog.ID) *tableWrites {
 		return t.writes[i]
 	}
 	return nil
+}
+
+// claimCost is about what one claimed key takes.
+const claimCost = 80
+
+// checkMemory fails if the transaction's writes, with those that a statement is about to add, are past its limit.
+func (t *Tx) checkMemory(pending int64) error {
+	for _, w := range t.writes {
+		if pending += w.bytes + claimCost*int64(len(w.held)); w.holds != nil {
+			pending += claimCost * int64(w.holds.Len())
+		}
+	}
+	if t.MemoryLimit == 0 || pending <= t.MemoryLimit {
+		return nil
+	}
+	return query.OutOfMemory("the transaction's writes need", t.MemoryLimit).
+		WithHint("Write in several transactions, or load the rows with a job. A superuser can raise max_query_memory.")
 }

@@ -125,7 +125,7 @@ func (e *Engine) saveTable(r *relation, shed bool) error {
 		return err
 	}
 	if err == nil {
-		err = put(w, storage.Of(r.id, storage.Checkpoint), next)
+		err = storage.PutJSON(w, storage.Of(r.id, storage.Checkpoint), next)
 	}
 	if err == nil {
 		err = w.Commit()

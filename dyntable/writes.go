@@ -313,7 +313,7 @@ func (w *tableWrites) mayBeStale() bool { return !w.rechecking && w.removedAt.Lo
 func (w *tableWrites) find(ctx context.Context, index catalog.ID, b *changelog.Batch, i int) ([]byte, error) {
 	k := slices.IndexFunc(w.keys, func(key table.Keyer) bool { return key.ID == index })
 	if k < 0 {
-		return nil, errRedefined
+		return nil, catalog.ErrRedefined
 	}
 	if has, err := w.setKey(&w.keys[k], b, i); !has {
 		return nil, err

@@ -4,7 +4,7 @@ import (
 	"streamsql/connectors/mysql"
 	"streamsql/connectors/postgres"
 	"streamsql/connectors/sqldb"
-	"streamsql/dyntable"
+	"streamsql/dyntable/outside"
 	"streamsql/internal/option"
 )
 
@@ -12,7 +12,7 @@ import (
 var (
 	databaseConnectors = []string{"jdbc", "mysql", "mysql-cdc", "postgres", "postgres-cdc"}
 	databaseOptions    = map[string]option.Set{
-		"address": sqldb.AddressOptions, "lookup": dyntable.LookupOptions, "tables": sqldb.Options[len(sqldb.AddressOptions):],
+		"address": sqldb.AddressOptions, "lookup": outside.LookupOptions, "tables": sqldb.Options[len(sqldb.AddressOptions):],
 		"mysql-cdc": mysql.CDCOptions[len(sqldb.AddressOptions):], "postgres-cdc": postgres.CDCOptions[len(sqldb.AddressOptions):],
 	}
 )

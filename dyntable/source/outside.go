@@ -30,7 +30,12 @@ type Outside struct {
 	TimeColumn string
 	// Woken, unless it is nil, is set when the source has something new.
 	Woken *atomic.Bool
+	// SkipsBadRecords says that the table's own options ask for that.
+	SkipsBadRecords bool
 }
+
+// SkipsBadRecords reports whether the input is an outside table that passes over bad records by its own options.
+func (in *Input) SkipsBadRecords() bool { return in.outside != nil && in.outside.SkipsBadRecords }
 
 type outside struct {
 	Outside

@@ -182,6 +182,11 @@ func (s *Set) BoundedDone() bool {
 	return !slices.ContainsFunc(s.Inputs, func(in *Input) bool { return in.outside != nil && in.outside.Bounded && !in.Ended })
 }
 
+// HasOutside reports whether any input is an outside table.
+func (s *Set) HasOutside() bool {
+	return slices.ContainsFunc(s.Inputs, func(in *Input) bool { return in.outside != nil })
+}
+
 // Close closes every input.
 func (s *Set) Close() (err error) {
 	s.Release()

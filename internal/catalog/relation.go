@@ -81,6 +81,11 @@ type Relation struct {
 	Comment   string       `json:",omitempty"`
 }
 
+// HoldsRows reports whether the engine keeps the relation's rows.
+func (r *Relation) HoldsRows() bool {
+	return r.Kind == StoredTable || r.Kind == MaterializedView || r.Kind == LateRows
+}
+
 // Stored returns those vectors of a row of the relation that hold values.
 func (r *Relation) Stored(cols []*changelog.Vector) (stored []*changelog.Vector) {
 	for i, c := range r.Columns {
@@ -256,4 +261,14 @@ type Remote struct {
 	// Script is from package flinksql, and Zone the time zone in which it runs.
 	Script []string
 	Zone   string
+}
+
+// WrittenColumns returns the positions of the columns that an insert gives.
+func (r *Relation) WrittenColumns() (positions []int) {
+	for position, c := range r.Columns {
+		if c.Writable() {
+			positions = append(positions, position)
+		}
+	}
+	return positions
 }

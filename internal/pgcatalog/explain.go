@@ -7,6 +7,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/dyntable"
+	"streamsql/dyntable/query"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
@@ -20,7 +21,7 @@ func (s *Session) ExplainJob(name ast.Name, analyze bool) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var profile dyntable.Profile
+	var profile query.Profile
 	job := s.jobNamed(schemas, name.Name)
 	if job != nil && job.Replicates {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "job %q replicates a table, and has no plan", name).WithHint("SHOW JOBS has its state.").At(name.Position())

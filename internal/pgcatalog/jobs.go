@@ -110,13 +110,13 @@ func errorText(message string) string { return redact.Text(printable(message)) }
 
 func operatorRows(r *reading, job *catalog.Job, status dyntable.JobStatus) {
 	p := r.Server.Engine.Plan(job.ID)
-	for _, o := range status.Operators {
-		if p == nil || o.Node >= len(p.Nodes) {
+	for node, o := range status.Operators {
+		if p == nil || node >= len(p.Nodes) {
 			return // The job was replaced meanwhile.
 		}
 		r.add(row{
-			"node": number(o.Node), "operator": explain.Operator(p, o.Node, r.relationByID),
-			"inputs": array(each(p.Nodes[o.Node].Inputs, number)), "rows_in": number(o.RowsIn), "rows_out": number(o.RowsOut),
+			"node": number(node), "operator": explain.Operator(p, node, r.relationByID),
+			"inputs": array(each(p.Nodes[node].Inputs, number)), "rows_in": number(o.RowsIn), "rows_out": number(o.RowsOut),
 			"state_bytes": number(o.StateBytes), "state_entries": number(o.Entries), "busy_time": interval(o.Busy),
 		}.of(job))
 	}

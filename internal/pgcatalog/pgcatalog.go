@@ -7,7 +7,7 @@
 //	bind.Context.System       [Relation]
 //	planner.Context.Relation  [RelationByID], for IDs below catalog.FirstUserID
 //	expr.Env.Session          a [*Session], made for each statement
-//	dyntable.Query.System     [Session.Rows]
+//	query.Query.System     [Session.Rows]
 //
 // Importing the package registers the catalog functions with package expr. They read
 // the Session only when a query runs, so a plan that calls them can be kept and shared.

@@ -10,6 +10,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/changelog/pgtext"
 	"streamsql/dyntable"
+	"streamsql/dyntable/feed"
 	"streamsql/dyntable/plan"
 	"streamsql/internal/catalog"
 	"streamsql/internal/session/pending"
@@ -28,7 +29,7 @@ func (e failingEngine) Jobs(context.Context) (statuses []dyntable.JobStatus, _ e
 			ID: id, State: dyntable.Failed, Err: errors.New("cannot reach db://me:" + password + "@host \xff"),
 			Watermarks:  []dyntable.WatermarkStatus{{Watermark: changelog.NoWatermark}, {Watermark: changelog.EndWatermark}},
 			Checkpoints: []dyntable.CheckpointStatus{{At: time.Unix(1, 0)}},
-			LateSample:  []dyntable.LateRow{{Row: "\x00"}},
+			LateSample:  []feed.LateRow{{Row: "\x00"}},
 		})
 	}
 	return statuses, nil

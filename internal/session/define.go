@@ -10,6 +10,7 @@ import (
 	"streamsql/changelog/pgtext"
 	"streamsql/dyntable"
 	"streamsql/dyntable/plan"
+	"streamsql/dyntable/query"
 	"streamsql/internal/catalog"
 	"streamsql/internal/session/ddl"
 	"streamsql/internal/session/settings"
@@ -82,9 +83,9 @@ func (s *session) define(ctx context.Context, tree ast.Statement, params []chang
 	change := func(draft *catalog.Catalog) (dyntable.Plans, bool, error) {
 		definitions, err := s.ddlContext(draft, params, c.params)
 		if err == nil {
-			definitions.Check = func(r *catalog.Relation) error { return s.engine.Check(ctx, r) }
-			definitions.Replicates, definitions.Sequence = s.engine.Replicates, s.engine.Sequence
-			definitions.Infer = func(r *catalog.Relation) ([]changelog.Column, []int, error) { return s.engine.Infer(ctx, r) }
+			definitions.Check = func(r *catalog.Relation) error { return s.engine.Outside().Check(ctx, r) }
+			definitions.Replicates, definitions.Sequence = s.engine.Outside().Replicates, s.engine.Sequence
+			definitions.Infer = func(r *catalog.Relation) ([]changelog.Column, []int, error) { return s.engine.Outside().Infer(ctx, r) }
 			if c.last && !s.tx.explicit {
 				definitions.Finished = s.engine.Finished // An open transaction would hold up others that forget the same jobs.
 			}
@@ -169,7 +170,7 @@ func (s *session) complete(ctx context.Context, result *ddl.Result) (rows int64,
 		s.notice("%s: %d rows read and %d written so far", status.State, status.RowsIn, status.RowsOut)
 	})
 	if s.profile != nil {
-		*s.profile = dyntable.Profile{Plan: s.engine.Plan(result.Await), Operators: status.Operators}
+		*s.profile = query.Profile{Plan: s.engine.Plan(result.Await), Operators: status.Operators}
 	}
 	return rows + status.RowsOut, err
 }

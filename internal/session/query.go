@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"streamsql/changelog"
-	"streamsql/dyntable"
 	"streamsql/dyntable/expr"
+	"streamsql/dyntable/query"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
@@ -28,12 +28,12 @@ type oneOff struct {
 }
 
 // ready returns the query as the engine is to run it with the given parameters.
-func (q *oneOff) ready(ctx context.Context, params []*changelog.Vector) (dyntable.Query, error) {
+func (q *oneOff) ready(ctx context.Context, params []*changelog.Vector) (query.Query, error) {
 	env := q.env(params)
 	if q.planned == nil || !q.planned.Reusable {
 		planned, err := planner.OneOff(q.planning(env), q.tree)
 		if err != nil {
-			return dyntable.Query{}, err
+			return query.Query{}, err
 		}
 		q.planned = planned
 	}

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"streamsql/changelog"
-	"streamsql/dyntable"
 	"streamsql/dyntable/expr"
+	"streamsql/dyntable/query"
 	"streamsql/internal/catalog"
 	"streamsql/internal/session/settings"
 	"streamsql/internal/sqlerr"
@@ -52,7 +52,7 @@ type session struct {
 	cursors  map[string]*cursor
 	drawn    drawn
 	// profile is set while EXPLAIN ANALYZE runs its statement.
-	profile *dyntable.Profile
+	profile *query.Profile
 }
 
 func (s *session) Parse(text string) ([]pgwire.Statement, error) {

@@ -9,6 +9,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/dyntable"
 	"streamsql/dyntable/plan"
+	"streamsql/dyntable/query"
 	"streamsql/internal/option"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
@@ -96,7 +97,7 @@ func (s *subscribing) start(ctx context.Context, params []*changelog.Vector) (*s
 	}
 	env := s.env(params)
 	env.Setting = nil
-	changes, err := s.engine.Subscribe(ctx, dyntable.Query{Plan: p, Env: env, MemoryLimit: s.settings.MaxQueryMemory}, s.snapshot)
+	changes, err := s.engine.Subscribe(ctx, query.Query{Plan: p, Env: env, MemoryLimit: s.settings.MaxQueryMemory}, s.snapshot)
 	role, checked := s.settings.Current.ID, s.binder.Catalog
 	return &subscription{changes: changes, permitted: func() error {
 		if now := s.catalog(); now != checked {

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"streamsql/changelog"
-	"streamsql/dyntable"
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/plan"
+	"streamsql/dyntable/query"
 	"streamsql/internal/catalog"
 	"streamsql/internal/pgcatalog"
 	"streamsql/internal/sqlerr"
@@ -35,10 +35,10 @@ func (c *compiler) system(ctx context.Context) *pgcatalog.Session {
 }
 
 // oneOffQuery returns what the engine needs to run a plan for the session.
-func (c *compiler) oneOffQuery(ctx context.Context, p *plan.Plan, env expr.Env) dyntable.Query {
+func (c *compiler) oneOffQuery(ctx context.Context, p *plan.Plan, env expr.Env) query.Query {
 	system := c.system(ctx)
 	env.Session = system
-	return dyntable.Query{Plan: p, Env: env, System: system.Rows, Profile: c.profile, MemoryLimit: c.settings.MaxQueryMemory}
+	return query.Query{Plan: p, Env: env, System: system.Rows, Profile: c.profile, MemoryLimit: c.settings.MaxQueryMemory}
 }
 
 func (c *compiler) showObjects(tree ast.Statement) (*compiled, error) {

@@ -11,6 +11,7 @@ import (
 	"streamsql/dyntable"
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/plan"
+	"streamsql/dyntable/query"
 	"streamsql/internal/catalog"
 	"streamsql/planner/bind"
 	"streamsql/planner/logical"
@@ -26,7 +27,7 @@ type Result struct {
 // Plan is one of a statement's queries, ready to run.
 type Plan struct {
 	Tree *logical.Query
-	dyntable.Query
+	query.Query
 }
 
 // statement is one attempt at a statement. The engine may call for several.

@@ -1,13 +1,15 @@
-package dyntable
+package query
 
 import (
 	"context"
 
 	"streamsql/changelog"
 	"streamsql/dyntable/dataflow"
+	"streamsql/dyntable/feed"
 	"streamsql/dyntable/operator"
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/table"
+	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 )
 
@@ -30,7 +32,7 @@ func isDirect(p *plan.Plan) bool {
 type link struct {
 	context operator.Context
 	next    operator.Operator
-	faults  *faults
+	faults  *feed.Faults
 }
 
 func (l *link) Emit(b *changelog.Batch) error { return l.next.Push(0, b) }
@@ -42,7 +44,7 @@ func (l *link) Fail(err *sqlerr.Error, weight int64, cols []*changelog.Vector, r
 }
 
 // chain makes the operators of the plan's nodes from one on, and returns the first.
-func (r *reading) chain(from int, out *result, problems *faults) (first operator.Operator, err error) {
+func (r *reading) chain(from int, out *result, problems *feed.Faults) (first operator.Operator, err error) {
 	nodes := r.Plan.Nodes
 	links, first := make([]link, len(nodes)-from), out
 	for id := len(nodes) - 1; id >= from && err == nil; id-- {
@@ -54,7 +56,7 @@ func (r *reading) chain(from int, out *result, problems *faults) (first operator
 }
 
 // runDirect runs a plan for which isDirect holds.
-func (r *reading) runDirect(ctx context.Context, out *result, problems *faults) (err error) {
+func (r *reading) runDirect(ctx context.Context, out *result, problems *feed.Faults) (err error) {
 	nodes := r.Plan.Nodes
 	if nodes[0].Values != nil {
 		first, err := r.chain(1, out, problems)
@@ -68,11 +70,11 @@ func (r *reading) runDirect(ctx context.Context, out *result, problems *faults) 
 		return first.Push(0, b)
 	}
 	spec := nodes[0].Scan
-	definition := r.catalog.Relations[spec.Relation]
+	definition := r.Catalog.Relations[spec.Relation]
 	if definition == nil {
-		return errRedefined
+		return catalog.ErrRedefined
 	}
-	t, err := r.table(ctx, definition)
+	t, err := r.Snapshot.Readable(ctx, r.Catalog, definition)
 	if err != nil {
 		return err
 	}
@@ -90,7 +92,7 @@ func (r *reading) runDirect(ctx context.Context, out *result, problems *faults) 
 	}
 	var rows table.Rows
 	b := changelog.NewBatch(changelog.TypesOf(nodes[0].Columns))
-	for scan := t.Scan(r.snapshot.epoch, spec.Columns, spec.Index, ranges); !scan.Done() && err == nil; err = ctx.Err() {
+	for scan := t.Scan(r.Epoch, spec.Columns, spec.Index, ranges); !scan.Done() && err == nil; err = ctx.Err() {
 		if b.Reset(); scan.Next(&rows) > 0 {
 			scan.Decode(&rows, b, nil)
 			if err := first.Push(0, b); err != nil {

@@ -1,8 +1,9 @@
-package dyntable
+package query
 
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 
@@ -24,7 +25,7 @@ type result struct {
 	left int64
 
 	// memory has been charged for the rows that are held back.
-	memory  *budget
+	memory  *Budget
 	charged int64
 
 	// sorted locates the rows in arena. No row that sorts at or after cutoff can be among those wanted.
@@ -95,7 +96,7 @@ func (r *result) charge() error {
 	if r.charged = int64(len(r.arena) + sortedRowSize*len(r.sorted)); r.net != nil {
 		r.charged += r.net.Memory()
 	}
-	return r.memory.charge(r.charged - was)
+	return r.memory.Charge(r.charged - was)
 }
 
 func (r *result) key(row sortedRow) []byte { return r.arena[row.start:][:row.keyLen] }
@@ -174,3 +175,6 @@ func (r *result) finish() error {
 	}
 	return nil
 }
+
+// errEnough ends a query that has reached its limit.
+var errEnough = errors.New("enough rows")

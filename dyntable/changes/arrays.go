@@ -1,4 +1,4 @@
-package dyntable
+package changes
 
 import (
 	"streamsql/changelog"
@@ -9,7 +9,8 @@ import (
 // flatWriter keeps arrays of several dimensions from a writer whose system has no such thing.
 type flatWriter struct{ connectors.Writer }
 
-func guardDimensions(w connectors.Writer) changeWriter {
+// GuardDimensions returns a writer that refuses arrays of several dimensions, unless w can take them.
+func GuardDimensions(w connectors.Writer) Writer {
 	if _, ok := w.(connectors.Multidimensional); ok {
 		return w
 	}
