@@ -52,6 +52,8 @@ func TestPasswordsAreShownNowhere(t *testing.T) {
 		"CREATE TABLE g (n int) WITH ('connector' = 'datagen', 'password' = '@')",
 		"CREATE TABLE g (n int) WITH ('connector' = 'datagen', 'rows-per-second' = 'db://ann:@%40host/')",
 		"CREATE SINK k WITH ('connector' = 'print', 'print-identifier' = 'db://host/?password=@') AS SELECT 1 AS n WHERE false",
+		"CREATE TABLE h (n int) WITH ('connector' = 'http', 'url' = 'http://" + s.Address + "', 'format' = 'json', 'http.sink.header.X-Auth' = '@')",
+		"SHOW CREATE TABLE h",
 		"CREATE ROLE ann PASSWORD '@'", "SHOW CREATE TABLE f", "SHOW CREATE SINK k", "SHOW CREATE JOB k", "SHOW JOBS", "SHOW SECRETS",
 		"TABLE streamsql.jobs", "TABLE streamsql.relations", "TABLE streamsql.operators", "TABLE streamsql.watermarks", "TABLE pg_class", "TABLE pg_roles",
 	} {

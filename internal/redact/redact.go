@@ -21,7 +21,8 @@ func lazyPattern(source string) func() *regexp.Regexp {
 }
 
 var (
-	secretKey = lazyPattern(`(?i)` + secretWords)
+	// secretKey takes in every header of a request too, since a service may want its key under any name.
+	secretKey = lazyPattern(`(?i)` + secretWords + `|^http\.sink\.header\.`)
 	// urlPassword takes everything up to the authority's last "@", which a password may hold.
 	urlPassword = lazyPattern(`(://[^\s:/?#]*:)([^\s/?#]*)@`)
 	// secretParameter is one of a URL's query, or of a "key=value key=value" connection string.
