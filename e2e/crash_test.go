@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"streamsql/connectors/connectortest"
+
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
@@ -82,7 +84,7 @@ func (c crashCase) run(t *testing.T) {
 	conn = k.Connect().PgConn()
 	expectEventually(t, conn, "SELECT string_agg(DISTINCT state || coalesce(error, ''), ',') FROM streamsql.jobs", "running")
 	expect(t, conn, "CHECKPOINT")
-	expectLines(t, c.result(t, conn), want)
+	connectortest.Equal(t, c.result(t, conn), want...)
 }
 
 func (c crashCase) create(t *testing.T, conn *pgconn.PgConn) {

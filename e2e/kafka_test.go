@@ -226,7 +226,7 @@ func TestAbsentBrokerIsNotIdleness(t *testing.T) {
 		time.Sleep(idleTimeout / 5)
 	}
 	back.Store(true)
-	eventuallyGives(t, conn, "SELECT count(*), sum(c) FROM minutes", "10 40")
+	expectEventually(t, conn, "SELECT count(*), sum(c) FROM minutes", "10 40")
 	expect(t, conn, "SELECT late_rows FROM streamsql.jobs", "0")
 }
 
@@ -245,13 +245,13 @@ func TestBlockedSinkIsNotIdleness(t *testing.T) {
 	c.Blow()
 	// One file moves, so the others begin to wait, and its row cannot be written.
 	appendToFile(t, server, "in/0.csv", timeLines(1, 2, 1))
-	eventuallyGives(t, conn, "SELECT state FROM streamsql.jobs", "retrying")
+	expectEventually(t, conn, "SELECT state FROM streamsql.jobs", "retrying")
 	for i := range files {
 		appendToFile(t, server, fmt.Sprintf("in/%d.csv", i), timeLines(30, 601, 30))
 	}
 	time.Sleep(idleTimeout)
 	c.Break()
-	eventuallyGives(t, conn, "SELECT count(*), sum(c) FROM sink", fmt.Sprint(11, 20*files+1))
+	expectEventually(t, conn, "SELECT count(*), sum(c) FROM sink", fmt.Sprint(11, 20*files+1))
 	expect(t, conn, "SELECT late_rows FROM streamsql.jobs", "0")
 }
 
@@ -342,5 +342,5 @@ func TestKcatAgrees(t *testing.T) {
 	if len(theirs) != 41 {
 		t.Fatalf("kcat read %q", theirs)
 	}
-	expectLines(t, consume("ours"), theirs)
+	connectortest.Equal(t, consume("ours"), theirs...)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"streamsql/connectors/connectortest"
 	"streamsql/internal/testserver"
 )
 
@@ -98,18 +99,6 @@ func undisturbedTotals(t *testing.T, input string) []string {
 	return lines
 }
 
-func expectLines(t *testing.T, got, want []string) {
-	t.Helper()
-	for i := range min(len(got), len(want)) {
-		if got[i] != want[i] {
-			t.Fatalf("line %d of the sorted output is %q, want %q", i+1, got[i], want[i])
-		}
-	}
-	if len(got) != len(want) {
-		t.Fatalf("the output has %d lines, want %d", len(got), len(want))
-	}
-}
-
 func TestKilledBoundedJobWritesEachRowOnce(t *testing.T) {
 	t.Parallel()
 	k := newKiller(t)
@@ -128,7 +117,7 @@ func TestKilledBoundedJobWritesEachRowOnce(t *testing.T) {
 		k.start()
 	}
 	expectEventually(t, k.Connect().PgConn(), "SELECT state FROM streamsql.jobs", "finished")
-	expectLines(t, committedLines(t, filepath.Join(k.Dir, "out")), want)
+	connectortest.Equal(t, committedLines(t, filepath.Join(k.Dir, "out")), want...)
 }
 
 // The job reads a file as it grows, through a view, and its sink keeps files open across checkpoints.
@@ -163,7 +152,7 @@ func TestKilledEndlessJobWritesEachRowOnce(t *testing.T) {
 	want := undisturbedTotals(t, input)
 	expectEventually(t, k.Connect().PgConn(), "SELECT count(*) FROM hops", strconv.Itoa(len(want)))
 	expectEventually(t, k.Connect().PgConn(), "SELECT count(*) FROM totals", strconv.Itoa(len(want)))
-	expectLines(t, committedLines(t, filepath.Join(k.Dir, "out")), want)
+	connectortest.Equal(t, committedLines(t, filepath.Join(k.Dir, "out")), want...)
 }
 
 // Each transaction adds a pair of entries that cancel, so every instant has a balance of 0.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"streamsql/internal/testserver"
 )
 
 const resultsMarker = "----"
@@ -97,12 +99,9 @@ func (r *record) normalize(rows []string) []string {
 }
 
 func formatRow(values [][]byte) string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		switch texts[i] = string(value); {
-		case value == nil:
-			texts[i] = "NULL"
-		case strings.TrimSpace(texts[i]) == "":
+	texts := testserver.Fields(values)
+	for i, text := range texts {
+		if strings.TrimSpace(text) == "" {
 			texts[i] = "(empty)"
 		}
 	}

@@ -2,12 +2,10 @@ package e2e
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -15,54 +13,6 @@ import (
 
 	"streamsql/internal/testserver"
 )
-
-func expectFailure(t *testing.T, conn *pgconn.PgConn, sql, code string) {
-	t.Helper()
-	_, err := queryRows(t.Context(), conn, sql)
-	expectCode(t, err, code)
-}
-
-// expectEventually is for the effects of what another connection has not been told is done.
-func expectEventually(t *testing.T, conn *pgconn.PgConn, sql, want string) {
-	t.Helper()
-	for deadline := time.Now().Add(retryTimeout); time.Now().Before(deadline); time.Sleep(retryInterval) {
-		if got, _ := queryRows(t.Context(), conn, sql); len(got) == 1 && got[0] == want {
-			return
-		}
-	}
-	expect(t, conn, sql, want)
-}
-
-// connectForNotices returns a connection, and the first notices that it gets.
-func connectForNotices(t *testing.T, server *testserver.Server) (*pgconn.PgConn, <-chan *pgconn.Notice) {
-	config, err := pgconn.ParseConfig(server.URL())
-	if err != nil {
-		t.Fatal(err)
-	}
-	notices := make(chan *pgconn.Notice, 16)
-	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) {
-		select {
-		case notices <- notice:
-		default:
-		}
-	}
-	conn, err := pgconn.ConnectConfig(t.Context(), config)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { conn.Close(context.Background()) })
-	return conn, notices
-}
-
-// inBackground runs SQL, and says how it ended.
-func inBackground(t *testing.T, conn *pgconn.PgConn, sql string) <-chan error {
-	ended := make(chan error, 1)
-	go func() {
-		_, err := queryRows(t.Context(), conn, sql)
-		ended <- err
-	}()
-	return ended
-}
 
 func TestConcurrentWritesLoseNoUpdate(t *testing.T) {
 	t.Parallel()

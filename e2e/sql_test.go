@@ -131,32 +131,3 @@ func judge(r *record, rows []string, err error) error {
 func showRows(rows []string) string {
 	return fmt.Sprintf("%d rows:\n  %s", len(rows), strings.Join(rows[:min(len(rows), maxShownRows)], "\n  "))
 }
-
-// queryRows runs a simple query, and returns the rows of all its statements as a file spells them.
-func queryRows(ctx context.Context, conn *pgconn.PgConn, sql string) ([]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, statementTimeout)
-	defer cancel()
-	results, err := conn.Exec(ctx, sql).ReadAll()
-	var rows []string
-	for _, result := range results {
-		for _, values := range result.Rows {
-			rows = append(rows, formatRow(values))
-		}
-	}
-	return rows, err
-}
-
-// expect fails the test unless the SQL gives exactly these rows.
-func expect(t *testing.T, conn *pgconn.PgConn, sql string, want ...string) {
-	t.Helper()
-	if got, err := queryRows(t.Context(), conn, sql); err != nil || !slices.Equal(got, want) {
-		t.Fatalf("%s\nwanted %q, got %q, %v", sql, want, got, err)
-	}
-}
-
-func expectCode(t *testing.T, err error, code string) {
-	t.Helper()
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); !ok || refusal.Code != code {
-		t.Fatalf("wanted SQLSTATE %s, got %v", code, err)
-	}
-}

@@ -38,7 +38,7 @@ func TestEmptyPartitionHoldsBackUntilIdle(t *testing.T) {
 	watchFolder(t, conn, "patient", "in", "1 h")
 	watchFolder(t, conn, "hasty", "in", "50 ms")
 	const holding = `SELECT job, regexp_replace("partition", '.*/', '') FROM streamsql.watermarks WHERE holding ORDER BY 1`
-	eventuallyGives(t, conn, holding, "hasty busy.csv", "patient empty.csv")
+	expectEventually(t, conn, holding, "hasty busy.csv", "patient empty.csv")
 	expect(t, conn, "SELECT c FROM hasty", "2")
 	expect(t, conn, "SELECT c FROM patient")
 
@@ -47,12 +47,12 @@ func TestEmptyPartitionHoldsBackUntilIdle(t *testing.T) {
 	appendToFile(t, server, "in/busy.csv", timeLines(120, 121, 1))
 	server.Start()
 	conn = server.Connect().PgConn()
-	eventuallyGives(t, conn, "SELECT name, rows_in FROM streamsql.jobs ORDER BY 1", "hasty 4", "patient 4")
+	expectEventually(t, conn, "SELECT name, rows_in FROM streamsql.jobs ORDER BY 1", "hasty 4", "patient 4")
 	expect(t, conn, "SELECT c FROM patient")
 
 	appendToFile(t, server, "in/empty.csv", timeLines(10, 71, 60))
-	eventuallyGives(t, conn, "SELECT c FROM patient", "3")
-	eventuallyGives(t, conn, "SELECT name, late_rows FROM streamsql.jobs ORDER BY 1", "hasty 2", "patient 0")
+	expectEventually(t, conn, "SELECT c FROM patient", "3")
+	expectEventually(t, conn, "SELECT name, late_rows FROM streamsql.jobs ORDER BY 1", "hasty 2", "patient 0")
 }
 
 func TestPauseIsNotIdleness(t *testing.T) {
@@ -66,14 +66,14 @@ func TestPauseIsNotIdleness(t *testing.T) {
 	watchFolder(t, conn, "minutes", "in", fmt.Sprint(idleTimeout.Milliseconds(), " ms"))
 	// One file moves, so the others begin to wait.
 	appendToFile(t, server, "in/0.csv", timeLines(1, 2, 1))
-	eventuallyGives(t, conn, "SELECT rows_in FROM streamsql.jobs", fmt.Sprint(files+1))
+	expectEventually(t, conn, "SELECT rows_in FROM streamsql.jobs", fmt.Sprint(files+1))
 	expect(t, conn, "ALTER JOB minutes PAUSE")
 	for i := range files {
 		appendToFile(t, server, fmt.Sprintf("in/%d.csv", i), timeLines(30, 601, 30))
 	}
 	time.Sleep(idleTimeout)
 	expect(t, conn, "ALTER JOB minutes RESUME")
-	eventuallyGives(t, conn, "SELECT count(*), sum(c) FROM minutes", fmt.Sprint(10, 20*files+1))
+	expectEventually(t, conn, "SELECT count(*), sum(c) FROM minutes", fmt.Sprint(10, 20*files+1))
 	expect(t, conn, "SELECT late_rows FROM streamsql.jobs", "0")
 }
 

@@ -11,14 +11,6 @@ import (
 	"streamsql/internal/testserver"
 )
 
-// eventuallyGives fails the test unless the SQL comes to give exactly these rows.
-func eventuallyGives(t *testing.T, conn *pgconn.PgConn, sql string, want ...string) {
-	t.Helper()
-	if err := check(t.Context(), conn, &record{head: []string{"query", "eventually"}, body: []string{sql}, expected: want}, false); err != nil {
-		t.Fatalf("%s\n%v", sql, err)
-	}
-}
-
 // figuresByJob runs a query whose rows are a job's name and a number.
 func figuresByJob(t *testing.T, conn *pgconn.PgConn, sql string) map[string]int {
 	t.Helper()
@@ -111,13 +103,13 @@ func TestStateTTLLeavesNothing(t *testing.T) {
 	const kept = "SELECT job, operator, state_entries FROM streamsql.operators WHERE state_entries > 0"
 	expect(t, conn, "INSERT INTO u SELECT i, i % 10, i % 7 FROM generate_series(1, 100) AS i; "+
 		"INSERT INTO e SELECT i % 10, i % 7, TIMESTAMP '2024-01-01' + i * INTERVAL '1' SECOND FROM generate_series(1, 100) AS i")
-	eventuallyGives(t, conn, kept)
+	expectEventually(t, conn, kept)
 	expect(t, conn, "SELECT count(*), min(c) FROM grouped", "10 10")
 
 	expect(t, conn, "DELETE FROM u WHERE id <= 50; UPDATE u SET n = n + 1 WHERE id = 100")
 	expect(t, conn, "SELECT k, c FROM grouped WHERE c <> 10", "0 1")
 	expect(t, conn, "SELECT (SELECT count(*) FROM joined) > 0, (SELECT count(*) FROM top) > 0, (SELECT count(*) FROM over_any) > 0", "t t t")
-	eventuallyGives(t, conn, kept)
+	expectEventually(t, conn, kept)
 	expect(t, conn, "SELECT name, state, error FROM streamsql.jobs WHERE state <> 'running' OR error IS NOT NULL")
 }
 

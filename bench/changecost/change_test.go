@@ -58,13 +58,13 @@ func BenchmarkOneRow(b *testing.B) {
 	for _, rows := range []int{10_000, 1_000_000} {
 		b.Run(fmt.Sprintf("rows=%d", rows), func(b *testing.B) {
 			conn := testserver.Start(b).Connect()
-			run(b, conn, "CREATE TABLE t (id int PRIMARY KEY, k int, g int, v int)")
-			run(b, conn, fmt.Sprintf("INSERT INTO t SELECT i, i / 10, i %% 10, i * 7919::bigint %% %d FROM generate_series(0, %[1]d - 1) i", rows))
+			testserver.Run(b, conn.PgConn(), "CREATE TABLE t (id int PRIMARY KEY, k int, g int, v int)")
+			testserver.Run(b, conn.PgConn(), fmt.Sprintf("INSERT INTO t SELECT i, i / 10, i %% 10, i * 7919::bigint %% %d FROM generate_series(0, %[1]d - 1) i", rows))
 			for seed, family := range families {
 				b.Run(family.name, func(b *testing.B) {
-					run(b, conn, "CREATE MATERIALIZED VIEW result AS "+family.query)
-					defer run(b, conn, "DROP MATERIALIZED VIEW result")
-					run(b, conn, "CHECKPOINT")
+					testserver.Run(b, conn.PgConn(), "CREATE MATERIALIZED VIEW result AS "+family.query)
+					defer testserver.Run(b, conn.PgConn(), "DROP MATERIALIZED VIEW result")
+					testserver.Run(b, conn.PgConn(), "CHECKPOINT")
 					changeRows(b, conn, rand.New(rand.NewPCG(uint64(seed), 0)), rows)
 				})
 			}
@@ -81,17 +81,10 @@ func changeRows(b *testing.B, conn *pgx.Conn, random *rand.Rand, rows int) {
 		if err != nil || tag.RowsAffected() != 1 {
 			b.Fatal(tag, err)
 		}
-		run(b, conn, "SELECT FROM result LIMIT 1")
+		testserver.Run(b, conn.PgConn(), "SELECT FROM result LIMIT 1")
 		times = append(times, time.Since(start))
 	}
 	slices.Sort(times)
 	b.ReportMetric(float64(times[len(times)/2].Microseconds()), "median-µs")
 	b.ReportMetric(float64(times[len(times)/10].Microseconds()), "p10-µs")
-}
-
-func run(b *testing.B, conn *pgx.Conn, sql string) {
-	b.Helper()
-	if _, err := conn.Exec(b.Context(), sql); err != nil {
-		b.Fatalf("%s: %v", sql, err)
-	}
 }

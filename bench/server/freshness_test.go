@@ -46,11 +46,11 @@ func syncTimes(b *testing.B) (times []time.Duration) {
 func BenchmarkFreshness(b *testing.B) {
 	const writes, writers = 10_000, 8
 	server := testserver.Start(b)
-	conn := connect(b, server.URL())
-	run(b, conn, `CREATE TABLE stores (id int PRIMARY KEY, region int); CREATE TABLE sales (id int PRIMARY KEY, store int);
+	conn := server.Connect().PgConn()
+	testserver.Run(b, conn, `CREATE TABLE stores (id int PRIMARY KEY, region int); CREATE TABLE sales (id int PRIMARY KEY, store int);
 		INSERT INTO stores SELECT n, n FROM generate_series(0, 999) n`)
-	run(b, conn, "CREATE MATERIALIZED VIEW latest AS SELECT region, max(sales.id) AS id FROM sales JOIN stores ON stores.id = store GROUP BY region")
-	run(b, conn, "INSERT INTO sales VALUES (-1, 0)")
+	testserver.Run(b, conn, "CREATE MATERIALIZED VIEW latest AS SELECT region, max(sales.id) AS id FROM sales JOIN stores ON stores.id = store GROUP BY region")
+	testserver.Run(b, conn, "INSERT INTO sales VALUES (-1, 0)")
 	changes, pipe := io.Pipe()
 	defer changes.Close()
 	go func() {
@@ -63,7 +63,7 @@ func BenchmarkFreshness(b *testing.B) {
 	sent, start := make([]atomic.Int64, writes), time.Now().Add(100*time.Millisecond)
 	var clients sync.WaitGroup
 	for first := range writers {
-		conn := connect(b, server.URL())
+		conn := server.Connect().PgConn()
 		clients.Go(func() {
 			for id := first; id < writes; id += writers {
 				time.Sleep(time.Until(start.Add(time.Duration(id) * time.Millisecond)))
@@ -94,17 +94,17 @@ func BenchmarkManyViews(b *testing.B) {
 		b.Run(strconv.Itoa(views), func(b *testing.B) {
 			const writes, idle = 1000, 10 * time.Second
 			server := testserver.Start(b)
-			conn := connect(b, server.URL())
-			run(b, conn, "CREATE TABLE read (id int PRIMARY KEY, k int); CREATE TABLE unread (id int PRIMARY KEY, k int)")
+			conn := server.Connect().PgConn()
+			testserver.Run(b, conn, "CREATE TABLE read (id int PRIMARY KEY, k int); CREATE TABLE unread (id int PRIMARY KEY, k int)")
 			for v := range views {
-				run(b, conn, fmt.Sprintf("CREATE MATERIALIZED VIEW v%d AS SELECT k, count(*) FROM read WHERE id %% 200 <> %[1]d GROUP BY k", v))
+				testserver.Run(b, conn, fmt.Sprintf("CREATE MATERIALIZED VIEW v%d AS SELECT k, count(*) FROM read WHERE id %% 200 <> %[1]d GROUP BY k", v))
 			}
 			for _, table := range []string{"unread", "read"} {
 				before, _, _ := process(b, server)
 				for id := range writes {
-					run(b, conn, fmt.Sprintf("INSERT INTO %s VALUES (%d, %d)", table, id, id%10))
+					testserver.Run(b, conn, fmt.Sprintf("INSERT INTO %s VALUES (%d, %d)", table, id, id%10))
 				}
-				run(b, conn, "CHECKPOINT")
+				testserver.Run(b, conn, "CHECKPOINT")
 				after, _, _ := process(b, server)
 				b.ReportMetric((after-before)/writes*1e6, table+"-cpu-µs/write")
 			}

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"testing"
 
+	"streamsql/internal/testserver"
+
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
@@ -40,13 +42,13 @@ func load(b *testing.B, conn *pgconn.PgConn, lines []byte) {
 // loading times writes into a keyed table. Ours is under an aggregate view, which must have caught up.
 func loading(b *testing.B, rows int, write func(*pgconn.PgConn)) {
 	besidePostgres(b, "rows/s", func(url string, ours bool) float64 {
-		conn := connect(b, url)
-		if run(b, conn, salesTable); ours {
-			run(b, conn, salesView)
+		conn := testserver.Connect(b, url).PgConn()
+		if testserver.Run(b, conn, salesTable); ours {
+			testserver.Run(b, conn, salesView)
 		}
 		return float64(rows) / timed(func() {
 			if write(conn); ours {
-				expect(b, conn, "SELECT sum(n) FROM totals", strconv.Itoa(rows))
+				testserver.Expect(b, conn, "SELECT sum(n) FROM totals", strconv.Itoa(rows))
 			}
 		})
 	})
@@ -67,7 +69,7 @@ func BenchmarkThousandRowInserts(b *testing.B) {
 	}
 	loading(b, rows, func(conn *pgconn.PgConn) {
 		for _, sql := range statements {
-			run(b, conn, sql)
+			testserver.Run(b, conn, sql)
 		}
 	})
 }
@@ -77,13 +79,13 @@ func BenchmarkScan(b *testing.B) {
 	const query = "SELECT store, count(*), sum(amount) FROM sales WHERE at >= '2026-05-10' GROUP BY store"
 	lines := sales(nil, copyLine, 0, rows)
 	besidePostgres(b, "rows/s", func(url string, ours bool) (best float64) {
-		conn := connect(b, url)
-		run(b, conn, salesTable)
+		conn := testserver.Connect(b, url).PgConn()
+		testserver.Run(b, conn, salesTable)
 		if load(b, conn, lines); !ours {
-			run(b, conn, "VACUUM ANALYZE sales")
+			testserver.Run(b, conn, "VACUUM ANALYZE sales")
 		}
 		for range 5 {
-			best = max(best, rows/timed(func() { run(b, conn, query) }))
+			best = max(best, rows/timed(func() { testserver.Run(b, conn, query) }))
 		}
 		return best
 	})
@@ -110,7 +112,7 @@ func pgbench(b *testing.B, url, script string) float64 {
 
 func BenchmarkSingleRowInserts(b *testing.B) {
 	besidePostgres(b, "tps", func(url string, _ bool) float64 {
-		run(b, connect(b, url), salesTable)
+		testserver.Run(b, testserver.Connect(b, url).PgConn(), salesTable)
 		return pgbench(b, url, "\\set id random(1, 1000000000000000)\n\\set store random(1, 1000)\n"+
 			"INSERT INTO sales VALUES (:id, :store, 'item', 9.99, '2026-05-01');\n")
 	})
@@ -119,11 +121,11 @@ func BenchmarkSingleRowInserts(b *testing.B) {
 func BenchmarkPointReads(b *testing.B) {
 	lines := sales(nil, copyLine, 0, 500_000)
 	besidePostgres(b, "tps", func(url string, ours bool) float64 {
-		conn := connect(b, url)
-		run(b, conn, salesTable)
+		conn := testserver.Connect(b, url).PgConn()
+		testserver.Run(b, conn, salesTable)
 		load(b, conn, lines)
-		if run(b, conn, salesView); !ours {
-			run(b, conn, "CREATE UNIQUE INDEX ON totals (store); ANALYZE")
+		if testserver.Run(b, conn, salesView); !ours {
+			testserver.Run(b, conn, "CREATE UNIQUE INDEX ON totals (store); ANALYZE")
 		}
 		return pgbench(b, url, "\\set store random(0, 999)\nSELECT n, total FROM totals WHERE store = :store;\n")
 	})

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"strconv"
@@ -9,41 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"streamsql/internal/testserver"
 )
 
 func TestMain(m *testing.M) { testserver.Main(m) }
-
-func connect(b *testing.B, url string) *pgconn.PgConn {
-	conn, err := pgconn.Connect(b.Context(), url)
-	if err != nil {
-		b.Fatal(err)
-	}
-	b.Cleanup(func() { _ = conn.Conn().Close() })
-	return conn
-}
-
-// run returns the first row of the last statement, with its values joined by spaces.
-func run(b *testing.B, conn *pgconn.PgConn, sql string) string {
-	b.Helper()
-	results, err := conn.Exec(b.Context(), sql).ReadAll()
-	if err != nil {
-		b.Fatalf("%.200s: %v", sql, err)
-	}
-	if rows := results[len(results)-1].Rows; len(rows) > 0 {
-		return string(bytes.Join(rows[0], []byte(" ")))
-	}
-	return ""
-}
-
-func expect(b *testing.B, conn *pgconn.PgConn, sql, want string) {
-	b.Helper()
-	if got := run(b, conn, sql); got != want {
-		b.Fatalf("%s gives %q, want %q", sql, got, want)
-	}
-}
 
 func timed(f func()) float64 {
 	start := time.Now()

@@ -15,7 +15,7 @@ import (
 func BenchmarkEmptyStart(b *testing.B) {
 	testserver.Binary(b)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(timed(func() { expect(b, connect(b, testserver.Start(b).URL()), "SELECT 1", "1") }), "s")
+	b.ReportMetric(timed(func() { testserver.Expect(b, testserver.Start(b).Connect().PgConn(), "SELECT 1", "1") }), "s")
 }
 
 // writeWide declares a table over a file of rows of about 200 bytes. Each key comes twice, far apart.
@@ -32,7 +32,7 @@ func writeWide(b *testing.B, server *testserver.Server, keys int) {
 	if err := w.Flush(); err != nil {
 		b.Fatal(err)
 	}
-	run(b, connect(b, server.URL()), "CREATE SOURCE wide (id int, k int, body text) WITH ('connector' = 'filesystem', 'path' = 'wide.csv', 'format' = 'csv')")
+	testserver.Run(b, server.Connect().PgConn(), "CREATE SOURCE wide (id int, k int, body text) WITH ('connector' = 'filesystem', 'path' = 'wide.csv', 'format' = 'csv')")
 }
 
 // BenchmarkRecovery times the first answer after SIGKILL, with 2 GB of state.
@@ -40,16 +40,16 @@ func BenchmarkRecovery(b *testing.B) {
 	const keys = 4_500_000
 	server := testserver.Start(b)
 	writeWide(b, server, keys)
-	conn := connect(b, server.URL())
-	run(b, conn, "CREATE TABLE probes (k int)")
-	run(b, conn, "CREATE MATERIALIZED VIEW found AS SELECT id, body FROM wide JOIN probes USING (k)")
-	bytes, _ := strconv.ParseFloat(run(b, conn, "SELECT sum(state_bytes) FROM streamsql.operators"), 64) // It is a number.
+	conn := server.Connect().PgConn()
+	testserver.Run(b, conn, "CREATE TABLE probes (k int)")
+	testserver.Run(b, conn, "CREATE MATERIALIZED VIEW found AS SELECT id, body FROM wide JOIN probes USING (k)")
+	bytes, _ := strconv.ParseFloat(testserver.Run(b, conn, "SELECT sum(state_bytes) FROM streamsql.operators")[0], 64) // It is a number.
 	server.Kill()
 	b.ReportMetric(timed(func() {
 		server.Start()
-		conn := connect(b, server.URL())
-		run(b, conn, "INSERT INTO probes VALUES (7)")
-		expect(b, conn, "SELECT count(*) FROM found", "2")
+		conn := server.Connect().PgConn()
+		testserver.Run(b, conn, "INSERT INTO probes VALUES (7)")
+		testserver.Expect(b, conn, "SELECT count(*) FROM found", "2")
 	}), "s")
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(bytes/1e9, "state-GB")
@@ -69,17 +69,17 @@ func BenchmarkStateBeyondMemory(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			server := testserver.Start(b, "--memory", fmt.Sprint(memory, "MiB"))
 			writeWide(b, server, keys)
-			conn := connect(b, server.URL())
+			conn := server.Connect().PgConn()
 			seconds := timed(func() {
 				if statement == "" {
-					run(b, conn, "CREATE TABLE t (id int PRIMARY KEY, body text); CREATE VIEW v AS SELECT count(body) AS n FROM t")
+					testserver.Run(b, conn, "CREATE TABLE t (id int PRIMARY KEY, body text); CREATE VIEW v AS SELECT count(body) AS n FROM t")
 					for from := 0; from < keys; from += 50_000 {
-						run(b, conn, fmt.Sprintf("INSERT INTO t SELECT n, n || repeat('x', 180) FROM generate_series(%d, %d) n", from, from+49_999))
+						testserver.Run(b, conn, fmt.Sprintf("INSERT INTO t SELECT n, n || repeat('x', 180) FROM generate_series(%d, %d) n", from, from+49_999))
 					}
 				} else {
-					run(b, conn, statement)
+					testserver.Run(b, conn, statement)
 				}
-				expect(b, conn, "SELECT n FROM v", strconv.Itoa(keys))
+				testserver.Expect(b, conn, "SELECT n FROM v", strconv.Itoa(keys))
 			})
 			_, _, peak := process(b, server)
 			b.ReportMetric(0, "ns/op")

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"streamsql/internal/testserver"
 )
 
 // browser is a tab of headless Chromium, driven by the DevTools protocol over a pair of pipes.
@@ -71,7 +73,7 @@ func (b *browser) call(method, params string) answer {
 		params += `,"sessionId":` + quote(b.session)
 	}
 	_, err := fmt.Fprintf(b.commands, `{"id":%d,"method":%q,"params":%s}`+"\x00", b.lastID, method, params)
-	for err = cmp.Or(err, b.answers.SetReadDeadline(time.Now().Add(patience))); err == nil; {
+	for err = cmp.Or(err, b.answers.SetReadDeadline(time.Now().Add(testserver.Patience))); err == nil; {
 		var message struct {
 			ID     int
 			Result answer
@@ -91,7 +93,7 @@ func (b *browser) visit(url string) { b.call("Page.navigate", `{"url":`+quote(ur
 func (b *browser) await(expression, want string) {
 	b.t.Helper()
 	script := `(async ($) => String(await (` + expression + `)))((s) => [...document.querySelectorAll(s)].find((e) => e.checkVisibility())).catch(String)`
-	eventually(b.t, expression, want, func() string {
+	testserver.Eventually(b.t, expression, want, func() string {
 		return b.call("Runtime.evaluate", `{"awaitPromise":true,"expression":`+quote(script)+`}`).Result.Value
 	})
 }

@@ -5,36 +5,15 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"streamsql/internal/testserver"
 )
-
-const patience = time.Minute
-
-// eventually repeats a look until it gives what is wanted.
-func eventually(t *testing.T, what, want string, look func() string) {
-	t.Helper()
-	deadline := time.Now().Add(patience)
-	for got := look(); got != want; got = look() {
-		if time.Now().After(deadline) {
-			t.Fatalf("%s: got %q, want %q", what, got, want)
-		}
-		time.Sleep(50 * time.Millisecond)
-	}
-}
 
 // awaitValue runs statements until the last gives the value.
 func awaitValue(t *testing.T, server *testserver.Server, sql, want string) {
 	t.Helper()
 	conn := server.Connect().PgConn()
-	eventually(t, sql, want, func() string {
-		results, err := conn.Exec(t.Context(), sql).ReadAll()
-		if err != nil {
-			t.Fatalf("%s: %v", sql, err)
-		}
-		return string(results[len(results)-1].Rows[0][0])
-	})
+	testserver.Eventually(t, sql, want, func() string { return strings.Join(testserver.Run(t, conn, sql), "\n") })
 }
 
 func TestInitScriptRunsEachStatementOnce(t *testing.T) {

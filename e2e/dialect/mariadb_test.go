@@ -21,15 +21,8 @@ func TestMain(m *testing.M) { testserver.Main(m) }
 func connect(t *testing.T, s *testserver.Server) *pgx.Conn {
 	t.Helper()
 	conn := s.Connect()
-	exec(t, conn, "SET sql_dialect = 'mysql'")
+	testserver.Run(t, conn.PgConn(), "SET sql_dialect = 'mysql'")
 	return conn
-}
-
-func exec(t *testing.T, conn *pgx.Conn, sql string) {
-	t.Helper()
-	if _, _, err := query(t, conn, sql); err != nil {
-		t.Fatalf("%s: %v", sql, err)
-	}
 }
 
 // query returns the last statement's rows, and the types of their columns.
@@ -43,13 +36,7 @@ func query(t *testing.T, conn *pgx.Conn, sql string) (rows [][]string, types []u
 		types = append(types, field.DataTypeOID)
 	}
 	for _, values := range last.Rows {
-		row := make([]string, len(values))
-		for i, value := range values {
-			if row[i] = string(value); value == nil {
-				row[i] = "NULL"
-			}
-		}
-		rows = append(rows, row)
+		rows = append(rows, testserver.Fields(values))
 	}
 	return rows, types, nil
 }
@@ -137,7 +124,7 @@ func TestAgainstMariaDB(t *testing.T) {
 	conn := connect(t, server)
 	for _, sql := range lines(t, "schema.sql") {
 		mariaRows(t, maria, sql)
-		exec(t, conn, sql)
+		testserver.Run(t, conn.PgConn(), sql)
 	}
 
 	queries := lines(t, "queries.sql")

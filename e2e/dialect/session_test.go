@@ -30,7 +30,7 @@ func TestSession(t *testing.T) {
 		expect(t, conn, "RESET sql_dialect; SELECT 7 / 2", "[[3]]")
 		expect(t, conn, "SET sql_dialect = mysql; SHOW sql_dialect", "[[mysql]]")
 	})
-	exec(t, conn, "CREATE TABLE a (id INT PRIMARY KEY, s VARCHAR(9), p DECIMAL(5,2), at DATETIME, CHECK (s <> \"id\" OR `id` > 5))")
+	testserver.Run(t, conn.PgConn(), "CREATE TABLE a (id INT PRIMARY KEY, s VARCHAR(9), p DECIMAL(5,2), at DATETIME, CHECK (s <> \"id\" OR `id` > 5))")
 	t.Run("parameters", func(t *testing.T) {
 		if _, err := conn.Exec(t.Context(), "INSERT INTO a VALUES (?, ?, ?, ?), (2, '?', 1, NOW())", 1, "x", 2.5, "2020-01-02 03:04:05"); err != nil {
 			t.Fatal(err)
@@ -53,28 +53,28 @@ func TestSession(t *testing.T) {
 		const join = "EXPLAIN SELECT x.s FROM a x JOIN a y ON x.id = y.id WHERE x.id = 5 AND y.at > '2020-01-01'"
 		ours, _, err := query(t, conn, join)
 		expect(t, conn, "RESET ALL; "+join, fmt.Sprint(ours))
-		if exec(t, conn, "SET sql_dialect = mysql"); err != nil {
+		if testserver.Run(t, conn.PgConn(), "SET sql_dialect = mysql"); err != nil {
 			t.Error(err)
 		}
 	})
 	t.Run("stored text", func(t *testing.T) {
-		exec(t, conn, "CREATE OR REPLACE MATERIALIZED VIEW `M` (n) WITH (on_error = 'skip') AS SELECT \"s\" FROM a LIMIT 1, 1")
+		testserver.Run(t, conn.PgConn(), "CREATE OR REPLACE MATERIALIZED VIEW `M` (n) WITH (on_error = 'skip') AS SELECT \"s\" FROM a LIMIT 1, 1")
 		expect(t, conn, "SELECT N FROM m", "[[s]]")
 		expect(t, conn, "RESET sql_dialect; ALTER TABLE a RENAME id TO k; SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = 'a'::regclass AND contype = 'c'",
 			"[[CHECK (`s` != 'id' OR `k` > 5)]]")
-		exec(t, conn, "SET sql_dialect = mysql")
+		testserver.Run(t, conn.PgConn(), "SET sql_dialect = mysql")
 	})
 	t.Run("defaults", func(t *testing.T) {
-		exec(t, conn, "CREATE TABLE d (id VARCHAR(36) DEFAULT (UUID()), at TIMESTAMP DEFAULT CURRENT_TIMESTAMP, fine DATETIME(3) DEFAULT NOW(3), yes BOOL DEFAULT TRUE, n INT DEFAULT -1, j JSON)")
+		testserver.Run(t, conn.PgConn(), "CREATE TABLE d (id VARCHAR(36) DEFAULT (UUID()), at TIMESTAMP DEFAULT CURRENT_TIMESTAMP, fine DATETIME(3) DEFAULT NOW(3), yes BOOL DEFAULT TRUE, n INT DEFAULT -1, j JSON)")
 		expect(t, conn, `INSERT INTO d VALUES (); INSERT INTO d (j) VALUES ('{"a": 1}'); SELECT LENGTH(id), at <= NOW(), LENGTH(fine), yes, n, j FROM d ORDER BY j IS NULL`,
 			`[[36 1 23 1 -1 {"a": 1}] [36 1 23 1 -1 NULL]]`)
 	})
 	t.Run("keys", func(t *testing.T) {
-		exec(t, conn, "CREATE TABLE keyed (id INT PRIMARY KEY, n INT, s TEXT, KEY by_n (n, id), INDEX (s(10)))")
+		testserver.Run(t, conn.PgConn(), "CREATE TABLE keyed (id INT PRIMARY KEY, n INT, s TEXT, KEY by_n (n, id), INDEX (s(10)))")
 		expect(t, conn, "SELECT indexname FROM pg_indexes WHERE tablename = 'keyed' ORDER BY 1", "[[keyed_by_n] [keyed_pkey] [keyed_s_idx]]")
 	})
 	t.Run("upserts across batches", func(t *testing.T) {
-		exec(t, conn, "CREATE TABLE u (k INT PRIMARY KEY, n INT); RESET sql_dialect; CREATE VIEW many AS SELECT generate_series(1, 9000) AS i; SET sql_dialect = mysql")
+		testserver.Run(t, conn.PgConn(), "CREATE TABLE u (k INT PRIMARY KEY, n INT); RESET sql_dialect; CREATE VIEW many AS SELECT generate_series(1, 9000) AS i; SET sql_dialect = mysql")
 		expect(t, conn, "INSERT INTO u SELECT i % 3000, 1 FROM many ON DUPLICATE KEY UPDATE n = n + 1; SELECT COUNT(*), MIN(n), MAX(n) FROM u", "[[3000 3 3]]")
 		expect(t, conn, "REPLACE INTO u SELECT i % 4000, 7 FROM many; SELECT COUNT(*), MIN(n) FROM u", "[[4000 7]]")
 	})

@@ -7,12 +7,12 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
 	"streamsql/internal/sqlerr"
+	"streamsql/internal/testserver"
 )
 
 const jobStates = "SELECT name, state, error_code FROM streamsql.jobs ORDER BY name"
@@ -70,13 +70,10 @@ func TestTableIsLoadedAnewAfterAReadError(t *testing.T) {
 	early.run("BEGIN", "INSERT INTO t VALUES (0, 'early')")
 
 	// An insert into a table without a key reads nothing until it is applied.
-	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
-		if names, _ := config.FS.List("/data/cold"); len(names) > 1 {
-			break
-		} else if time.Since(began) > patience {
-			t.Fatal("nothing was evicted")
-		}
-	}
+	testserver.Until(t, "something is evicted", func() bool {
+		names, _ := config.FS.List("/data/cold")
+		return len(names) > 1
+	})
 	failing.Store(true)
 	added, r := int64(0), rand.New(rand.NewPCG(1, 1))
 	for ; ; added++ {

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -20,6 +19,7 @@ import (
 	"streamsql/dyntable/storage"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
+	"streamsql/internal/testserver"
 )
 
 var writeFixture = flag.Bool("write-data-directory", false, "write the data directory in testdata anew")
@@ -50,13 +50,10 @@ func startBefore(t *testing.T, dir string, w *world, memory int64) *server {
 func packFixture(t *testing.T) {
 	dir := t.TempDir()
 	s := startBefore(t, dir, newWorld(), 4<<20)
-	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
-		if evicted, _ := os.ReadDir(filepath.Join(dir, "cold")); len(evicted) > 0 {
-			break
-		} else if time.Since(began) > patience {
-			t.Fatal("nothing was evicted")
-		}
-	}
+	testserver.Until(t, "something is evicted", func() bool {
+		evicted, _ := os.ReadDir(filepath.Join(dir, "cold"))
+		return len(evicted) > 0
+	})
 	s.stop()
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)

@@ -24,13 +24,11 @@ import (
 	"streamsql/dyntable"
 	"streamsql/internal/session"
 	"streamsql/internal/sqlerr"
+	"streamsql/internal/testserver"
 	"streamsql/pgwire"
 )
 
 var showLog = flag.Bool("log", false, "print the engine's log and each statement")
-
-// patience is how long anything may take before it counts as stuck.
-const patience = 90 * time.Second
 
 var errHalted = errors.New("the server has halted")
 
@@ -100,7 +98,7 @@ func (s *server) unlessHalted(what string, f func() error) error {
 		return err
 	case <-s.halted:
 		return errHalted
-	case <-time.After(patience):
+	case <-time.After(testserver.Patience):
 		_ = pprof.Lookup("goroutine").WriteTo(os.Stderr, 1)
 		panic(s.t.Name() + " is stuck in " + what)
 	}
@@ -205,12 +203,11 @@ func (c *client) expectNotices(sql string, want ...string) {
 // await repeats a query until it gives some rows.
 func (c *client) await(sql, want string) {
 	c.server.t.Helper()
-	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+	testserver.Eventually(c.server.t, sql, want, func() string {
 		got, err := c.query(sql)
-		if got == want && err == nil {
-			return
-		} else if time.Since(began) > patience {
-			c.server.t.Fatalf("%s\n got %s, %v\nwant %s", sql, got, err, want)
+		if err != nil {
+			return "error: " + err.Error()
 		}
-	}
+		return got
+	})
 }

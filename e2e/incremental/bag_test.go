@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"streamsql/internal/testserver"
 )
 
 // bag counts the copies of each row.
@@ -13,15 +15,7 @@ type bag map[string]int
 
 const separator = "|"
 
-func formatRow(values [][]byte) string {
-	fields := make([]string, len(values))
-	for i, value := range values {
-		if fields[i] = string(value); value == nil {
-			fields[i] = "NULL"
-		}
-	}
-	return strings.Join(fields, separator)
-}
+func formatRow(values [][]byte) string { return strings.Join(testserver.Fields(values), separator) }
 
 func bagOf(rows []string) bag {
 	b := bag{}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"streamsql/internal/testserver"
+
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
@@ -33,7 +35,7 @@ func (r *runner) compare(q query) *fault {
 			r.confirmed++
 			err = differ(bagOf(plain), bagOf(want))
 		}
-		if err != nil && !slices.Contains(noReference, sqlstate(err)) {
+		if err != nil && !slices.Contains(noReference, testserver.Code(err)) {
 			return &fault{check: "plain SELECT against PostgreSQL", err: err}
 		}
 	}
@@ -53,7 +55,9 @@ func (r *runner) compare(q query) *fault {
 	return nil
 }
 
-func isDataError(err error) bool { return sqlstate(err) == "22012" || sqlstate(err) == "21000" }
+func isDataError(err error) bool {
+	return testserver.Code(err) == "22012" || testserver.Code(err) == "21000"
+}
 
 // compareFallible allows for errors, which SQL leaves to the order of evaluation. But a view
 // must fail just when a new one does, and any answer that is given must be right.

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"streamsql/internal/testserver"
 )
 
 var (
@@ -147,7 +149,7 @@ func (k *shrinker) try(s scenario) bool {
 		k.restart(s.workers)
 	}
 	f := k.run(s.script, s.queries())
-	if f == nil || f.check != k.fault.check || sqlstate(f.err) != sqlstate(k.fault.err) {
+	if f == nil || f.check != k.fault.check || testserver.Code(f.err) != testserver.Code(k.fault.err) {
 		return false
 	}
 	s.script = s.script[:f.line+1]

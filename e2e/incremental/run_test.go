@@ -82,14 +82,7 @@ func newRunner(t *testing.T, postgres *pgconn.PgConn, workers string) *runner {
 func (r *runner) rows(conn *pgconn.PgConn, sql string) ([]string, error) {
 	ctx, cancel := context.WithTimeout(r.t.Context(), statementTimeout)
 	defer cancel()
-	results, err := conn.Exec(ctx, sql).ReadAll()
-	var rows []string
-	for _, result := range results {
-		for _, values := range result.Rows {
-			rows = append(rows, formatRow(values))
-		}
-	}
-	return rows, err
+	return testserver.AllRows(ctx, conn, sql, formatRow)
 }
 
 func (r *runner) restart(workers string) {
@@ -160,23 +153,14 @@ func (r *runner) define(sql string) error {
 	return err
 }
 
-func sqlstate(err error) string {
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return refusal.Code
-	} else if err != nil {
-		return "no answer"
-	}
-	return ""
-}
-
 // change runs a statement, which may fail by a repeated key if it does so in PostgreSQL.
 func (r *runner) change(sql string) *fault {
 	_, err := r.rows(r.ours, sql)
-	if !slices.Contains([]string{"", "23505", "25P02", "3B001"}, sqlstate(err)) {
+	if !slices.Contains([]string{"", "23505", "25P02", "3B001"}, testserver.Code(err)) {
 		return &fault{check: "change", err: err}
 	}
 	if r.postgres != nil {
-		if _, want := r.rows(r.postgres, forPostgres.Replace(sql)); sqlstate(want) != sqlstate(err) {
+		if _, want := r.rows(r.postgres, forPostgres.Replace(sql)); testserver.Code(want) != testserver.Code(err) {
 			return &fault{check: "change", err: errors.Join(errors.New("only one server refused it"), err, want)}
 		}
 	}

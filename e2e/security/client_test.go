@@ -1,12 +1,10 @@
 package security
 
 import (
-	"errors"
 	"fmt"
 	"net/url"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -49,13 +47,6 @@ func as(t *testing.T, s *testserver.Server, user string) *client {
 	return c
 }
 
-func codeOf(err error) string {
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return failure.Code
-	}
-	return fmt.Sprint(err)
-}
-
 // try returns the rows of the last statement, with "|" between values and a line for each row.
 func (c *client) try(sql string) (string, error) {
 	results, err := c.Exec(c.t.Context(), sql).ReadAll()
@@ -96,18 +87,8 @@ func (c *client) sees(sql, want string) {
 func (c *client) fails(code string, statements ...string) {
 	c.t.Helper()
 	for _, sql := range statements {
-		if _, err := c.try(sql); codeOf(err) != code {
+		if _, err := c.try(sql); testserver.Code(err) != code {
 			c.t.Errorf("%s: got error %v, want %s", sql, err, code)
-		}
-	}
-}
-
-// eventually waits for a condition that another process brings about.
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
 		}
 	}
 }

@@ -50,13 +50,13 @@ func TestTimeoutsFreeOthers(t *testing.T) {
 		other.fails("55P03", "SET lock_timeout = 10; UPDATE t SET n = 1", "SELECT * FROM t FOR UPDATE NOWAIT")
 		_, _ = holder.try("SET " + setting + " = 10; SELECT 1") // The timeout may come before the answer.
 		other.do("UPDATE t SET n = n + 1")
-		if _, err := holder.ReceiveMessage(t.Context()); codeOf(err) != code && !holder.IsClosed() {
+		if _, err := holder.ReceiveMessage(t.Context()); testserver.Code(err) != code && !holder.IsClosed() {
 			t.Errorf("%s ended the session with %v", setting, err)
 		}
 	}
 	other.sees("SELECT n FROM t", "2")
 	other.do("SET idle_session_timeout = 10")
-	if _, err := other.ReceiveMessage(t.Context()); codeOf(err) != "57P05" {
+	if _, err := other.ReceiveMessage(t.Context()); testserver.Code(err) != "57P05" {
 		t.Errorf("the idle session ended with %v", err)
 	}
 }
@@ -71,7 +71,7 @@ func TestSelectForUpdate(t *testing.T) {
 		b.sees("SELECT * FROM t WHERE id = 2 FOR UPDATE NOWAIT", "2|0|0")
 
 		waiting := b.Exec(t.Context(), "SELECT n FROM t WHERE id = 1 FOR UPDATE")
-		eventually(t, "the reader waits", func() bool { return a.do("SELECT count(*) FROM pg_stat_activity WHERE state = 'active'") == "2" })
+		testserver.Until(t, "the reader waits", func() bool { return a.do("SELECT count(*) FROM pg_stat_activity WHERE state = 'active'") == "2" })
 		a.do("UPDATE t SET n = 7 WHERE id = 1", "COMMIT")
 		if results, err := waiting.ReadAll(); err != nil || string(results[0].Rows[0][0]) != "7" {
 			t.Errorf("the reader that waited got %v, %v", results, err)

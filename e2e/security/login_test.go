@@ -20,17 +20,17 @@ func withPasswords(t *testing.T, flags ...string) *testserver.Server {
 	return s
 }
 
-// logIn checks the outcome of a login, which is a SQLSTATE or "<nil>".
+// logIn checks the outcome of a login, which is a SQLSTATE or admitted.
 func logIn(t *testing.T, s *testserver.Server, user, password, settings, want string) *client {
 	t.Helper()
 	c, err := dial(t, s, user, password, settings)
-	if codeOf(err) != want {
+	if testserver.Code(err) != want {
 		t.Fatalf("logging in as %s with %q and %s: got %v, want %s", user, password, settings, err, want)
 	}
 	return c
 }
 
-const admitted = "<nil>"
+const admitted = ""
 
 func TestRolesLogIn(t *testing.T) {
 	s := withPasswords(t)

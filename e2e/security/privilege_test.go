@@ -139,7 +139,7 @@ func TestARevokeReachesWhatIsPreparedOrOpen(t *testing.T) {
 	bi.do("EXECUTE p")
 	admin.do("COMMIT", "INSERT INTO pay VALUES (3, 30)")
 	bi.fails(denied, "EXECUTE p", "TABLE pay", "FETCH ALL FROM c")
-	if err := bi.ExecPrepared(t.Context(), "wire", nil, nil, nil).Read().Err; codeOf(err) != denied {
+	if err := bi.ExecPrepared(t.Context(), "wire", nil, nil, nil).Read().Err; testserver.Code(err) != denied {
 		t.Errorf("the prepared statement gave %v", err)
 	}
 
@@ -204,7 +204,7 @@ func TestDiagnosticsHideOthersData(t *testing.T) {
 	_, _ = admin.try("CREATE MATERIALIZED VIEW stops AS TABLE f") // It fails, and stays.
 	views := []string{"SELECT error FROM streamsql.bad_rows", "TABLE streamsql.late_rows", "SELECT error FROM streamsql.jobs"}
 	for _, view := range views {
-		eventually(t, view+" has the row", func() bool { return strings.Contains(admin.do(view), "private") })
+		testserver.Until(t, view+" has the row", func() bool { return strings.Contains(admin.do(view), "private") })
 		if rows := bi.do(view); strings.Contains(rows, "private") {
 			t.Errorf("%s gave %s", view, rows)
 		}

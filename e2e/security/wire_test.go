@@ -230,7 +230,7 @@ func TestVanishingClientsLeaveNothingBehind(t *testing.T) {
 			}
 			w.vanish()
 		}
-		eventually(t, "the sessions have ended", func() bool { return c.do("SELECT count(*) FROM pg_stat_activity") == "1" })
+		testserver.Until(t, "the sessions have ended", func() bool { return c.do("SELECT count(*) FROM pg_stat_activity") == "1" })
 	}
 	goroutines := func() int { return profile(t, s, "goroutine?debug=1", `total (\d+)`) }
 	heap := func() int { return profile(t, s, "heap?debug=1&gc=1", `# HeapAlloc = (\d+)`) }
@@ -240,8 +240,8 @@ func TestVanishingClientsLeaveNothingBehind(t *testing.T) {
 	for range 5 {
 		vanishAll() // Each client has at least 2 MB of state.
 	}
-	eventually(t, "the goroutines have ended", func() bool { return goroutines() <= goroutinesBefore })
-	eventually(t, "the memory is free", func() bool { return heap() < heapBefore+4<<20 })
+	testserver.Until(t, "the goroutines have ended", func() bool { return goroutines() <= goroutinesBefore })
+	testserver.Until(t, "the memory is free", func() bool { return heap() < heapBefore+4<<20 })
 	c.sees("SELECT (SELECT count(*) FROM loaded), count(*) FROM t", "0|10000")
 	c.do("SET lock_timeout = '1min'; INSERT INTO loaded VALUES (1, '')")
 }

@@ -1,6 +1,7 @@
 // Package testserver runs real servers for tests: streamsqld, built from this
-// tree, and PostgreSQL as a reference. Each is a process of its own, on a free
-// loopback port and in a temporary directory, and ends with its test.
+// tree, PostgreSQL, MariaDB and Redis. Each is a process of its own, on a free
+// loopback port and in a temporary directory, and ends with its test. The package
+// also has what tests do as clients: [Connect], [Run], [Expect] and [Eventually].
 //
 // A package that starts streamsqld must call [Main] from its TestMain.
 package testserver

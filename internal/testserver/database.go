@@ -1,7 +1,6 @@
 package testserver
 
 import (
-	"bytes"
 	"os/exec"
 	"regexp"
 	"syscall"
@@ -15,16 +14,6 @@ type Database interface {
 	// Crash ends it without a clean shutdown, and Start runs it again at the same address.
 	Crash()
 	Start()
-}
-
-// Line spells a row as its values with a space between them.
-func Line(values [][]byte) string {
-	for i, value := range values {
-		if value == nil {
-			values[i] = []byte("NULL")
-		}
-	}
-	return string(bytes.Join(values, []byte{' '}))
 }
 
 // restartable is a database's process.

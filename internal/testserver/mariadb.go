@@ -63,7 +63,7 @@ func (m *MariaDB) Options() string { return "'url' = 'jdbc:mysql://root@" + m.Ad
 func (m *MariaDB) Query(sql string) ([]string, error) { return m.query("test", sql) }
 
 func (m *MariaDB) query(database, sql string) (lines []string, err error) {
-	conn, err := client.ConnectWithTimeout(m.Address, "root", "", database, patience, func(c *client.Conn) error {
+	conn, err := client.ConnectWithTimeout(m.Address, "root", "", database, Patience, func(c *client.Conn) error {
 		return c.SetCapability(mysql.CLIENT_MULTI_STATEMENTS)
 	})
 	if err != nil {

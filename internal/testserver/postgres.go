@@ -66,7 +66,7 @@ func (p *Postgres) Options() string {
 
 // Query runs statements on a connection of their own. It returns the last one's rows, as [Line] spells them.
 func (p *Postgres) Query(sql string) (lines []string, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	defer cancel()
 	conn, err := pgconn.Connect(ctx, p.URL)
 	if err != nil {
@@ -76,22 +76,10 @@ func (p *Postgres) Query(sql string) (lines []string, err error) {
 	return Lines(ctx, conn, sql)
 }
 
-// Lines runs statements, and returns the last one's rows, as [Line] spells them.
-func Lines(ctx context.Context, conn *pgconn.PgConn, sql string) (lines []string, err error) {
-	results, err := conn.Exec(ctx, sql).ReadAll()
-	if err != nil || len(results) == 0 {
-		return nil, err
-	}
-	for _, row := range results[len(results)-1].Rows {
-		lines = append(lines, Line(row))
-	}
-	return lines, nil
-}
-
 // Connect returns a connection, in the zone UTC, that is closed when the test ends.
 func (p *Postgres) Connect() *pgx.Conn {
 	p.t.Helper()
-	return connect(p.t, p.URL)
+	return Connect(p.t, p.URL)
 }
 
 // postgresDir makes a data directory. PostgreSQL will not run as root, so root

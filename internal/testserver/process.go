@@ -1,7 +1,6 @@
 package testserver
 
 import (
-	"context"
 	"os"
 	"os/exec"
 	"regexp"
@@ -10,16 +9,10 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 )
 
-const (
-	// patience bounds a start, a stop or a login, on a machine that is busy with other tests.
-	patience = time.Minute
-	// shownOutput is how much of a server's output a failed test shows.
-	shownOutput = 8 << 10
-)
+// shownOutput is how much of a server's output a failed test shows.
+const shownOutput = 8 << 10
 
 // process is a server's process, with what it has printed.
 type process struct {
@@ -75,9 +68,9 @@ func (p *process) String() string {
 }
 
 // await returns the first match in the output, with its groups, once there is one.
-// It returns nil if the process exits first, or patience runs out.
+// It returns nil if the process exits first, or Patience runs out.
 func (p *process) await(pattern *regexp.Regexp) []string {
-	timeout := time.After(patience)
+	timeout := time.After(Patience)
 	for {
 		if match := pattern.FindStringSubmatch(p.String()); match != nil {
 			return match
@@ -98,23 +91,10 @@ func (p *process) end(signal os.Signal) *os.ProcessState {
 	_ = p.command.Process.Signal(signal) // It may have exited already.
 	select {
 	case <-p.exited:
-	case <-time.After(patience):
-		p.t.Errorf("the server was still running %s after the signal %q", patience, signal)
+	case <-time.After(Patience):
+		p.t.Errorf("the server was still running %s after the signal %q", Patience, signal)
 		_ = p.command.Process.Kill()
 		<-p.exited
 	}
 	return p.command.ProcessState
-}
-
-// connect returns a connection that is closed when the test ends.
-func connect(t testing.TB, url string) *pgx.Conn {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	conn, err := pgx.Connect(ctx, url)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = conn.Close(context.Background()) })
-	return conn
 }

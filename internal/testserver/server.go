@@ -108,7 +108,7 @@ func (s *Server) URL() string { return connectionURL("streamsql", s.Address) }
 // Connect returns a connection, in the zone UTC, that is closed when the test ends.
 func (s *Server) Connect() *pgx.Conn {
 	s.t.Helper()
-	return connect(s.t, s.URL())
+	return Connect(s.t, s.URL())
 }
 
 // PID returns the ID of the server's process.

@@ -2,7 +2,6 @@ package pgcopy
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"strings"
 	"testing"
@@ -16,14 +15,7 @@ import (
 const binaryHeader = binarySignature + "\x00\x00\x00\x00\x00\x00\x00\x00"
 
 func readAllBinary(in io.Reader) (*changelog.Batch, error) {
-	b, r := changelog.NewBatch(changelog.TypesOf(columns)), NewBinaryReader(in, columns, time.UTC)
-	for {
-		if err := r.Read(b); errors.Is(err, io.EOF) {
-			return b, nil
-		} else if err != nil {
-			return b, err
-		}
-	}
+	return drain(NewBinaryReader(in, columns, time.UTC).Read)
 }
 
 func TestReadBinary(t *testing.T) {

@@ -20,9 +20,13 @@ func with(o Options, change func(*Options)) Options {
 }
 
 func readAll(in io.Reader, o Options) (*changelog.Batch, error) {
-	b, r := changelog.NewBatch(changelog.TypesOf(columns)), NewReader(in, columns, o)
+	return drain(NewReader(in, columns, o).Read)
+}
+
+func drain(read func(*changelog.Batch) error) (*changelog.Batch, error) {
+	b := changelog.NewBatch(changelog.TypesOf(columns))
 	for {
-		if err := r.Read(b); errors.Is(err, io.EOF) {
+		if err := read(b); errors.Is(err, io.EOF) {
 			return b, nil
 		} else if err != nil {
 			return b, err
