@@ -59,6 +59,10 @@ linters:
             - {pkg: streamsql/planner}
             - {pkg: streamsql/internal/session}
             - {pkg: streamsql/pgwire}
+        engine-parts:
+          files: ["**/dyntable/*/**", "!$test"]
+          deny:
+            - {pkg: streamsql/dyntable$, desc: the engine imports its parts}
         parser:
           files: ["**/parser/**", "!$test"]
           deny:

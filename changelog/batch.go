@@ -178,3 +178,15 @@ func Positions(n int) []int {
 	}
 	return all
 }
+
+// Negated returns the retraction of some rows, which shares their values.
+func Negated(rows []*Batch) (retraction []*Batch) {
+	for _, b := range rows {
+		weights := make([]int64, b.Len())
+		for i, weight := range b.Weights {
+			weights[i] = -weight
+		}
+		retraction = append(retraction, &Batch{Cols: b.Cols, Weights: weights})
+	}
+	return retraction
+}

@@ -25,11 +25,9 @@ func (j *job) backlog() (bytes int64, _ error) {
 		if !j.followsLogs() {
 			break
 		}
-		if unread := in.log.after(read); len(unread) > 0 {
-			bytes += in.log.size - unread[0].offset + unread[0].size()
-		}
-		if log := storage.Of(in.id, storage.Log); read < in.log.dropped {
-			stored = append(stored, [2]storage.Key{log.Uint64(read + 1), log.Uint64(in.log.dropped + 1)})
+		bytes += in.log.BytesAfter(read)
+		if log := storage.Of(in.id, storage.Log); read < in.log.Dropped {
+			stored = append(stored, [2]storage.Key{log.Uint64(read + 1), log.Uint64(in.log.Dropped + 1)})
 		}
 	}
 	e.mu.Unlock()

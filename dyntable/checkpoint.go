@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"streamsql/dyntable/dataflow"
+	"streamsql/dyntable/epochlog"
+	"streamsql/dyntable/fit"
 	"streamsql/dyntable/source"
 	"streamsql/dyntable/storage"
 	"streamsql/internal/catalog"
@@ -32,7 +34,7 @@ type checkpoint struct {
 	CaughtUp     bool `json:",omitempty"`
 	Finished     bool `json:",omitempty"`
 	// Conversions are what the job's view has yet to go through.
-	Conversions []*conversion `json:",omitempty"`
+	Conversions []*fit.Conversion `json:",omitempty"`
 }
 
 type counts struct{ In, Out, Late, Bad int64 }
@@ -181,12 +183,11 @@ func (r *run) save(final, finished bool) error {
 		Now: r.Flow.Now(), WakeAt: r.WakeAt, Frontiers: r.Flow.Frontiers(), Inputs: map[int]*source.Record{}, Receipts: map[int][][]byte{},
 		Counts: r.report.counts, CaughtUp: r.caughtUp(), Finished: finished,
 	}}
-	logs := make([][]*entry, len(r.views))
+	logs := make([][]*epochlog.Entry, len(r.views))
 	e.mu.Lock()
 	s.Cursor, j.saving, j.dirty = j.cursor, j.dirty, 0
 	for i, v := range r.views {
-		_, _, durable := v.needs()
-		logs[i] = slices.Clone(v.log.after(max(durable, v.log.written)))
+		logs[i] = slices.Clone(v.log.After(max(v.needs().Durable, v.log.Written)))
 	}
 	for _, in := range j.inputs {
 		if in.owner != nil {
@@ -245,7 +246,7 @@ func (r *run) freeze(s *saving, sinks []*sinkOutput, final bool) error {
 }
 
 // store writes a frozen checkpoint, with the logs of its views and its bad rows, and then has the sinks commit.
-func (r *run) store(s *saving, logs [][]*entry, badRows []BadRow, sinks []*sinkOutput) error {
+func (r *run) store(s *saving, logs [][]*epochlog.Entry, badRows []BadRow, sinks []*sinkOutput) error {
 	j, e := r.job, r.job.engine
 	defer s.write.Abort()
 	var syncing guard.Group
@@ -266,7 +267,7 @@ func (r *run) store(s *saving, logs [][]*entry, badRows []BadRow, sinks []*sinkO
 	e.mu.Lock()
 	j.saved, j.caughtUp = s.Cursor, s.CaughtUp
 	for _, v := range j.views {
-		v.log.written = max(v.log.written, s.Cursor)
+		v.log.Written = max(v.log.Written, s.Cursor)
 	}
 	j.changed.broadcast()
 	e.mu.Unlock()
@@ -289,12 +290,12 @@ func (r *run) store(s *saving, logs [][]*entry, badRows []BadRow, sinks []*sinkO
 	return err
 }
 
-func (r *run) stage(s *saving, logs [][]*entry, badRows []BadRow) error {
+func (r *run) stage(s *saving, logs [][]*epochlog.Entry, badRows []BadRow) error {
 	j := r.job
 	for i, entries := range logs {
 		part := s.write.Part()
 		for _, change := range entries {
-			if err := change.write(part, j.views[i].id); err != nil {
+			if err := change.Write(part, j.views[i].id); err != nil {
 				return err
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"streamsql/changelog"
+	"streamsql/dyntable/epochlog"
 	"streamsql/dyntable/storage"
 	"streamsql/internal/catalog"
 	"streamsql/internal/guard"
@@ -80,7 +81,7 @@ func (e *Engine) excludeCommits(ctx context.Context, f func() error) error {
 // tableChange is what a group of commits does to one table.
 type tableChange struct {
 	*relation
-	entry *entry
+	entry *epochlog.Entry
 	held  []uint64
 }
 
@@ -113,7 +114,7 @@ func (e *Engine) commitGroup(group []*commit, d *definition) error {
 	changes, err := gather(group, at, w, definitions)
 	for _, c := range changes {
 		if err == nil {
-			err = c.entry.write(w.Part(), c.id)
+			err = c.entry.Write(w.Part(), c.id)
 		}
 	}
 	if err == nil && d != nil {
@@ -130,7 +131,7 @@ func (e *Engine) commitGroup(group []*commit, d *definition) error {
 	}
 	e.visible = at.epoch
 	for i, c := range changes {
-		c.applying, c.log.written, changes[i].held = at.epoch, at.epoch, c.heldEpochs()
+		c.applying, c.log.Written, changes[i].held = at.epoch, at.epoch, c.heldEpochs()
 		c.publish(c.entry)
 	}
 	if d != nil {
@@ -174,13 +175,13 @@ func gather(group []*commit, at moment, w *storage.Write, definitions map[catalo
 			}
 			i := slices.IndexFunc(changes, func(c tableChange) bool { return c.relation == written.relation })
 			if i < 0 {
-				i, changes = len(changes), append(changes, tableChange{relation: written.relation, entry: &entry{moment: at}})
+				i, changes = len(changes), append(changes, tableChange{relation: written.relation, entry: &epochlog.Entry{Epoch: at.epoch, Time: at.time}})
 			}
 			for _, change := range written.changes {
 				if definition.AppendOnly {
 					setIngestionTime(definition, change.Batch, at.time)
 				}
-				changes[i].entry.batches = append(changes[i].entry.batches, change.Batch)
+				changes[i].entry.Batches = append(changes[i].entry.Batches, change.Batch)
 			}
 		}
 		for _, mark := range c.tx.marks {

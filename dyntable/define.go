@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"streamsql/dyntable/counter"
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/storage"
 	"streamsql/dyntable/table"
@@ -53,12 +54,6 @@ type definition struct {
 	abandoned []*job
 }
 
-// Define is [Engine.Apply] for a change that has no rows, and nobody to tell.
-func (e *Engine) Define(ctx context.Context, edit func(draft *catalog.Catalog) (Plans, error)) error {
-	_, err := e.Apply(ctx, Change{Edit: edit})
-	return err
-}
-
 // Apply changes the catalog, atomically and durably, one call at a time. The engine then makes
 // reality match: it creates and drops tables and indexes, and starts, pauses and stops jobs. A new
 // job's sources and sinks are opened first, so that a bad one fails the change. Apply does not
@@ -74,8 +69,8 @@ func (e *Engine) Apply(ctx context.Context, change Change) (notices []*sqlerr.Er
 	}
 	e.defining.Lock()
 	defer e.defining.Unlock()
-	if e.ctx.Err() != nil {
-		return nil, errShutdown
+	if err := e.stopped(); err != nil {
+		return nil, err
 	}
 	d.before, d.after, d.relations = e.Catalog(), e.Catalog().Clone(), maps.Clone(e.relations)
 	plans, err := change.Edit(d.after)
@@ -216,7 +211,7 @@ func (d *definition) commit(ctx context.Context) error {
 		d.setDropped(false)
 		return cmp.Or(err, e.rerun(d.retired))
 	}
-	e.counters.forget(d.after)
+	e.counters.Forget(d.after)
 	e.matchStreams()
 	if e.config.Remote != nil {
 		e.config.Remote.Sync()
@@ -275,7 +270,7 @@ func (d *definition) stage(w *storage.Write, at moment) error {
 			return err
 		}
 	}
-	d.stageCounters(w)
+	counter.Stage(w, d.before, d.after)
 	return storage.PutJSON(w, storage.CatalogKey, d.after)
 }
 
@@ -295,8 +290,8 @@ func (d *definition) stageJob(w *storage.Write, r *run, at moment) error {
 			}
 		}
 		for _, h := range s.handovers {
-			j.Since, h.retraction.moment = at.epoch, at
-			if err := h.retraction.write(w.Part(), h.id); err != nil {
+			j.Since, h.retraction.Epoch, h.retraction.Time = at.epoch, at.epoch, at.time
+			if err := h.retraction.Write(w.Part(), h.id); err != nil {
 				return err
 			}
 		}

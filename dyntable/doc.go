@@ -1,7 +1,7 @@
 // Package dyntable is the engine: stored tables, materialized views, jobs and
 // subscriptions, and the transactions that read and write them.
 //
-// An [Engine] is safe for concurrent use. [Engine.Define] changes what exists, a
+// An [Engine] is safe for concurrent use. [Engine.Apply] changes what exists, a
 // [Tx] runs one-off plans and writes rows, and [Engine.Subscribe] follows a plan's changes.
 //
 // # Epochs

@@ -13,6 +13,8 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"streamsql/connectors"
+	"streamsql/dyntable/claim"
+	"streamsql/dyntable/counter"
 	"streamsql/dyntable/outside"
 	"streamsql/dyntable/storage"
 	"streamsql/internal/catalog"
@@ -52,12 +54,9 @@ type Engine struct {
 	saving   sync.Mutex
 	commits  commitQueue
 	memory   memoryUse
-	counters counters
+	counters *counter.Set
 
-	// claiming guards the claims of all tables, and the transactions that hold some, by seat.
-	claiming sync.Mutex
-	seats    map[uint32]*Tx
-	lastSeat uint32
+	claiming claim.Registry
 
 	// ctx ends when the engine has stopped its jobs.
 	ctx        context.Context
@@ -82,6 +81,14 @@ type Engine struct {
 
 var errShutdown = sqlerr.New(sqlerr.AdminShutdown, "the server is shutting down")
 
+// stopped returns errShutdown once the engine has stopped its jobs.
+func (e *Engine) stopped() error {
+	if e.ctx.Err() != nil {
+		return errShutdown
+	}
+	return nil
+}
+
 // Open opens or creates a database, and starts its jobs.
 func Open(config Config) (*Engine, error) {
 	db, err := storage.Open(storage.Config{Dir: config.Dir, FS: config.FS, CacheSize: min(config.Memory/16, 256<<20), Log: config.Log, Halt: config.Halt})
@@ -90,10 +97,11 @@ func Open(config Config) (*Engine, error) {
 	}
 	e := &Engine{
 		config: config, db: db, commits: commitQueue{turn: make(chan struct{}, 1)}, memory: memoryUse{limit: stateShare(config.Memory), short: make(chan struct{}, 1)},
-		seats: map[uint32]*Tx{}, visible: epochGap, relations: map[catalog.ID]*relation{}, jobs: map[catalog.ID]*job{}, subscriptions: map[*job]bool{},
-		streams: map[string]*stream{}, counters: counters{open: map[counterID]*counter{}},
+		visible: epochGap, relations: map[catalog.ID]*relation{}, jobs: map[catalog.ID]*job{}, subscriptions: map[*job]bool{},
+		streams: map[string]*stream{},
 	}
 	e.outside = outside.Opener{Connectors: config.Connectors, Log: config.Log, Catalog: e.Catalog}
+	e.counters = counter.NewSet(db, e.Catalog, e.stopped)
 	e.ctx, e.cancel = context.WithCancel(context.Background())
 	if err := e.recover(); err != nil {
 		e.cancel()
@@ -180,7 +188,7 @@ func (e *Engine) Close() error {
 	e.stop(jobs, suspend)
 	e.cancel()
 	e.background.Wait()
-	e.closeCounters()
+	e.counters.Close()
 	e.commits.turn <- struct{}{}
 	return e.db.Close()
 }
@@ -190,3 +198,6 @@ func (e *Engine) Catalog() *catalog.Catalog { return e.catalog.Load() }
 
 // Outside returns what checks and inspects outside tables.
 func (e *Engine) Outside() *outside.Opener { return &e.outside }
+
+// Counters returns those of the sequences.
+func (e *Engine) Counters() *counter.Set { return e.counters }

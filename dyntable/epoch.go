@@ -99,7 +99,7 @@ func (j *job) demand(c cut) error {
 			}
 			idle = idle && in.owner.cursor >= c.epoch
 		}
-		idle = idle && in.log.last <= j.cursor
+		idle = idle && in.log.Last <= j.cursor
 	}
 	switch {
 	case idle || j.finished:

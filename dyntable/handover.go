@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"streamsql/changelog"
+	"streamsql/dyntable/epochlog"
 	"streamsql/dyntable/table"
 )
 
@@ -16,7 +17,7 @@ import (
 // passes on only the difference, and a crash in between changes nothing.
 type handover struct {
 	*relation
-	retraction entry
+	retraction epochlog.Entry
 }
 
 // readRows makes the retraction, from the table of the stopped job.
@@ -28,11 +29,11 @@ func (h *handover) readRows(stopped *run) error {
 	for i := range status.Errors {
 		status.Errors[i].Count *= -1
 	}
-	status.Continued, h.retraction.status = true, &status
+	status.Continued, h.retraction.Status = true, &status
 	if i := slices.IndexFunc(stopped.views, func(v *viewOutput) bool { return v.relation == h.relation && v.restated > 0 }); i >= 0 {
-		h.retraction.batches = stopped.views[i].former // Its readers know nothing of the conversion.
+		h.retraction.Batches = stopped.views[i].former // Its readers know nothing of the conversion.
 	} else {
-		h.retraction.batches = negated(allRows(h.table))
+		h.retraction.Batches = changelog.Negated(allRows(h.table))
 	}
 	return nil
 }
@@ -52,9 +53,9 @@ func allRows(t *table.Table) (all []*changelog.Batch) {
 
 // publishRetraction adds the stored retraction to the log. The caller holds e.mu, and the view's owner is still the old job.
 func (h *handover) publishRetraction() {
-	h.log.written = h.retraction.epoch
+	h.log.Written = h.retraction.Epoch
 	h.publish(&h.retraction)
-	h.markGap(gap{h.owner.cursor, h.retraction.epoch})
+	h.markGap(gap{h.owner.cursor, h.retraction.Epoch})
 }
 
 // gap is the epochs between two, at which a view downstream of a handover lacks the writes that

@@ -8,6 +8,7 @@ import (
 	"streamsql/changelog/datetime"
 	"streamsql/connectors"
 	"streamsql/dyntable/expr"
+	"streamsql/dyntable/fit"
 	"streamsql/dyntable/outside"
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/table"
@@ -19,8 +20,7 @@ import (
 type past struct {
 	// lost names an input that no longer holds all that the job has read of it, if the new plan reads one.
 	lost string
-	// whole and resident are as in [viewFacts].
-	whole, resident bool
+	fit.Condition
 }
 
 // pastOf looks into a job's checkpoint and its sources, once for each change.
@@ -41,7 +41,8 @@ func (d *definition) pastOf(ctx context.Context, j *job, fresh *plan.Plan) (past
 	if err != nil {
 		return past{}, err
 	}
-	p, err := j.condition(saved)
+	var p past
+	p.Condition, err = j.condition(saved)
 	read := fresh.AppendReads(nil)
 	for id, n := range j.Plan.Nodes {
 		if err != nil || p.lost != "" || finished || saved.Counts.In == 0 {
@@ -60,18 +61,18 @@ func (d *definition) pastOf(ctx context.Context, j *job, fresh *plan.Plan) (past
 }
 
 // condition tells whether a job's view is whole, and its state resident.
-func (j *job) condition(saved *checkpoint) (p past, _ error) {
+func (j *job) condition(saved *checkpoint) (fit.Condition, error) {
 	e := j.engine
 	evicted, err := e.db.HasEvicted(j.id, operatorSpace)
 	e.mu.Lock()
 	view := j.ownTable()
 	e.mu.Unlock()
 	if view == nil || err != nil {
-		return p, err
+		return fit.Condition{}, err
 	}
 	status, err := view.Status(table.Present, 1)
 	// A key that has expired has left its row in the view, and nothing in the state.
-	return past{whole: len(status.Errors) == 0 && saved.Counts.Bad == 0 && len(saved.Conversions) == 0, resident: !evicted && !j.expires()}, err
+	return fit.Condition{Whole: len(status.Errors) == 0 && saved.Counts.Bad == 0 && len(saved.Conversions) == 0, Resident: !evicted && !j.expires()}, err
 }
 
 // ownTable returns the rows of the job's materialized view, or nil. The caller holds e.mu.

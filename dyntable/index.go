@@ -19,8 +19,8 @@ func (d *definition) buildIndexes(ctx context.Context) error {
 		}
 		d.indexed = append(d.indexed, r)
 		for more := true; more; runtime.Gosched() {
-			if e.ctx.Err() != nil {
-				return errShutdown
+			if err := e.stopped(); err != nil {
+				return err
 			} else if err := ctx.Err(); err != nil {
 				return err
 			}

@@ -248,7 +248,7 @@ func (j *job) nextCut(own bool) (cut, bool) {
 		return cut{}, false
 	}
 	if len(j.cuts) == 0 {
-		behind := slices.ContainsFunc(j.inputs, func(r *relation) bool { return r.log.last > j.cursor })
+		behind := slices.ContainsFunc(j.inputs, func(r *relation) bool { return r.log.Last > j.cursor })
 		if !behind && (!own || j.cursor == e.visible && !e.tick()) {
 			return cut{}, false
 		}

@@ -22,12 +22,11 @@ var (
 	onReplace   = option.Enum("on_replace", "With `rebuild`, a new plan always starts afresh, even where that loses rows.", "keep", rebuild).Default("keep")
 	engineName  = option.Enum("engine", "Where the job runs.", "local", FlinkEngine).Default("local")
 	parallelism = option.Int("parallelism", "How many copies of each operator the Flink cluster runs.", 1, MaxParallelism).Default("1")
-	retention   = option.Duration(table.RetentionOption, "How long an append-only table or view keeps a row, from its arrival.")
 )
 
 var (
-	allJobOptions      = option.Set{outside.OnError, stateTTL, maxLatency, maxBacklog, onReplace, delivery, engineName, parallelism, retention}
-	storedTableOptions = slices.Concat(option.Set{retention, option.NoEffect("fillfactor"), option.NoEffect("autovacuum_enabled")}, source.WatermarkOptions)
+	allJobOptions      = option.Set{outside.OnError, stateTTL, maxLatency, maxBacklog, onReplace, delivery, engineName, parallelism, table.Retention}
+	storedTableOptions = slices.Concat(option.Set{table.Retention, option.NoEffect("fillfactor"), option.NoEffect("autovacuum_enabled")}, source.WatermarkOptions)
 )
 
 // Describe checks the options of a stored or outside table, without any I/O. For a stored
@@ -37,8 +36,8 @@ func (e *Engine) Describe(r *catalog.Relation) (connectors.Traits, error) {
 		return e.outside.Describe(r)
 	}
 	notices, err := storedTableOptions.Check(r.Options)
-	if err == nil && retention.IsSet(r.Options) && !r.AppendOnly {
-		err = retention.Invalid("table %q is not append-only", r.Name).WithHint("A table with a watermark and no primary key is append-only.")
+	if err == nil && table.Retention.IsSet(r.Options) && !r.AppendOnly {
+		err = table.Retention.Invalid("table %q is not append-only", r.Name).WithHint("A table with a watermark and no primary key is append-only.")
 	}
 	return connectors.Traits{Notices: notices}, err
 }

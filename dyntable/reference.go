@@ -7,77 +7,25 @@ import (
 	"slices"
 
 	"streamsql/changelog"
+	"streamsql/dyntable/claim"
 	"streamsql/dyntable/state"
 	"streamsql/dyntable/table"
 	"streamsql/internal/catalog"
 )
 
-// What foreign keys need of the engine. A transaction that refers to a key keeps it, and one that
-// removes a key gives it up. Each waits for those that have done the opposite, until they end. So
-// many can refer to one row at once, while another changes its other columns.
-//
-// In each call, keys has a column for each of an index's, and no NULL.
-
-// The holds on a key.
-const (
-	kept byte = 1 << iota
-	givenUp
-)
-
-// hold takes a hold on w.key. The caller holds e.claiming, which is given up while waiting.
-func (w *tableWrites) hold(ctx context.Context, kind byte) error {
-	if w.holds == nil {
-		w.tx.takeSeat()
-		w.holds, w.holders = state.NewScratchMap(), append(w.holders, w)
-	}
-	h := state.HashOf(w.key)
-	for other := w.blocker(h, kind); other != nil; other = w.blocker(h, kind) {
-		if err := w.tx.waitFor(ctx, other); err != nil {
-			return err
-		}
-	}
-	if kind == givenUp {
-		if _, _, err := w.claim(ctx, w.key); err != nil {
-			return err
-		}
-	}
-	id, added := w.holds.Add(h, w.key, 1)
-	if added {
-		w.holds.Resize(id, 1)[0] = 0
-	}
-	w.holds.Value(id)[0] |= kind
-	return nil
-}
-
-// blocker returns a transaction that stands in the way of a hold on w.key, or nil. A key is given up and
-// claimed in one go: with only one of the two, a transaction could wait for another that needs that one.
-func (w *tableWrites) blocker(h state.Hash, kind byte) *Tx {
-	for _, other := range w.holders {
-		if held, ok := other.holds.Get(h, w.key); ok && other != w && held[0]&^kind != 0 {
-			return other.tx
-		}
-	}
-	if kind == givenUp {
-		if c, ok := w.claims.Get(h, w.key); ok && claim(c).seat() != w.tx.seat {
-			return w.tx.engine.seats[claim(c).seat()]
-		}
-	}
-	return nil
-}
+// What foreign keys need of the engine; see [claim.Hold]. In each call, keys has a column for each of an index's, and no NULL.
 
 // has reports whether the table, as the transaction has it, has a row with w.key.
 func (w *tableWrites) has(index catalog.ID) (found bool) {
-	if value, ok := w.claims.Get(state.HashOf(w.key), w.key); ok {
-		if c := claim(value); c.seat() == w.tx.seat && c.row() != untouched {
-			return c.row() != vacated
-		}
+	if own := w.claims.Row(w.key); own != claim.Untouched {
+		return own != claim.Vacated
 	}
 	w.row, found = w.table.Find(w.row[:0], index, w.key[4:])
 	return found
 }
 
 // holdAll takes a hold on each key and returns, of those that it keeps, the rows that the table lacks.
-func (s *Statement) holdAll(id, index catalog.ID, keys *changelog.Batch, kind byte) (missing []int32, _ error) {
+func (s *Statement) holdAll(id, index catalog.ID, keys *changelog.Batch, kind claim.Hold) (missing []int32, _ error) {
 	w, err := s.tx.writesTo(s.ctx, id)
 	if err != nil {
 		return nil, err
@@ -90,10 +38,10 @@ func (s *Statement) holdAll(id, index catalog.ID, keys *changelog.Batch, kind by
 		if has, _ := w.setKey(order, keys, i); !has || bytes.Equal(w.key, previous) { // Only an expression can fail.
 			continue
 		}
-		if err := w.hold(s.ctx, kind); err != nil {
+		if err := w.claims.Hold(s.ctx, w.key, kind, s.tx.LockTimeout); err != nil {
 			return nil, err
 		}
-		if previous = append(previous[:0], w.key...); kind == kept && !w.has(index) {
+		if previous = append(previous[:0], w.key...); kind == claim.Kept && !w.has(index) {
 			missing = append(missing, int32(i))
 		}
 	}
@@ -103,12 +51,12 @@ func (s *Statement) holdAll(id, index catalog.ID, keys *changelog.Batch, kind by
 // Keep stops other transactions from giving up some keys of a table's unique index. It returns
 // the rows of keys, but for some repeats, that the table lacks with the changes that are settled.
 func (s *Statement) Keep(table, index catalog.ID, keys *changelog.Batch) (missing []int32, _ error) {
-	return s.holdAll(table, index, keys, kept)
+	return s.holdAll(table, index, keys, claim.Kept)
 }
 
 // GiveUp returns once no other transaction keeps any of some keys, and stops them from doing so.
 func (s *Statement) GiveUp(table, index catalog.ID, keys *changelog.Batch) error {
-	_, err := s.holdAll(table, index, keys, givenUp)
+	_, err := s.holdAll(table, index, keys, claim.GivenUp)
 	return err
 }
 

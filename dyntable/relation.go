@@ -1,14 +1,14 @@
 package dyntable
 
 import (
-	"encoding/binary"
 	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"streamsql/dyntable/state"
+	"streamsql/dyntable/claim"
+	"streamsql/dyntable/epochlog"
 	"streamsql/dyntable/storage"
 	"streamsql/dyntable/table"
 	"streamsql/internal/catalog"
@@ -31,7 +31,7 @@ type relation struct {
 	readers []*job
 	// pins are the epochs of its snapshots, in order.
 	pins []uint64
-	log  changeLog
+	log  epochlog.Log
 
 	// The rest is for stored tables. These are under e.mu too: applying is the visible epoch
 	// whose changes are not in the table yet, if any, and damage is why it must be loaded again.
@@ -42,9 +42,8 @@ type relation struct {
 	unfilled error
 	// removedAt is the epoch of the last commit that removed rows.
 	removedAt atomic.Uint64
-	// claims, and the transactions that hold keys for foreign keys, are under e.claiming.
-	claims  *state.Map
-	holders []*tableWrites
+	// claimed is under e.claiming.
+	claimed claim.Keys
 
 	// changing guards what follows, and is held while the table is between two epochs.
 	changing sync.Mutex
@@ -62,7 +61,7 @@ type relation struct {
 }
 
 func newRelation(definition *catalog.Relation) *relation {
-	return &relation{id: definition.ID, stored: definition.Kind == catalog.StoredTable, claims: state.NewScratchMap(), savedAt: time.Now()}
+	return &relation{id: definition.ID, stored: definition.Kind == catalog.StoredTable, claimed: claim.NewKeys(), savedAt: time.Now()}
 }
 
 // openTable loads the rows of a relation.
@@ -77,14 +76,9 @@ func (e *Engine) openTable(definition *catalog.Relation, record storage.SpaceRec
 
 // openRelation finds the end of a relation's log. It loads a stored table, and applies the
 // log from its checkpoint on; a view is loaded by its job.
-func (e *Engine) openRelation(r *relation, definition *catalog.Relation) error {
-	prefix := storage.Of(r.id, storage.Log)
-	key, err := e.db.Last(prefix, prefix.End())
-	if key != nil {
-		last := binary.BigEndian.Uint64(key[len(prefix):])
-		r.log = changeLog{dropped: last, written: last, last: last}
-		e.passEpoch(last)
-	}
+func (e *Engine) openRelation(r *relation, definition *catalog.Relation) (err error) {
+	r.log, err = epochlog.Open(e.db, r.id)
+	e.passEpoch(r.log.Last)
 	if err != nil || !r.stored {
 		return err
 	}
@@ -101,8 +95,8 @@ func (e *Engine) openRelation(r *relation, definition *catalog.Relation) error {
 	}
 	r.cursor = r.saved.Cursor
 	e.passEpoch(r.cursor)
-	for r.cursor < r.log.last {
-		entries, err := e.readLog(r.id, r.table.Layout().Types, r.cursor, math.MaxInt64)
+	for r.cursor < r.log.Last {
+		entries, err := epochlog.Read(e.db, r.id, r.table.Layout().Types, r.cursor, math.MaxInt64)
 		if err != nil || len(entries) == 0 {
 			return err
 		}
@@ -121,17 +115,17 @@ func (e *Engine) passEpoch(epoch uint64) {
 }
 
 // apply makes a stored table's next changes, while readers hold some earlier epochs.
-func (e *Engine) apply(r *relation, change *entry, pins []uint64) {
+func (e *Engine) apply(r *relation, change *epochlog.Entry, pins []uint64) {
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	r.table.Begin(change.epoch, pins)
-	for _, b := range change.batches {
+	r.table.Begin(change.Epoch, pins)
+	for _, b := range change.Batches {
 		r.table.Apply(b, false)
 		if r.unsaved += b.Len(); b.Weights[0] < 0 {
-			r.removedAt.Store(change.epoch)
+			r.removedAt.Store(change.Epoch)
 		}
 	}
-	r.cursor = change.epoch
+	r.cursor = change.Epoch
 	e.reportTable(r)
 }
 

@@ -2,11 +2,10 @@ package dyntable
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
+	"streamsql/dyntable/fit"
 	"streamsql/dyntable/plan"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
@@ -16,7 +15,7 @@ import (
 // fits the new plan, and otherwise starts afresh.
 type succession struct {
 	plan *plan.Plan
-	fit  *fit
+	fit  *fit.Fit
 	// why is the notice that tells of it.
 	why *sqlerr.Error
 	// handovers are the views that keep their readers though the job starts afresh.
@@ -58,7 +57,7 @@ func (d *definition) provideForReaders() error {
 	for queue := slices.Clone(d.retired); len(queue) > 0; queue = queue[1:] {
 		j := queue[0]
 		for _, v := range j.views {
-			if is := d.after.Relations[v.id]; !afresh(j) && is != nil && sameShape(d.before.Relations[v.id], is) && !d.successions[j].fit.changesRows(v.id) {
+			if is := d.after.Relations[v.id]; !afresh(j) && is != nil && fit.SameShape(d.before.Relations[v.id], is) && !d.successions[j].fit.ChangesRows(v.id) {
 				continue
 			}
 			for _, reader := range v.readers {
@@ -77,10 +76,6 @@ func (d *definition) provideForReaders() error {
 	return nil
 }
 
-func (f *fit) changesRows(view catalog.ID) bool {
-	return f.conversion != nil && f.conversion.Differs && f.conversion.From.ID == view
-}
-
 // succeed decides on a job that stays in the catalog, with a new plan or nil. It returns nil if the job runs on.
 func (d *definition) succeed(ctx context.Context, j *job, p *plan.Plan) (_ *succession, err error) {
 	definition := d.after.Jobs[j.id]
@@ -95,7 +90,7 @@ func (d *definition) succeed(ctx context.Context, j *job, p *plan.Plan) (_ *succ
 	d.engine.mu.Unlock()
 	was, is := j.options.Load().ttl, readJobOptions(definition.Options).ttl
 	s, novelty := &succession{plan: j.Plan}, "state_ttl"
-	if p != nil && !SamePlan(j.Plan, p, d.after) {
+	if p != nil && !fit.SamePlan(j.Plan, p, d.after) {
 		novelty = "plan"
 		if s.plan, err = p.WithLookupInputs(d.after); err != nil {
 			return nil, err
@@ -105,7 +100,7 @@ func (d *definition) succeed(ctx context.Context, j *job, p *plan.Plan) (_ *succ
 	}
 	var misfit string
 	switch {
-	case was == 0 && is != 0 && countsDistinct(s.plan):
+	case was == 0 && is != 0 && fit.CountsDistinct(s.plan):
 		if p == nil && !j.fillsOnlyViews() {
 			return nil, sqlerr.Unsupported("a first state_ttl for %q, which has a DISTINCT aggregate,", j.name).
 				WithHint("Use CREATE OR REPLACE, which starts it afresh.")
@@ -127,7 +122,7 @@ func (d *definition) succeed(ctx context.Context, j *job, p *plan.Plan) (_ *succ
 	s.why = notice("job %q has a new %s, and keeps its state and positions", definition.Name, novelty)
 	switch {
 	case novelty == "plan":
-		if s.why = s.why.WithDetail("%s", s.fit.account(d.after.Relations[j.id] != nil, d.pasts[j].lost)); s.fit.lenient {
+		if s.why = s.why.WithDetail("%s", s.fit.Account(d.after.Relations[j.id] != nil, d.pasts[j].lost)); s.fit.Lenient {
 			s.why.Code = sqlerr.Warning
 		}
 	case was == 0:
@@ -138,14 +133,10 @@ func (d *definition) succeed(ctx context.Context, j *job, p *plan.Plan) (_ *succ
 
 // findFit returns how a job goes on under a plan, or else why it cannot. It settles for a
 // lenient fit only where starting afresh would lose rows.
-func (d *definition) findFit(ctx context.Context, j *job, p *plan.Plan) (_ *fit, misfit string, _ error) {
-	view := viewFacts{was: d.before.Relations[j.id], is: d.after.Relations[j.id]}
-	try := func(lenient bool) (*fit, string) {
-		f := &fit{old: j.Plan, fresh: p, lenient: lenient}
-		if misfit := f.find(view, func(id catalog.ID) bool { return d.after.Relations[id].Kind == catalog.LateRows }); misfit != "" {
-			return nil, misfit
-		}
-		return f, ""
+func (d *definition) findFit(ctx context.Context, j *job, p *plan.Plan) (_ *fit.Fit, misfit string, _ error) {
+	view := fit.View{Was: d.before.Relations[j.id], Is: d.after.Relations[j.id]}
+	try := func(lenient bool) (*fit.Fit, string) {
+		return fit.Find(j.Plan, p, view, lenient, func(id catalog.ID) bool { return d.after.Relations[id].Kind == catalog.LateRows })
 	}
 	if f, _ := try(false); f != nil {
 		return f, "", nil
@@ -154,35 +145,12 @@ func (d *definition) findFit(ctx context.Context, j *job, p *plan.Plan) (_ *fit,
 	if err != nil {
 		return nil, "", err
 	}
-	view.whole, view.resident = past.whole, past.resident
+	view.Condition = past.Condition
 	f, misfit := try(false)
 	if f == nil && past.lost != "" {
 		f, misfit = try(true)
 	}
 	return f, misfit, nil
-}
-
-// account says what a fit keeps. Lost is as in [past].
-func (f *fit) account(isView bool, lost string) string {
-	kept, dropped := f.stateful()
-	text := fmt.Sprintf("Operators with state: %d kept, %d dropped.", kept, dropped)
-	switch c := f.conversion; {
-	case !isView:
-		text += " What it has written stays as it is."
-	case c == nil:
-		text += " Its rows stay as they are."
-	case c.Base != nil:
-		text += " Its rows are rebuilt from that state."
-	default:
-		text += " Its rows are rebuilt from those that it had."
-	}
-	if f.lenient {
-		text += fmt.Sprintf(" %q no longer holds all that was read, so earlier rows count as the old query took them.", lost)
-	}
-	if len(f.blank) > 0 {
-		text += " They have NULL for " + strings.Join(f.blank, ", ") + "."
-	}
-	return text
 }
 
 func (j *job) fillsOnlyViews() bool { return len(j.views) == len(j.Plan.Outputs) }
@@ -191,9 +159,9 @@ func (j *job) fillsOnlyViews() bool { return len(j.views) == len(j.Plan.Outputs)
 // is noted; a view that would not then equal its query is rebuilt, and a subscription ends.
 func (d *definition) provideFor(reader *job, v *relation) (rebuilt bool, _ error) {
 	was, is := d.before.Relations[v.id], d.after.Relations[v.id]
-	same := is != nil && sameShape(was, is)
+	same := is != nil && fit.SameShape(was, is)
 	follows := same && !v.owner.finished && !reader.finished
-	exactly := follows && !was.AppendOnly && timeless(reader.Plan)
+	exactly := follows && !was.AppendOnly && fit.Timeless(reader.Plan)
 	switch {
 	case reader.subscription != nil && !exactly:
 		d.abandoned = append(d.abandoned, reader)
@@ -240,11 +208,4 @@ func (s *succession) needsCheckpoint() bool {
 func (d *definition) outlives(r *relation) bool {
 	s := d.successions[r.owner]
 	return d.after.Relations[r.id] != nil && (!slices.Contains(d.retired, r.owner) || s != nil && (s.fit != nil || s.handsOver(r)))
-}
-
-// sameShape reports whether a plan that reads one view can read another.
-func sameShape(was, is *catalog.Relation) bool {
-	return len(is.Columns) >= len(was.Columns) &&
-		slices.EqualFunc(was.Columns, is.Columns[:len(was.Columns)], func(a, b catalog.Column) bool { return a.Type.Equal(b.Type) }) &&
-		(!was.Keyed || is.Keyed && slices.Equal(was.Key, is.Key)) && (!was.AppendOnly || is.AppendOnly) && string(was.Derived) == string(is.Derived)
 }

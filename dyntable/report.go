@@ -122,8 +122,8 @@ func (j *job) status() JobStatus {
 	}
 	view := j.ownTable()
 	for _, in := range j.inputs {
-		if unread := in.log.after(j.read()); len(unread) > 0 && j.followsLogs() {
-			s.SourceLag = max(s.SourceLag, time.Since(time.UnixMicro(unread[0].time)))
+		if unread := in.log.After(j.read()); len(unread) > 0 && j.followsLogs() {
+			s.SourceLag = max(s.SourceLag, time.Since(time.UnixMicro(unread[0].Time)))
 		}
 	}
 	e.mu.Unlock()

@@ -52,8 +52,8 @@ func (e *Engine) CreateSavepoint(ctx context.Context, name string, to Location) 
 func (e *Engine) withSinksComplete(f func() error) (warnings []*sqlerr.Error, _ error) {
 	e.defining.Lock()
 	defer e.defining.Unlock()
-	if e.ctx.Err() != nil {
-		return nil, errShutdown
+	if err := e.stopped(); err != nil {
+		return nil, err
 	}
 	e.mu.Lock()
 	writers := slices.DeleteFunc(slices.Collect(maps.Values(e.jobs)), func(j *job) bool {

@@ -10,6 +10,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/connectors"
+	"streamsql/dyntable/epochlog"
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/source"
 	"streamsql/dyntable/table"
@@ -134,7 +135,7 @@ func (r *run) replay(from uint64, to moment, deadline time.Time) (moment, error)
 		if err != nil {
 			return to, err
 		}
-		if pending && (in == nil || apart || in.entries[0].time/plan.Millisecond != last.time/plan.Millisecond || r.Full()) {
+		if pending && (in == nil || apart || in.entries[0].Time/plan.Millisecond != last.time/plan.Millisecond || r.Full()) {
 			if pending, err = false, r.Round(r.ctx, last.time/plan.Millisecond*plan.Millisecond); err != nil {
 				return to, err
 			}
@@ -143,14 +144,14 @@ func (r *run) replay(from uint64, to moment, deadline time.Time) (moment, error)
 			return to, nil
 		}
 		change := in.entries[0]
-		if !pending && mayEnd && change.epoch > last.epoch && time.Now().After(deadline) && r.faults.First() == nil {
+		if !pending && mayEnd && change.Epoch > last.epoch && time.Now().After(deadline) && r.faults.First() == nil {
 			return last, nil
 		}
-		in.entries, last, pending = in.entries[1:], change.moment, true
+		in.entries, last, pending = in.entries[1:], moment{change.Epoch, change.Time}, true
 		if err := r.feedEntry(in, change); err != nil {
 			return to, err
 		}
-		mayEnd = r.isCut(in, change.epoch) && (change.status == nil || !change.status.Continued)
+		mayEnd = r.isCut(in, change.Epoch) && (change.Status == nil || !change.Status.Continued)
 	}
 }
 
@@ -169,22 +170,22 @@ func (r *run) nextEntry(upTo uint64) (earliest *storedInput, err error) {
 				return nil, err
 			}
 			if in.read = upTo; len(in.entries) > 0 {
-				in.read = in.entries[len(in.entries)-1].epoch
+				in.read = in.entries[len(in.entries)-1].Epoch
 			}
 		}
-		if len(in.entries) > 0 && (earliest == nil || in.entries[0].epoch < earliest.entries[0].epoch) {
+		if len(in.entries) > 0 && (earliest == nil || in.entries[0].Epoch < earliest.entries[0].Epoch) {
 			earliest = in
 		}
 	}
 	return earliest, nil
 }
 
-func (r *run) feedEntry(in *storedInput, change *entry) error {
-	now, layout := change.time/plan.Millisecond*plan.Millisecond, in.rows.Layout()
+func (r *run) feedEntry(in *storedInput, change *epochlog.Entry) error {
+	now, layout := change.Time/plan.Millisecond*plan.Millisecond, in.rows.Layout()
 	before, node := in.Watermark, r.job.Plan.Nodes[in.Node]
 	var status table.Status
-	if change.status != nil {
-		status = *change.status
+	if change.Status != nil {
+		status = *change.Status
 	}
 	if !status.Continued {
 		defer func() { in.former = nil }()
@@ -192,7 +193,7 @@ func (r *run) feedEntry(in *storedInput, change *entry) error {
 	if (status.Continued || status.Restated > 0) && node.AppendOnly && in.former == nil {
 		in.former = formerRows{}
 	}
-	for i, whole := range change.batches {
+	for i, whole := range change.Batches {
 		if i > 0 && i == status.Restated {
 			in.former = nil
 		}
@@ -214,11 +215,11 @@ func (r *run) feedEntry(in *storedInput, change *entry) error {
 		in.Arrive(b, now, true)
 		r.Add(in.Input, b)
 	}
-	if change.status == nil {
+	if change.Status == nil {
 		return nil
 	}
 	// A view's next rows are judged by this watermark, so it takes effect before they come.
-	if r.follow(in, change.status); in.Watermark == before {
+	if r.follow(in, change.Status); in.Watermark == before {
 		return nil
 	}
 	return r.Round(r.ctx, now)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"streamsql/dyntable/fit"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 )
@@ -18,7 +19,7 @@ func (d *definition) stopRetired() error {
 	for _, j := range d.retired {
 		how, s := retire, d.successions[j]
 		switch {
-		case s.needsCheckpoint() && (j.fillsOnlyViews() || s.fit != nil && !s.fit.dropsOutput()):
+		case s.needsCheckpoint() && (j.fillsOnlyViews() || s.fit != nil && !s.fit.DropsOutput()):
 			how = suspend
 		case j.fillsOnlyViews():
 			how = discard
@@ -92,23 +93,47 @@ func (d *definition) takeOver() error {
 			continue
 		}
 		now, err := old.condition(&old.run.saved)
-		if c := s.fit.conversion; err != nil {
+		if err != nil {
 			return err
-		} else if s.fit.needsWhole && !now.whole || c != nil && c.Base != nil && !now.resident {
+		} else if !s.fit.Holds(now) {
 			return catalog.ErrRedefined
 		}
-		s.fit.inherit(s.stored, old)
+		s.stored.inherit(old, s.fit)
 		j, err := d.engine.newJob(d.after.Jobs[old.id], s.stored, d.relations)
 		if err != nil {
 			return err
 		}
-		r, err := j.loadFrom(d.after, s.fit.translate(old.run.saved))
+		r, err := j.loadFrom(d.after, old.run.saved.translate(s.fit))
 		if err != nil {
 			return err
 		}
 		d.runs = append(d.runs, r)
 	}
 	return nil
+}
+
+// inherit gives a new job the names under which the old one stored things.
+func (s *storedJob) inherit(old *job, f *fit.Fit) {
+	s.Incarnation, s.Since, s.Expired, s.Overrun = old.Incarnation, old.Since, old.expires(), old.Overrun
+	s.Anchors, s.Scopes = fit.Renumber(f.Nodes, old.Anchors), f.Scopes(old.Scopes)
+	unused := len(old.Plan.Outputs) + slices.Max(append([]int{0}, old.Slots...))
+	for i, at := range f.Outputs {
+		if s.Slots = append(s.Slots, unused+i); at >= 0 {
+			s.Slots[i] = old.slot(at)
+		}
+	}
+}
+
+// translate returns an old checkpoint in a new plan's terms.
+func (c checkpoint) translate(f *fit.Fit) *checkpoint {
+	if c.Cursor == 0 {
+		return &c
+	}
+	c.Frontiers, c.Inputs, c.Receipts = f.Frontiers(c.Frontiers), fit.Renumber(f.Nodes, c.Inputs), fit.Renumber(f.Outputs, c.Receipts)
+	if f.Conversion != nil {
+		c.Conversions, c.WakeAt = append(slices.Clone(c.Conversions), f.Conversion), 0
+	}
+	return &c
 }
 
 // notices returns what a client should know of the replacements.

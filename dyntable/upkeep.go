@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"streamsql/dyntable/storage"
+	"streamsql/dyntable/table"
 	"streamsql/internal/guard"
 )
 
@@ -37,7 +38,7 @@ func (e *Engine) upkeep() {
 		e.mu.Lock()
 		relations, holders := slices.Collect(maps.Values(e.relations)), len(e.relations)+len(e.jobs)
 		for _, r := range relations {
-			r.trimTail()
+			r.log.Trim(r.needs())
 		}
 		for _, j := range e.jobs {
 			if e.memory.shouldShed(&j.memory, holders) {
@@ -75,12 +76,12 @@ func (e *Engine) keepUp(r *relation, shed, trim bool) error {
 		return nil
 	}
 	e.mu.Lock()
-	_, _, upTo := r.needs()
-	if upTo = min(upTo, r.log.written); r.stored {
+	upTo := min(r.needs().Durable, r.log.Written)
+	if r.stored {
 		upTo = min(upTo, r.saved.Cursor)
 	}
-	needed := upTo > r.log.trimmed
-	r.log.trimmed = max(r.log.trimmed, upTo)
+	needed := upTo > r.log.Trimmed
+	r.log.Trimmed = max(r.log.Trimmed, upTo)
 	e.mu.Unlock()
 	if !needed {
 		return nil
@@ -91,7 +92,7 @@ func (e *Engine) keepUp(r *relation, shed, trim bool) error {
 
 // expire drops the rows of a stored table that are past its retention. That is in no log, and no job sees it.
 func (e *Engine) expire(r *relation) error {
-	keep := retention.Get(r.table.Layout().Relation.Options)
+	keep := table.Retention.Get(r.table.Layout().Relation.Options)
 	if keep == 0 || r.table.Len() == 0 {
 		return nil
 	}

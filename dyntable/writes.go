@@ -2,13 +2,13 @@ package dyntable
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"slices"
 	"time"
 
 	"streamsql/changelog"
 	"streamsql/changelog/pgtext"
+	"streamsql/dyntable/claim"
 	"streamsql/dyntable/state"
 	"streamsql/dyntable/table"
 	"streamsql/internal/catalog"
@@ -26,12 +26,8 @@ type tableWrites struct {
 	keys    []table.Keyer
 	changes []change
 	// bytes is the size of the changes.
-	bytes int64
-	// held are the claims, and undo the earlier values of those that the changes have set.
-	held []state.ID
-	undo []undone
-	// holds are the keys that foreign keys have made it keep or give up. They are under e.claiming.
-	holds *state.Map
+	bytes  int64
+	claims claim.Set
 	// overlay is the changes as reads see them. It is built when needed.
 	overlay *overlay
 	// rechecking is set from when the changes are checked anew until they have all passed.
@@ -47,15 +43,10 @@ type change struct {
 	statement Savepoint
 }
 
-type undone struct {
-	id        state.ID
-	statement int32
-	row       ownRow
-}
-
 func newTableWrites(t *Tx, r *relation) *tableWrites {
 	w := &tableWrites{relation: r, tx: t, table: r.table, layout: r.table.Layout()}
 	w.keys = uniqueKeys(w.layout.Relation)
+	w.claims.Init(&t.engine.claiming, &t.holder, &r.claimed)
 	return w
 }
 
@@ -143,10 +134,7 @@ func (w *tableWrites) truncate(s Savepoint) {
 	}
 	w.tx.engine.claiming.Lock()
 	defer w.tx.engine.claiming.Unlock()
-	for n := len(w.undo); n > 0 && Savepoint(w.undo[n-1].statement) >= s; n-- {
-		claim(w.claims.Value(w.undo[n-1].id)).setRow(w.undo[n-1].row)
-		w.undo = w.undo[:n-1]
-	}
+	w.claims.Undo(int(s))
 }
 
 // record checks a change, claims what it touches, and adds it.
@@ -162,7 +150,7 @@ func (w *tableWrites) record(ctx context.Context, c change) error {
 	w.tx.engine.claiming.Lock()
 	defer w.tx.engine.claiming.Unlock()
 	w.warm(c.Batch)
-	w.held, w.undo = doubled(w.held, c.Len()), doubled(w.undo, c.Len())
+	w.claims.Grow(c.Len())
 	step := w.remove
 	if adds {
 		step = w.add
@@ -173,14 +161,6 @@ func (w *tableWrites) record(ctx context.Context, c change) error {
 		}
 	}
 	return nil
-}
-
-// doubled makes room for n more. Append grows a large slice by a quarter, and so copies each element four times.
-func doubled[T any](s []T, n int) []T {
-	if len(s)+n <= cap(s) {
-		return s
-	}
-	return slices.Grow(s, max(n, len(s)))
 }
 
 func (w *tableWrites) checkValues(b *changelog.Batch, adds bool) error {
@@ -211,127 +191,4 @@ func (w *tableWrites) checkValues(b *changelog.Batch, adds bool) error {
 		}
 	}
 	return nil
-}
-
-// setKey makes w.key an index's ID and then the key that it gives row i of b, if it has one.
-func (w *tableWrites) setKey(index *table.Keyer, b *changelog.Batch, i int) (has bool, err error) {
-	w.key, has, err = index.Append(binary.LittleEndian.AppendUint32(w.key[:0], uint32(index.ID)), b, i)
-	return has, err
-}
-
-// warm starts loading the places of a batch's claims, so that their cache misses overlap.
-func (w *tableWrites) warm(b *changelog.Batch) {
-	if len(w.keys) == 0 || w.claims.Len() < 10_000 {
-		return
-	}
-	w.hashes = w.hashes[:0]
-	for i := range b.Len() {
-		if has, _ := w.setKey(&w.keys[0], b, i); has { // An error is met again.
-			w.hashes = append(w.hashes, state.HashOf(w.key))
-		}
-	}
-	w.claims.Warm(w.hashes)
-}
-
-// claimEqual claims a row that has no key. Nothing tells equal rows apart, so they are claimed
-// together, and the claim counts those removed.
-func (w *tableWrites) claimEqual(ctx context.Context, b *changelog.Batch, i int) (state.ID, claim, error) {
-	w.key = changelog.AppendRow(append(w.key[:0], 1, 0, 0, 0), b.Cols, i)
-	return w.claim(ctx, w.key)
-}
-
-func (w *tableWrites) set(id state.ID, held claim, c change, row ownRow) {
-	w.undo = append(w.undo, undone{id, int32(c.statement), held.row()})
-	held.setRow(row)
-}
-
-func (w *tableWrites) add(ctx context.Context, c change, i int) error {
-	for k := range w.keys {
-		index := &w.keys[k]
-		if has, err := w.setKey(index, c.Batch, i); err != nil {
-			return err
-		} else if !has {
-			continue
-		}
-		id, held, err := w.claim(ctx, w.key)
-		if err != nil {
-			return err
-		}
-		taken := held.row() > 0 || c.Weights[i] > 1
-		if !taken && held.row() == untouched {
-			w.row, taken = w.table.Find(w.row[:0], index.ID, w.key[4:])
-		}
-		if taken {
-			return index.Duplicate(w.layout.Relation, c.Batch, i)
-		}
-		w.set(id, held, c, ownRowAt(len(w.changes)-1, i))
-	}
-	return nil
-}
-
-func (w *tableWrites) remove(ctx context.Context, c change, i int) error {
-	identified := false
-	for k := range w.keys {
-		index := &w.keys[k]
-		if has, err := w.setKey(index, c.Batch, i); err != nil {
-			return err
-		} else if !has {
-			continue
-		}
-		id, held, err := w.claim(ctx, w.key)
-		if err != nil {
-			return err
-		}
-		if !identified && w.mayBeStale() && held.row() == untouched && w.table.Copies(c.Batch, i, 1) == 0 {
-			return errStale
-		}
-		identified = true
-		w.set(id, held, c, vacated)
-	}
-	if identified {
-		return nil
-	}
-	id, held, err := w.claimEqual(ctx, c.Batch, i)
-	if err != nil || w.rechecking || held.attempt() != w.tx.attempts {
-		return err
-	}
-	removed := int64(held.row()) - c.Weights[i]
-	w.set(id, held, c, ownRow(removed))
-	if !w.mayBeStale() {
-		return nil
-	}
-	if have := w.table.Copies(c.Batch, i, removed); have < removed && have+w.ownCopies(c.Batch, i, removed) < removed {
-		return errStale
-	}
-	return nil
-}
-
-// mayBeStale reports whether rows that the statement has read, and now claimed, may have been removed in between.
-func (w *tableWrites) mayBeStale() bool { return !w.rechecking && w.removedAt.Load() > w.tx.since }
-
-// find claims a key, and returns its row as the transaction has it, or nil. The row is lent.
-func (w *tableWrites) find(ctx context.Context, index catalog.ID, b *changelog.Batch, i int) ([]byte, error) {
-	k := slices.IndexFunc(w.keys, func(key table.Keyer) bool { return key.ID == index })
-	if k < 0 {
-		return nil, catalog.ErrRedefined
-	}
-	if has, err := w.setKey(&w.keys[k], b, i); !has {
-		return nil, err
-	}
-	w.tx.engine.claiming.Lock()
-	defer w.tx.engine.claiming.Unlock()
-	_, held, err := w.claim(ctx, w.key)
-	found := false
-	switch {
-	case err != nil || held.row() == vacated:
-	case held.row() == untouched:
-		w.row, found = w.table.Find(w.row[:0], index, w.key[4:])
-	default:
-		c, row := held.row().place()
-		w.row, found = changelog.AppendRow(w.row[:0], w.changes[c].Cols, row), true
-	}
-	if !found {
-		return nil, err
-	}
-	return w.layout.Current(w.row), nil
 }

@@ -6,7 +6,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/changelog/datetime"
-	"streamsql/dyntable"
+	"streamsql/dyntable/counter"
 	"streamsql/internal/catalog"
 )
 
@@ -14,7 +14,7 @@ import (
 type Connection interface {
 	// NextValues and SetSequence are the engine's, and also change what CurrentValue and LatestSequence say.
 	NextValues(sequence *catalog.Relation, values []int64) (int, error)
-	SetSequence(sequence *catalog.Relation, state dyntable.SequenceState) error
+	SetSequence(sequence *catalog.Relation, state counter.State) error
 	CurrentValue(sequence catalog.ID) (value int64, ok bool)
 	LatestSequence() catalog.ID
 

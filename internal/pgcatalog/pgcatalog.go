@@ -19,6 +19,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/dyntable"
+	"streamsql/dyntable/counter"
 	"streamsql/dyntable/plan"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
@@ -35,7 +36,6 @@ const (
 type Engine interface {
 	Jobs(ctx context.Context) ([]dyntable.JobStatus, error)
 	Plan(job catalog.ID) *plan.Plan
-	Sequence(*catalog.Relation) (dyntable.SequenceState, error)
 	BadRows() ([]dyntable.BadRow, error)
 	DeleteBadRows(rows []dyntable.BadRow) error
 	Savepoints() ([]dyntable.SavepointStatus, error)
@@ -43,8 +43,10 @@ type Engine interface {
 
 // Server is what all sessions share. Its functions are called from any goroutine.
 type Server struct {
-	Engine  Engine
-	Started time.Time
+	Engine Engine
+	// Sequence returns where a sequence stands.
+	Sequence func(*catalog.Relation) (counter.State, error)
+	Started  time.Time
 	// Activity lists the connections, for pg_stat_activity.
 	Activity func() []Activity
 	// Signal cancels the statement of a connection or, with terminate, ends the

@@ -10,6 +10,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/changelog/pgtext"
 	"streamsql/dyntable"
+	"streamsql/dyntable/counter"
 	"streamsql/dyntable/feed"
 	"streamsql/dyntable/plan"
 	"streamsql/internal/catalog"
@@ -46,10 +47,6 @@ func (e failingEngine) BadRows() (rows []dyntable.BadRow, _ error) {
 
 func (failingEngine) Plan(catalog.ID) *plan.Plan            { return nil }
 func (failingEngine) DeleteBadRows([]dyntable.BadRow) error { return nil }
-
-func (failingEngine) Sequence(*catalog.Relation) (dyntable.SequenceState, error) {
-	return dyntable.SequenceState{}, nil
-}
 
 // preparedOnly is a connection that has prepared one statement, and uses no sequence.
 type preparedOnly struct {
@@ -91,9 +88,12 @@ func sampleSession() *Session {
 		c.Relations[r.ID], c.Jobs[job.ID], c.Functions[f.ID] = r, job, f
 	}
 	return &Session{
-		Server: &Server{Engine: failingEngine{c}, Activity: func() []Activity { return []Activity{{Query: statement}} }},
-		Names:  &bind.Context{Catalog: c, Database: "db", TempSchema: "pg_temp_1", SearchPath: []string{"public"}, System: Relation},
-		Role:   catalog.FirstRole, Settings: noSettings{}, Connection: preparedOnly{text: statement},
+		Server: &Server{
+			Engine: failingEngine{c}, Activity: func() []Activity { return []Activity{{Query: statement}} },
+			Sequence: func(*catalog.Relation) (counter.State, error) { return counter.State{}, nil },
+		},
+		Names: &bind.Context{Catalog: c, Database: "db", TempSchema: "pg_temp_1", SearchPath: []string{"public"}, System: Relation},
+		Role:  catalog.FirstRole, Settings: noSettings{}, Connection: preparedOnly{text: statement},
 	}
 }
 

@@ -3,7 +3,7 @@ package pgcatalog
 import (
 	"slices"
 
-	"streamsql/dyntable"
+	"streamsql/dyntable/counter"
 	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
@@ -35,7 +35,7 @@ func sequenceRows(r *reading) {
 func sequenceSummaries(r *reading) {
 	for _, rel := range r.sequences() {
 		s := rel.Sequence
-		state, err := r.Server.Engine.Sequence(rel)
+		state, err := r.Server.Sequence(rel)
 		r.add(row{
 			"schemaname": rel.Schema, "sequencename": rel.Name, "sequenceowner": r.owner(rel.ID), "data_type": s.Type().String(),
 			"start_value": number(s.Start), "min_value": number(s.Min), "max_value": number(s.Max), "increment_by": number(s.Increment),
@@ -85,10 +85,10 @@ func sequenceFunctions() []function {
 			function{names: "nextval", params: sequence, result: "int8", volatile: true, kernel: nextValues},
 			function{names: "currval", params: sequence, result: "int8", volatile: true, compute: currentValue},
 			function{names: "setval", params: sequence + " int8 bool", defaults: []string{"true"}, result: "int8", volatile: true, compute: setValue},
-			function{names: "pg_sequence_last_value", params: sequence, result: "int8", volatile: true, compute: ofState(func(state dyntable.SequenceState) string {
+			function{names: "pg_sequence_last_value", params: sequence, result: "int8", volatile: true, compute: ofState(func(state counter.State) string {
 				return choose(state.Called, number(state.Last), "")
 			})},
-			function{names: "pg_get_sequence_data", params: sequence, result: "last_value int8, is_called bool", compute: ofState(func(state dyntable.SequenceState) string {
+			function{names: "pg_get_sequence_data", params: sequence, result: "last_value int8, is_called bool", compute: ofState(func(state counter.State) string {
 				return "(" + number(state.Last) + "," + boolean(state.Called) + ")"
 			})})
 	}
@@ -157,16 +157,16 @@ func setValue(s *Session, a arguments) (string, error) {
 	if bounds := r.Sequence; value < bounds.Min || value > bounds.Max {
 		return "", sqlerr.New(sqlerr.NumericValueOutOfRange, "setval: value %d is out of bounds for sequence %q (%d..%d)", value, r.Name, bounds.Min, bounds.Max)
 	}
-	return number(value), s.Connection.SetSequence(r, dyntable.SequenceState{Last: value, Called: a.bool(2)})
+	return number(value), s.Connection.SetSequence(r, counter.State{Last: value, Called: a.bool(2)})
 }
 
-func ofState(describe func(dyntable.SequenceState) string) func(*Session, arguments) (string, error) {
+func ofState(describe func(counter.State) string) func(*Session, arguments) (string, error) {
 	return func(s *Session, a arguments) (string, error) {
 		r, err := s.sequence(a, mayRead)
 		if err != nil {
 			return "", err
 		}
-		state, err := s.Server.Engine.Sequence(r)
+		state, err := s.Server.Sequence(r)
 		if err != nil {
 			return "", err
 		}

@@ -49,7 +49,7 @@ func NewBackend(engine *dyntable.Engine, queryMemory int64, log *slog.Logger) *B
 	b := &Backend{engine: engine, queryMemory: queryMemory, log: log, defining: make(chan struct{}, 1)}
 	b.advisory.held, b.advisory.wanted = map[pgcatalog.AdvisoryKey]map[advisoryHold]int{}, map[*session]pgcatalog.AdvisoryLock{}
 	b.roster.sessions = map[int32]*session{}
-	b.server = pgcatalog.Server{Engine: engine, Started: time.Now(), Activity: b.roster.list, Signal: b.roster.signal}
+	b.server = pgcatalog.Server{Engine: engine, Sequence: engine.Counters().State, Started: time.Now(), Activity: b.roster.list, Signal: b.roster.signal}
 	if err := b.dropSome(context.Background(), dropUncommitted); err != nil {
 		log.Error("cannot drop uncommitted objects", "error", err)
 	}
@@ -125,7 +125,7 @@ func (b *Backend) exclusively(ctx context.Context, f func() error) error {
 	}
 }
 
-// changeCatalog is [dyntable.Engine.Define]. The change may return errUnchanged.
+// changeCatalog is [dyntable.Engine.Apply] for a change that has no rows. The change may return errUnchanged.
 func (b *Backend) changeCatalog(ctx context.Context, change func(draft *catalog.Catalog) (dyntable.Plans, error)) error {
 	_, err := b.changeAndTell(ctx, dyntable.Change{Edit: change})
 	return err

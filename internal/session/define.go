@@ -84,7 +84,7 @@ func (s *session) define(ctx context.Context, tree ast.Statement, params []chang
 		definitions, err := s.ddlContext(draft, params, c.params)
 		if err == nil {
 			definitions.Check = func(r *catalog.Relation) error { return s.engine.Outside().Check(ctx, r) }
-			definitions.Replicates, definitions.Sequence = s.engine.Outside().Replicates, s.engine.Sequence
+			definitions.Replicates, definitions.Sequence = s.engine.Outside().Replicates, s.engine.Counters().State
 			definitions.Infer = func(r *catalog.Relation) ([]changelog.Column, []int, error) { return s.engine.Outside().Infer(ctx, r) }
 			if c.last && !s.tx.explicit {
 				definitions.Finished = s.engine.Finished // An open transaction would hold up others that forget the same jobs.

@@ -3,7 +3,7 @@ package session
 import (
 	"sync"
 
-	"streamsql/dyntable"
+	"streamsql/dyntable/counter"
 	"streamsql/internal/catalog"
 )
 
@@ -44,17 +44,17 @@ func (s *session) NextValues(r *catalog.Relation, values []int64) (int, error) {
 	if err := s.checkMayAdvance("nextval()", r); err != nil {
 		return 0, err
 	}
-	n, err := s.engine.NextValues(r, values)
+	n, err := s.engine.Counters().Next(r, values)
 	if n > 0 {
 		s.drawn.note(r.ID, values[n-1], true)
 	}
 	return n, err
 }
 
-func (s *session) SetSequence(r *catalog.Relation, state dyntable.SequenceState) error {
+func (s *session) SetSequence(r *catalog.Relation, state counter.State) error {
 	err := s.checkMayAdvance("setval()", r)
 	if err == nil {
-		err = s.engine.SetSequence(r, state)
+		err = s.engine.Counters().Move(r, state)
 	}
 	if err == nil && state.Called {
 		s.drawn.note(r.ID, state.Last, false)

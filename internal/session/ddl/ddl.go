@@ -9,6 +9,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/connectors"
 	"streamsql/dyntable"
+	"streamsql/dyntable/counter"
 	"streamsql/dyntable/plan"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
@@ -43,7 +44,7 @@ type Context struct {
 	// Finished is the engine's too. If it is not nil, a new unnamed job displaces old finished ones.
 	Finished func(job catalog.ID) bool
 	// Sequence is the engine's. It may be nil.
-	Sequence func(*catalog.Relation) (dyntable.SequenceState, error)
+	Sequence func(*catalog.Relation) (counter.State, error)
 	// Rewrites has ALTER TABLE and CREATE INDEX make a new table, whether or not the change needs one.
 	Rewrites bool
 	// Dir is the server's working directory.

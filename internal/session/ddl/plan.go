@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"streamsql/changelog"
-	"streamsql/dyntable"
+	"streamsql/dyntable/fit"
 	"streamsql/dyntable/plan"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
@@ -36,7 +36,7 @@ func (d *draft) putJob(job *catalog.Job, result *planner.Result, named []catalog
 		return nil
 	}
 	// Of any other replacement, the engine tells.
-	if old != nil && d.overrun(job.ID) == nil && dyntable.SamePlan(d.planOf(job.ID), result.Plan, d.catalog) && old.Options[ttlOption] == job.Options[ttlOption] {
+	if old != nil && d.overrun(job.ID) == nil && fit.SamePlan(d.planOf(job.ID), result.Plan, d.catalog) && old.Options[ttlOption] == job.Options[ttlOption] {
 		d.notice("job %q has the same plan, and keeps its state and positions", job.Name)
 		return nil
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"streamsql/changelog"
-	"streamsql/dyntable"
+	"streamsql/dyntable/counter"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser"
@@ -79,7 +79,7 @@ func (d *draft) setSequence(r *catalog.Relation, o ast.SequenceOptions) error {
 		s.Start = *first
 	}
 	assign(&s.Start, o.Start)
-	state := dyntable.SequenceState{Last: s.First}
+	state := counter.State{Last: s.First}
 	switch {
 	case o.Restarts:
 		s.Counter, s.First = d.catalog.NewID(), s.Start

@@ -1,4 +1,5 @@
-package dyntable
+// Package counter gives out the values of sequences. It takes no part in transactions, and a crash skips some values.
+package counter
 
 import (
 	"maps"
@@ -18,16 +19,25 @@ const (
 	reserveTime = time.Second
 )
 
-// SequenceState is where a sequence stands. Last has been given out if Called is set, and is otherwise the next value.
-type SequenceState struct {
+// State is where a sequence stands. Last has been given out if Called is set, and is otherwise the next value.
+type State struct {
 	Last   int64
 	Called bool
 }
 
-// counters has those of sequences, once they have been used.
-type counters struct {
+// Set has the counters of a database's sequences, once they have been used. It is safe for concurrent use.
+type Set struct {
+	db      *storage.DB
+	catalog func() *catalog.Catalog
+	stopped func() error
+
 	mu   sync.Mutex
 	open map[counterID]*counter
+}
+
+// NewSet returns those of a database, whose current definitions come from a function. Once stopped returns an error, so does every use.
+func NewSet(db *storage.DB, current func() *catalog.Catalog, stopped func() error) *Set {
+	return &Set{db: db, catalog: current, stopped: stopped, open: map[counterID]*counter{}}
 }
 
 type counterID struct{ sequence, counter catalog.ID }
@@ -36,10 +46,16 @@ func (id counterID) key() storage.Key {
 	return storage.Of(id.sequence, storage.Checkpoint).Uint32(uint32(id.counter))
 }
 
+// goneFrom reports whether a catalog has dropped or restarted the sequence.
+func (id counterID) goneFrom(c *catalog.Catalog) bool {
+	r := c.Relations[id.sequence]
+	return r == nil || r.Sequence.Counter > id.counter
+}
+
 type counter struct {
 	id counterID
 	mu sync.Mutex
-	SequenceState
+	State
 	// spare is how many more values the stored state covers, under the definition covered.
 	spare, lead uint64
 	covered     catalog.Sequence
@@ -47,41 +63,41 @@ type counter struct {
 }
 
 // withCounter runs f while nothing else uses a sequence's counter.
-func (e *Engine) withCounter(r *catalog.Relation, f func(*counter) error) error {
-	c, err := e.openCounter(r)
+func (all *Set) withCounter(r *catalog.Relation, f func(*counter) error) error {
+	c, err := all.openCounter(r)
 	if err != nil {
 		return err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if e.ctx.Err() != nil {
-		return errShutdown
+	if err := all.stopped(); err != nil {
+		return err
 	}
 	return f(c)
 }
 
-func (e *Engine) openCounter(r *catalog.Relation) (*counter, error) {
+func (all *Set) openCounter(r *catalog.Relation) (*counter, error) {
 	id := counterID{r.ID, r.Sequence.Counter}
-	e.counters.mu.Lock()
-	defer e.counters.mu.Unlock()
-	if c := e.counters.open[id]; c != nil {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if c := all.open[id]; c != nil {
 		return c, nil
 	}
-	switch now := e.Catalog().Relations[r.ID]; {
-	case e.ctx.Err() != nil:
-		return nil, errShutdown
-	case now == nil || now.Sequence.Counter > id.counter:
-		return nil, catalog.ErrRedefined
-	}
-	c := &counter{id: id, SequenceState: SequenceState{Last: r.Sequence.First}}
-	if _, err := storage.GetJSON(e.db, id.key(), &c.SequenceState); err != nil {
+	if err := all.stopped(); err != nil {
 		return nil, err
 	}
-	e.counters.open[id] = c
+	if id.goneFrom(all.catalog()) {
+		return nil, catalog.ErrRedefined
+	}
+	c := &counter{id: id, State: State{Last: r.Sequence.First}}
+	if _, err := storage.GetJSON(all.db, id.key(), &c.State); err != nil {
+		return nil, err
+	}
+	all.open[id] = c
 	return c, nil
 }
 
-func (c *counter) store(db *storage.DB, state SequenceState) error {
+func (c *counter) store(db *storage.DB, state State) error {
 	w := db.NewWrite()
 	defer w.Abort()
 	if err := storage.PutJSON(w, c.id.key(), state); err != nil {
@@ -90,11 +106,11 @@ func (c *counter) store(db *storage.DB, state SequenceState) error {
 	return w.Commit()
 }
 
-// NextValues fills values from a sequence, and returns how many it could. None is given twice, even
+// Next fills values from a sequence, and returns how many it could. None is given twice, even
 // after a crash, unless the sequence cycles or is set back.
-func (e *Engine) NextValues(r *catalog.Relation, values []int64) (n int, _ error) {
+func (all *Set) Next(r *catalog.Relation, values []int64) (n int, _ error) {
 	s := r.Sequence
-	err := e.withCounter(r, func(c *counter) error {
+	err := all.withCounter(r, func(c *counter) error {
 		if c.covered != *s {
 			c.spare, c.covered = 0, *s
 		}
@@ -102,7 +118,7 @@ func (e *Engine) NextValues(r *catalog.Relation, values []int64) (n int, _ error
 			next := c.Last + s.Increment
 			if c.spare == 0 {
 				var err error
-				if next, err = c.reserve(e.db, r, uint64(len(values)-n)); err != nil {
+				if next, err = c.reserve(all.db, r, uint64(len(values)-n)); err != nil {
 					return err
 				}
 			}
@@ -146,61 +162,58 @@ func (c *counter) reserve(db *storage.DB, r *catalog.Relation, wanted uint64) (n
 		c.lead = max(c.lead/4, minReserve)
 	}
 	steps := min(wanted+c.lead, stepsLeft(s, next))
-	if err := c.store(db, SequenceState{Last: next + int64(steps)*s.Increment, Called: true}); err != nil {
+	if err := c.store(db, State{Last: next + int64(steps)*s.Increment, Called: true}); err != nil {
 		return 0, err
 	}
 	c.spare, c.storedAt = steps+1, time.Now()
 	return next, nil
 }
 
-// SetSequence moves a sequence, durably.
-func (e *Engine) SetSequence(r *catalog.Relation, state SequenceState) error {
-	return e.withCounter(r, func(c *counter) error {
+// Move moves a sequence, durably.
+func (all *Set) Move(r *catalog.Relation, state State) error {
+	return all.withCounter(r, func(c *counter) error {
 		c.spare = 0
-		err := c.store(e.db, state)
+		err := c.store(all.db, state)
 		if err == nil {
-			c.SequenceState = state
+			c.State = state
 		}
 		return err
 	})
 }
 
-// Sequence returns where a sequence stands.
-func (e *Engine) Sequence(r *catalog.Relation) (state SequenceState, _ error) {
-	err := e.withCounter(r, func(c *counter) error {
-		state = c.SequenceState
+// State returns where a sequence stands.
+func (all *Set) State(r *catalog.Relation) (state State, _ error) {
+	err := all.withCounter(r, func(c *counter) error {
+		state = c.State
 		return nil
 	})
 	return state, err
 }
 
-// stageCounters deletes the counters that RESTART has replaced.
-func (d *definition) stageCounters(w *storage.Write) {
-	for id, r := range d.after.Relations {
-		if old := d.before.Relations[id]; r.Sequence != nil && old != nil && old.Sequence.Counter < r.Sequence.Counter {
+// Stage deletes the counters that RESTART has replaced between two catalogs.
+func Stage(w *storage.Write, before, after *catalog.Catalog) {
+	for id, r := range after.Relations {
+		if old := before.Relations[id]; r.Sequence != nil && old != nil && old.Sequence.Counter < r.Sequence.Counter {
 			w.DeleteRange(counterID{sequence: id}.key(), counterID{id, r.Sequence.Counter}.key())
 		}
 	}
 }
 
-// forget lets go of the counters that a catalog no longer has.
-func (all *counters) forget(c *catalog.Catalog) {
+// Forget lets go of the counters that a catalog no longer has.
+func (all *Set) Forget(c *catalog.Catalog) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	maps.DeleteFunc(all.open, func(id counterID, _ *counter) bool {
-		r := c.Relations[id.sequence]
-		return r == nil || r.Sequence.Counter > id.counter
-	})
+	maps.DeleteFunc(all.open, func(id counterID, _ *counter) bool { return id.goneFrom(c) })
 }
 
-// closeCounters stores where the counters stand, so that the next start skips no value.
-func (e *Engine) closeCounters() {
-	e.counters.mu.Lock()
-	defer e.counters.mu.Unlock()
-	for _, c := range e.counters.open {
+// Close stores where the counters stand, so that the next start skips no value.
+func (all *Set) Close() {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for _, c := range all.open {
 		c.mu.Lock()
 		if c.spare > 0 {
-			_ = c.store(e.db, c.SequenceState) // What is stored already is safe.
+			_ = c.store(all.db, c.State) // What is stored already is safe.
 		}
 		c.mu.Unlock()
 	}

@@ -1,4 +1,4 @@
-package dyntable
+package fit
 
 import (
 	"slices"
