@@ -32,6 +32,12 @@ type slide struct {
 	arriving, closing *state.Timers
 	out               emitter
 
+	// With distinct counts a slice comes in a row for each value. Parts merges those of a batch.
+	distinct *distinctCounts
+	parts    *state.Map
+	open     []int32
+	runs     []windowRun
+
 	// The key being worked on. Its recent is in the folder.
 	id       state.ID
 	rows     state.Set
@@ -65,6 +71,9 @@ func newSlide(c *Context) (Operator, error) {
 		heads: c.State.Map(), slices: c.State.Sorted(), arriving: c.State.Timers(), closing: c.State.Timers(), out: newEmitter(c),
 	}
 	s.arriving.Warm, s.closing.Warm = s.warm, s.warm
+	if s.distinct = newDistinctCounts(c); s.distinct != nil {
+		s.parts = state.NewScratchMap()
+	}
 	return s, err
 }
 
@@ -81,6 +90,15 @@ func (s *slide) firstWindow(time, after int64) (period, bool) {
 		}
 	}
 	return period{}, false
+}
+
+// lastEnd returns the end of the latest window that holds a time, of which there must be one.
+func (s *slide) lastEnd(time int64) int64 {
+	for n := s.grid.windowsAt(time) - 1; ; n-- {
+		if w := s.grid.window(n); w.start <= time && time < w.end {
+			return w.end
+		}
+	}
 }
 
 func (s *slide) windowAfter(end int64) (period, bool) {
@@ -104,10 +122,48 @@ func (s *slide) Push(_ int, b *changelog.Batch) error {
 			s.shown = changelog.AppendRow(s.shown, s.keys.Vectors(), i)
 		}
 		s.payload = changelog.AppendSpan(changelog.AppendSpan(s.payload[:0], s.keys.Key(i)), s.shown)
-		s.payload = append(changelog.AppendWord(changelog.AppendWord(s.payload, first.start), end), states.Bytes(i)...)
+		s.payload = changelog.AppendWord(changelog.AppendWord(s.payload, first.start), end)
+		if s.distinct != nil {
+			s.open, s.runs = append(s.open, int32(i)), append(s.runs, windowRun{first.end, s.lastEnd(end - 1)})
+			s.mergePart(first.end-plan.Millisecond, s.keys.Hashes[i], states.Bytes(i))
+			continue
+		}
+		s.payload = append(s.payload, states.Bytes(i)...)
 		s.arriving.Set(first.end-plan.Millisecond, s.keys.Hashes[i], s.payload)
 	}
+	if s.distinct != nil {
+		s.distinct.add(b, s.keys, s.open, s.runs)
+		s.open, s.runs = s.open[:0], s.runs[:0]
+		s.queueParts()
+	}
 	return nil
+}
+
+// mergePart adds states to the slice that s.payload names. Each slice in parts has a group of the folder.
+func (s *slide) mergePart(due int64, h state.Hash, states []byte) {
+	if s.parts.Len() == 0 {
+		s.fold.resize(0)
+	}
+	s.payload = appendFixed(s.payload, due)
+	id, added := s.parts.Add(h.With(uint64(due)), s.payload, 8)
+	if added {
+		s.time = changelog.AppendWord(s.time[:0], int64(h))
+		s.parts.Set(id, s.time)
+		*s.parts.Tag(id) = int32(s.parts.Len() - 1)
+		s.fold.reserve(*s.parts.Tag(id))
+	}
+	s.fold.merge(*s.parts.Tag(id), states)
+}
+
+func (s *slide) queueParts() {
+	for id := range s.parts.All {
+		key := s.parts.Key(id)
+		due, _ := readFixed(key[len(key)-8:])
+		h, _ := changelog.ReadWord(s.parts.Value(id))
+		s.payload = s.fold.appendStates(append(s.payload[:0], key[:len(key)-8]...), *s.parts.Tag(id))
+		s.arriving.Set(due, state.Hash(h), s.payload)
+	}
+	s.parts.Reset()
 }
 
 func (s *slide) Advance() error {
@@ -128,6 +184,9 @@ func (s *slide) Advance() error {
 		return err
 	})
 	if err != nil {
+		return err
+	}
+	if err := s.distinct.expire(); err != nil {
 		return err
 	}
 	return s.out.flush()
@@ -257,6 +316,9 @@ func (s *slide) emit() error {
 	s.out.Cols[keys].AppendInt(s.next.start)
 	s.out.Cols[keys+1].AppendInt(s.next.end)
 	s.out.Cols[keys+2].AppendInt(s.next.end - plan.Millisecond)
+	for c, count := range s.distinct.take(s.heads.Hash(s.id), s.heads.Key(s.id), s.next.end) {
+		s.out.Cols[keys+3+len(s.spec.Calls)+c].AppendInt(count)
+	}
 	for c, call := range s.fold.accumulators {
 		if err := call.Result(group, s.out.Cols[keys+3+c]); err != nil {
 			s.ctx.Out.Fail(err, 1, nil, 0)

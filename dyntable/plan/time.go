@@ -78,8 +78,8 @@ type Window struct {
 
 // Slide merges slices into windows, and emits for each, when it closes, the Keys, the three window
 // columns and a value for each call. A hop or cumulate aggregate is Window (Slices) → Aggregate
-// (Partial) → Slide when [aggregate.Mergeable] holds for all of its calls, so that a row is
-// folded once, whatever the number of its windows.
+// (Partial) → Slide when [aggregate.Mergeable] holds for all of its calls but the Counts, so that
+// a row is folded once, whatever the number of its windows.
 type Slide struct {
 	// Window.Time is the column of the slices' ends, and States that of their states.
 	Window Window
@@ -88,6 +88,9 @@ type Slide struct {
 	// Inputs are the types of the partial aggregate's input columns, to which Calls refer.
 	Calls  []aggregate.Call `json:",omitempty"`
 	Inputs []changelog.Type `json:",omitempty"`
+	// Counts are calls of count(DISTINCT), whose values follow those of Calls. They read this
+	// node's own input: the partial aggregate has their columns among its keys.
+	Counts []aggregate.Call `json:",omitempty"`
 }
 
 // Late counts and removes the rows that are too late for an event-time operator

@@ -78,8 +78,9 @@ func timeOperator(n *plan.Node, in row) (what, state string) {
 		return "Window " + when(w.Slices, "slices of ") + in.window(w), ""
 	case n.Slide != nil:
 		s := n.Slide
-		return "Merge slices into " + in.window(&s.Window) + clause(" by ", in.list(s.Keys)) +
-			clause(": ", join(s.Calls, func(c aggregate.Call) string { return c.Name })), "one entry per group and slice of its open windows"
+		what = "Merge slices into " + in.window(&s.Window) + clause(" by ", in.list(s.Keys)) +
+			clause(": ", join(s.Calls, func(c aggregate.Call) string { return c.Name })) + clause(", with ", join(s.Counts, in.call))
+		return what, "one entry per group and slice of its open windows" + when(len(s.Counts) > 0, ", and per distinct value")
 	case n.Late != nil:
 		what = "Late rows " + when(n.Late.Invert, "only") + when(!n.Late.Invert, "removed") + ", for "
 		if n.Late.Uncounted {
