@@ -37,22 +37,22 @@ func Connectors() map[string]connectors.Connector {
 		"mysql-cdc":    mysql.NewCDC(),
 		"postgres":     sqldb.Connector{postgres.Dialect{}},
 		"postgres-cdc": postgres.NewCDC(),
-		"http":         webhook.Connector{Formats: LineFormats()},
+		"http":         webhook.Connector{Formats: lineFormats()},
 		"redis":        redis.Connector{Formats: Formats()},
-		"socket":       socket.Connector{Formats: LineFormats()},
+		"socket":       socket.Connector{Formats: lineFormats()},
 		"print":        &print.Connector{Stdout: os.Stdout, Stderr: os.Stderr},
 	}
 }
 
 // Formats returns every format, by the name that the option 'format' gives it.
 func Formats() format.Registry {
-	formats := LineFormats()
+	formats := lineFormats()
 	formats["avro"], formats["avro-confluent"], formats["protobuf"] = avro.Plain, avro.Confluent, protobuf.Format
 	return formats
 }
 
-// LineFormats returns the formats whose records are lines.
-func LineFormats() format.Registry {
+// lineFormats returns the formats whose records are lines.
+func lineFormats() format.Registry {
 	return format.Registry{
 		"csv": csv.Format, "raw": raw.Format,
 		"json": json.Plain, "debezium-json": json.Debezium, "canal-json": json.Canal, "maxwell-json": json.Maxwell,

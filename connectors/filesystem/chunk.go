@@ -66,12 +66,7 @@ func (c *chunk) Decode(out *changelog.Batch) []connectors.BadRecord {
 		}
 		c.rows.Cols = append(c.rows.Cols, v)
 	}
-	decoder, pooled := s.decoders.Get().(format.Decoder)
-	if !pooled {
-		decoder = s.codec.NewDecoder()
-	}
-	decoder.Decode(format.Block{Data: c.data, Layout: c.layout}, &c.rows)
-	s.decoders.Put(decoder)
+	s.decoders.Decode(s.codec, format.Block{Data: c.data, Layout: c.layout}, &c.rows)
 	out.Weights = c.rows.Weights
 	fillConstants(out, c.values)
 

@@ -6,11 +6,11 @@ import (
 	"io"
 	"io/fs"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"streamsql/connectors"
+	"streamsql/connectors/format"
 	"streamsql/internal/s3"
 )
 
@@ -29,7 +29,7 @@ type source struct {
 	// listed has the objects of a bucket, by name, as they were last listed.
 	listed atomic.Pointer[map[string]s3.Object]
 
-	decoders sync.Pool
+	decoders format.DecoderPool
 }
 
 // Source opens the table for reading.

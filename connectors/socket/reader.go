@@ -114,12 +114,7 @@ func (c *chunk) Decode(out *changelog.Batch) (bad []connectors.BadRecord) {
 	for i, column := range c.Columns {
 		c.rows.Cols[column] = out.Cols[i]
 	}
-	decoder, pooled := c.decoders.Get().(format.Decoder)
-	if !pooled {
-		decoder = c.codec.NewDecoder()
-	}
-	decoder.Decode(c.piece.Block, &c.rows)
-	c.decoders.Put(decoder)
+	c.decoders.Decode(c.codec, c.piece.Block, &c.rows)
 	out.Weights = c.rows.Weights
 	places := c.piece.Places()
 	for _, fault := range c.rows.Faults {

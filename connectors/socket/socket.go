@@ -7,7 +7,6 @@ import (
 	"encoding/binary"
 	"net"
 	"strconv"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -58,7 +57,7 @@ type source struct {
 	codec    format.Codec
 	columns  int
 	address  string
-	decoders sync.Pool
+	decoders format.DecoderPool
 	durable  atomic.Uint64
 }
 

@@ -198,7 +198,8 @@ func describeCall(name string, types []changelog.Type, names []string) string {
 	return name + "(" + strings.Join(words, ", ") + ")"
 }
 
-func errNoFunction(name string, types []changelog.Type, names []string) error {
+// ErrNoFunction is the error for a call that no overload fits. Names has those of its named arguments.
+func ErrNoFunction(name string, types []changelog.Type, names []string) error {
 	const hint = "No %s matches the given name and argument types. You might need to add explicit type casts."
 	call := describeCall(name, types, names)
 	if IsOperator(name) {
@@ -207,7 +208,8 @@ func errNoFunction(name string, types []changelog.Type, names []string) error {
 	return sqlerr.New(sqlerr.UndefinedFunction, "function %s does not exist", call).WithHint(hint, "function")
 }
 
-func errAmbiguous(name string, types []changelog.Type, names []string) error {
+// ErrAmbiguous is the error for a call that several overloads fit equally well.
+func ErrAmbiguous(name string, types []changelog.Type, names []string) error {
 	const hint = "Could not choose a best candidate %s. You might need to add explicit type casts."
 	call := describeCall(name, types, names)
 	if IsOperator(name) {

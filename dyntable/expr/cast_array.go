@@ -47,13 +47,7 @@ func stackArrays(from, to changelog.Type, context CastContext, zone *time.Locati
 		return castVia(from, via, to, context, zone)
 	}
 	return appendValues(func(out, in *changelog.Vector, i int) *sqlerr.Error {
-		start := len(out.Data)
-		data, err := changelog.AppendStacked(out.Data, in.Bytes(i))
-		if err == nil {
-			out.Data = data
-			out.EndSpan(start)
-		}
-		return err
+		return out.AppendGrown(changelog.AppendStacked(out.Data, in.Bytes(i)))
 	})
 }
 

@@ -227,7 +227,7 @@ func (c *compiler) kernel(t *term, site *Site) (Kernel, error) {
 	}
 	switch f := t.function; {
 	case f == nil:
-		return nil, errNoFunction(t.Name, site.Args, nil)
+		return nil, ErrNoFunction(t.Name, site.Args, nil)
 	case f.Kernel == nil:
 		return nil, sqlerr.New(sqlerr.FeatureNotSupported, "set-returning function %s is not allowed here", t.Name)
 	case t.Op == OpCall:

@@ -77,7 +77,7 @@ func choose(name string, types []changelog.Type, names []string) (*candidate, er
 		}
 	}
 	if len(candidates) == 0 {
-		return nil, errNoFunction(name, types, names)
+		return nil, ErrNoFunction(name, types, names)
 	}
 	keepBest := func(counts func(arg, param changelog.Type) bool) {
 		candidates = best(candidates, func(c *candidate) (score int) {
@@ -103,7 +103,7 @@ func choose(name string, types []changelog.Type, names []string) (*candidate, er
 	}
 	keepBest(func(_, param changelog.Type) bool { return !isPolymorphic(param) })
 	if len(candidates) > 1 {
-		return nil, errAmbiguous(name, types, names)
+		return nil, ErrAmbiguous(name, types, names)
 	}
 	return candidates[0], nil
 }

@@ -36,8 +36,8 @@ func (h Hash) With(part uint64) Hash {
 // WithBytes is [Hash.With] for a part that is bytes.
 func (h Hash) WithBytes(part []byte) Hash { return h.With(xxh3.Hash(part)) }
 
-// GroupHash returns a hash that lies in a key group, for state that is kept once for the group.
-func GroupHash(group int) Hash { return Hash(group) << groupShift }
+// groupHash returns a hash that lies in a key group, for state that is kept once for the group.
+func groupHash(group int) Hash { return Hash(group) << groupShift }
 
 func mix(h, word uint64) uint64 {
 	hi, lo := bits.Mul64((h^word)+0xa0761d6478bd642f, 0x9e3779b97f4a7c15)

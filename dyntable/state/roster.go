@@ -15,7 +15,7 @@ func (s *Scope) Roster() *Roster { return &Roster{sets: s.Sorted()} }
 
 func (r *Roster) open(group int) Set {
 	r.group[0] = byte(group)
-	return r.sets.Open(GroupHash(group), r.group[:])
+	return r.sets.Open(groupHash(group), r.group[:])
 }
 
 // Add adds a key, which is not a prefix of another.

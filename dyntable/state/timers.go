@@ -75,7 +75,7 @@ func (s *Scope) Timers() *Timers {
 	stored := t.times.roots.count > 0 || t.times.roots.cold
 	for group := range KeyGroups {
 		t.next[group] = Never
-		if stored && s.Owns(GroupHash(group)) {
+		if stored && s.Owns(groupHash(group)) {
 			t.findNext(group)
 		}
 	}
@@ -84,7 +84,7 @@ func (s *Scope) Timers() *Timers {
 
 func (t *Timers) timesOf(group int) Set {
 	t.key[0] = byte(group)
-	return t.times.Open(GroupHash(group), t.key[:1])
+	return t.times.Open(groupHash(group), t.key[:1])
 }
 
 func (t *Timers) findNext(group int) {
@@ -97,7 +97,7 @@ func (t *Timers) findNext(group int) {
 
 func (t *Timers) bucketKey(b bucket) (Hash, []byte) {
 	t.key[0] = byte(b.group)
-	return GroupHash(b.group).With(uint64(b.time)), AppendTime(t.key[:1], b.time)
+	return groupHash(b.group).With(uint64(b.time)), AppendTime(t.key[:1], b.time)
 }
 
 // Set asks for h and payload back at a time. One set for Never fires when the input ends.

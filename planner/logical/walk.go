@@ -278,26 +278,12 @@ func EachColumn(e *expr.Expr, visit func(ID)) {
 
 // Substitute returns e with each column replaced by what with returns for it, unless that is nil.
 func Substitute(e *expr.Expr, with func(column *expr.Expr) *expr.Expr) *expr.Expr {
-	if e == nil {
-		return nil
-	}
-	if e.Op == expr.OpColumn {
-		if replacement := with(e); replacement != nil {
-			return replacement
+	return expr.Rewrite(e, func(e *expr.Expr) *expr.Expr {
+		if e.Op != expr.OpColumn {
+			return nil
 		}
-		return e
-	}
-	result := e
-	for i, arg := range e.Args {
-		if changed := Substitute(arg, with); changed != arg {
-			if result == e {
-				result = clone(e)
-				result.Args = slices.Clone(e.Args)
-			}
-			result.Args[i] = changed
-		}
-	}
-	return result
+		return with(e)
+	})
 }
 
 // Rename returns e with the columns in names replaced.

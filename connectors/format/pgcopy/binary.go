@@ -99,8 +99,8 @@ func (r *BinaryReader) take(n int) (data []byte, err error) {
 	switch {
 	case n < 0:
 		return nil, r.malformed("invalid field size")
-	case n > MaxLineBytes:
-		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "a field in row %d of COPY is longer than %d MB", r.row, MaxLineBytes>>20)
+	case n > maxLineBytes:
+		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "a field in row %d of COPY is longer than %d MB", r.row, maxLineBytes>>20)
 	case n <= readSize:
 		data, err = r.in.Peek(n)
 		_, _ = r.in.Discard(len(data)) // They are in the buffer.

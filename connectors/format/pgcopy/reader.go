@@ -12,8 +12,8 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
-// MaxLineBytes is the size of the largest row that is read.
-const MaxLineBytes = 256 << 20
+// maxLineBytes is the size of the largest row that is read.
+const maxLineBytes = 256 << 20
 
 const readSize = 64 << 10
 
@@ -95,9 +95,9 @@ func (r *Reader) nextLine() ([]byte, error) {
 		switch {
 		case found:
 			r.start += scan.at + 1
-		case len(rest) > MaxLineBytes:
+		case len(rest) > maxLineBytes:
 			r.ended = true
-			return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "line %d of COPY is longer than %d MB", r.line+1, MaxLineBytes>>20)
+			return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "line %d of COPY is longer than %d MB", r.line+1, maxLineBytes>>20)
 		case !r.drained:
 			if err := r.fill(); err != nil {
 				return nil, err

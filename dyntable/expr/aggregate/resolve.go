@@ -2,10 +2,9 @@ package aggregate
 
 import (
 	"slices"
-	"strings"
 
 	"streamsql/changelog"
-	"streamsql/internal/sqlerr"
+	"streamsql/dyntable/expr"
 )
 
 // Signature is the types of one form of an aggregate function. A caller casts the
@@ -25,17 +24,11 @@ func Resolve(name string, args, direct []changelog.Type) (Signature, error) {
 			return signature, nil
 		}
 	}
-	var names []string
-	for _, t := range slices.Concat(direct, args) {
-		names = append(names, t.Base().String())
-	}
-	call := name + "(" + strings.Join(names, ", ") + ")"
+	all := slices.Concat(direct, args)
 	if len(args) == 1 && args[0].Kind == changelog.Unknown && takesAny(name, changelog.Int4) {
-		return Signature{}, sqlerr.New(sqlerr.AmbiguousFunction, "function %s is not unique", call).
-			WithHint("Could not choose a best candidate function. You might need to add explicit type casts.")
+		return Signature{}, expr.ErrAmbiguous(name, all, nil)
 	}
-	return Signature{}, sqlerr.New(sqlerr.UndefinedFunction, "function %s does not exist", call).
-		WithHint("No function matches the given name and argument types. You might need to add explicit type casts.")
+	return Signature{}, expr.ErrNoFunction(name, all, nil)
 }
 
 // takesAny reports whether the function has a form whose one argument is of the kind.

@@ -147,14 +147,7 @@ func fillArray(s *expr.Site) rowFunc {
 			return sqlerr.Unsupported("array_fill of an array in several dimensions").WithHint("Nest one call in another.")
 		}
 		element = changelog.AppendValue(element[:0], args[0], i)
-		start := len(out.Data)
-		data, err := appendRepeated(shape.AppendHeader(out.Data), unsafecast.String(element), int64(shape.Size()))
-		if err != nil {
-			return err
-		}
-		out.Data = data
-		out.EndSpan(start)
-		return nil
+		return out.AppendGrown(appendRepeated(shape.AppendHeader(out.Data), unsafecast.String(element), int64(shape.Size())))
 	}
 }
 

@@ -35,28 +35,15 @@ func init() {
 	})
 }
 
-// afterRunes returns the offset after n characters, or the length if there are fewer.
-func afterRunes(s string, n int64) int {
-	if n >= int64(len(s)) {
-		return len(s)
-	}
-	for offset := range s {
-		if n--; n < 0 {
-			return offset
-		}
-	}
-	return len(s)
-}
-
 func mysqlSubstring(s string, from, length int64) string {
 	if from < 0 {
-		from += int64(utf8.RuneCountInString(s)) + 1
+		from += int64(characterCount(s)) + 1
 	}
 	if from < 1 {
 		return ""
 	}
-	s = s[afterRunes(s, from-1):]
-	return s[:afterRunes(s, length)]
+	s = s[skipCharacters(s, int(from-1)):]
+	return s[:skipCharacters(s, int(length))]
 }
 
 func substringIndex(s, delimiter string, count int64) string {
@@ -83,7 +70,7 @@ func substringIndex(s, delimiter string, count int64) string {
 }
 
 func mysqlLocate(part, s string, from int64) int64 {
-	if from < 1 || from > 1 && from-1 > int64(utf8.RuneCountInString(s)) {
+	if from < 1 || from > 1 && from-1 > int64(characterCount(s)) {
 		return 0
 	}
 	rest := mysqlSubstring(s, from, math.MaxInt32)
@@ -91,7 +78,7 @@ func mysqlLocate(part, s string, from int64) int64 {
 	if !found {
 		return 0
 	}
-	return from + int64(utf8.RuneCountInString(before))
+	return from + int64(characterCount(before))
 }
 
 func mysqlTrim(s, part, side string) string {

@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	mysqlSecond = 1_000_000
 	// mysqlEpochDay is TO_DAYS('1970-01-01').
 	mysqlEpochDay = 719528
 )
@@ -30,7 +29,7 @@ func civilOf(ts int64) (c civil) {
 func (c civil) date() int64 { return datetime.DateOf(c.year, c.month, c.day) }
 
 func (c civil) clock() int64 {
-	return int64((c.hour*60+c.minute)*60+c.second)*mysqlSecond + int64(c.micros)
+	return int64((c.hour*60+c.minute)*60+c.second)*datetime.Second + int64(c.micros)
 }
 
 func (c civil) timestamp() (ts int64, valid bool) {
@@ -62,7 +61,7 @@ func init() {
 			}).total())
 		}
 		for name, span := range map[string][2]int64{
-			"hour": {3600 * mysqlSecond, 25}, "minute": {60 * mysqlSecond, 60}, "second": {mysqlSecond, 60}, "microsecond": {1, mysqlSecond},
+			"hour": {datetime.Hour, 25}, "minute": {datetime.Minute, 60}, "second": {datetime.Second, 60}, "microsecond": {1, datetime.Second},
 		} {
 			f.add("mysql_"+name, same, func1(tTime, tInt4, func(clock int64) int64 { return clock / span[0] % span[1] }))
 		}
@@ -89,8 +88,8 @@ func init() {
 			return civilOf(ts).appendFormatted(dst, format), nil
 		}))
 		f.add("mysql_from_unixtime", same, try1(tNumeric, tTimestampTZ, func(seconds decimal.Decimal) (int64, *sqlerr.Error) {
-			const last = 32536771199 * mysqlSecond
-			scaled, err := seconds.Mul(decimal.FromInt(mysqlSecond))
+			const last = 32536771199 * datetime.Second
+			scaled, err := seconds.Mul(decimal.FromInt(datetime.Second))
 			micros, fits := scaled.Int64()
 			return micros, nullUnless(err == nil && fits && micros >= 0 && micros <= last)
 		}).total())
@@ -167,11 +166,11 @@ func mysqlDifference(unit string, from, to int64) (int64, *sqlerr.Error) {
 	case "DAY":
 		per = datetime.Day
 	case "HOUR":
-		per = 3600 * mysqlSecond
+		per = datetime.Hour
 	case "MINUTE":
-		per = 60 * mysqlSecond
+		per = datetime.Minute
 	case "SECOND":
-		per = mysqlSecond
+		per = datetime.Second
 	}
 	return (to - from) / per, nil
 }

@@ -96,13 +96,7 @@ func (r ranges) construct(*expr.Site) rowFunc {
 		}
 		lower.Value, lower.Inclusive = changelog.AppendValue(lower.Value[:0], args[0], i), brackets[0] == '['
 		upper.Value, upper.Inclusive = changelog.AppendValue(upper.Value[:0], args[1], i), brackets[1] == ']'
-		start := len(out.Data)
-		data, err := changelog.AppendRange(out.Data, r.kind, lower, upper)
-		if err == nil {
-			out.Data = data
-			out.EndSpan(start)
-		}
-		return err
+		return out.AppendGrown(changelog.AppendRange(out.Data, r.kind, lower, upper))
 	}
 }
 

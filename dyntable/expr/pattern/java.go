@@ -9,7 +9,7 @@ import (
 // Compile reads a regular expression of Java's. Of the matches that start first, it
 // finds the one that the pattern lists first.
 func Compile(source string) (*Regexp, *sqlerr.Error) {
-	if len(source) > MaxLength {
+	if len(source) > maxLength {
 		return nil, errTooComplex
 	}
 	var out strings.Builder

@@ -43,7 +43,7 @@ func (o *options) set(flags string) *sqlerr.Error {
 // The flag g is left to the caller.
 func CompilePostgres(source, flags string) (*Regexp, *sqlerr.Error) {
 	var t translator
-	if len(source) > MaxLength {
+	if len(source) > maxLength {
 		return nil, errTooComplex
 	}
 	if err := t.set(flags); err != nil {

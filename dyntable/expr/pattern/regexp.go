@@ -19,8 +19,8 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
-// MaxLength is the size of the longest regular expression, in bytes.
-const MaxLength = 1 << 16
+// maxLength is the size of the longest regular expression, in bytes.
+const maxLength = 1 << 16
 
 // These limits are well inside the standard library's, so it takes every expression that passed them.
 const (
@@ -66,7 +66,7 @@ const (
 
 // compile makes a Regexp, by PostgreSQL's rules for choosing a match or by Java's.
 func compile(source string, postgres bool) (*Regexp, *sqlerr.Error) {
-	if len(source) > MaxLength {
+	if len(source) > maxLength {
 		return nil, errTooComplex
 	}
 	tree, err := syntax.Parse(disguise(source), syntax.Perl)
