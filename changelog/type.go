@@ -155,6 +155,17 @@ func MapOf(key, value Type) Type {
 	return Type{Kind: Map, Fields: []Column{{Type: key}, {Type: value}}}
 }
 
+// copiesField names the value of a map that is a multiset.
+const copiesField = "copies"
+
+// MultisetOf returns the type of multisets, which are maps from an element to the number of its copies.
+func MultisetOf(elem Type) Type {
+	return Type{Kind: Map, Fields: []Column{{Type: elem}, {Name: copiesField, Type: Int4.Type()}}}
+}
+
+// IsMultiset reports whether t is a map that was declared or collected as a multiset.
+func (t Type) IsMultiset() bool { return t.Kind == Map && t.Fields[1].Name == copiesField }
+
 // RowOf returns the type of rows with the given fields.
 func RowOf(fields ...Column) Type { return Type{Kind: Row, Fields: fields} }
 
@@ -195,6 +206,8 @@ func (t Type) String() string {
 		return t.Alias.String()
 	case t.Kind == Array:
 		return t.Elem().String() + "[]"
+	case t.IsMultiset():
+		return fmt.Sprintf("multiset<%s>", t.Fields[0].Type)
 	case t.Kind == Map:
 		return fmt.Sprintf("map<%s, %s>", t.Fields[0].Type, t.Elem())
 	case !t.Modified:

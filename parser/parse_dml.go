@@ -17,7 +17,8 @@ func (p *parser) insert(with *ast.With) ast.Statement {
 		s.Alias = p.ident()
 	}
 	if p.isSeq("partition", "(") {
-		p.refuse(p.pos(), "INSERT with a static PARTITION", "Select the partition's values as ordinary columns.")
+		p.next()
+		s.Partition = parenList(p, (*parser).partitionValue)
 	}
 	if p.is("(") && !p.startsQuery(1) && !p.peek(1).is("(") {
 		s.Columns = parenList(p, (*parser).targetColumn)
@@ -31,6 +32,12 @@ func (p *parser) insert(with *ast.With) ast.Statement {
 	}
 	s.Returning = p.returning()
 	return s
+}
+
+func (p *parser) partitionValue() ast.Assignment {
+	column := p.ident()
+	p.expect("=")
+	return ast.Assignment{Columns: []ast.Ident{column}, Value: p.expr()}
 }
 
 func (p *parser) overriding() (whose string) {

@@ -79,6 +79,12 @@ func (p *parser) nameOf(parts []ast.Ident) ast.Name {
 		name.Schema = parts[0].Name
 	case 3:
 		name.Database, name.Schema = parts[0].Name, parts[1].Name
+		// Flink's first catalog and database are this server's database and its schema public.
+		if name.Database == "default_catalog" {
+			if name.Database = ""; name.Schema == "default_database" {
+				name.Schema = "public"
+			}
+		}
 	default:
 		p.failAt(name.Pos, "improper qualified name (too many dotted names): %s", clip(p.textFrom(name.Pos)))
 	}

@@ -58,7 +58,7 @@ func ShapeOf(n *plan.Node, inputs []*plan.Node) Shape {
 		return keyed(plan.NoClock, n.CountWindow.PartitionBy)
 	case n.Expire != nil:
 		return keyed(plan.ProcessingTime, allColumns(inputs[0]))
-	case n.Late != nil:
+	case n.Late != nil || n.Mark != nil:
 		return Shape{Clock: plan.EventTime}
 	}
 	return Shape{}
@@ -136,6 +136,8 @@ func New(c *Context) (Operator, error) {
 		return newSlide(c)
 	case n.Late != nil:
 		return newLate(c), nil
+	case n.Mark != nil:
+		return newMarker(c), nil
 	case n.Session != nil:
 		return newSession(c)
 	case n.CountWindow != nil:

@@ -73,5 +73,6 @@ type Node struct {
 	CountWindow   *CountWindow   `json:",omitempty"`
 	Inserts       *Inserts       `json:",omitempty"`
 	Late          *Late          `json:",omitempty"`
+	Mark          *Mark          `json:",omitempty"`
 	Expire        *Expire        `json:",omitempty"`
 }

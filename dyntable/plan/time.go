@@ -93,6 +93,9 @@ type Slide struct {
 	Counts []aggregate.Call `json:",omitempty"`
 }
 
+// Mark adds a column of the watermark as it stood just before each row, which is NULL until there is one.
+type Mark struct{}
+
 // Late counts and removes the rows that are too late for an event-time operator
 // with a Close. With Window it judges a row by the windows that its time falls in,
 // and lies before the Window node; a row that is late for only some is counted and

@@ -41,10 +41,12 @@ type Subscribe struct {
 // Insert is INSERT INTO.
 type Insert struct {
 	Source
-	With    *With
-	Table   Name
-	Alias   Ident
-	Columns []Ident
+	With  *With
+	Table Name
+	Alias Ident
+	// Partition has the columns to which Flink's PARTITION (c = value) gives one value in every row.
+	Partition []Assignment
+	Columns   []Ident
 	// Query is nil for DEFAULT VALUES. Its VALUES rows may hold *Default.
 	Query *Query
 	// Overriding is "system" or "user" after OVERRIDING ... VALUE.

@@ -40,8 +40,6 @@ func (s *scope) call(c *ast.Call) *expr.Expr {
 			return s.inputIsValid(c)
 		case name == "merge_action" && len(c.Args) == 0:
 			return s.mergeActionCall(p)
-		case name == "current_watermark":
-			p.refuse("CURRENT_WATERMARK", "Keep late rows with LATE ROWS INTO, and see watermarks with SHOW WATERMARKS.")
 		case name == "source_watermark":
 			p.refuse("SOURCE_WATERMARK", "Write the watermark as the time column less an interval.")
 		case name == "grouping" || name == "grouping_id":
@@ -110,6 +108,9 @@ func (s *scope) resolveCall(c *ast.Call, args []*expr.Expr) *expr.Expr {
 			p.fail(sqlerr.InvalidSchemaName, "schema %q does not exist", c.Name.Schema)
 		}
 		name = c.Name.String()
+	}
+	if name == "unnest" && len(args) == 1 && args[0].Type.IsMultiset() {
+		name = "unnest_multiset"
 	}
 	e, err := expr.CallNamed(name, args, c.ArgNames)
 	if sqlerr.Is(err, sqlerr.UndefinedFunction) {

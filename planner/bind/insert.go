@@ -66,22 +66,56 @@ func (t *table) leftOut(given []int, insert *Insert) []*expr.Expr {
 	return row
 }
 
+// queriedColumns returns the columns that an INSERT's query fills, or nil for all.
+func (t *table) queriedColumns(statement *ast.Insert) []ast.Ident {
+	names := statement.Columns
+	if names != nil || statement.Partition == nil {
+		return names
+	}
+	for _, c := range t.relation.Columns {
+		if c.Writable() && !slices.ContainsFunc(statement.Partition, func(a ast.Assignment) bool { return a.Columns[0].Name == c.Name }) {
+			names = append(names, ast.Ident{Pos: statement.Table.Pos, Name: c.Name})
+		}
+	}
+	return names
+}
+
+// otherValues is [table.leftOut], with the values of the statement's PARTITION.
+func (s *scope) otherValues(t *table, statement *ast.Insert, given []int, insert *Insert) []*expr.Expr {
+	given = slices.Clip(given)
+	for _, a := range statement.Partition {
+		position := t.position(a.Columns[0])
+		if slices.Contains(given, position) {
+			at(a.Columns[0]).fail(sqlerr.DuplicateColumn, "column %q specified more than once", a.Columns[0].Name)
+		}
+		given = append(given, position)
+	}
+	row := t.leftOut(given, insert)
+	for _, a := range statement.Partition {
+		constant, position := s.child(), t.position(a.Columns[0])
+		constant.clause = clause{name: "PARTITION"}
+		row[position] = t.assigned(position, constant.expr(a.Value), start(a.Value))
+	}
+	return row
+}
+
 // newRows returns the rows that an INSERT adds.
 func (s *scope) newRows(t *table, statement *ast.Insert, insert *Insert) relation {
 	q := statement.Query
 	if q == nil {
-		return s.insertValues(t, nil, t.leftOut(nil, insert), [][]ast.Expr{nil})
+		return s.insertValues(t, nil, s.otherValues(t, statement, nil, insert), [][]ast.Expr{nil})
 	}
+	names := t.queriedColumns(statement)
 	if values, ok := q.Body.(*ast.Values); ok && q.With == nil && len(q.OrderBy) == 0 && q.Limit == nil && q.Offset == nil &&
 		q.Stream == nil && len(q.Locking) == 0 {
 		checkRowLengths(values)
-		positions := t.insertedInto(statement.Columns, values.Rows[0])
-		return s.insertValues(t, positions, t.leftOut(positions, insert), values.Rows)
+		positions := t.insertedInto(names, values.Rows[0])
+		return s.insertValues(t, positions, s.otherValues(t, statement, positions, insert), values.Rows)
 	}
 	r := s.query(q, true)
 	sources := selected(q, len(r.columns))
-	positions := t.insertedInto(statement.Columns, sources)
-	row := t.leftOut(positions, insert)
+	positions := t.insertedInto(names, sources)
+	row := s.otherValues(t, statement, positions, insert)
 	for i, position := range positions {
 		row[position] = t.assigned(position, r.value(i), start(sources[i]))
 	}

@@ -32,7 +32,7 @@ func typeOf(t *ast.Type) changelog.Type {
 	case t.Name == ast.TypeMap && t.Key != nil:
 		return changelog.MapOf(typeOf(t.Key), typeOf(t.Elem))
 	case t.Name == ast.TypeMultiset && t.Elem != nil:
-		return changelog.MapOf(typeOf(t.Elem), changelog.Int4.Type())
+		return changelog.MultisetOf(typeOf(t.Elem))
 	case t.Name == ast.TypeRow:
 		return rowType(t.Fields)
 	}

@@ -104,6 +104,8 @@ func timeOperator(n *plan.Node, in row) (what, state string) {
 	case n.CountWindow != nil:
 		w := n.CountWindow
 		return fmt.Sprintf("CountWindow of %d rows every %d", w.Size, w.Slide) + in.partition(w.PartitionBy, nil), "a count per partition"
+	case n.Mark != nil:
+		return "Current watermark", ""
 	case n.Inserts != nil:
 		return "Inserts only", ""
 	case n.Expire != nil:

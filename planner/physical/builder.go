@@ -103,6 +103,8 @@ func (b *Builder) lower(n *logical.Node) (stream, error) {
 
 func (b *Builder) lowerAll(n *logical.Node) (stream, error) {
 	switch {
+	case b.readsWatermark(n):
+		return b.watermarkReader(n)
 	case n.Scan != nil:
 		return b.scan(n, nil), nil
 	case n.Values != nil:

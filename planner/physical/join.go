@@ -123,7 +123,7 @@ func (b *Builder) join(n *logical.Node) (stream, error) {
 		return stream{}, err
 	}
 	if asOf := n.Join.AsOf; asOf != nil {
-		time := timing{plan.ProcessingTime, timeColumn}
+		time := arrivalTime
 		if asOf = scalar.Unwidened(asOf); asOf.Op == expr.OpColumn {
 			time = j.inputs[0].column(asOf.Index).timing
 		}

@@ -60,8 +60,8 @@ func (b *Builder) compute(s stream, bindings []logical.Binding, needed logical.S
 				c.timing = from.timing
 			}
 		}
-		if scalar.IsProcessingTime(source) && b.Continuous {
-			c.timing = timing{plan.ProcessingTime, timeColumn}
+		if scalar.IsProcessingTime(source) {
+			c.timing = arrivalTime
 		}
 		c.value, unrepeatable = s.place(binding.Expr), unrepeatable || scalar.Unrepeatable(binding.Expr, b.Continuous)
 		added[i] = c
@@ -106,12 +106,17 @@ func (b *Builder) filter(n *logical.Node) (stream, error) {
 	} else if s, err = b.lower(input); err != nil {
 		return stream{}, err
 	}
+	return b.keepWhile(s, conditions), nil
+}
+
+// keepWhile filters s, and in a continuous query has the conditions on the current time follow the clock.
+func (b *Builder) keepWhile(s stream, conditions []*expr.Expr) stream {
 	if !b.Continuous {
-		return b.keep(s, conditions), nil
+		return b.keep(s, conditions)
 	}
 	var span lifetime
 	conditions = slices.DeleteFunc(conditions, span.add)
-	return b.expire(b.keep(s, conditions), span), nil
+	return b.expire(b.keep(s, conditions), span)
 }
 
 // keep filters s.

@@ -10,6 +10,17 @@ import (
 	"streamsql/planner/logical"
 )
 
+// arrivalTime is the timing of PROCTIME().
+var arrivalTime = timing{plan.ProcessingTime, timeColumn}
+
+// newestFirst reports whether a top-N's order is the reverse of a time, in which the later of two tied rows comes first.
+func newestFirst(t *logical.TopN, s stream) bool {
+	if t.Ranking != plan.RowNumber || !s.appendOnly() || len(t.OrderBy) != 1 || !t.OrderBy[0].Descending {
+		return false
+	}
+	return deduplicates(t, s) || s.column(t.OrderBy[0].Column).timing == arrivalTime
+}
+
 // deduplicates reports whether a top-N keeps the first or last row of each key, by one time column.
 func deduplicates(t *logical.TopN, s stream) bool {
 	return t.Ranking == plan.RowNumber && t.Offset == 0 && t.Last == 1 && s.appendOnly() &&
@@ -31,7 +42,7 @@ func (b *Builder) topN(n *logical.Node) (stream, error) {
 	s = b.narrow(s)
 	node := &plan.TopN{
 		PartitionBy: s.positions(t.PartitionBy), OrderBy: s.order(t.OrderBy), Ranking: t.Ranking, Offset: t.Offset, Last: t.Last,
-		WithRank: t.Rank != nil, LatestWins: deduplicates(t, s) && t.OrderBy[0].Descending,
+		WithRank: t.Rank != nil, LatestWins: newestFirst(t, s),
 	}
 	out := s
 	switch {
@@ -40,7 +51,7 @@ func (b *Builder) topN(n *logical.Node) (stream, error) {
 	case windowed && !clausesBelow(n.Inputs[0]).Trigger.OnUpdate:
 		node.Close = &plan.Close{End: s.position(end.ID), Clock: end.clock}
 		out = s.windowed(s.column(end.ID).class)
-	case node.LatestWins:
+	case node.LatestWins && deduplicates(t, s):
 		out = s.updating("keep-last deduplication")
 	case deduplicates(t, s):
 		node.First = new(b.time(s, t.OrderBy[0].Column))
@@ -73,9 +84,14 @@ func (b *Builder) over(s stream, o *logical.Over) stream {
 	node := &plan.Over{PartitionBy: s.positions(o.PartitionBy), OrderBy: s.order(o.OrderBy)}
 	var added []column
 	var numbered [][]class
+	// Rows that are taken in together have one processing time, but a running total still grows row by row.
+	byArrival := len(o.OrderBy) == 1 && s.column(o.OrderBy[0].Column).timing == arrivalTime
 	for i, call := range o.Calls {
 		node.Calls, added = append(node.Calls, logical.CloneOverCall(call.Call)), append(added, b.newColumn(call.Column))
 		s.placing().OverCall(&node.Calls[i])
+		if frame := &node.Calls[i].Frame; byArrival && frame.Unit == "range" && frame.Start.Unbounded && frame.End == (plan.Bound{}) {
+			frame.Unit = "rows"
+		}
 		if call.Call.Name == string(plan.RowNumber) {
 			numbered = append(numbered, classesOf(append(s.pick(o.PartitionBy), added[i])))
 		}

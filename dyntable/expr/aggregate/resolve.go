@@ -153,7 +153,7 @@ func arrayForms(args, _ []changelog.Type) (Signature, bool) {
 
 func multisetForms(args, direct []changelog.Type) (Signature, bool) {
 	signature, ok := pickForms(args, direct)
-	signature.Result = changelog.MapOf(signature.Result, changelog.Int4.Type())
+	signature.Result = changelog.MultisetOf(signature.Result)
 	return signature, ok
 }
 

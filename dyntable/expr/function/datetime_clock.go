@@ -3,8 +3,10 @@ package function
 import (
 	"time"
 
+	"streamsql/changelog"
 	"streamsql/changelog/datetime"
 	"streamsql/dyntable/expr"
+	"streamsql/internal/sqlerr"
 )
 
 func init() {
@@ -24,12 +26,19 @@ func init() {
 			currentTime(tDate, func(env *expr.Env) int64 { return datetime.TimestampToDate(local(env)) }))
 		f.add("unix_timestamp", "The seconds from 1970 to now.",
 			currentTime(tInt8, func(env *expr.Env) int64 { return env.Now / datetime.Second }))
+		f.add("current_watermark", "The watermark that a row found, given its time column. NULL until there is one, and in a plain SELECT.",
+			noWatermark(tTimestamp), noWatermark(tTimestampTZ))
 		f.add("clock_timestamp", "The time at which the function is called.",
 			func0(tTimestampTZ, func() int64 { return time.Now().UnixMicro() }).volatile())
 		f.add("timeofday", "The time at which the function is called, as text.", zoned(func(zone *time.Location) body {
 			return func0(tText, func() string { return time.Now().In(zone).Format("Mon Jan 02 15:04:05.000000 2006 MST") })
 		}).volatile())
 	})
+}
+
+// noWatermark is current_watermark in a query that has none. In any other, the planner replaces the call.
+func noWatermark(t codec[int64]) body {
+	return rowwise(types{t.Type}, t.Type, eachRow(func(*changelog.Vector, []*changelog.Vector, int) *sqlerr.Error { return expr.ErrNull })).volatile()
 }
 
 func currentTime(t codec[int64], read func(*expr.Env) int64) body {

@@ -18,6 +18,8 @@ func init() {
 			generated(types{expr.AnyArray, tInt4.Type, tBool.Type}, tInt4.Type, subscriptSeries).defaults("false"))
 		f.add("unnest", "The elements of an array, in all dimensions.", generated(types{expr.AnyArray}, expr.AnyElement, unnest))
 		f.add("unnest", "The keys and values of a map.", generated(types{expr.AnyMap}, entryType, unnest))
+		f.add("unnest_multiset", "Each key, as many times as its value says. It is what `unnest` does with a multiset.",
+			generated(types{changelog.MultisetOf(expr.AnyKey)}, expr.AnyKey, unnestMultiset))
 	})
 }
 
@@ -99,21 +101,52 @@ func unnest(s *expr.Site) expr.Generator {
 			return nil
 		},
 		Next: func(out []*changelog.Vector) bool {
-			switch {
-			case len(rest) == 0:
+			if len(rest) == 0 {
 				return false
-			case !spread:
-				rest = changelog.ReadRow(out, rest)
-			case changelog.StartsWithNull(rest):
-				_, rest = changelog.SplitValue(rest)
-				for _, column := range out {
-					column.AppendNull()
-				}
-			default:
-				var row []byte
-				row, rest = changelog.ReadSpan(rest)
-				changelog.ReadRow(out, row)
 			}
+			rest = readElement(out, rest, spread)
+			return true
+		},
+	}
+}
+
+func readElement(out []*changelog.Vector, src []byte, spread bool) (rest []byte) {
+	switch {
+	case !spread:
+		return changelog.ReadRow(out, src)
+	case changelog.StartsWithNull(src):
+		for _, column := range out {
+			column.AppendNull()
+		}
+		_, rest = changelog.SplitValue(src)
+		return rest
+	}
+	row, rest := changelog.ReadSpan(src)
+	changelog.ReadRow(out, row)
+	return rest
+}
+
+func unnestMultiset(s *expr.Site) expr.Generator {
+	var element, rest []byte
+	var copies int64
+	return expr.Generator{
+		Open: func(args []*changelog.Vector, i int) *sqlerr.Error {
+			rest, copies = args[0].Bytes(i), 0
+			return nil
+		},
+		Next: func(out []*changelog.Vector) bool {
+			for copies <= 0 {
+				if len(rest) == 0 {
+					return false
+				}
+				if element, rest = changelog.SplitValue(rest); changelog.StartsWithNull(rest) {
+					_, rest = changelog.SplitValue(rest)
+				} else {
+					copies, rest = changelog.ReadWord(rest)
+				}
+			}
+			readElement(out, element, s.Result.Kind == changelog.Row)
+			copies--
 			return true
 		},
 	}
