@@ -93,13 +93,7 @@ func declarePatternFunctions(f *family) {
 			castingArgs("date_format", types{tDate.Type, tText.Type}, asTimestamp, tText.Type),
 			castingArgs("date_format", types{tText.Type, tText.Type}, asTimestamp, tText.Type))...)
 	f.add("from_unixtime", "Writes seconds since 1970 by a Java pattern, in the session's time zone.",
-		inlined(types{tInt8.Type, tText.Type}, tText.Type, func(args []*expr.Expr) (*expr.Expr, error) {
-			instant, err := expr.Call("to_timestamp_ltz", args[0], expr.Int(changelog.Int4, 0))
-			if err != nil {
-				return nil, err
-			}
-			return expr.Call("date_format", instant, args[1])
-		}).defaults(flinkPattern))
+		fromUnixTime(tInt4.Type), fromUnixTime(tInt8.Type), fromUnixTime(tNumeric.Type), fromUnixTime(tFloat8.Type))
 	f.add("unix_timestamp", "Reads text by a Java pattern as seconds since 1970, or NULL.", zoned(func(zone *time.Location) body {
 		return try2(tText, tPattern, tInt8, func(text string, t templateArg) (int64, *sqlerr.Error) {
 			ts, err := parsePattern(text, t, zone)
@@ -218,4 +212,14 @@ func convertZone(dst []byte, text string, from, to zoneArg) ([]byte, *sqlerr.Err
 		return dst, expr.ErrNull
 	}
 	return datetime.AppendTimestamp(dst, datetime.Truncate(datetime.ToLocal(ts, to.value), datetime.UnitSecond)), to.err
+}
+
+func fromUnixTime(seconds changelog.Type) body {
+	return inlined(types{seconds, tText.Type}, tText.Type, func(args []*expr.Expr) (*expr.Expr, error) {
+		instant, err := expr.Call("to_timestamp_ltz", args[0], expr.Int(changelog.Int4, 0))
+		if err != nil {
+			return nil, err
+		}
+		return expr.Call("date_format", instant, args[1])
+	}).defaults(flinkPattern)
 }

@@ -20,6 +20,8 @@ type Group struct {
 	// bag holds the arguments of the rows: by value for DISTINCT, and otherwise in the
 	// order that the function wants.
 	bag state.Set
+	// canonical says that equal arguments have equal bytes.
+	canonical bool
 
 	args                []*changelog.Vector
 	key, value, visible []byte
@@ -32,9 +34,10 @@ type Group struct {
 func New(call aggregate.Call, input []changelog.Type, appendOnly bool, env *expr.Env) (*Group, error) {
 	call = aggregate.Normalize(call, appendOnly)
 	function, err := aggregate.Compile(call, input, appendOnly, env)
-	g := &Group{call: call, function: function}
+	g := &Group{call: call, function: function, canonical: true}
 	for _, column := range call.Args {
 		g.args = append(g.args, changelog.NewVector(input[column]))
+		g.canonical = g.canonical && input[column].Canonical()
 	}
 	return g, err
 }
@@ -69,7 +72,7 @@ func (g *Group) AppendState(dst []byte) []byte {
 // Add adds row i of b if sign is 1, and removes it if sign is -1. Rows are ordered by
 // their places where the call does not order them; no place is a prefix of another.
 func (g *Group) Add(b *changelog.Batch, i int, place []byte, sign int64) {
-	if g.call.Filter != nil && !b.Cols[*g.call.Filter].IsTrue(i) {
+	if g.key = g.key[:0]; g.call.Filter != nil && !b.Cols[*g.call.Filter].IsTrue(i) {
 		return
 	}
 	g.row[0] = int32(i)
@@ -84,7 +87,7 @@ func (g *Group) Add(b *changelog.Batch, i int, place []byte, sign int64) {
 	case ordered != nil && ordered.SkipsNull() && g.args[0].IsNull(0):
 		return
 	}
-	g.key, g.value = g.key[:0], changelog.AppendRow(g.value[:0], g.args, 0)
+	g.value = changelog.AppendRow(g.value[:0], g.args, 0)
 	if ordered != nil {
 		for _, k := range ordered.Order() {
 			g.key = changelog.AppendSortKey(g.key, b.Cols[k.Column], i, k.Descending, k.NullsFirst)
@@ -95,6 +98,18 @@ func (g *Group) Add(b *changelog.Batch, i int, place []byte, sign int64) {
 	} else {
 		g.key = append(g.key, place...)
 		g.bag.Add(g.key, g.value, sign)
+	}
+}
+
+// DropOutdone is for a min or max that was just given a row which will outlast all the others.
+// It forgets the rows with worse values, since they can never be the result. They may still be removed.
+func (g *Group) DropOutdone() {
+	for len(g.key) > 0 {
+		last, _ := g.bag.Last()
+		if bytes.Compare(last.Key, g.key) <= 0 {
+			return
+		}
+		g.bag.DropLast(last.Count)
 	}
 }
 
@@ -110,6 +125,12 @@ func (g *Group) addDistinct(sign int64) {
 	}
 	if g.function.Ordered != nil {
 		g.bag.Add(g.key, g.value, sign)
+		return
+	}
+	if g.canonical {
+		if before := g.bag.Add(g.key, g.value, sign); (before > 0) != (before+sign > 0) {
+			g.accumulate(sign)
+		}
 		return
 	}
 	before, had := g.bag.Get(g.key)

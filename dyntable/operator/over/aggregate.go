@@ -42,7 +42,9 @@ type sliding struct {
 	// carries says that the group is taken up where the row before left it. Otherwise
 	// the bag is scratch, and the group is built anew.
 	carries bool
-	held    pieces
+	// prunes says that it is a min or max whose rows leave in the order of their positions.
+	prunes bool
+	held   pieces
 }
 
 func (s *sliding) resume(position int64, carries []byte) []byte {
@@ -91,7 +93,9 @@ func (s *sliding) addOutside(rows, other span, sign int64) {
 		s.add(s.p.at(position), sign)
 	}
 	for position := hole.end; position < rows.end; position++ {
-		s.add(s.p.at(position), sign)
+		if s.add(s.p.at(position), sign); s.prunes && sign > 0 && position >= other.end {
+			s.group.DropOutdone()
+		}
 	}
 }
 

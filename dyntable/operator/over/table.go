@@ -149,6 +149,7 @@ func (t *table) newAggregate(call plan.OverCall, env *expr.Env) (function, error
 	}
 	s := &sliding{frame: t.frameOf(f), outcome: result, bag: t.newSide(t.bags)}
 	s.carries = t.growing || f.Start.Unbounded && group.Compact()
+	s.prunes = (call.Name == "min" || call.Name == "max") && f.Exclude == "" && f.End.Value == nil
 	if t.growing && !group.Compact() {
 		s.bag.sorted = t.sides
 		t.keepers = append(t.keepers, frameBag{s})
