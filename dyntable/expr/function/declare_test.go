@@ -48,6 +48,8 @@ func concrete(t changelog.Type) changelog.Type {
 	switch {
 	case t.Kind == changelog.Array:
 		return changelog.ArrayOf(concrete(t.Elem()))
+	case t.IsMultiset():
+		return changelog.MultisetOf(tText.Type)
 	case t.Kind == changelog.Map:
 		return changelog.MapOf(tText.Type, tText.Type)
 	case t.Kind >= changelog.Kinds:
@@ -62,6 +64,8 @@ func awkwardColumn(t *testing.T, rng *rand.Rand, v *changelog.Vector, rows int) 
 		switch {
 		case rng.IntN(8) == 0:
 			v.AppendNull()
+		case v.Type.IsMultiset():
+			v.AppendBytes(changelog.AppendWord(appendElement(nil, "ab"), int64(rng.IntN(4)-1)))
 		case v.Type.Kind == changelog.Map:
 			v.AppendBytes(appendElement(appendElement(nil, "ab"), "x"))
 		default:
