@@ -161,6 +161,31 @@ func (b *Batch) Keep(src *Batch, rows []int32) {
 	b.GatherWeights(src, rows)
 }
 
+// Total returns the sum of the weights.
+func (b *Batch) Total() (rows int64) {
+	for _, weight := range b.Weights {
+		rows += weight
+	}
+	return rows
+}
+
+// Negated returns the retraction of the rows, which shares their values.
+func (b *Batch) Negated() *Batch {
+	weights := make([]int64, b.Len())
+	for i, weight := range b.Weights {
+		weights[i] = -weight
+	}
+	return &Batch{Cols: b.Cols, Weights: weights}
+}
+
+// Negated is [Batch.Negated] for several.
+func Negated(rows []*Batch) (retraction []*Batch) {
+	for _, b := range rows {
+		retraction = append(retraction, b.Negated())
+	}
+	return retraction
+}
+
 // Sequence returns the row numbers 0 to n-1, in dst's buffer if it is large enough.
 func Sequence(dst []int32, n int) []int32 {
 	dst = slices.Grow(dst[:0], n)[:n]
@@ -177,16 +202,4 @@ func Positions(n int) []int {
 		all[i] = i
 	}
 	return all
-}
-
-// Negated returns the retraction of some rows, which shares their values.
-func Negated(rows []*Batch) (retraction []*Batch) {
-	for _, b := range rows {
-		weights := make([]int64, b.Len())
-		for i, weight := range b.Weights {
-			weights[i] = -weight
-		}
-		retraction = append(retraction, &Batch{Cols: b.Cols, Weights: weights})
-	}
-	return retraction
 }

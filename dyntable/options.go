@@ -25,7 +25,8 @@ var (
 )
 
 var (
-	allJobOptions      = option.Set{outside.OnError, stateTTL, maxLatency, maxBacklog, onReplace, delivery, engineName, parallelism, table.Retention}
+	// JobOptions are those of any job. That of a materialized view may have a retention too.
+	JobOptions         = option.Set{outside.OnError, stateTTL, maxLatency, maxBacklog, onReplace, delivery, engineName, parallelism}
 	storedTableOptions = slices.Concat(option.Set{table.Retention, option.NoEffect("fillfactor"), option.NoEffect("autovacuum_enabled")}, source.WatermarkOptions)
 )
 
@@ -44,7 +45,7 @@ func (e *Engine) Describe(r *catalog.Relation) (connectors.Traits, error) {
 
 // CheckJobOptions checks the options of a job or materialized view.
 func CheckJobOptions(options map[string]string) error {
-	if _, err := allJobOptions.Check(options); err != nil {
+	if _, err := slices.Concat(JobOptions, option.Set{table.Retention}).Check(options); err != nil {
 		return err
 	}
 	return checkEngineOptions(options)

@@ -24,10 +24,6 @@ type succession struct {
 	stored *storedJob
 }
 
-func notice(format string, args ...any) *sqlerr.Error {
-	return sqlerr.New(sqlerr.SuccessfulCompletion, format, args...)
-}
-
 // findRetired finds the jobs that are dropped or replaced, and what becomes of those that read their views.
 func (d *definition) findRetired(ctx context.Context, plans Plans) error {
 	e := d.engine
@@ -83,7 +79,7 @@ func (d *definition) succeed(ctx context.Context, j *job, p *plan.Plan) (_ *succ
 		return nil, nil
 	}
 	if p != nil && j.Overrun {
-		return &succession{plan: p, why: notice("job %q had fallen past its max_backlog, and starts afresh", definition.Name)}, nil
+		return &succession{plan: p, why: sqlerr.Notice("job %q had fallen past its max_backlog, and starts afresh", definition.Name)}, nil
 	}
 	d.engine.mu.Lock()
 	finished := j.finished
@@ -116,10 +112,10 @@ func (d *definition) succeed(ctx context.Context, j *job, p *plan.Plan) (_ *succ
 		}
 	}
 	if s.fit == nil {
-		s.why = notice("job %q has a new %s, and starts afresh", definition.Name, novelty).WithDetail("%s", misfit)
+		s.why = sqlerr.Notice("job %q has a new %s, and starts afresh", definition.Name, novelty).WithDetail("%s", misfit)
 		return s, nil
 	}
-	s.why = notice("job %q has a new %s, and keeps its state and positions", definition.Name, novelty)
+	s.why = sqlerr.Notice("job %q has a new %s, and keeps its state and positions", definition.Name, novelty)
 	switch {
 	case novelty == "plan":
 		if s.why = s.why.WithDetail("%s", s.fit.Account(d.after.Relations[j.id] != nil, d.pasts[j].lost)); s.fit.Lenient {
@@ -169,7 +165,7 @@ func (d *definition) provideFor(reader *job, v *relation) (rebuilt bool, _ error
 		d.successions[v.owner].handOver(v)
 	case exactly || follows && !reader.fillsOnlyViews():
 		d.successions[v.owner].handOver(v)
-		told := notice("job %q keeps its state, and is given the difference in %q", reader.name, was.Name)
+		told := sqlerr.Notice("job %q keeps its state, and is given the difference in %q", reader.name, was.Name)
 		if was.AppendOnly {
 			told = told.WithDetail("It takes only inserts, so it is not told of the rows that the view loses.")
 		}
@@ -179,7 +175,7 @@ func (d *definition) provideFor(reader *job, v *relation) (rebuilt bool, _ error
 			d.retired, d.successions[reader] = append(d.retired, reader), &succession{plan: reader.Plan}
 		}
 		s := d.successions[reader]
-		s.fit, s.why = nil, notice("job %q starts afresh, because it reads %q", reader.name, was.Name)
+		s.fit, s.why = nil, sqlerr.Notice("job %q starts afresh, because it reads %q", reader.name, was.Name)
 		delete(d.followers, reader)
 		return true, nil
 	default:

@@ -12,6 +12,7 @@ func TestTagsAndNoticesOfDefinitions(t *testing.T) {
 	conn, notices := connectForNotices(t, testserver.Start(t))
 	const files = "WITH (connector = 'filesystem', path = 'out', format = 'debezium-json')"
 	for _, c := range []struct{ sql, tag, notice string }{
+		{"CREATE FUNCTION one() RETURNS int SECURITY DEFINER RETURN 1", "CREATE FUNCTION", `SECURITY DEFINER has no effect here: function "one" reads with the rights of its caller`},
 		{"CREATE TABLE t AS SELECT generate_series(1, 3) AS n", "SELECT 3", ""},
 		{"CREATE TABLE IF NOT EXISTS t (n int)", "CREATE TABLE", `relation "t" already exists, skipping`},
 		{"DROP VIEW IF EXISTS v", "DROP VIEW", `view "v" does not exist, skipping`},

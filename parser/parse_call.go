@@ -3,7 +3,6 @@ package parser
 import (
 	"strings"
 
-	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 )
 
@@ -267,37 +266,4 @@ func (p *parser) normalizeArguments(c *ast.Call) {
 	if p.accept(",") {
 		c.Args = append(c.Args, p.normalForm())
 	}
-}
-
-// orderBy reads an ORDER BY clause, if one is next.
-func (p *parser) orderBy() []ast.OrderItem {
-	if !p.accept("order") {
-		return nil
-	}
-	p.expect("by")
-	return list(p, (*parser).orderItem)
-}
-
-func (p *parser) orderItem() ast.OrderItem { return p.ordering(p.expr()) }
-
-// ordering reads the direction that follows a sort key.
-func (p *parser) ordering(key ast.Expr) ast.OrderItem {
-	item := ast.OrderItem{Expr: key}
-	switch p.acceptAny("asc", "desc", "using") {
-	case "desc":
-		item.Descending = true
-	case "using":
-		at, name := p.pos(), p.operatorName()
-		if name != "<" && name != ">" {
-			abort(sqlerr.New(sqlerr.WrongObjectType, "operator %s is not a valid ordering operator", name).At(int(at)))
-		}
-		item.Descending = name == ">"
-	}
-	switch {
-	case p.acceptSeq("nulls", "first"):
-		item.Nulls = ast.NullsFirst
-	case p.acceptSeq("nulls", "last"):
-		item.Nulls = ast.NullsLast
-	}
-	return item
 }

@@ -70,19 +70,12 @@ func (p *parser) tablePrimary() ast.TableExpr {
 		item = p.matchRecognize(item)
 	}
 	if table, ok := item.(*ast.Table); ok && p.accept("tablesample") {
-		table.Sample = &ast.Sample{Method: p.ident(), Percent: p.sampleArgument()}
+		table.Sample = &ast.Sample{Method: p.ident(), Percent: p.parenExpr()}
 		if p.accept("repeatable") {
-			table.Sample.Seed = p.sampleArgument()
+			table.Sample.Seed = p.parenExpr()
 		}
 	}
 	return item
-}
-
-func (p *parser) sampleArgument() ast.Expr {
-	p.expect("(")
-	e := p.expr()
-	p.expect(")")
-	return e
 }
 
 func (p *parser) tableSource() ast.TableExpr {

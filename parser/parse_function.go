@@ -82,7 +82,7 @@ func (p *parser) startsParameterName() bool {
 }
 
 // functionAttribute reads one attribute, if one is next. Those that only advise
-// PostgreSQL's planner, or that matter only among several users, change nothing.
+// PostgreSQL's planner change nothing.
 func (p *parser) functionAttribute(s *ast.CreateFunction) bool {
 	at := p.pos()
 	switch {
@@ -107,7 +107,7 @@ func (p *parser) functionAttribute(s *ast.CreateFunction) bool {
 	case p.accept("cost"):
 		p.signedNumber()
 	case p.accept("security"), p.acceptSeq("external", "security"):
-		p.expectAny("invoker", "definer")
+		s.Definer = p.expectAny("invoker", "definer") == "definer"
 	case p.accept("leakproof"), p.acceptSeq("not", "leakproof"):
 	case p.is("set"), p.is("window"), p.is("support"), p.is("transform"):
 		p.refuse(at, "CREATE FUNCTION ... "+upper(p.tok.text), sqlFunctionHint)

@@ -118,7 +118,7 @@ func (p *parser) statement() ast.Statement {
 		p.accept("concurrently")
 		return &ast.Refresh{Name: p.name(), NoData: p.withNoData()}
 	}
-	p.refuseStatement()
+	p.refuseAny("", refusedStatements)
 	return nil
 }
 
@@ -169,40 +169,6 @@ func (p *parser) dataStatement() ast.Statement {
 		return &ast.Subscribe{Query: q, Options: p.withOptions()}
 	}
 	return &ast.QueryStatement{Query: q}
-}
-
-func isWrite(s ast.Statement) bool {
-	switch s.(type) {
-	case *ast.Insert, *ast.Update, *ast.Delete, *ast.Merge:
-		return true
-	}
-	return false
-}
-
-// selectInto is the state of an INTO clause, which turns its whole statement into
-// CREATE TABLE AS.
-type selectInto struct {
-	// allowedAt is the position of the one SELECT that may have the clause.
-	allowedAt ast.Pos
-	table     *ast.CreateTable
-	// The clause's text runs from the position start to the offset end.
-	start ast.Pos
-	end   int
-}
-
-func (p *parser) selectInto(s *ast.Select) {
-	if s.Pos != p.into.allowedAt {
-		p.failAt(p.pos(), "SELECT ... INTO is not allowed here")
-	}
-	p.into.start = p.pos()
-	p.next()
-	table := &ast.CreateTable{Kind: ast.ObjectTable}
-	if next := p.peek(1); next.isName() || next.is("table") {
-		table.Temporary = p.persistence()
-	}
-	p.accept("table")
-	table.Name = p.name()
-	p.into.table, p.into.end = table, p.consumed
 }
 
 func (p *parser) explain() ast.Statement {

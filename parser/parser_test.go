@@ -97,7 +97,7 @@ func TestWalk(t *testing.T) {
 	ast.Walk(e, func(e ast.Expr) bool {
 		if column, ok := e.(*ast.ColumnRef); ok {
 			seen += column.Parts[0].Name
-		} else if ast.QueryOf(e) != nil {
+		} else if _, ok := e.(*ast.Subquery); ok {
 			seen += "?"
 		}
 		return true

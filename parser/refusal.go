@@ -128,8 +128,6 @@ func (p *parser) refuseAny(prefix string, refusals []refusal) {
 	p.unexpected()
 }
 
-func (p *parser) refuseStatement() { p.refuseAny("", refusedStatements) }
-
 // startsAny reports whether one of the refusals is next.
 func (p *parser) startsAny(refusals []refusal) bool {
 	return slices.ContainsFunc(refusals, func(r refusal) bool { return p.isSeq(r.words[0], r.words[1:]...) })

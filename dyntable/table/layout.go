@@ -6,6 +6,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/internal/catalog"
+	"streamsql/internal/option"
 	"streamsql/internal/sqlerr"
 )
 
@@ -32,12 +33,12 @@ const (
 	byValue
 )
 
-// RetentionOption is the option that makes a table drop its old rows.
-const RetentionOption = "retention"
+// Retention is the option that makes a table drop its old rows.
+var Retention = option.Duration("retention", "How long an append-only table or view keeps a row, from its arrival.")
 
 func newLayout(r *catalog.Relation) *Layout {
 	l := &Layout{Relation: r, stored: r.Kind == catalog.StoredTable, order: byValue}
-	_, retained := r.Options[RetentionOption]
+	retained := Retention.IsSet(r.Options)
 	switch {
 	case r.Keyed && !retained:
 		l.order, l.Key = byKey, r.Key

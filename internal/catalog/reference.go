@@ -87,22 +87,6 @@ func newLink(key *ForeignKey, parent, child *Relation) Link {
 	return l
 }
 
-// Orders returns a table's indexes, after its primary key as one with the ID 0.
-func (r *Relation) Orders() []Index {
-	if len(r.Key) == 0 {
-		return r.Indexes
-	}
-	return append([]Index{{Name: r.KeyName, Columns: r.Key, Unique: true, Constraint: true, Primary: true}}, r.Indexes...)
-}
-
-// Begins reports whether the index's first columns are the given ones.
-func (i Index) Begins(columns []int) bool {
-	return len(i.Columns) >= len(columns) && slices.Equal(i.Columns[:len(columns)], columns)
-}
-
-// FirstID returns the ID with which a relation was created.
-func (r *Relation) FirstID() ID { return cmp.Or(r.Origin, r.ID) }
-
 // ForeignKey returns the table's foreign key of that name, or nil.
 func (r *Relation) ForeignKey(name string) *ForeignKey {
 	if i := slices.IndexFunc(r.ForeignKeys, func(key ForeignKey) bool { return key.Name == name }); i >= 0 {

@@ -1,10 +1,9 @@
 package catalog
 
 import (
+	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
-	"strings"
 
 	"streamsql/changelog"
 )
@@ -81,6 +80,24 @@ type Relation struct {
 	Comment   string       `json:",omitempty"`
 }
 
+// WrittenColumns returns the positions of the columns that an insert gives.
+func (r *Relation) WrittenColumns() (positions []int) {
+	for position, c := range r.Columns {
+		if c.Writable() {
+			positions = append(positions, position)
+		}
+	}
+	return positions
+}
+
+// FirstID returns the ID with which a relation was created.
+func (r *Relation) FirstID() ID { return cmp.Or(r.Origin, r.ID) }
+
+// Position returns that of the column with a name, or -1.
+func (r *Relation) Position(name string) int {
+	return slices.IndexFunc(r.Columns, func(c Column) bool { return c.Name == name && !c.Dropped })
+}
+
 // HoldsRows reports whether the engine keeps the relation's rows.
 func (r *Relation) HoldsRows() bool {
 	return r.Kind == StoredTable || r.Kind == MaterializedView || r.Kind == LateRows
@@ -149,46 +166,6 @@ type Watermark struct {
 	Expr   Bound
 }
 
-// Index is a second order of a stored table or materialized view.
-type Index struct {
-	ID      ID
-	Name    string
-	Columns []int
-	Unique  bool `json:",omitempty"`
-	// Constraint marks the index of a UNIQUE constraint. Primary marks that of a primary
-	// key which was added after the table's rows had been given their order.
-	Constraint bool `json:",omitempty"`
-	Primary    bool `json:",omitempty"`
-	// Derived is set for one with expressions, a predicate or NULLS NOT DISTINCT. Columns, by which reads can
-	// use it, are then the plain ones that it begins with or, if it is unique, none.
-	Derived *Derived `json:",omitempty"`
-	// Implicit marks one that only finds the rows of a foreign key. Users do not see it.
-	Implicit bool   `json:",omitempty"`
-	Comment  string `json:",omitempty"`
-}
-
-// Derived is the definition of an index that is more than a list of columns. Its expressions are over a stored row.
-type Derived struct {
-	Keys []Bound
-	// Positions has the column of each key that is just one, and otherwise -1. Reads has all that the index names.
-	Positions, Reads []int
-	Where            *Bound `json:",omitempty"`
-	NullsNotDistinct bool   `json:",omitempty"`
-}
-
-// Positions returns the column of each key, or -1 for an expression.
-func (i Index) Positions() []int {
-	if i.Derived != nil {
-		return i.Derived.Positions
-	}
-	return i.Columns
-}
-
-// Reads reports whether the index needs a column.
-func (i Index) Reads(position int) bool {
-	return slices.Contains(i.Columns, position) || i.Derived != nil && slices.Contains(i.Derived.Reads, position)
-}
-
 // Check is a CHECK constraint.
 type Check struct {
 	ID   ID `json:",omitempty"`
@@ -202,73 +179,4 @@ type Check struct {
 type Dependency struct {
 	ID      ID
 	Columns []int `json:",omitempty"`
-}
-
-// Job is a continuous query. A materialized view's job has the view's ID and name.
-type Job struct {
-	ID     ID
-	Schema string
-	Name   string
-	SQL    string
-	// Options are on_error, state_ttl, max_latency, delivery and engine.
-	Options   map[string]string `json:",omitempty"`
-	Paused    bool              `json:",omitempty"`
-	Temporary bool              `json:",omitempty"`
-	DependsOn []Dependency      `json:",omitempty"`
-	// Named are the relations and functions that its statement reads by name, on which its owner needs privileges.
-	Named []Dependency `json:",omitempty"`
-	// Targets are the tables that its inserts write. A materialized view's job has none.
-	Targets []ID `json:",omitempty"`
-	// Table is the table that was created with the job, by CREATE SINK or CREATE TABLE AS.
-	Table ID `json:",omitempty"`
-	// Replicates says that Table is a replicated one. Such a job has no plan.
-	Replicates bool `json:",omitempty"`
-	// Remote is set if it runs on a Flink cluster. Such a job has no plan either.
-	Remote *Remote `json:",omitempty"`
-	// Bounded says that the job ends by itself, and Declared that CREATE JOB made it.
-	Bounded  bool   `json:",omitempty"`
-	Declared bool   `json:",omitempty"`
-	Comment  string `json:",omitempty"`
-}
-
-// Function is a scalar SQL function.
-type Function struct {
-	ID         ID
-	Schema     string
-	Name       string
-	Parameters []changelog.Column
-	Returns    changelog.Type
-	Strict     bool `json:",omitempty"`
-	Temporary  bool `json:",omitempty"`
-	Body       Bound
-	DependsOn  []Dependency `json:",omitempty"`
-	Comment    string       `json:",omitempty"`
-}
-
-// Signature returns the name and the parameters' types, as in f(integer,text).
-func (f *Function) Signature() string {
-	types := make([]string, len(f.Parameters))
-	for i, p := range f.Parameters {
-		types[i] = p.Type.Base().String()
-	}
-	return fmt.Sprintf("%s(%s)", f.Name, strings.Join(types, ","))
-}
-
-// Remote is what a Flink cluster is given of a job.
-type Remote struct {
-	// Token tells the job from all others, on any server.
-	Token string
-	// Script is from package flinksql, and Zone the time zone in which it runs.
-	Script []string
-	Zone   string
-}
-
-// WrittenColumns returns the positions of the columns that an insert gives.
-func (r *Relation) WrittenColumns() (positions []int) {
-	for position, c := range r.Columns {
-		if c.Writable() {
-			positions = append(positions, position)
-		}
-	}
-	return positions
 }

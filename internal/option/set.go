@@ -106,6 +106,9 @@ func Nearest(name string, known []string) (nearest string, near bool) {
 	return nearest, len(known) > 0 && least <= max(2, len(name)/3)
 }
 
+// Has reports whether the set declares a key.
+func (s Set) Has(key string) bool { return s.find(key) != nil }
+
 // Split separates the values that the set declares from all others.
 func (s Set) Split(values Values) (own, rest Values) {
 	own, rest = Values{}, Values{}

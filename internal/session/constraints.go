@@ -121,8 +121,9 @@ func deferrableKeys(binder *bind.Context, name ast.Name, strict bool) (keys []ca
 			if r.Schema != schema || !r.HasConstraint(name.Name) {
 				continue
 			}
-			if found++; r.ForeignKey(name.Name) != nil && r.ForeignKey(name.Name).Deferrable {
-				keys = append(keys, r.ForeignKey(name.Name).ID)
+			found++
+			if key := r.ForeignKey(name.Name); key != nil && key.Deferrable {
+				keys = append(keys, key.ID)
 			}
 		}
 		if strict && found > len(keys) {

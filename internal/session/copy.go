@@ -4,17 +4,14 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 
 	"streamsql/changelog"
 	"streamsql/connectors/format/pgcopy"
-	"streamsql/internal/session/dml"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 	"streamsql/pgwire"
-	"streamsql/planner/bind"
 )
 
 func (c *compiler) copy(tree *ast.Copy) (*compiled, error) {
@@ -149,52 +146,4 @@ type copyFile struct{ *bufio.Writer }
 func (f copyFile) WriteRow(row []byte) error {
 	_, err := f.Write(row)
 	return err
-}
-
-func (c *compiler) copyFrom(tree *ast.Copy) (*compiled, error) {
-	bound, err := c.binder.Load(tree, carriesChanges(tree))
-	if err != nil {
-		return nil, err
-	}
-	reader, err := c.copyReader(tree, bound.Fields)
-	if err != nil {
-		return nil, err
-	}
-	return &compiled{run: func(ctx context.Context, _ call) (string, error) {
-		rows, err := c.load(ctx, bound, tree.File, reader)
-		return counted("COPY", rows), fileError(err)
-	}}, nil
-}
-
-// load adds the rows of a file to a table, or with no file those that the client sends.
-func (c *compiler) load(ctx context.Context, bound *bind.Load, path *ast.Literal, reader copyReader) (rows int64, _ error) {
-	tx, err := c.tx.writing("COPY FROM", &bound.Write, c.binder.Catalog)
-	if err != nil {
-		return 0, err
-	}
-	env := c.env(nil)
-	env.Session = c.system(ctx)
-	loader, err := dml.NewLoader(bound, &env, &c.tx.constraints)
-	if err != nil {
-		return 0, err
-	}
-	var in io.Reader
-	if path != nil {
-		file, err := os.Open(path.Value)
-		if err != nil {
-			return 0, err
-		}
-		defer file.Close()
-		in = file
-	} else if in, err = c.client.CopyIn(len(bound.Fields), reader.binary); err != nil {
-		return 0, err
-	}
-	rows, err = loader.Load(ctx, tx, reader.open(in))
-	if err == nil {
-		_, err = io.Copy(io.Discard, in) // The client can still call the copy off.
-	}
-	if err == nil {
-		err = c.checkConstraints(ctx)
-	}
-	return rows, err
 }

@@ -112,7 +112,7 @@ func (c *compiler) fetch(tree *ast.Fetch) (*compiled, error) {
 			return "", errNoCursor(name)
 		}
 		if tree.Move {
-			c.results = &rowCounter{}
+			c.results = unwanted{}
 		}
 		if from.binary {
 			pgwire.PreferBinary(c.results)

@@ -140,7 +140,7 @@ func (r *queryRows) fetch(ctx context.Context, direction ast.Direction, count in
 		return 0, nil
 	}
 	if r.position = min(r.position, target-1); r.position < target-1 {
-		if _, err := r.move(ctx, target-1-r.position, &rowCounter{}); err != nil {
+		if _, err := r.move(ctx, target-1-r.position, unwanted{}); err != nil {
 			return 0, err
 		}
 	}

@@ -73,7 +73,7 @@ func (c *compiler) planResult(notices []string, explain func(context.Context, ca
 
 // analyze runs a statement, and adds its operators' work, its outcome and its times to the lines of its plan.
 func (c *compiler) analyze(ctx context.Context, inner *compiled, run call, lines []string, planning time.Duration) ([]string, error) {
-	run.results, c.profile = &rowCounter{}, &query.Profile{}
+	run.results, c.profile = unwanted{}, &query.Profile{}
 	defer func() { c.profile = nil }()
 	began := time.Now()
 	tag, err := inner.run(ctx, run)

@@ -176,7 +176,7 @@ func (l *locker) read(ctx context.Context, q *oneOff, params []*changelog.Vector
 func (l *locker) take(s *dyntable.Statement, b *changelog.Batch) error {
 	err := s.Lock(l.table, &changelog.Batch{Cols: b.Cols[l.width:], Weights: b.Weights})
 	if err == nil {
-		l.batches, l.rows = append(l.batches, (&changelog.Batch{Cols: b.Cols[:l.width], Weights: b.Weights}).Clone()), l.rows+rowCount(b)
+		l.batches, l.rows = append(l.batches, (&changelog.Batch{Cols: b.Cols[:l.width], Weights: b.Weights}).Clone()), l.rows+b.Total()
 	}
 	return err
 }

@@ -51,7 +51,7 @@ func (q *oneOff) noticeUnseenWrites() {
 	for _, node := range q.planned.Plan.Nodes {
 		if node.Scan != nil && q.follows(node.Scan.Relation, map[catalog.ID]bool{}) {
 			tx.warned = true
-			q.send(severityNotice, sqlerr.New(sqlerr.SuccessfulCompletion, "materialized view %q does not show this transaction's writes",
+			q.send(severityNotice, sqlerr.Notice("materialized view %q does not show this transaction's writes",
 				q.relation(node.Scan.Relation).Name).WithHint("It shows them once the transaction has committed."))
 			return
 		}
@@ -110,7 +110,7 @@ func (c *compiler) boundQuery(bound *bind.Query) *compiled {
 			}
 			var rows int64
 			err = q.tx.reading().Read(ctx, query, func(b *changelog.Batch) error {
-				rows += rowCount(b)
+				rows += b.Total()
 				return c.results.Write(b)
 			})
 			return counted("SELECT", rows), err
@@ -130,20 +130,9 @@ func sendRows(results pgwire.Results, columns []changelog.Column, batches ...*ch
 	return nil
 }
 
-func rowCount(b *changelog.Batch) (rows int64) {
-	for _, weight := range b.Weights {
-		rows += weight
-	}
-	return rows
-}
+// unwanted takes the results that nobody wants.
+type unwanted struct{}
 
-// rowCounter counts the rows that nobody wants.
-type rowCounter struct{ rows int64 }
-
-func (*rowCounter) Begin([]changelog.Column) error { return nil }
-func (*rowCounter) Flush() error                   { return nil }
-
-func (c *rowCounter) Write(b *changelog.Batch) error {
-	c.rows += rowCount(b)
-	return nil
-}
+func (unwanted) Begin([]changelog.Column) error { return nil }
+func (unwanted) Write(*changelog.Batch) error   { return nil }
+func (unwanted) Flush() error                   { return nil }

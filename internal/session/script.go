@@ -50,7 +50,7 @@ func (s *session) runOnce(ctx context.Context, statements []*parsed, j *journal)
 			s.client = scriptClient{slog.New(slog.DiscardHandler)} // Its notices have been logged before.
 		}
 		before, alone := s.engine.Catalog().LastID, s.tx == nil
-		_, err := (&statement{session: s, parsed: p}).Run(ctx, nil, true, &rowCounter{})
+		_, err := (&statement{session: s, parsed: p}).Run(ctx, nil, true, unwanted{})
 		after := s.engine.Catalog()
 		// A job stays though it fails, or the server stops, while its statement waits for it.
 		if err == nil && s.tx == nil || err != nil && alone && after.LastID > before && after.Jobs[after.LastID] != nil {

@@ -145,7 +145,7 @@ func (s *session) send(severity string, message *sqlerr.Error) {
 }
 
 func (s *session) notice(format string, args ...any) {
-	s.send(severityNotice, sqlerr.New(sqlerr.SuccessfulCompletion, format, args...))
+	s.send(severityNotice, sqlerr.Notice(format, args...))
 }
 
 func (s *session) notices(messages []string) {

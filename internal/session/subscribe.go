@@ -126,7 +126,7 @@ func (s *subscribing) run(ctx context.Context, c call) (string, error) {
 	defer sub.changes.Close()
 	_, live := c.results.(pgwire.LiveResults)
 	if _, copying := c.results.(*copyOut); !copying && !live {
-		s.send(severityNotice, sqlerr.New(sqlerr.SuccessfulCompletion, "SUBSCRIBE runs until it is cancelled, and psql shows no row before then").
+		s.send(severityNotice, sqlerr.Notice("SUBSCRIBE runs until it is cancelled, and psql shows no row before then").
 			WithHint("Use COPY (SUBSCRIBE ...) TO STDOUT to see rows as they come."))
 	}
 	if err := c.results.Begin(s.columns); err != nil {

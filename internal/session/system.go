@@ -95,7 +95,7 @@ func (c *compiler) deleteBadRows(tree *ast.Delete) (*compiled, error) {
 		var rows int64
 		for _, b := range chosen {
 			if err == nil {
-				rows += rowCount(b)
+				rows += b.Total()
 				err = c.system(ctx).DeleteBadRows(b)
 			}
 		}

@@ -89,3 +89,6 @@ func (e *Error) At(position int) *Error {
 	}
 	return &c
 }
+
+// Notice returns a message that is no error.
+func Notice(format string, args ...any) *Error { return New(SuccessfulCompletion, format, args...) }

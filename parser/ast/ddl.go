@@ -201,6 +201,8 @@ type CreateFunction struct {
 	// Volatility is "", "immutable", "stable" or "volatile".
 	Volatility string
 	Strict     bool
+	// Definer is SECURITY DEFINER.
+	Definer bool
 	// Body is the value of RETURN expr or of a lone SELECT expr; any other query is
 	// a scalar *Subquery. Its Text is what parser.ParseExpr reads back. Nodes from a
 	// body that was a string are placed within that string's content.

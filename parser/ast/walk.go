@@ -1,8 +1,7 @@
 package ast
 
 // Walk calls visit on e and, wherever visit returns true, on the expressions
-// directly within. It does not enter subqueries; QueryOf finds them. A nil e is
-// not visited.
+// directly within. It does not enter subqueries. A nil e is not visited.
 func Walk(e Expr, visit func(Expr) bool) {
 	if e == nil || !visit(e) {
 		return
@@ -67,21 +66,6 @@ func Walk(e Expr, visit func(Expr) bool) {
 		w.each(e.Values...)
 		w.aggregateClauses(e.OrderBy, e.Filter, e.Over)
 	}
-}
-
-// QueryOf returns the subquery that e itself holds, or nil.
-func QueryOf(e Expr) *Query {
-	switch e := e.(type) {
-	case *Subquery:
-		return e.Query
-	case *In:
-		return e.Query
-	case *Quantified:
-		return e.Query
-	case *JSONConstructor:
-		return e.Query
-	}
-	return nil
 }
 
 type walker func(Expr) bool

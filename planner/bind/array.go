@@ -83,10 +83,10 @@ func (s *scope) subscript(last *ast.Subscript) *expr.Expr {
 		case sub.Slice:
 			p.fail(sqlerr.DatatypeMismatch, "%s subscript does not support slices", kind)
 		case kind == changelog.Map:
-			e = p.must(expr.Call("subscript", e, s.expr(sub.Index)))
+			e = p.call("subscript", e, s.expr(sub.Index))
 		default:
 			step := s.cast(p, s.expr(sub.Index), changelog.Text.Type(), expr.Assignment)
-			e = p.must(expr.Call("#>", e, p.must(expr.Array(step))))
+			e = p.call("#>", e, p.must(expr.Array(step)))
 		}
 	}
 	return e
@@ -123,7 +123,7 @@ func (s *scope) arrayPart(array *expr.Expr, run []*ast.Subscript) *expr.Expr {
 			args = append(args, s.index(sub.Index, 1))
 		}
 	}
-	return p.must(expr.Call(name, args...))
+	return p.call(name, args...)
 }
 
 // withElement binds SET column[subscripts] = value. Array is what earlier assignments made of the column, or nil.
@@ -147,5 +147,5 @@ func (t *table) withElement(s *scope, position int, array *expr.Expr, a ast.Assi
 	for _, subscript := range a.Subscripts {
 		args = append(args, s.index(subscript, 0))
 	}
-	return t.assigned(position, p.must(expr.Call("with_element", args...)), p)
+	return t.assigned(position, p.call("with_element", args...), p)
 }

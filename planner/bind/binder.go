@@ -111,6 +111,11 @@ func (p place) must(e *expr.Expr, err error) *expr.Expr {
 	return e
 }
 
+// call returns a call of a built-in function or operator.
+func (p place) call(name string, args ...*expr.Expr) *expr.Expr {
+	return p.must(expr.Call(name, args...))
+}
+
 const nowhere place = 0
 
 // inferenceDepth is how far below a new expression its operands can lie.

@@ -161,7 +161,7 @@ func negatedIf(negated bool, e *expr.Expr) *expr.Expr {
 
 func (s *scope) operator(o *ast.Operator) *expr.Expr {
 	if o.Left == nil {
-		return at(o).must(expr.Call(o.Name, s.expr(o.Right)))
+		return at(o).call(o.Name, s.expr(o.Right))
 	}
 	left := s.expr(o.Left)
 	var right *expr.Expr
@@ -215,9 +215,9 @@ func (s *scope) is(test *ast.Is) *expr.Expr {
 		if test.Not {
 			name = "is not " + string(test.Test)
 		}
-		return at(test).must(expr.Call(name, s.boolean(strings.ToUpper(name), test.Expr, e)))
+		return at(test).call(name, s.boolean(strings.ToUpper(name), test.Expr, e))
 	default:
-		return negatedIf(test.Not, at(test).must(expr.Call(name, e, expr.Bool(test.UniqueKeys))))
+		return negatedIf(test.Not, at(test).call(name, e, expr.Bool(test.UniqueKeys)))
 	}
 }
 
@@ -226,7 +226,7 @@ func (s *scope) isDistinct(test *ast.IsDistinct) *expr.Expr {
 	if test.Not {
 		name = "is not distinct from"
 	}
-	return at(test).must(expr.Call(name, s.expr(test.Left), s.expr(test.Right)))
+	return at(test).call(name, s.expr(test.Left), s.expr(test.Right))
 }
 
 func (s *scope) between(test *ast.Between) *expr.Expr {
@@ -234,9 +234,9 @@ func (s *scope) between(test *ast.Between) *expr.Expr {
 	within := func(low, high *expr.Expr) *expr.Expr {
 		s.repeat(e, 1)
 		if test.Not {
-			return expr.Or(p.must(expr.Call("<", e, low)), p.must(expr.Call(">", e, high)))
+			return expr.Or(p.call("<", e, low), p.call(">", e, high))
 		}
-		return expr.And(p.must(expr.Call(">=", e, low)), p.must(expr.Call("<=", e, high)))
+		return expr.And(p.call(">=", e, low), p.call("<=", e, high))
 	}
 	if !test.Symmetric {
 		return within(low, high)
@@ -288,7 +288,7 @@ func (s *scope) caseOf(c *ast.Case) *expr.Expr {
 	for _, when := range c.Whens {
 		condition := s.expr(when.Condition)
 		if operand != nil {
-			condition = at(when).must(expr.Call("=", operand, condition))
+			condition = at(when).call("=", operand, condition)
 		}
 		args = append(args, s.boolean("CASE/WHEN", when.Condition, condition), s.expr(when.Result))
 	}

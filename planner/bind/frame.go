@@ -96,7 +96,7 @@ func (s *scope) stepKind(kind changelog.Kind, offset ast.Expr) changelog.Kind {
 // its kind can go. Lower says that it is the least value in the frame, and not the greatest.
 func (s *scope) moved(p place, value, step *expr.Expr, up, lower bool) *expr.Expr {
 	kind, by := value.Type.Kind, step.Type.Kind
-	call := func(name string, args ...*expr.Expr) *expr.Expr { return p.must(expr.Call(name, args...)) }
+	call := p.call
 	operator, beyond := "-", "<"
 	if up {
 		operator, beyond = "+", ">"

@@ -237,7 +237,7 @@ func (s *scope) using(j *ast.Join, joined, left, right *item) []column {
 		l, r := usingColumn(left, name, "left"), usingColumn(right, name, "right")
 		sides, _, err := expr.Unify("JOIN/USING", l.expr(), r.expr())
 		nowhere.check(err)
-		conditions = append(conditions, p.must(expr.Call("=", l.expr(), r.expr())))
+		conditions = append(conditions, p.call("=", l.expr(), r.expr()))
 		value := sides[0]
 		switch {
 		case join.Kind == plan.Full:

@@ -47,7 +47,7 @@ func (s *scope) arbiters(t *table, c *ast.OnConflict) []catalog.ID {
 	r := t.relation
 	var keys, known []*expr.Expr
 	for _, name := range c.Columns {
-		position := positionOf(r, name.Name)
+		position := r.Position(name.Name)
 		if position < 0 {
 			at(name).fail(sqlerr.UndefinedColumn, "column %q does not exist", name.Name)
 		}

@@ -22,7 +22,7 @@ func (s *scope) jsonQuery(q *ast.JSONQuery) *expr.Expr {
 		if name == "json_query" {
 			all = append(all, expr.Text([...]string{"without", "conditional", "unconditional"}[q.Wrapper]))
 		}
-		return p.must(expr.Call(name, all...))
+		return p.call(name, all...)
 	}
 	if q.Name == "json_exists" {
 		return call(q.Name, cmp.Or(q.OnError.Kind, "false"))
@@ -35,7 +35,7 @@ func (s *scope) jsonQuery(q *ast.JSONQuery) *expr.Expr {
 	}
 	convert := func(e *expr.Expr) *expr.Expr {
 		if q.OmitQuotes {
-			e = p.must(expr.Call("json_unquote", s.cast(p, e, changelog.Text.Type(), expr.Explicit)))
+			e = p.call("json_unquote", s.cast(p, e, changelog.Text.Type(), expr.Explicit))
 		} else if e.Type.Kind == changelog.JSONB && (to.Kind == changelog.Array || to.Kind == changelog.Row) {
 			return populated(e, to, p)
 		} else if !expr.CanCast(e.Type, to, expr.Explicit) {
@@ -84,14 +84,14 @@ func (s *scope) jsonVariables(passing []ast.SelectItem, p place) *expr.Expr {
 	for _, variable := range passing {
 		pairs = append(pairs, expr.Text(variable.Alias.Name), s.expr(variable.Expr))
 	}
-	return p.must(expr.Call("jsonb_build_object", pairs...))
+	return p.call("jsonb_build_object", pairs...)
 }
 
 // populated reads a JSON array or object as a SQL array or row.
 func populated(document *expr.Expr, to changelog.Type, p place) *expr.Expr {
 	row := expr.Null(changelog.RowOf(changelog.Column{Name: "value", Type: to}))
-	object := p.must(expr.Call("jsonb_build_object", expr.Text("value"), document))
-	return expr.Field(p.must(expr.Call("jsonb_populate_record", row, object)), 0)
+	object := p.call("jsonb_build_object", expr.Text("value"), document)
+	return expr.Field(p.call("jsonb_populate_record", row, object), 0)
 }
 
 // failing is whether e cannot be computed.
@@ -123,12 +123,12 @@ func (s *scope) jsonConstructor(c *ast.JSONConstructor) *expr.Expr {
 		s.nestsArrays = true // JSON's arrays may differ in length.
 		array := s.subquery(&ast.Subquery{Pos: c.Pos, Kind: ast.ArraySubquery, Query: c.Query})
 		s.nestsArrays = before
-		e = p.must(expr.Call("to_jsonb", p.must(expr.Call("array_remove", array, expr.Null(array.Type.Elem())))))
+		e = p.call("to_jsonb", p.call("array_remove", array, expr.Null(array.Type.Elem())))
 		e = s.cast(p, e, changelog.JSON.Type(), expr.Explicit)
 	case c.Name == "json_object":
-		e = p.must(expr.Call(c.Name, append([]*expr.Expr{absent, expr.Bool(c.UniqueKeys)}, s.pairs(c.Keys, c.Values)...)...))
+		e = p.call(c.Name, append([]*expr.Expr{absent, expr.Bool(c.UniqueKeys)}, s.pairs(c.Keys, c.Values)...)...)
 	case c.Name == "json_array":
-		e = p.must(expr.Call(c.Name, append([]*expr.Expr{absent}, s.exprs(c.Values)...)...))
+		e = p.call(c.Name, append([]*expr.Expr{absent}, s.exprs(c.Values)...)...)
 	default:
 		e = s.call(jsonAggregate(c))
 	}

@@ -31,7 +31,7 @@ func (s *scope) jsonTable(source *ast.JSONTable) *item {
 	}
 	args := []*expr.Expr{s.cast(p, document, changelog.JSONB.Type(), expr.Explicit), s.jsonVariables(source.Passing, p), expr.Bool(source.Fails)}
 	t.addRows(&source.Rows, 0)
-	t.call.Calls = []*expr.Expr{s.infer(p.must(expr.Call("json_table_items", append(args, t.paths...)...)))}
+	t.call.Calls = []*expr.Expr{s.infer(p.call("json_table_items", append(args, t.paths...)...))}
 	node := t.computed.above(s, s.tableFunction(logical.Unit(), &t.call))
 	return (&item{name: "json_table", node: node, columns: columnsOf(t.columns)}).rename(source.Alias)
 }

@@ -44,7 +44,7 @@ func (b *binder) varies(count *expr.Expr) bool {
 // numberedRows applies an offset and a limit, either of which may be nil, as a filter on
 // row_number(). With ties the limit is on rank().
 func (s *scope) numberedRows(input *logical.Node, keys []changelog.SortKey, offset, limit *expr.Expr, withTies bool) *logical.Node {
-	call := func(name string, args ...*expr.Expr) *expr.Expr { return nowhere.must(expr.Call(name, args...)) }
+	call := nowhere.call
 	over := &logical.Over{OrderBy: slices.Clone(keys)}
 	// counted returns a row's rank, less the offset.
 	counted := func(ranking plan.Ranking) *expr.Expr {

@@ -49,7 +49,7 @@ func (s *scope) merge(statement *ast.Merge) *Change {
 	// Each has the arguments of a CASE.
 	values, actions := make([][]*expr.Expr, len(old)), []*expr.Expr(nil)
 	for i, when := range statement.Whens {
-		isChosen := nowhere.must(expr.Call("=", chosen.Expr(), expr.Int(changelog.Int4, int64(i))))
+		isChosen := nowhere.call("=", chosen.Expr(), expr.Int(changelog.Int4, int64(i)))
 		actions = append(actions, isChosen, expr.Text(when.Action))
 		for position, e := range m.newRow(when) {
 			if e != nil {
@@ -161,7 +161,7 @@ func (m *merger) newRow(when ast.MergeWhen) []*expr.Expr {
 func (m *merger) returned(items []ast.SelectItem, old, updated []logical.Column, action logical.Column) ([]changelog.Column, []*expr.Expr) {
 	t := m.table
 	kept := t.rowItem("new", func(position int) *expr.Expr {
-		return nowhere.must(expr.Case(nowhere.must(expr.Call("<>", action.Expr(), expr.Text("DELETE"))), updated[position].Expr()))
+		return nowhere.must(expr.Case(nowhere.call("<>", action.Expr(), expr.Text("DELETE")), updated[position].Expr()))
 	})
 	m.items = withVersions(append(slices.Clone(m.sources), t.version(t.name, updated)), t.version("old", old), kept)
 	m.mergeAction = action.Expr()

@@ -165,7 +165,7 @@ func (s *scope) describeMatch(c *ast.Call) *expr.Expr {
 	case "match_number":
 		return ps.read(plan.MatchRead{Function: name, Type: changelog.Int8.Type()})
 	case "match_proctime":
-		return at(c).must(expr.Call("proctime"))
+		return at(c).call("proctime")
 	}
 	if time == nil || !time.Type.Kind.IsTimestamp() {
 		at(c).fail(sqlerr.DatatypeMismatch, "MATCH_ROWTIME needs an ORDER BY that begins with a timestamp")

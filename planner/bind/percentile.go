@@ -15,7 +15,7 @@ func (a *aggregation) varyingFraction() bool {
 // collectValues turns such a percentile into the array of its values, in order. It returns what makes the percentile of that array.
 func (s *scope) collectValues(a *aggregation) (percentile func(values *expr.Expr) *expr.Expr) {
 	p, source, continuous := at(a.source), *a.source, a.source.Name.Name == "percentile_cont"
-	call := func(name string, args ...*expr.Expr) *expr.Expr { return p.must(expr.Call(name, args...)) }
+	call := p.call
 	fraction := call("checked_fraction", s.repeatable(a.direct[0], p))
 	s.repeat(fraction, 8)
 	s.repeat(a.args[0], 1)

@@ -22,7 +22,7 @@ func (s *scope) sample(it *item, sample *ast.Sample) {
 	case method != "bernoulli" && method != "system":
 		p.fail(sqlerr.UndefinedObject, "tablesample method %s does not exist", method)
 	}
-	call := func(name string, args ...*expr.Expr) *expr.Expr { return p.must(expr.Call(name, args...)) }
+	call := p.call
 	argument := func(e ast.Expr) *expr.Expr { return s.argument(clause{name: "TABLESAMPLE"}, e, changelog.Float8) }
 	draw := call("random")
 	if sample.Seed != nil {

@@ -1,8 +1,6 @@
 package bind
 
 import (
-	"slices"
-
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
@@ -89,7 +87,7 @@ func (c *Context) Check(r *catalog.Relation, source ast.SourceExpr) (*Scalar, er
 
 // Watermark binds WATERMARK FOR, whose column must be a timestamp.
 func (c *Context) Watermark(r *catalog.Relation, w *ast.Watermark) (*catalog.Watermark, *Scalar, error) {
-	position := positionOf(r, w.Column.Name)
+	position := r.Position(w.Column.Name)
 	bound, err := c.scalar(r, w.Expr, func(s *scope) *expr.Expr {
 		if position < 0 {
 			at(w.Column).fail(sqlerr.UndefinedColumn, "column %q named in WATERMARK FOR does not exist", w.Column.Name)
@@ -114,18 +112,9 @@ func (c *Context) Watermark(r *catalog.Relation, w *ast.Watermark) (*catalog.Wat
 	return &catalog.Watermark{Column: position, Expr: bound.Bound}, bound, nil
 }
 
-func positionOf(r *catalog.Relation, name string) int {
-	return slices.IndexFunc(r.Columns, func(c catalog.Column) bool { return c.Name == name && !c.Dropped })
-}
-
 // LoadScalar returns the Expr of a stored Scalar.
 func LoadScalar(bound *catalog.Bound) (*expr.Expr, error) {
 	return guard.Attempt(func() *expr.Expr { return load[expr.Expr](bound) })
-}
-
-// RowScalar returns the Expr of a stored Scalar of r over a stored row, that is with computed columns spelled out.
-func RowScalar(r *catalog.Relation, bound *catalog.Bound) (*expr.Expr, error) {
-	return guard.Attempt(func() *expr.Expr { return new(binder).spelledOut(r, load[expr.Expr](bound), 0) })
 }
 
 // spelledOut returns an expression over r's positions as one over a stored row that begins at offset.

@@ -48,7 +48,7 @@ func (l *trail) search(search *ast.Search) {
 	}
 	depth := expr.Int(changelog.Int8, 0)
 	if before := l.next(); before != nil {
-		depth = nowhere.must(expr.Call("+", expr.Field(before, 0), expr.Int(changelog.Int8, 1)))
+		depth = nowhere.call("+", expr.Field(before, 0), expr.Int(changelog.Int8, 1))
 	}
 	l.addColumn(search.Set, expr.Row(append([]*expr.Expr{depth}, values...)...))
 }
@@ -63,8 +63,8 @@ func (l *trail) cycle(cycle *ast.Cycle) {
 	}
 	mark, marked, path := marks[1], l.next(), l.next()
 	if path != nil {
-		l.r.root = logical.NewFilter(l.r.root, p.must(expr.Call("<>", marked, marks[0])))
-		mark = p.must(expr.Case(expr.IsNotNull(p.must(expr.Call("array_position", path, row))), marks[0], marks[1]))
+		l.r.root = logical.NewFilter(l.r.root, p.call("<>", marked, marks[0]))
+		mark = p.must(expr.Case(expr.IsNotNull(p.call("array_position", path, row)), marks[0], marks[1]))
 	}
 	l.addColumn(cycle.Set, settled(mark))
 	l.addColumn(cycle.Using, l.extended(path, row))
@@ -85,7 +85,7 @@ func (l *trail) extended(path, row *expr.Expr) *expr.Expr {
 	if path == nil {
 		return nowhere.must(expr.Array(row))
 	}
-	return nowhere.must(expr.Call("array_append", path, row))
+	return nowhere.call("array_append", path, row)
 }
 
 // values returns the named columns of the query.

@@ -48,7 +48,7 @@ func (b *binder) resolveSequence(c *ast.Call, args []*expr.Expr) {
 // sequenceRow reads a sequence as a table of one row.
 func (s *scope) sequenceRow(r *catalog.Relation) *item {
 	s.dependOn(r.ID)
-	state := nowhere.must(expr.Call("pg_get_sequence_data", expr.Int(changelog.Int8, int64(r.ID))))
+	state := nowhere.call("pg_get_sequence_data", expr.Int(changelog.Int8, int64(r.ID)))
 	var computed computer
 	var columns []logical.Column
 	for i, e := range []*expr.Expr{expr.Field(state, 0), expr.Int(changelog.Int8, 0), expr.Field(state, 1)} {

@@ -157,7 +157,7 @@ func (s *scope) functionTable(t *ast.FunctionTable) *item {
 	}
 	for i, call := range f.Calls {
 		if !isSet(call) {
-			f.Calls[i] = at(t).must(expr.Call("unnest", at(t).must(expr.Array(call))))
+			f.Calls[i] = at(t).call("unnest", at(t).must(expr.Array(call)))
 		}
 	}
 	it.node = s.tableFunction(logical.Unit(), f)
@@ -194,14 +194,14 @@ func (s *scope) tableCalls(e ast.Expr, definitions []ast.Field) (calls []*expr.E
 		p.fail(sqlerr.SyntaxError, `a column definition list is required for functions returning "record"`)
 	case untypedRecord:
 		args := append([]*expr.Expr{expr.Null(rowType(definitions))}, s.exprs(c.Args)...)
-		return []*expr.Expr{s.infer(p.must(expr.Call(family+"_populate_record"+form, args...)))}
+		return []*expr.Expr{s.infer(p.call(family+"_populate_record"+form, args...))}
 	case definitions != nil:
 		p.fail(sqlerr.SyntaxError, `a column definition list is only allowed for functions returning "record"`)
 	case c.Over != nil || aggregate.Exists(name):
 		return []*expr.Expr{settled(s.expr(e))}
 	case name == "unnest" && len(c.Args) > 1:
 		for _, array := range s.exprs(c.Args) {
-			calls = append(calls, p.must(expr.Call(name, array)))
+			calls = append(calls, p.call(name, array))
 		}
 		return calls
 	}

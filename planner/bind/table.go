@@ -99,7 +99,7 @@ func (t *table) write(adds, deletes bool) Write {
 }
 
 func (t *table) position(name ast.Ident) int {
-	position := positionOf(t.relation, name.Name)
+	position := t.relation.Position(name.Name)
 	if position < 0 {
 		at(name).fail(sqlerr.UndefinedColumn, "column %q of relation %q does not exist", name.Name, t.relation.Name)
 	}

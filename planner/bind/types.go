@@ -158,7 +158,7 @@ func (s *scope) throughBits(bits *ast.Cast, to changelog.Type) *expr.Expr {
 		at(bits.Type).refuseAbsent(absentTypes, "the type", "bit")
 	}
 	length, width := expr.Int(changelog.Int4, int64(bits.Type.Modifiers[0])), expr.Int(changelog.Int4, 8*int64(pgtype.Size(to)))
-	return s.cast(p, p.must(expr.Call("bits_to_integer", text, length, width)), to, expr.Explicit)
+	return s.cast(p, p.call("bits_to_integer", text, length, width), to, expr.Explicit)
 }
 
 // qualifiedInterval reads or cuts a value as INTERVAL … DAY TO SECOND and the like say.
@@ -174,12 +174,17 @@ func qualifiedInterval(e *expr.Expr, t *ast.Type, p place) *expr.Expr {
 		return expr.Constant(v, 0)
 	}
 	if e.Type.Kind.IsNumber() { // Flink's CAST(n AS INTERVAL DAY)
-		return p.must(expr.Call("*", e, qualifiedInterval(expr.Literal("1"), t, p)))
+		return p.call("*", e, qualifiedInterval(expr.Literal("1"), t, p))
 	}
 	if e = p.must(expr.Cast(e, changelog.Interval.Type(), expr.Explicit)); t.To == "second" {
 		return e
 	}
-	return p.must(expr.Call("date_trunc", expr.Text(t.To), e))
+	return p.call("date_trunc", expr.Text(t.To), e)
+}
+
+// IsByteCollation reports whether a collation orders text by its bytes, as all text here is ordered.
+func IsByteCollation(name string) bool {
+	return slices.Contains([]string{"default", "C", "POSIX", "ucs_basic", "pg_c_utf8", "C.utf8", "C.UTF-8"}, name)
 }
 
 func (s *scope) collate(c *ast.Collate) *expr.Expr {
@@ -191,7 +196,7 @@ func (s *scope) collate(c *ast.Collate) *expr.Expr {
 	if !t.Kind.IsText() && t.Kind != changelog.Unknown {
 		at(c).fail(sqlerr.DatatypeMismatch, "collations are not supported by type %s", e.Type.Base())
 	}
-	if !slices.Contains([]string{"default", "C", "POSIX", "ucs_basic", "pg_c_utf8"}, c.Collation.Name) {
+	if !IsByteCollation(c.Collation.Name) {
 		at(c).refuse(`the collation "`+c.Collation.Name+`"`, `Text is compared byte by byte, as by COLLATE "C".`)
 	}
 	return e

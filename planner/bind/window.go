@@ -211,7 +211,7 @@ func (s *scope) windowBound(c *ast.Call) *expr.Expr {
 		p.fail(sqlerr.GroupingError, "%s needs a %s with the same arguments in GROUP BY", name, strings.ToUpper(kind))
 	}
 	if s.uses = s.uses[:mark]; part == "proctime" {
-		return p.must(expr.Call(part))
+		return p.call(part)
 	}
 	return s.standIn(aggregates, grouped.Columns[bound], p)
 }

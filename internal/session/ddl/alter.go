@@ -135,20 +135,6 @@ func actionName(action ast.AlterAction) string {
 	return "ALTER COLUMN"
 }
 
-// destination returns where RENAME TO or SET SCHEMA puts an object, and false for any other action.
-func (d *draft) destination(from place, action ast.AlterAction) (to place, moves bool, err error) {
-	switch a := action.(type) {
-	case *ast.Rename:
-		return place{from.schema, a.To.Name, from.temporary}, true, nil
-	case *ast.SetSchema:
-		if to, err = d.place(ast.Name{Schema: a.Schema.Name, Name: from.name}, false); err == nil && (from.temporary || to.temporary) {
-			err = sqlerr.New(sqlerr.FeatureNotSupported, "cannot move objects into or out of temporary schemas")
-		}
-		return to, true, err
-	}
-	return from, false, nil
-}
-
 func (d *draft) alterFunction(f *catalog.Function, action ast.AlterAction) error {
 	to, moves, err := d.destination(place{f.Schema, f.Name, f.Temporary}, action)
 	switch {
@@ -159,18 +145,6 @@ func (d *draft) alterFunction(f *catalog.Function, action ast.AlterAction) error
 	}
 	if f.Schema, f.Name = to.schema, to.name; d.overloadOf(f) != nil {
 		return sqlerr.New(sqlerr.DuplicateFunction, "function %s already exists in schema %q", f.Signature(), f.Schema)
-	}
-	return nil
-}
-
-func (d *draft) renameIndex(r *catalog.Relation, index catalog.ID, to string) error {
-	if err := d.checkRelationName(r.Schema, to); err != nil {
-		return err
-	}
-	if index == 0 {
-		r.KeyName = to
-	} else {
-		indexOf(r, index).Name = to
 	}
 	return nil
 }
@@ -219,59 +193,11 @@ func (d *draft) alterJob(id catalog.ID, action ast.AlterAction) error {
 	return d.moveJob(job, to)
 }
 
-func (d *draft) moveJob(job *catalog.Job, to place) error {
-	if d.jobNamed(to.schema, to.name) == job {
-		return nil
-	}
-	if err := d.checkJobName(to.schema, to.name); err != nil {
-		return err
-	}
-	job = d.editJob(job.ID)
-	job.Schema, job.Name = to.schema, to.name
-	return nil
-}
-
 // ownJob returns the job that was created with a relation, or nil.
 func (d *draft) ownJob(r *catalog.Relation) *catalog.Job {
 	for _, job := range d.catalog.Jobs {
 		if job.ID == r.ID || job.Table == r.ID {
 			return job
-		}
-	}
-	return nil
-}
-
-// moveRelation renames a relation or changes its schema, and does the same to a job that has its name.
-func (d *draft) moveRelation(r *catalog.Relation, to place, action ast.AlterAction) error {
-	names := []string{to.name}
-	if _, renames := action.(*ast.Rename); !renames {
-		if to.schema == r.Schema {
-			return nil
-		}
-		if r.Sequence != nil && r.Sequence.Table != 0 && d.catalog.Relations[r.Sequence.Table].Schema != to.schema {
-			return sqlerr.New(sqlerr.FeatureNotSupported, "cannot move an owned sequence into another schema")
-		}
-		for _, index := range r.Orders() {
-			if !index.Implicit && index.Name != "" {
-				names = append(names, index.Name)
-			}
-		}
-	}
-	for _, name := range names {
-		if err := d.checkRelationName(to.schema, name); err != nil {
-			return err
-		}
-	}
-	if job := d.ownJob(r); job != nil && job.Schema == r.Schema && job.Name == r.Name {
-		if err := d.moveJob(job, to); err != nil {
-			return err
-		}
-	}
-	r = d.edit(r.ID)
-	r.Schema, r.Name, d.moved = to.schema, to.name, append(d.moved, r.ID)
-	for _, sequence := range d.catalog.SequencesOf(r.ID) {
-		if err := d.moveRelation(sequence, place{to.schema, sequence.Name, to.temporary}, &ast.SetSchema{}); err != nil {
-			return err
 		}
 	}
 	return nil

@@ -243,7 +243,7 @@ func isCastOf(using ast.Expr, column string, to changelog.Type) bool {
 }
 
 func (d *draft) renameColumn(r *catalog.Relation, a *ast.RenameColumn) error {
-	position := columnIndex(r, a.Column.Name)
+	position := r.Position(a.Column.Name)
 	if position < 0 {
 		return sqlerr.New(sqlerr.UndefinedColumn, "column %q does not exist", a.Column.Name)
 	}

@@ -218,7 +218,7 @@ func (d *draft) pauseUnentitled() {
 		}
 		if err := d.checkEntitled(job); err != nil {
 			d.editJob(id).Paused = true
-			notice := sqlerr.New(sqlerr.SuccessfulCompletion, "job %q is paused: %v", job.Name, err).WithDetail("%s", sqlerr.From(err).Detail)
+			notice := sqlerr.Notice("job %q is paused: %v", job.Name, err).WithDetail("%s", sqlerr.From(err).Detail)
 			d.Notices = append(d.Notices, notice.WithHint("Grant the privilege or change the owner, and then resume the job."))
 		}
 	}

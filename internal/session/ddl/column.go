@@ -31,10 +31,7 @@ type column struct {
 	sequence *ast.SequenceOptions
 }
 
-var (
-	serialTypes    = map[string]string{"smallserial": "int2", "serial2": "int2", "serial": "int4", "serial4": "int4", "bigserial": "int8", "serial8": "int8"}
-	byteCollations = []string{"default", "C", "POSIX", "ucs_basic", "pg_c_utf8", "C.utf8", "C.UTF-8"}
-)
+var serialTypes = map[string]string{"smallserial": "int2", "serial2": "int2", "serial": "int4", "serial4": "int4", "bigserial": "int8", "serial8": "int8"}
 
 func declareColumn(def ast.ColumnDef) (column, error) {
 	c := column{Pos: def.Name.Pos, initial: def.Default, computed: def.Computed, immutable: def.Stored}
@@ -50,7 +47,7 @@ func declareColumn(def ast.ColumnDef) (column, error) {
 	switch {
 	case serial && (def.Default != nil || def.Computed != nil || def.Identity != ""), c.sequence != nil && def.Metadata != nil:
 		return c, sqlerr.New(sqlerr.SyntaxError, "multiple default values specified for column %q", c.Name).At(c.Position())
-	case def.Collation != nil && !slices.Contains(byteCollations, def.Collation.Name):
+	case def.Collation != nil && !bind.IsByteCollation(def.Collation.Name):
 		return c, sqlerr.Unsupported("the collation %q", def.Collation.Name).
 			WithHint("Text is always in byte order. Leave out COLLATE.").At(def.Collation.Position())
 	case def.Metadata != nil && (def.Default != nil || def.Computed != nil):

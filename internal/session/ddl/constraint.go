@@ -199,7 +199,7 @@ func keyColumns(r *catalog.Relation, names []ast.Ident, kind string) (positions 
 		return nil, errTooManyKeys
 	}
 	for _, name := range names {
-		i := columnIndex(r, name.Name)
+		i := r.Position(name.Name)
 		var err *sqlerr.Error
 		switch {
 		case i < 0:

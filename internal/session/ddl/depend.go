@@ -107,7 +107,7 @@ func (d *draft) jobObject(job *catalog.Job) object {
 // usersOf returns what cannot remain without an object.
 func (d *draft) usersOf(o object, usage map[catalog.ID][]use) (users []use) {
 	switch o.class {
-	case relationClass, jobClass, functionClass, secretClass:
+	case relationClass, jobClass, functionClass, secretClass, watermarkClass:
 		return usage[o.id]
 	case indexClass, keyClass:
 		for _, u := range usage[o.id] {
@@ -118,8 +118,6 @@ func (d *draft) usersOf(o object, usage map[catalog.ID][]use) (users []use) {
 		if o.class == indexClass {
 			users = append(users, usage[o.index]...)
 		}
-	case watermarkClass:
-		return usage[o.id]
 	case schemaClass:
 		for _, member := range d.contents(o.name) {
 			users = append(users, use{user: member, automatic: member.class == jobClass && isIncidental(d.catalog.Jobs[member.id])})

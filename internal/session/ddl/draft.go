@@ -132,7 +132,7 @@ func (d *draft) relation(id catalog.ID) *catalog.Relation {
 }
 
 func (d *draft) notice(format string, args ...any) {
-	d.Notices = append(d.Notices, sqlerr.New(sqlerr.SuccessfulCompletion, format, args...))
+	d.Notices = append(d.Notices, sqlerr.Notice(format, args...))
 }
 
 func (d *draft) noticeAll(messages []string) {

@@ -156,7 +156,7 @@ func (d *draft) dropObjects(objects []object, cascade bool) error {
 	case len(casualties) == 1:
 		d.notice("%s", cascades(casualties[0]))
 	default:
-		notice := sqlerr.New(sqlerr.SuccessfulCompletion, "drop cascades to %d other objects", len(casualties))
+		notice := sqlerr.Notice("drop cascades to %d other objects", len(casualties))
 		d.Notices = append(d.Notices, notice.WithDetail("%s", listCasualties(casualties, cascades)))
 	}
 	for _, o := range all {

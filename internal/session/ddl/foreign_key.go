@@ -47,7 +47,7 @@ func (d *draft) addForeignKey(r *catalog.Relation, c ast.Constraint, fresh bool)
 
 func foreignKeyColumns(r *catalog.Relation, names []ast.Ident) ([]int, error) {
 	for i, name := range names {
-		if columnIndex(r, name.Name) < 0 {
+		if r.Position(name.Name) < 0 {
 			return nil, sqlerr.New(sqlerr.UndefinedColumn, "column %q referenced in foreign key constraint does not exist", name.Name)
 		}
 		if slices.ContainsFunc(names[:i], func(other ast.Ident) bool { return other.Name == name.Name }) {
@@ -90,7 +90,7 @@ func errFilledByJob(r *catalog.Relation) error {
 }
 
 func checkRetention(parent *catalog.Relation) error {
-	if _, retained := parent.Options[table.RetentionOption]; retained {
+	if table.Retention.IsSet(parent.Options) {
 		return sqlerr.Unsupported("a foreign key to %q together with a retention", parent.Name).WithHint(notEnforcedHint)
 	}
 	return nil

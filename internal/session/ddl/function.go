@@ -34,7 +34,9 @@ func (d *draft) createFunction(s *ast.CreateFunction) (err error) {
 	if err != nil {
 		return err
 	}
-	f.Schema, f.Temporary = at.schema, at.temporary
+	if f.Schema, f.Temporary = at.schema, at.temporary; s.Definer {
+		d.notice("SECURITY DEFINER has no effect here: function %q reads with the rights of its caller", f.Name)
+	}
 	old := d.overloadOf(f)
 	switch {
 	case old == nil:

@@ -68,7 +68,7 @@ func (d *draft) newIndex(r *catalog.Relation, s *ast.CreateIndex) (index catalog
 		switch e := key.Expr.(type) {
 		case *ast.ColumnRef:
 			name := e.Parts[len(e.Parts)-1]
-			position := columnIndex(r, name.Name)
+			position := r.Position(name.Name)
 			if word = name.Name; position < 0 {
 				return index, nil, sqlerr.New(sqlerr.UndefinedColumn, "column %q does not exist", name.Name).At(name.Position())
 			}
@@ -102,7 +102,7 @@ func (d *draft) newIndex(r *catalog.Relation, s *ast.CreateIndex) (index catalog
 // checkIncluded checks the columns of INCLUDE. They need only exist, since an index yields whole rows.
 func checkIncluded(r *catalog.Relation, names []ast.Ident) error {
 	for _, name := range names {
-		if columnIndex(r, name.Name) < 0 {
+		if r.Position(name.Name) < 0 {
 			return sqlerr.New(sqlerr.UndefinedColumn, "column %q does not exist", name.Name).At(name.Position())
 		}
 	}
@@ -112,7 +112,7 @@ func checkIncluded(r *catalog.Relation, names []ast.Ident) error {
 // plainColumn returns the position of the stored column that e is, or -1.
 func plainColumn(r *catalog.Relation, e ast.Expr) int {
 	if ref, ok := e.(*ast.ColumnRef); ok {
-		if position := columnIndex(r, ref.Parts[len(ref.Parts)-1].Name); position >= 0 && r.Columns[position].Computed == nil {
+		if position := r.Position(ref.Parts[len(ref.Parts)-1].Name); position >= 0 && r.Columns[position].Computed == nil {
 			return position
 		}
 	}

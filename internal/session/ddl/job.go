@@ -77,7 +77,7 @@ func (d *draft) createUnnamedJob(statements []*ast.Insert) error {
 	if err := d.startJob(job, at, nil, inserts); err != nil || job.Bounded {
 		return err
 	}
-	started := sqlerr.New(sqlerr.SuccessfulCompletion, "started job %q", job.Name)
+	started := sqlerr.Notice("started job %q", job.Name)
 	if job.Temporary {
 		started = started.WithDetail("It uses a temporary object, so it ends with this session.")
 	}

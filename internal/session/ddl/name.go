@@ -210,20 +210,15 @@ func checkKind(r *catalog.Relation, kind ast.ObjectKind) *sqlerr.Error {
 // nameOf returns a name that means r whatever the search path.
 func nameOf(r *catalog.Relation) ast.Name { return ast.Name{Schema: r.Schema, Name: r.Name} }
 
-// columnIndex returns the position of a column, or -1.
-func columnIndex(r *catalog.Relation, name string) int {
-	return slices.IndexFunc(r.Columns, func(c catalog.Column) bool { return c.Name == name && !c.Dropped })
-}
-
 func findColumn(r *catalog.Relation, name ast.Ident) (int, error) {
-	if i := columnIndex(r, name.Name); i >= 0 {
+	if i := r.Position(name.Name); i >= 0 {
 		return i, nil
 	}
 	return 0, sqlerr.New(sqlerr.UndefinedColumn, "column %q of relation %q does not exist", name.Name, r.Name)
 }
 
 func checkColumnName(r *catalog.Relation, name ast.Ident) error {
-	if columnIndex(r, name.Name) >= 0 {
+	if r.Position(name.Name) >= 0 {
 		return sqlerr.New(sqlerr.DuplicateColumn, "column %q of relation %q already exists", name.Name, r.Name)
 	}
 	return nil

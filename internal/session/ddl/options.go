@@ -19,9 +19,6 @@ const (
 	ttlOption       = "state_ttl"
 )
 
-// jobOptions are those of CREATE SINK that belong to its job, and not to its table.
-var jobOptions = []string{"on_error", ttlOption, "max_latency", "max_backlog", "on_replace", "delivery", "engine", "parallelism"}
-
 // OptionValues returns the values of a WITH list, as the catalog keeps them.
 func OptionValues(options []ast.Option) (map[string]string, error) { return optionValues(nil, options) }
 
@@ -34,7 +31,7 @@ func optionValues(base map[string]string, options []ast.Option) (map[string]stri
 		}
 		switch o.Kind {
 		case ast.OptionSecret:
-			if slices.Contains(jobOptions, o.Key) || slices.Contains([]string{connectorOption, changelogOption, table.RetentionOption}, o.Key) {
+			if dyntable.JobOptions.Has(o.Key) || slices.Contains([]string{connectorOption, changelogOption, table.Retention.Key()}, o.Key) {
 				return nil, sqlerr.Unsupported("SECRET as the value of option %q", o.Key).
 					WithHint("Only the options of a connector or a format can be secret.").At(o.ValuePos.Position())
 			}
@@ -56,19 +53,6 @@ func joinOptions(first, second map[string]string) map[string]string {
 	maps.Copy(all, first)
 	maps.Copy(all, second)
 	return all
-}
-
-// splitOptions parts the options that have one of some keys from the rest.
-func splitOptions(all map[string]string, keys ...string) (chosen, rest map[string]string) {
-	chosen, rest = map[string]string{}, map[string]string{}
-	for key, value := range all {
-		if slices.Contains(keys, key) {
-			chosen[key] = value
-		} else {
-			rest[key] = value
-		}
-	}
-	return chosen, rest
 }
 
 // checkNotMeantOutside refuses options without a connector that look like those of an outside table.
@@ -109,14 +93,14 @@ func setJobOptions(job *catalog.Job, view *catalog.Relation, options map[string]
 	if view != nil && dyntable.OnFlink(options) {
 		return sqlerr.Unsupported("a materialized view with engine = 'flink'").WithHint("Write the result to an outside table, with CREATE JOB.")
 	}
-	own, rest := splitOptions(options, table.RetentionOption)
+	own, rest := option.Set{table.Retention}.Split(options)
 	switch {
 	case len(own) == 0:
 	case view == nil:
-		return sqlerr.New(sqlerr.InvalidParameterValue, "option %q does not apply to a job", table.RetentionOption).
+		return sqlerr.New(sqlerr.InvalidParameterValue, "option %q does not apply to a job", table.Retention.Key()).
 			WithHint("Set it on the table that the job fills.")
 	case !view.AppendOnly:
-		return sqlerr.Unsupported("%s on a view whose rows can change", table.RetentionOption).
+		return sqlerr.Unsupported("%s on a view whose rows can change", table.Retention.Key()).
 			WithHint("Use state_ttl, or a condition such as ts > now() - INTERVAL '1 day'.")
 	}
 	if job.Options = rest; view != nil {

@@ -56,7 +56,7 @@ func (d *draft) setSecret(old *catalog.Secret, value string) {
 	for _, table := range usage[old.ID] {
 		for _, u := range usage[table.user.id] {
 			if job := d.catalog.Jobs[u.user.id]; job != nil && !job.Bounded && !job.Paused {
-				notice := sqlerr.New(sqlerr.SuccessfulCompletion, "job %q takes the new value of secret %q when it next connects", job.Name, old.Name)
+				notice := sqlerr.Notice("job %q takes the new value of secret %q when it next connects", job.Name, old.Name)
 				d.Notices = append(d.Notices, notice.WithHint("To make it connect now, pause and resume it."))
 			}
 		}

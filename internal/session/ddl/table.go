@@ -3,6 +3,7 @@ package ddl
 import (
 	"slices"
 
+	"streamsql/dyntable"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
@@ -59,7 +60,7 @@ func (d *draft) createTable(s *ast.CreateTable) error {
 		}
 		r.ReadOnly, r.Sink = s.Kind == ast.ObjectSource, s.Kind == ast.ObjectSink || s.As != nil
 		if s.As != nil && !s.NoData {
-			forJob, r.Options = splitOptions(r.Options, jobOptions...)
+			forJob, r.Options = dyntable.JobOptions.Split(r.Options)
 		}
 		if !r.Sink && d.Replicates != nil && d.Replicates(r) {
 			r.Kind, r.Replicated, r.ReadOnly = catalog.StoredTable, true, true

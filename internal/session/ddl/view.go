@@ -78,7 +78,7 @@ func (d *draft) succeed(r, old *catalog.Relation) error {
 		r.Comment = old.Comment
 	}
 	for i, c := range r.Columns {
-		if was := columnIndex(old, c.Name); was >= 0 {
+		if was := old.Position(c.Name); was >= 0 {
 			r.Columns[i].Comment = old.Columns[was].Comment
 		}
 	}
@@ -161,10 +161,11 @@ const recreateHint = "Drop that first, and create it again afterwards."
 func (d *draft) keepIndexes(r, old *catalog.Relation) error {
 	r.Indexes = slices.Clone(old.Indexes)
 	for _, index := range old.Indexes {
-		moved := func(position int) bool {
-			return position >= len(r.Columns) || !sameColumn(r.Columns[position], old.Columns[position])
+		moved := false
+		for position, was := range old.Columns {
+			moved = moved || index.Reads(position) && (position >= len(r.Columns) || !sameColumn(r.Columns[position], was))
 		}
-		if slices.ContainsFunc(index.Columns, moved) || index.Unique && !coversKey(r, index.Columns) {
+		if moved || index.Unique && !coversKey(r, index.Columns) {
 			d.notice("index %q no longer fits, and is dropped", index.Name)
 			if err := d.makeWay(object{class: indexClass, id: r.ID, index: index.ID}); err != nil {
 				return err

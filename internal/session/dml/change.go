@@ -49,7 +49,7 @@ func (w *writer) changeRows(bound *bind.Change) error {
 		if len(bound.Returns) > 0 {
 			w.Returned = append(w.Returned, next(len(bound.Returns)).Clone())
 		}
-		w.count(b)
+		w.Rows += b.Total()
 		return err
 	})
 }

@@ -83,7 +83,7 @@ func Run(ctx context.Context, tx *dyntable.Tx, constraints *Constraints, bound *
 func (s *statement) run(step bind.Step) (result Result, _ error) {
 	if step.Query != nil {
 		err := s.read(step.Query, func(b *changelog.Batch) error {
-			result.count(b)
+			result.Rows += b.Total()
 			result.Returned = append(result.Returned, b.Clone())
 			return nil
 		})
@@ -112,10 +112,4 @@ func (s *statement) read(tree *logical.Query, emit func(*changelog.Batch) error)
 		}
 	}
 	return s.Read(s.ctx, q, emit)
-}
-
-func (r *Result) count(rows *changelog.Batch) {
-	for _, weight := range rows.Weights {
-		r.Rows += weight
-	}
 }

@@ -19,7 +19,7 @@ func (w *writer) insert(bound *bind.Insert) error {
 	if bound.Conflict != nil && bound.Conflict.InOrder {
 		return upsert(w, bound.Conflict, func(take func(*changelog.Batch) error) error {
 			return w.readNew(bound, func(b *changelog.Batch) error {
-				w.count(b)
+				w.Rows += b.Total()
 				if err := w.check(b); err != nil {
 					return err
 				}
@@ -46,7 +46,7 @@ func (w *writer) insert(bound *bind.Insert) error {
 		if err != nil {
 			return err
 		}
-		if w.count(b); returning == nil || b.Len() == 0 {
+		if w.Rows += b.Total(); returning == nil || b.Len() == 0 {
 			return nil
 		}
 		if b, err = returning(b); err == nil {

@@ -63,11 +63,7 @@ func (w *writer) replace(old, updated *changelog.Batch) error {
 		w.remember(updated, true)
 	}
 	if old != nil {
-		removals := changelog.Batch{Cols: old.Cols, Weights: make([]int64, old.Len())}
-		for i, weight := range old.Weights {
-			removals.Weights[i] = -weight
-		}
-		if err := w.Change(w.bound.Table.ID, &removals); err != nil {
+		if err := w.Change(w.bound.Table.ID, old.Negated()); err != nil {
 			return err
 		}
 		if err := w.noteRemoved(old, updated); err != nil {

@@ -1,7 +1,9 @@
 package session
 
 import (
+	"context"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -12,9 +14,59 @@ import (
 	"streamsql/connectors/format/pgcopy"
 	"streamsql/connectors/format/raw"
 	"streamsql/internal/option"
+	"streamsql/internal/session/dml"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
+	"streamsql/planner/bind"
 )
+
+func (c *compiler) copyFrom(tree *ast.Copy) (*compiled, error) {
+	bound, err := c.binder.Load(tree, carriesChanges(tree))
+	if err != nil {
+		return nil, err
+	}
+	reader, err := c.copyReader(tree, bound.Fields)
+	if err != nil {
+		return nil, err
+	}
+	return &compiled{run: func(ctx context.Context, _ call) (string, error) {
+		rows, err := c.load(ctx, bound, tree.File, reader)
+		return counted("COPY", rows), fileError(err)
+	}}, nil
+}
+
+// load adds the rows of a file to a table, or with no file those that the client sends.
+func (c *compiler) load(ctx context.Context, bound *bind.Load, path *ast.Literal, reader copyReader) (rows int64, _ error) {
+	tx, err := c.tx.writing("COPY FROM", &bound.Write, c.binder.Catalog)
+	if err != nil {
+		return 0, err
+	}
+	env := c.env(nil)
+	env.Session = c.system(ctx)
+	loader, err := dml.NewLoader(bound, &env, &c.tx.constraints)
+	if err != nil {
+		return 0, err
+	}
+	var in io.Reader
+	if path != nil {
+		file, err := os.Open(path.Value)
+		if err != nil {
+			return 0, err
+		}
+		defer file.Close()
+		in = file
+	} else if in, err = c.client.CopyIn(len(bound.Fields), reader.binary); err != nil {
+		return 0, err
+	}
+	rows, err = loader.Load(ctx, tx, reader.open(in))
+	if err == nil {
+		_, err = io.Copy(io.Discard, in) // The client can still call the copy off.
+	}
+	if err == nil {
+		err = c.checkConstraints(ctx)
+	}
+	return rows, err
+}
 
 var (
 	recordsOption = option.String("records", "Read the data in a connector's format, and not in one of PostgreSQL's.")
@@ -70,7 +122,7 @@ func (c *compiler) recordReader(options []ast.Option, columns []changelog.Column
 	client := c.client
 	return copyReader{open: func(in io.Reader) func(*changelog.Batch) error {
 		for _, notice := range notices {
-			client.Notice("NOTICE", sqlerr.New(sqlerr.SuccessfulCompletion, "%s", notice))
+			client.Notice("NOTICE", sqlerr.Notice("%s", notice))
 		}
 		stream, decoder := format.NewStream(codec, in), codec.NewDecoder()
 		var rows format.Rows
