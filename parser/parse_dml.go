@@ -1,6 +1,8 @@
 package parser
 
 import (
+	"errors"
+
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 )
@@ -194,14 +196,20 @@ func (p *parser) statementSet() ast.Statement {
 	return &ast.StatementSet{Inserts: p.insertsToEnd()}
 }
 
-// insertsToEnd reads the inserts of a statement set. The semicolons between them
-// are optional, because psql sends a statement at the first one that it sees.
+var errNoEnd = errors.New("statement set has no END")
+
+// OpensStatementSet reports whether text is the beginning of a statement set, up to the end of an insert.
+func OpensStatementSet(text string) bool {
+	_, err := run(text, func(p *parser) ast.Statement { return p.nested((*parser).statement) })
+	return errors.Is(err, errNoEnd)
+}
+
+// insertsToEnd reads the inserts of a statement set. The semicolons between them are optional.
 func (p *parser) insertsToEnd() (inserts []*ast.Insert) {
 	p.inStatementSet = true
 	for len(inserts) == 0 || !p.accept("end") {
 		if p.tok.kind == tokenEOF {
-			abort(sqlerr.New(sqlerr.SyntaxError, "statement set has no END").
-				WithHint(`In psql, leave out the semicolons between the inserts, or write them as \;.`).At(int(p.pos())))
+			abort(sqlerr.New(sqlerr.SyntaxError, "%w", errNoEnd).At(int(p.pos())))
 		}
 		inserts = append(inserts, p.jobInsert())
 		p.accept(";")

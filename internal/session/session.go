@@ -46,8 +46,10 @@ type session struct {
 	writeSetting func(name, value string, local bool) (string, error)
 
 	// tx is nil between transactions.
-	tx       *transaction
-	texts    textCache
+	tx    *transaction
+	texts textCache
+	// openSet is the text of a statement set whose END has not come.
+	openSet  string
 	prepared map[string]*namedStatement
 	cursors  map[string]*cursor
 	drawn    drawn
@@ -57,7 +59,7 @@ type session struct {
 
 func (s *session) Parse(text string) ([]pgwire.Statement, error) {
 	stop(&s.idle)
-	list, err := s.parse(text)
+	list, err := s.parsePiece(text)
 	statements := make([]pgwire.Statement, len(list))
 	for i, p := range list {
 		statements[i] = &statement{session: s, parsed: p}
