@@ -1,6 +1,7 @@
 package dyntable
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -123,7 +124,8 @@ func (j *job) upstreamFailure() error {
 	return failure
 }
 
-// catchUp waits until some jobs are at the newest epoch, and returns those that could get there. The caller holds e.mu.
+// catchUp waits until some jobs are at the newest epoch, and returns those that could get there.
+// The error is that of a sink which holds one up, if any. The caller holds e.mu.
 func (e *Engine) catchUp(ctx context.Context, wanted func(*job) bool) (jobs []*job, epoch uint64, err error) {
 	c := cut{e.present(), true}
 	for _, j := range e.jobs {
@@ -131,8 +133,18 @@ func (e *Engine) catchUp(ctx context.Context, wanted func(*job) bool) (jobs []*j
 			jobs = append(jobs, j)
 		}
 	}
-	jobs = slices.DeleteFunc(jobs, func(j *job) bool { return j.reach(ctx, c.epoch) != nil })
-	return jobs, c.epoch, ctx.Err()
+	jobs = slices.DeleteFunc(jobs, func(j *job) bool {
+		for j.cursor < c.epoch && j.obstacle(c.epoch) == nil {
+			if j.saving != 0 && j.trouble != nil { // It takes no step until its sink has committed.
+				err = cmp.Or(err, j.trouble)
+				break
+			} else if e.wait(ctx, &j.changed) != nil {
+				break
+			}
+		}
+		return j.cursor < c.epoch
+	})
+	return jobs, c.epoch, cmp.Or(ctx.Err(), err)
 }
 
 // askToSave has the job take a checkpoint as soon as it can, if it has unsaved steps up to an epoch. The caller holds e.mu.

@@ -60,7 +60,8 @@ type DB struct {
 // Open opens or creates the database of a data directory, and locks it.
 func Open(config Config) (*DB, error) {
 	fs, dir := cmp.Or(config.FS, vfs.Default), config.Dir
-	vital := &vitalFS{FS: fs, store: fs.PathJoin(dir, storeFolder), log: logger{config.Log, config.Halt}}
+	vital := &vitalFS{FS: fs, store: fs.PathJoin(dir, storeFolder), staging: fs.PathJoin(dir, stagingFolder), log: logger{config.Log, config.Halt}}
+	var newManifest atomic.Bool
 	options := &pebble.Options{
 		FS: vital, CacheSize: config.CacheSize, Logger: vital.log, FormatMajorVersion: pebble.FormatValueSeparation,
 		MemTableSize: uint64(min(max(config.CacheSize/4, 1<<20), 16<<20)), MemTableStopWritesThreshold: 4, L0StopWritesThreshold: 1000,
@@ -69,7 +70,7 @@ func Open(config Config) (*DB, error) {
 		// Damage fails the read that meets it, and not the server.
 		EventListener: &pebble.EventListener{DataCorruption: func(info pebble.DataCorruptionInfo) {
 			config.Log.Error("a file is damaged", "path", info.Path, "error", info.Details)
-		}},
+		}, ManifestCreated: func(pebble.ManifestCreateInfo) { newManifest.Store(true) }},
 	}
 	// Most of what is written is soon superseded, so compressing it does not pay.
 	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
@@ -85,9 +86,13 @@ func Open(config Config) (*DB, error) {
 		return nil, Failure(err)
 	}
 	vital.open.Store(true)
-	db, staging := &DB{pebble: p, options: options, dir: dir}, fs.PathJoin(dir, stagingFolder)
-	if err = db.checkFormat(dir); err == nil {
-		err = Failure(cmp.Or(fs.RemoveAll(staging), fs.MkdirAll(staging, 0o700), db.cold.open(fs, fs.PathJoin(dir, evictedFolder))))
+	db := &DB{pebble: p, options: options, dir: dir}
+	// With no log to replay Pebble begins no manifest until its first flush, and would give a savepoint an empty one.
+	if err = db.checkFormat(dir); err == nil && !newManifest.Load() {
+		err = db.logged(p.Flush)
+	}
+	if err == nil {
+		err = Failure(cmp.Or(fs.RemoveAll(vital.staging), fs.MkdirAll(vital.staging, 0o700), db.cold.open(fs, fs.PathJoin(dir, evictedFolder))))
 	}
 	if err != nil {
 		return nil, errors.Join(err, p.Close())

@@ -12,8 +12,8 @@ import (
 // cannot be synced. Pebble itself would answer with a panic, on any goroutine.
 type vitalFS struct {
 	vfs.FS
-	store string
-	log   logger
+	store, staging string
+	log            logger
 	// open is set once Pebble is. Until then it returns such errors.
 	open atomic.Bool
 }
@@ -67,10 +67,18 @@ func (fs *vitalFS) ReuseForWrite(old, path string, category vfs.DiskWriteCategor
 
 func (fs *vitalFS) OpenDir(path string) (vfs.File, error) {
 	file, err := fs.FS.OpenDir(path)
+	if err == nil && strings.HasPrefix(path, fs.staging) {
+		return stagingDir{file}, nil
+	}
 	return fs.watch(path == fs.store && err == nil, file, err)
 }
 
 func (fs *vitalFS) Unwrap() vfs.FS { return fs.FS }
+
+// stagingDir is not synced: no start keeps what is in it, and Pebble would panic if that failed while it gathers a savepoint.
+type stagingDir struct{ vfs.File }
+
+func (stagingDir) Sync() error { return nil }
 
 type vitalFile struct {
 	vfs.File

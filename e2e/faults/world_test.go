@@ -25,8 +25,8 @@ type world struct {
 	// written has each table's changes, as in "+(1,a)".
 	written map[string][]string
 	marks   map[string]uint64
-	// panicIn names the method that panics, if any.
-	panicIn string
+	// panicIn names the method that panics, and failIn the one that cannot connect, if any.
+	panicIn, failIn string
 }
 
 func newWorld() *world { return &world{written: map[string][]string{}, marks: map[string]uint64{}} }
@@ -59,7 +59,7 @@ func (l *link) reach(method string, f func()) error {
 	if l.panicIn == method {
 		panic("a fault in " + method)
 	}
-	if l.cut {
+	if l.cut || l.failIn == method {
 		return sqlerr.New(sqlerr.ConnectionFailure, "the link is cut")
 	}
 	f()

@@ -13,6 +13,7 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -108,9 +109,27 @@ func (b *Bucket) ReadAt(ctx context.Context, o Object, data []byte, offset int64
 
 // Put stores an object, of which a crash leaves all or nothing. Up to [MaxObjectBytes] it is one request.
 func (b *Bucket) Put(ctx context.Context, key string, content *io.SectionReader) error {
-	_, err := b.client.Client.PutObject(ctx, b.name, key, content, content.Size(),
+	source := &watchedReader{content: content}
+	_, err := b.client.Client.PutObject(ctx, b.name, key, io.NewSectionReader(source, 0, content.Size()), content.Size(),
 		minio.PutObjectOptions{DisableMultipart: content.Size() <= MaxObjectBytes, SendContentMd5: true, DisableContentSha256: true})
+	if unread := source.err.Load(); err != nil && unread != nil {
+		return sqlerr.New(sqlerr.IOError, "could not read the local file for %q: %w", b.URL(key), *unread)
+	}
 	return b.failure(ctx, "write", key, err)
+}
+
+// watchedReader keeps the error of a read, which the HTTP client would report as the connection's.
+type watchedReader struct {
+	content io.ReaderAt
+	err     atomic.Pointer[error]
+}
+
+func (r *watchedReader) ReadAt(data []byte, offset int64) (int, error) {
+	n, err := r.content.ReadAt(data, offset)
+	if err != nil && !errors.Is(err, io.EOF) {
+		r.err.Store(new(err))
+	}
+	return n, err
 }
 
 // Move copies an object within the service, and then removes the original.
