@@ -232,8 +232,8 @@ func TestAbsentBrokerIsNotIdleness(t *testing.T) {
 
 // While a sink cannot commit, its job reads nothing. That time does not make the files idle which it reads last afterwards.
 func TestBlockedSinkIsNotIdleness(t *testing.T) {
-	// The job reads on for the 3 seconds that its sink takes to report trouble. No file may become idle in those.
-	const files, idleTimeout = 40, 7 * time.Second
+	// The job reads on for the 3 seconds that its sink takes to report trouble. The files become idle in those, and must all wake at once.
+	const files, idleTimeout = 40, 300 * time.Millisecond
 	server, conn, c := startWithKafka(t, "sink")
 	for i := range files {
 		server.WriteFile(fmt.Sprintf("in/%d.csv", i), timeLines(0, 1, 1))

@@ -66,7 +66,7 @@ func (in *Input) Attach(o Outside, flow *dataflow.Flow) {
 }
 
 // discover looks for new partitions, and for new records in the old.
-func (in *Input) discover(ctx context.Context) error {
+func (in *Input) discover(ctx context.Context, budget int) error {
 	o := in.outside
 	first := o.pollAt.IsZero()
 	woken := o.Woken != nil && o.Woken.Swap(false)
@@ -94,6 +94,21 @@ func (in *Input) discover(ctx context.Context) error {
 	}
 	if o.aligned {
 		slices.SortStableFunc(in.live, func(a, b *Partition) int { return cmp.Compare(a.Watermark, b.Watermark) })
+	}
+	return in.wakeIdle(ctx, budget)
+}
+
+// wakeIdle ends the idleness of all partitions that have records, before any of them moves the watermark past the others'.
+func (in *Input) wakeIdle(ctx context.Context, budget int) error {
+	for _, p := range in.live {
+		if !p.Idle {
+			continue
+		}
+		if c, err := in.peek(ctx, p, budget); err != nil {
+			return err
+		} else if c != nil {
+			p.Idle, p.Waiting = false, 0
+		}
 	}
 	return nil
 }

@@ -73,7 +73,7 @@ func (s *Set) pick() (*Input, *Partition) {
 func (s *Set) discover(ctx context.Context) error {
 	for _, in := range s.Inputs {
 		if in.outside != nil {
-			if err := in.discover(ctx); err != nil {
+			if err := in.discover(ctx, s.budget()); err != nil {
 				return err
 			}
 		}
