@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"streamsql/internal/keyword"
 	"streamsql/internal/sqlerr"
 )
 
@@ -107,7 +108,7 @@ func (l *lexer) scan(t *token) {
 	case isWordStart(c):
 		if !l.prefixedQuote(t) {
 			t.kind, t.text = tokenWord, l.word()
-			t.class = wordClasses[t.text]
+			t.class = keyword.ClassOf(t.text)
 		}
 	case c == '"':
 		t.kind, t.text = tokenQuoted, l.quotedName()

@@ -3,6 +3,7 @@ package parser
 import (
 	"strconv"
 
+	"streamsql/internal/keyword"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 )
@@ -111,7 +112,7 @@ func (p *parser) namedExpr() ast.Expr {
 	if p.peek(1).is("(") && p.tok.isFunctionName() {
 		return p.callOrLiteral(p.functionName())
 	}
-	if p.tok.class&functionOnly != 0 {
+	if p.tok.class&keyword.FunctionOnly != 0 {
 		p.next() // The word is fine; what is missing is its parenthesis.
 		p.unexpected()
 	}

@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"streamsql/internal/keyword"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 )
@@ -51,7 +52,7 @@ func (p *parser) selectItem() ast.SelectItem {
 		return ast.SelectItem{Expr: &ast.Star{Pos: at}}
 	}
 	item := ast.SelectItem{Expr: p.expr()}
-	if p.accept("as") || p.tok.isLabel() && p.tok.class&needsAS == 0 && !p.startsAddedClause() {
+	if p.accept("as") || p.tok.isLabel() && p.tok.class&keyword.NeedsAS == 0 && !p.startsAddedClause() {
 		item.Alias = p.label()
 	}
 	return item

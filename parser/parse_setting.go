@@ -1,6 +1,9 @@
 package parser
 
-import "streamsql/parser/ast"
+import (
+	"streamsql/internal/keyword"
+	"streamsql/parser/ast"
+)
 
 func (p *parser) set() ast.Statement {
 	at := p.pos()
@@ -60,7 +63,7 @@ func (p *parser) settingValues() []string {
 		switch {
 		case p.tok.kind == tokenString:
 			return p.takeText()
-		case p.tok.isLabel() && (p.tok.class&reserved == 0 || p.is("true") || p.is("false") || p.is("on")):
+		case p.tok.isLabel() && (p.tok.class&keyword.Reserved == 0 || p.is("true") || p.is("false") || p.is("on")):
 			return p.label().Name
 		}
 		return p.signedNumber()

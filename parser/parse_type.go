@@ -3,6 +3,7 @@ package parser
 import (
 	"strings"
 
+	"streamsql/internal/keyword"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 )
@@ -265,7 +266,7 @@ func (p *parser) signed(negative bool, e ast.Expr) ast.Expr {
 func (p *parser) startsTypedLiteral() bool {
 	next := p.peek(1)
 	if next.kind == tokenString {
-		return p.tok.isFunctionName() || p.tok.class&columnOnly != 0
+		return p.tok.isFunctionName() || p.tok.class&keyword.ColumnOnly != 0
 	}
 	switch p.tok.key() {
 	case "double":

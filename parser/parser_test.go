@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"streamsql/internal/keyword"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser"
 	"streamsql/parser/ast"
@@ -111,7 +112,7 @@ func TestQuoteIdent(t *testing.T) {
 	for name, want := range map[string]string{
 		"plain_1": `plain_1`, "day": `day`, "user": `"user"`, "int": `"int"`, "Mixed": `"Mixed"`, `a"b`: `"a""b"`, "1a": `"1a"`,
 	} {
-		got := parser.QuoteIdent(name)
+		got := keyword.QuoteIdent(name)
 		if back, err := parser.ParseName(got); got != want || err != nil || back.Name != name {
 			t.Errorf("%s is quoted as %s, and read back as %s, %v", name, got, back.Name, err)
 		}

@@ -54,9 +54,6 @@ func newLayout(r *catalog.Relation) *Layout {
 	return l
 }
 
-// InArrivalOrder reports whether a scan gives the rows in the order they came.
-func (l *Layout) InArrivalOrder() bool { return l.order == byArrival }
-
 var null = changelog.AppendNull(nil)
 
 // missing returns the stored value of a column in rows from before it was added.

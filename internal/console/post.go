@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"streamsql/changelog/pgtext"
+	"streamsql/internal/keyword"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser"
 )
@@ -96,9 +97,9 @@ func copyStatement(r *http.Request, contentType string) (statement, format strin
 		return "", "", sqlerr.New(sqlerr.ProtocolViolation, "the format of the rows is not known").
 			WithHint("Send the Content-Type application/json or text/csv, or add ?format=json, csv, raw, debezium-json, canal-json or maxwell-json.")
 	}
-	target, options := parser.QuoteIdent(r.PathValue("table")), "records "+parser.QuoteLiteral(format)
+	target, options := keyword.QuoteIdent(r.PathValue("table")), "records "+parser.QuoteLiteral(format)
 	if schema := r.PathValue("schema"); schema != "" {
-		target = parser.QuoteIdent(schema) + "." + target
+		target = keyword.QuoteIdent(schema) + "." + target
 	}
 	for _, key := range slices.Sorted(maps.Keys(query)) {
 		switch value := query.Get(key); {
@@ -107,11 +108,11 @@ func copyStatement(r *http.Request, contentType string) (statement, format strin
 		case key == "columns":
 			names := strings.Split(value, ",")
 			for i := range names {
-				names[i] = parser.QuoteIdent(names[i])
+				names[i] = keyword.QuoteIdent(names[i])
 			}
 			target += " (" + strings.Join(names, ", ") + ")"
 		case key != "format":
-			options += ", " + parser.QuoteIdent(key) + " " + parser.QuoteLiteral(value)
+			options += ", " + keyword.QuoteIdent(key) + " " + parser.QuoteLiteral(value)
 		}
 	}
 	statement = "COPY " + target + " FROM STDIN (" + options + ")"

@@ -7,7 +7,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/internal/catalog"
-	"streamsql/parser"
+	"streamsql/internal/keyword"
 	"streamsql/parser/ast"
 )
 
@@ -32,7 +32,7 @@ func KindOf(r *catalog.Relation) ast.ObjectKind {
 
 // spelled writes a column's name so that it keeps its spelling.
 func spelled(c changelog.Column) string {
-	switch quoted := parser.QuoteIdent(c.Name); {
+	switch quoted := keyword.QuoteIdent(c.Name); {
 	case c.Spelling == "":
 		return quoted
 	case quoted == c.Name:
@@ -55,7 +55,7 @@ func declared(t changelog.Type) string {
 }
 
 func columnList(r *catalog.Relation, positions []int) string {
-	return "(" + join(positions, ", ", func(i int) string { return parser.QuoteIdent(r.Columns[i].Name) }) + ")"
+	return "(" + join(positions, ", ", func(i int) string { return keyword.QuoteIdent(r.Columns[i].Name) }) + ")"
 }
 
 // columnSource says where the values of a computed or a metadata column come from.
@@ -104,7 +104,7 @@ func (s *Session) relationDefinition(r *catalog.Relation) string {
 	}
 	head := "CREATE " + string(KindOf(r)) + " " + qualified{r.Schema, r.Name}.String()
 	if r.Temporary {
-		head = "CREATE TEMPORARY " + string(KindOf(r)) + " " + parser.QuoteIdent(r.Name)
+		head = "CREATE TEMPORARY " + string(KindOf(r)) + " " + keyword.QuoteIdent(r.Name)
 	}
 	if r.Sequence != nil {
 		return head + " AS " + r.Sequence.Type().String() + " " + sequenceOptions(r.Sequence)
@@ -126,21 +126,21 @@ func (s *Session) tableBody(r *catalog.Relation) string {
 		lines = append(lines, s.columnDefinition(r, position))
 	}
 	if w := r.Watermark; w != nil {
-		lines = append(lines, "WATERMARK FOR "+parser.QuoteIdent(r.Columns[w.Column].Name)+" AS "+w.Expr.SQL)
+		lines = append(lines, "WATERMARK FOR "+keyword.QuoteIdent(r.Columns[w.Column].Name)+" AS "+w.Expr.SQL)
 	}
 	if hasPrimaryKey(r) {
 		lines = append(lines, "PRIMARY KEY "+columnList(r, r.Key)+choose(r.Kind == catalog.OutsideTable, " NOT ENFORCED", ""))
 	}
 	for _, i := range r.Indexes {
 		if i.Constraint {
-			lines = append(lines, "CONSTRAINT "+parser.QuoteIdent(i.Name)+choose(i.Primary, " PRIMARY KEY ", " UNIQUE"+(&index{Index: i}).nullsClause()+" ")+columnList(r, i.Positions()))
+			lines = append(lines, "CONSTRAINT "+keyword.QuoteIdent(i.Name)+choose(i.Primary, " PRIMARY KEY ", " UNIQUE"+(&index{Index: i}).nullsClause()+" ")+columnList(r, i.Positions()))
 		}
 	}
 	for _, check := range r.Checks {
-		lines = append(lines, "CONSTRAINT "+parser.QuoteIdent(check.Name)+" CHECK ("+check.Expr.SQL+")")
+		lines = append(lines, "CONSTRAINT "+keyword.QuoteIdent(check.Name)+" CHECK ("+check.Expr.SQL+")")
 	}
 	for _, key := range r.ForeignKeys {
-		lines = append(lines, "CONSTRAINT "+parser.QuoteIdent(key.Name)+" "+s.foreignKeyDefinition(r, &key))
+		lines = append(lines, "CONSTRAINT "+keyword.QuoteIdent(key.Name)+" "+s.foreignKeyDefinition(r, &key))
 	}
 	body := block(lines)
 	if r.Comment != "" {
@@ -154,7 +154,7 @@ func (s *Session) tableBody(r *catalog.Relation) string {
 
 func functionArguments(f *catalog.Function) string {
 	return join(f.Parameters, ", ", func(p changelog.Column) string {
-		return choose(p.Name != "", parser.QuoteIdent(p.Name)+" ", "") + declared(p.Type)
+		return choose(p.Name != "", keyword.QuoteIdent(p.Name)+" ", "") + declared(p.Type)
 	})
 }
 

@@ -5,7 +5,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/internal/catalog"
-	"streamsql/parser"
+	"streamsql/internal/keyword"
 	"streamsql/planner/bind"
 )
 
@@ -29,7 +29,7 @@ func (i *index) columnName(n int64) string {
 	case positions[n-1] < 0:
 		return i.Derived.Keys[n-1].SQL
 	}
-	return parser.QuoteIdent(i.key(int(n - 1)).Name)
+	return keyword.QuoteIdent(i.key(int(n - 1)).Name)
 }
 
 func (i *index) nullsClause() string {
@@ -49,6 +49,6 @@ func (i *index) definition(relation string) string {
 	for n := range keys {
 		keys[n] = i.columnName(int64(n + 1))
 	}
-	return "CREATE " + choose(i.Unique, "UNIQUE ", "") + "INDEX " + parser.QuoteIdent(i.Name) + " ON " + relation +
+	return "CREATE " + choose(i.Unique, "UNIQUE ", "") + "INDEX " + keyword.QuoteIdent(i.Name) + " ON " + relation +
 		" USING btree (" + strings.Join(keys, ", ") + ")" + i.nullsClause() + choose(i.predicate() != "", " WHERE "+i.predicate(), "")
 }

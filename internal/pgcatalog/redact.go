@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"streamsql/internal/catalog"
+	"streamsql/internal/keyword"
 	"streamsql/internal/redact"
 	"streamsql/parser"
 )
@@ -16,7 +17,7 @@ func RedactSQL(text string) string { return parser.ReplaceStrings(text, redact.O
 func eachOption(options map[string]string, quote func(string) string, spell func(key, value string) string) []string {
 	return each(slices.Sorted(maps.Keys(options)), func(key string) string {
 		if name, named := catalog.SecretIn(options[key]); named {
-			return spell(key, "SECRET "+parser.QuoteIdent(name))
+			return spell(key, "SECRET "+keyword.QuoteIdent(name))
 		}
 		return spell(key, quote(redact.Option(key, options[key])))
 	})

@@ -9,6 +9,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
+	"streamsql/internal/keyword"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser"
 	"streamsql/parser/ast"
@@ -46,7 +47,7 @@ func (r reference) quoting() reference {
 		},
 		show: func(s *Session, oid catalog.ID) string {
 			name := r.show(s, oid)
-			return choose(name != "", parser.QuoteIdent(name), "")
+			return choose(name != "", keyword.QuoteIdent(name), "")
 		},
 	}
 }
@@ -185,7 +186,7 @@ func (s *Session) showClass(oid catalog.ID) string {
 
 // shown spells a name in SQL, without its schema if the search path finds it.
 func (q qualified) shown(visible bool) string {
-	return choose(visible, parser.QuoteIdent(q.name), q.String())
+	return choose(visible, keyword.QuoteIdent(q.name), q.String())
 }
 
 func findType(_ *Session, text string) (catalog.ID, error) {

@@ -8,7 +8,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
-	"streamsql/parser"
+	"streamsql/internal/keyword"
 )
 
 // The languages of functions.
@@ -124,7 +124,7 @@ func (f *routine) parameterNames() []string {
 func (f *routine) arguments() string {
 	words := f.parameterNames()
 	for i, name := range words {
-		words[i] = choose(name != "", parser.QuoteIdent(name)+" ", "") + typeName(f.params[i])
+		words[i] = choose(name != "", keyword.QuoteIdent(name)+" ", "") + typeName(f.params[i])
 	}
 	return strings.Join(words, ", ")
 }

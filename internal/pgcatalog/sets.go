@@ -5,8 +5,8 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
+	"streamsql/internal/keyword"
 	"streamsql/internal/sqlerr"
-	"streamsql/parser"
 )
 
 // setFunctions are the catalog functions that return sets.
@@ -64,7 +64,7 @@ func keywordRows(_ arguments, columns []*changelog.Vector) {
 		'R': "reserved", 'T': "reserved (can be function or type name)",
 		'C': "unreserved (cannot be function or type name)", 'U': "unreserved",
 	}
-	for _, k := range parser.Keywords() {
+	for _, k := range keyword.All() {
 		columns[0].AppendText(k.Word)
 		columns[1].AppendText(string(k.Category))
 		columns[2].AppendBool(k.BareLabel)

@@ -7,6 +7,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/changelog/pgtext"
+	"streamsql/internal/keyword"
 	"streamsql/parser"
 )
 
@@ -51,7 +52,7 @@ func literal(s string) string { return parser.QuoteLiteral(s) }
 
 // String spells the name in SQL.
 func (q qualified) String() string {
-	return parser.QuoteIdent(q.schema) + "." + parser.QuoteIdent(q.name)
+	return keyword.QuoteIdent(q.schema) + "." + keyword.QuoteIdent(q.name)
 }
 
 func choose[T any](condition bool, yes, no T) T {

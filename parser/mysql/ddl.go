@@ -6,6 +6,7 @@ import (
 	tidb "github.com/pingcap/tidb/pkg/parser/ast"
 	"github.com/pingcap/tidb/pkg/parser/format"
 
+	"streamsql/internal/keyword"
 	"streamsql/parser"
 	"streamsql/parser/ast"
 )
@@ -48,7 +49,7 @@ func (t *translator) createIndex(node *tidb.CreateIndexStmt) ast.Statement {
 }
 
 func indexKey(name ast.Ident) ast.IndexKey {
-	return ast.IndexKey{OrderItem: ast.OrderItem{Expr: &ast.ColumnRef{Pos: name.Pos, Parts: []ast.Ident{name}}}, Text: parser.QuoteIdent(name.Name)}
+	return ast.IndexKey{OrderItem: ast.OrderItem{Expr: &ast.ColumnRef{Pos: name.Pos, Parts: []ast.Ident{name}}}, Text: keyword.QuoteIdent(name.Name)}
 }
 
 // keyName returns the name of a key, if it has one. MySQL's belong to the table, and ours to the schema.
@@ -123,7 +124,7 @@ func (t *translator) addColumn(s *ast.CreateTable, node *tidb.ColumnDef) {
 	}
 	var limits string
 	if c.Type, limits = t.columnType(node.Tp); limits != "" {
-		text := parser.QuoteIdent(c.Name.Name) + " " + limits
+		text := keyword.QuoteIdent(c.Name.Name) + " " + limits
 		within, err := parser.ParseExpr(text)
 		check(err)
 		constrain(ast.Check, "", &ast.SourceExpr{Expr: within, Text: text})

@@ -12,7 +12,7 @@ import (
 	"streamsql/connectors/mysql"
 	"streamsql/connectors/postgres"
 	"streamsql/connectors/sqldb"
-	"streamsql/parser"
+	"streamsql/internal/keyword"
 )
 
 var dialects = map[string][]sqldb.Dialect{
@@ -51,7 +51,7 @@ func (g *generator) database(t *table) {
 	}
 	for _, c := range t.columns {
 		switch folded := strings.ToLower(c.Label()); {
-		case !plainName.MatchString(c.Label()), isPostgres && parser.QuoteIdent(folded) != folded:
+		case !plainName.MatchString(c.Label()), isPostgres && keyword.QuoteIdent(folded) != folded:
 			refuse("Flink does not quote it. Use a view in the database.", "the column name %q in %q", c.Label(), t.Name)
 		case c.Type.Kind == changelog.TimestampTZ, c.Type.Kind == changelog.Row:
 			refuse(runLocally, "the %s column %q of the database table %q", c.Type.Kind, c.Name, t.Name)

@@ -8,6 +8,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/changelog/pgtext"
 	"streamsql/dyntable/expr"
+	"streamsql/internal/keyword"
 	"streamsql/internal/sqlerr"
 	"streamsql/internal/unsafecast"
 )
@@ -26,7 +27,7 @@ func declareFormatting(f *family) {
 	fillTemplate := templateFiller((*formatCall).appendSpecifier)
 	f.add("format", "Fills in `%s`, `%I` (an identifier) and `%L` (a literal), each with an optional position and width.",
 		rowwise(types{text}, text, fillTemplate).takesNulls(), rowwise(types{text, anything}, text, fillTemplate).variadic().takesNulls().stable())
-	f.add("quote_ident", "As an identifier, quoted if it must be.", func1(tText, tText, quoteIdentifier))
+	f.add("quote_ident", "As an identifier, quoted if it must be.", func1(tText, tText, keyword.QuoteIdent))
 	f.add("quote_literal", "As a string literal.", asText("quote_literal", anything),
 		append1(tText, tText, func(dst []byte, s string) ([]byte, *sqlerr.Error) { return appendSQLString(dst, s), nil }).total())
 	f.add("quote_nullable", "As a string literal, or NULL spelled out.", inlined(types{anything}, text, func(args []*expr.Expr) (*expr.Expr, error) {
@@ -237,7 +238,7 @@ func (t *formatCall) appendSpecifier(dst []byte) ([]byte, *sqlerr.Error) {
 	case verb == "I" && null:
 		return nil, sqlerr.New(sqlerr.NullValueNotAllowed, "null values cannot be formatted as an SQL identifier")
 	case verb == "I":
-		text = quoteIdentifier(text)
+		text = keyword.QuoteIdent(text)
 	case verb == "L" && null:
 		text = "NULL"
 	case verb == "L":

@@ -6,8 +6,8 @@ import (
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
+	"streamsql/internal/keyword"
 	"streamsql/internal/sqlerr"
-	"streamsql/parser"
 	"streamsql/parser/ast"
 	"streamsql/planner/bind"
 )
@@ -149,7 +149,7 @@ func (d *draft) compute(r *catalog.Relation, position int, c column) error {
 
 func notNullComputed(name string) *sqlerr.Error {
 	return sqlerr.Unsupported("NOT NULL on the computed column %q", name).
-		WithHint("Write CHECK (%s IS NOT NULL).", parser.QuoteIdent(name))
+		WithHint("Write CHECK (%s IS NOT NULL).", keyword.QuoteIdent(name))
 }
 
 func (d *draft) setWatermark(r *catalog.Relation, source *ast.Watermark) error {

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"streamsql/internal/catalog"
+	"streamsql/internal/keyword"
 	"streamsql/internal/pgcatalog"
-	"streamsql/parser"
 )
 
 // class is a kind of thing that can be dropped.
@@ -216,7 +216,7 @@ func mergeUses(uses []catalog.Dependency) (merged []catalog.Dependency) {
 func (d *draft) describe(o object) string {
 	switch o.class {
 	case schemaClass:
-		return "schema " + parser.QuoteIdent(o.name)
+		return "schema " + keyword.QuoteIdent(o.name)
 	case secretClass:
 		return describeSecret(d.catalog.Secrets[o.id])
 	case jobClass:
@@ -252,7 +252,7 @@ func (d *draft) describe(o object) string {
 // shownName returns a name as SQL, with its schema unless that is searched.
 func (d *draft) shownName(schema, name string) string {
 	if schema == d.Bind.TempSchema || slices.Contains(d.Bind.SearchPath, schema) {
-		return parser.QuoteIdent(name)
+		return keyword.QuoteIdent(name)
 	}
-	return parser.QuoteIdent(schema) + "." + parser.QuoteIdent(name)
+	return keyword.QuoteIdent(schema) + "." + keyword.QuoteIdent(name)
 }

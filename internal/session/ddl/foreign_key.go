@@ -8,6 +8,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/dyntable/table"
 	"streamsql/internal/catalog"
+	"streamsql/internal/keyword"
 	"streamsql/internal/session/dml"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser"
@@ -147,15 +148,17 @@ func (d *draft) checkLinks(r *catalog.Relation) error {
 func (d *draft) verifyLink(link catalog.Link) error {
 	var columns, present, equal []string
 	for i, position := range link.ChildKey {
-		column := "c." + parser.QuoteIdent(link.Child.Columns[position].Name)
+		column := "c." + keyword.QuoteIdent(link.Child.Columns[position].Name)
 		columns, present = append(columns, column), append(present, column+" IS NOT NULL")
-		equal = append(equal, column+" = p."+parser.QuoteIdent(link.Parent.Columns[link.ParentKey[i]].Name))
+		equal = append(equal, column+" = p."+keyword.QuoteIdent(link.Parent.Columns[link.ParentKey[i]].Name))
 	}
 	refers := strings.Join(present, " AND ")
 	if link.MatchFull {
 		refers = strings.Join(present, " OR ")
 	}
-	named := func(r *catalog.Relation) string { return parser.QuoteIdent(r.Schema) + "." + parser.QuoteIdent(r.Name) }
+	named := func(r *catalog.Relation) string {
+		return keyword.QuoteIdent(r.Schema) + "." + keyword.QuoteIdent(r.Name)
+	}
 	parsed, err := parser.ParseQuery("SELECT " + strings.Join(columns, ", ") + " FROM " + named(link.Child) + " c WHERE (" + refers +
 		") AND NOT EXISTS (SELECT FROM " + named(link.Parent) + " p WHERE " + strings.Join(equal, " AND ") + ") LIMIT 1")
 	if err != nil {

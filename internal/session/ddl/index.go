@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"streamsql/internal/catalog"
+	"streamsql/internal/keyword"
 	"streamsql/internal/sqlerr"
-	"streamsql/parser"
 	"streamsql/parser/ast"
 )
 
@@ -127,7 +127,7 @@ func (d *draft) derive(r *catalog.Relation, s *ast.CreateIndex) (*catalog.Derive
 	for _, key := range s.Keys {
 		position, text := plainColumn(r, key.Expr), key.Text
 		if position >= 0 {
-			text = parser.QuoteIdent(r.Columns[position].Name)
+			text = keyword.QuoteIdent(r.Columns[position].Name)
 		}
 		scalar, err := d.Bind.IndexExpr(r, ast.SourceExpr{Expr: key.Expr, Text: text}, false)
 		if err != nil {

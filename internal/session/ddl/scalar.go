@@ -5,6 +5,7 @@ import (
 
 	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
+	"streamsql/internal/keyword"
 	"streamsql/parser"
 	"streamsql/parser/ast"
 	"streamsql/parser/mysql"
@@ -106,7 +107,7 @@ func renameIn(bound catalog.Bound, table, from, to string) string {
 	slices.SortFunc(found, func(a, b ast.Ident) int { return b.Position() - a.Position() })
 	for _, name := range slices.Compact(found) {
 		start := name.Position() - 1
-		text = text[:start] + parser.QuoteIdent(to) + text[identEnd(text, start, name):]
+		text = text[:start] + keyword.QuoteIdent(to) + text[identEnd(text, start, name):]
 	}
 	return text
 }

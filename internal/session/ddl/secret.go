@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"streamsql/internal/catalog"
+	"streamsql/internal/keyword"
 	"streamsql/internal/sqlerr"
-	"streamsql/parser"
 	"streamsql/parser/ast"
 )
 
@@ -85,4 +85,6 @@ func (d *draft) checkSecrets(r *catalog.Relation) error {
 	return nil
 }
 
-func describeSecret(secret *catalog.Secret) string { return "secret " + parser.QuoteIdent(secret.Name) }
+func describeSecret(secret *catalog.Secret) string {
+	return "secret " + keyword.QuoteIdent(secret.Name)
+}

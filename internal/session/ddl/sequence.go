@@ -7,6 +7,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/dyntable/counter"
 	"streamsql/internal/catalog"
+	"streamsql/internal/keyword"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser"
 	"streamsql/parser/ast"
@@ -174,8 +175,8 @@ func (d *draft) setOwningColumn(r *catalog.Relation, o ast.SequenceOptions) erro
 
 // nextValue returns the default that draws from a sequence. Its text leaves out the schemas that need no naming.
 func nextValue(sequence *catalog.Relation) *ast.SourceExpr {
-	shown := parser.QuoteIdent(sequence.Name)
-	qualified := parser.QuoteIdent(sequence.Schema) + "." + shown
+	shown := keyword.QuoteIdent(sequence.Name)
+	qualified := keyword.QuoteIdent(sequence.Schema) + "." + shown
 	if sequence.Schema != catalog.PublicSchema && !sequence.Temporary {
 		shown = qualified
 	}

@@ -9,9 +9,9 @@ import (
 
 	"streamsql/changelog/datetime"
 	"streamsql/changelog/pgtext"
+	"streamsql/internal/keyword"
 	"streamsql/internal/option"
 	"streamsql/internal/sqlerr"
-	"streamsql/parser"
 )
 
 // checker vouches for a new value of the named setting, and returns it as SHOW prints it.
@@ -23,7 +23,7 @@ func Join(name string, values []string) (string, error) {
 	case name == searchPath:
 		quoted := make([]string, len(values))
 		for i, value := range values {
-			quoted[i] = parser.QuoteIdent(value)
+			quoted[i] = keyword.QuoteIdent(value)
 		}
 		values = quoted
 	case name != "datestyle" && len(values) > 1:

@@ -1,4 +1,4 @@
-package parser
+package keyword
 
 import (
 	"maps"
@@ -15,12 +15,12 @@ type Keyword struct {
 	BareLabel bool
 }
 
-// Keywords lists the restricted words, in order.
-func Keywords() (keywords []Keyword) {
-	categories := map[wordClass]byte{reserved: 'R', functionOnly: 'T', columnOnly: 'C', 0: 'U'}
-	for _, word := range slices.Sorted(maps.Keys(wordClasses)) {
-		class := wordClasses[word]
-		keywords = append(keywords, Keyword{word, categories[class&^needsAS], class&needsAS == 0})
+// All lists the restricted words, in order.
+func All() (keywords []Keyword) {
+	categories := map[Class]byte{Reserved: 'R', FunctionOnly: 'T', ColumnOnly: 'C', 0: 'U'}
+	for _, word := range slices.Sorted(maps.Keys(classes)) {
+		class := classes[word]
+		keywords = append(keywords, Keyword{word, categories[class&^NeedsAS], class&NeedsAS == 0})
 	}
 	return keywords
 }
