@@ -84,7 +84,8 @@ func BenchmarkScan(b *testing.B) {
 		if load(b, conn, lines); !ours {
 			testserver.Run(b, conn, "VACUUM ANALYZE sales")
 		}
-		for range 5 {
+		testserver.Run(b, conn, "CHECKPOINT") // Neither is still writing the load out.
+		for range 10 {
 			best = max(best, rows/timed(func() { testserver.Run(b, conn, query) }))
 		}
 		return best

@@ -92,7 +92,7 @@ func (s *scanSlot) filler(scan *table.Scan, turn chan struct{}) (fill func(), ne
 	take := func() {
 		defer close(next)
 		if turn != nil {
-			<-turn
+			dataflow.AwaitSoon(turn)
 		}
 		scan.Next(&s.rows)
 	}

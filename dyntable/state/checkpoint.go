@@ -33,6 +33,8 @@ type logState struct {
 	sweepMap uint32
 	sweepID  ID
 	block    []byte
+	// hashes are those of the block being loaded.
+	hashes []Hash
 }
 
 // Summary is what a checkpoint must keep of a shard besides its blocks.
@@ -201,11 +203,17 @@ func (s *Shard) Load(block []byte) error {
 	}
 	m := s.named(binary.LittleEndian.Uint32(block))
 	s.log.bytes += int64(len(block))
+	s.log.hashes = s.log.hashes[:0]
 	for rest := block[4:]; len(rest) > 0; {
-		kind, h, key, value, after, err := readRecord(rest)
+		_, h, _, _, after, err := readRecord(rest)
 		if err != nil {
 			return err
 		}
+		rest, s.log.hashes = after, append(s.log.hashes, h)
+	}
+	m.Warm(s.log.hashes)
+	for rest := block[4:]; len(rest) > 0; {
+		kind, h, key, value, after, _ := readRecord(rest) // It has been read before.
 		if rest = after; h.Shard(s.count) != s.index {
 			continue
 		}
