@@ -64,10 +64,7 @@ func (f *finder) find(ctx context.Context, keys, out *changelog.Batch) error {
 			return err
 		}
 	}
-	columns := make([]int, len(keys.Cols))
-	for c := range columns {
-		columns[c] = c
-	}
+	columns := positions(len(keys.Cols))
 	// A row that a collation finds for keys of two statements must be given once, so all go in one.
 	f.sql = f.sql[:f.prefix]
 	listed := 0

@@ -98,8 +98,11 @@ func (r *Remote) selected(declared []int) []string {
 }
 
 // all returns the positions of all declared columns.
-func (r *Remote) all() []int {
-	all := make([]int, len(r.Places))
+func (r *Remote) all() []int { return positions(len(r.Places)) }
+
+// positions returns 0 to n-1.
+func positions(n int) []int {
+	all := make([]int, n)
 	for c := range all {
 		all[c] = c
 	}

@@ -101,8 +101,7 @@ func (t *translator) cast(node *tidb.FuncCastExpr) ast.Expr {
 		}
 		return as("signed")
 	case codes.TypeNewDecimal:
-		digits := t.decimal(to).Modifiers
-		return as("decimal", digits...)
+		return as("decimal", t.decimal(to).Modifiers...)
 	case codes.TypeDouble:
 		return as("double")
 	case codes.TypeDate:

@@ -46,7 +46,7 @@ func (t *translator) shared() ast.Statement {
 	}
 	list, _, err := parser.Part{Offset: t.start}.Parse(t.text)
 	if sqlerr.Is(err, sqlerr.SyntaxError) {
-		if _, unread := t.run(t.text[t.start:]); unread == nil {
+		if _, mysqlErr := t.run(t.text[t.start:]); mysqlErr == nil {
 			t.refuseStatement()
 		}
 	}

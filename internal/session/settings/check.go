@@ -15,7 +15,7 @@ import (
 )
 
 // checker vouches for a new value of the named setting, and returns it as SHOW prints it.
-type checker func(current *Values, name, value string) (string, error)
+type checker func(name, value string) (string, error)
 
 // Join returns the text of the list of values that SET was given.
 func Join(name string, values []string) (string, error) {
@@ -33,7 +33,7 @@ func Join(name string, values []string) (string, error) {
 }
 
 // Check returns a value of a declared setting as SHOW would print it, without setting it.
-func (v *Values) Check(name, value string) (string, error) { return byName[name].check(v, name, value) }
+func (v *Values) Check(name, value string) (string, error) { return byName[name].check(name, value) }
 
 func invalid(name, value string) *sqlerr.Error {
 	return sqlerr.New(sqlerr.InvalidParameterValue, "invalid value for parameter %q: %q", name, value)
@@ -43,9 +43,9 @@ func unsupported(name, value string, choices ...string) error {
 	return sqlerr.Unsupported("%s = %q", name, value).WithHint("It can be: %s.", strings.Join(choices, "; "))
 }
 
-func anyText(_ *Values, _, value string) (string, error) { return value, nil }
+func anyText(_, value string) (string, error) { return value, nil }
 
-func boolean(_ *Values, name, value string) (string, error) {
+func boolean(name, value string) (string, error) {
 	on, ok := pgtext.ParseBool([]byte(value))
 	if !ok {
 		return "", sqlerr.New(sqlerr.InvalidParameterValue, "parameter %q requires a Boolean value", name)
@@ -63,7 +63,7 @@ func OnOff(on bool) string {
 
 // oneOf takes any of the values that there are.
 func oneOf(choices []string) checker {
-	return func(_ *Values, name, value string) (string, error) {
+	return func(name, value string) (string, error) {
 		if lower := strings.ToLower(value); slices.Contains(choices, lower) {
 			return lower, nil
 		}
@@ -73,7 +73,7 @@ func oneOf(choices []string) checker {
 
 // only takes those of PostgreSQL's values that describe what this server does.
 func only(choices ...string) checker {
-	return func(_ *Values, name, value string) (string, error) {
+	return func(name, value string) (string, error) {
 		if lower := strings.ToLower(value); slices.Contains(choices, lower) {
 			return lower, nil
 		}
@@ -83,16 +83,16 @@ func only(choices ...string) checker {
 
 // always is only for a boolean.
 func always(choice string) checker {
-	return func(current *Values, name, value string) (string, error) {
-		value, err := boolean(current, name, value)
+	return func(name, value string) (string, error) {
+		value, err := boolean(name, value)
 		if err != nil {
 			return "", err
 		}
-		return only(choice)(current, name, value)
+		return only(choice)(name, value)
 	}
 }
 
-func encoding(_ *Values, name, value string) (string, error) {
+func encoding(name, value string) (string, error) {
 	switch strings.NewReplacer("-", "", "_", "", "'", "").Replace(strings.ToLower(value)) {
 	case "utf8", "unicode":
 		return "UTF8", nil
@@ -102,7 +102,7 @@ func encoding(_ *Values, name, value string) (string, error) {
 	return "", unsupported(name, value, "UTF8")
 }
 
-func dateStyle(_ *Values, name, value string) (string, error) {
+func dateStyle(name, value string) (string, error) {
 	const style = "ISO, MDY"
 	for part := range strings.SplitSeq(strings.ToLower(value), ",") {
 		if !slices.Contains([]string{"iso", "mdy", "us", "noneuropean", "default"}, strings.TrimSpace(part)) {
@@ -112,7 +112,7 @@ func dateStyle(_ *Values, name, value string) (string, error) {
 	return style, nil
 }
 
-func size(_ *Values, name, value string) (string, error) {
+func size(name, value string) (string, error) {
 	bytes, err := option.ParseSize(value)
 	if err != nil || bytes < 0 {
 		return "", invalid(name, value).WithHint("Give a size, such as '512MB', or 0 for no limit.")
@@ -125,7 +125,7 @@ func size(_ *Values, name, value string) (string, error) {
 	return fmt.Sprint(bytes), nil
 }
 
-func duration(_ *Values, name, value string) (string, error) {
+func duration(name, value string) (string, error) {
 	d, err := option.ParseDuration(value)
 	if err != nil || d < 0 {
 		return "", invalid(name, value).WithHint("Give a length of time, such as '30s', or 0 for none.")
@@ -144,7 +144,7 @@ func duration(_ *Values, name, value string) (string, error) {
 	return fmt.Sprintf("%dms", max(1, d.Milliseconds())), nil
 }
 
-func zone(_ *Values, name, value string) (string, error) {
+func zone(name, value string) (string, error) {
 	spelled := value
 	// A bare number is hours east of Greenwich, where a POSIX offset counts west.
 	if hours, err := strconv.ParseFloat(value, 64); err == nil && hours > -168 && hours < 168 {
@@ -178,7 +178,7 @@ func javaZone(name string) string {
 	return name
 }
 
-func nameList(_ *Values, name, value string) (string, error) {
+func nameList(name, value string) (string, error) {
 	if _, ok := splitNames(value); !ok {
 		return "", invalid(name, value).WithDetail("List syntax is invalid.")
 	}

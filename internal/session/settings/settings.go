@@ -63,7 +63,7 @@ func (s *State) Set(name, value string, local bool) (effective bool, err error) 
 	if err != nil {
 		return false, err
 	}
-	if value, err = d.check(s.Values, d.name, value); err != nil {
+	if value, err = d.check(d.name, value); err != nil {
 		return false, err
 	}
 	s.assign(name, value, local)
