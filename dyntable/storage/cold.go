@@ -61,11 +61,16 @@ func (c *coldFolder) close() (err error) {
 	return err
 }
 
+// listOf returns the key that lists the file of that name.
+func listOf(name string) (Key, error) {
+	prefix, _, _ := strings.Cut(name, "-")
+	return hex.DecodeString(prefix)
+}
+
 // listedBy returns the files whose list lies from from up to to. The caller holds c.mu.
 func (c *coldFolder) listedBy(from, to []byte) (names []string) {
 	for name := range c.files {
-		prefix, _, _ := strings.Cut(name, "-")
-		if key, err := hex.DecodeString(prefix); err == nil && bytes.Compare(from, key) <= 0 && bytes.Compare(key, to) < 0 {
+		if key, err := listOf(name); err == nil && bytes.Compare(from, key) <= 0 && bytes.Compare(key, to) < 0 {
 			names = append(names, name)
 		}
 	}

@@ -88,7 +88,7 @@ func Open(config Config) (*DB, error) {
 	vital.open.Store(true)
 	db := &DB{pebble: p, options: options, dir: dir}
 	// With no log to replay Pebble begins no manifest until its first flush, and would give a savepoint an empty one.
-	if err = db.checkFormat(dir); err == nil && !newManifest.Load() {
+	if err = db.checkFormat(); err == nil && !newManifest.Load() {
 		err = db.logged(p.Flush)
 	}
 	if err == nil {
@@ -122,7 +122,7 @@ func (db *DB) stagingPath() string {
 	return db.options.FS.PathJoin(db.dir, stagingFolder, fmt.Sprint(db.files.Add(1)))
 }
 
-func (db *DB) checkFormat(dir string) error {
+func (db *DB) checkFormat() error {
 	version, found, err := db.Get(nil, formatKey)
 	switch {
 	case err != nil:
@@ -130,7 +130,7 @@ func (db *DB) checkFormat(dir string) error {
 	case !found:
 		return db.logged(func() error { return db.pebble.Set(formatKey, []byte(FormatVersion), pebble.Sync) })
 	case string(version) != FormatVersion:
-		return errFormat("data directory", dir, string(version))
+		return errFormat("data directory", db.dir, string(version))
 	}
 	return nil
 }

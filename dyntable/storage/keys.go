@@ -20,6 +20,7 @@ import (
 //	o ID m output                              how far a job has written to a stored table
 //	o ID m                                     that a replicated table has been copied
 //	o ID p                                     a job's plan
+//	o ID r piece                               a piece of the receipts of a job's checkpoint
 //	o ID s space generation shard sequence n   a block of state
 //	v name                                     a savepoint
 //	r stream d, r stream p                     a stream of replication, and its progress

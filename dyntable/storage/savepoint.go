@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"io"
@@ -117,8 +116,7 @@ func (d *SavepointDraft) Capture() error {
 		return Failure(err)
 	}
 	for name := range db.cold.files {
-		prefix, _, _ := strings.Cut(name, "-")
-		key, _ := hex.DecodeString(prefix) // No list has a file of another name.
+		key, _ := listOf(name) // No list has a file of another name.
 		list, _, err := db.Get(nil, key)
 		if slices.Contains(strings.Fields(string(list)), name) {
 			err = Failure(vfs.LinkOrCopy(fs, fs.PathJoin(db.cold.path, name), fs.PathJoin(evicted, name)))

@@ -47,7 +47,7 @@ func (w *Write) Part() *Part {
 	return p
 }
 
-// Size returns the bytes of all values set.
+// Size returns the bytes of all keys and values set.
 func (w *Write) Size() (size int64) {
 	for _, p := range w.parts {
 		size += p.size

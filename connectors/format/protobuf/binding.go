@@ -31,7 +31,7 @@ type field struct {
 	number protowire.Number
 	// column is its place among its kin, or -1.
 	column int
-	// rivals are the members of its oneof.
+	// rivals are the other members of its oneof that are columns.
 	rivals []*field
 	// element is the field's one value, or each of those of a list or map.
 	element
