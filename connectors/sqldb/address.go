@@ -134,6 +134,8 @@ func (a *Address) readURL(o option.Values, dialects []Dialect) (_ Dialect, notic
 	secret, _ := u.User.Password()
 	a.Host, a.Port, a.Database = u.Hostname(), int(number), strings.TrimPrefix(u.Path, "/")
 	a.User, a.Password = cmp.Or(a.User, u.User.Username()), cmp.Or(a.Password, secret)
+	// Of the modes that the parameters ask for, the safest holds.
+	modes, asked := []string{sslDisable, sslPrefer, sslRequire, sslVerify}, -1
 	for _, name := range slices.Sorted(maps.Keys(parameters)) {
 		key, value := strings.ToLower(name), parameters.Get(name)
 		switch mode := urlModes[key+"="+strings.ToLower(value)]; {
@@ -146,7 +148,9 @@ func (a *Address) readURL(o option.Values, dialects []Dialect) (_ Dialect, notic
 		case key == "sslrootcert":
 			a.sslRoots = cmp.Or(a.sslRoots, value)
 		case mode != "" && !sslMode.IsSet(o):
-			a.sslMode = mode
+			asked = max(asked, slices.Index(modes, mode))
+			a.sslMode = modes[asked]
+		case mode != "" && mode == a.sslMode:
 		case strings.Contains(key, "ssl") || strings.Contains(key, "tls") || strings.Contains(key, "cert"):
 			return nil, nil, sqlerr.Unsupported("this value of the URL's parameter %q", name).WithHint("Use only the options 'ssl-mode' and 'ssl-root-cert'.")
 		default:

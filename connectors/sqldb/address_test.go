@@ -28,6 +28,7 @@ func TestURLs(t *testing.T) {
 		"jdbc:postgresql://h/d?user=u&password=p%26&currentSchema=s": "postgresql h:5432 d s u:p& 2 false []",
 		"postgres://u:p@[::1]:7/d?sslmode=verify-full":               "postgresql [::1]:7 d  u:p 1 true []",
 		"jdbc:mariadb://u@h/d?useSSL=false&serverTimezone=UTC":       `mysql h:3306 d  u: 1 false ["the URL's parameter \"serverTimezone\" has no effect"]`,
+		"mysql://u@h/d?sslMode=VERIFY_IDENTITY&useSSL=true":          "mysql h:3306 d  u: 1 true []",
 		"mysql://u@h/d?sslMode=VERIFY_CA":                            `this value of the URL's parameter "sslMode" is not supported`,
 		"mysql://u:hidden@h:99999/d":                                 malformed,
 		"mysql://u:hid%den@h/d%":                                     malformed,

@@ -27,15 +27,26 @@ func (t *translator) table(node tidb.ResultSetNode) ast.TableExpr {
 	return nil
 }
 
+// lastAlias returns the alias of the table that is written last.
+func lastAlias(table ast.TableExpr) string {
+	switch table := table.(type) {
+	case *ast.Table:
+		return table.Alias.Name.Name
+	case *ast.DerivedTable:
+		return table.Alias.Name.Name
+	case *ast.Join:
+		return lastAlias(table.Right)
+	}
+	return ""
+}
+
 func (t *translator) join(node *tidb.Join) ast.TableExpr {
 	left := t.table(node.Left)
 	if node.Right == nil {
 		return left
 	}
 	// FULL is no keyword, so it would be taken for an alias, and the join for an inner one.
-	if table, ok := left.(*ast.Table); ok {
-		t.refuseIf(table.Alias.Name.Name == "full", "FULL JOIN", "Write a LEFT JOIN and a RIGHT JOIN with UNION.")
-	}
+	t.refuseIf(lastAlias(left) == "full", "FULL JOIN", "Write a LEFT JOIN and a RIGHT JOIN with UNION.")
 	j := &ast.Join{Left: left, Right: t.table(node.Right), Pos: t.near, Natural: node.NaturalJoin, Using: each(node.Using, t.columnName)}
 	if node.On != nil {
 		j.On = t.condition(node.On.Expr)

@@ -34,6 +34,7 @@ var failures = []struct {
 	{"CREATE MATERIALIZED VIEW v AS ^DELETE FROM t", sqlerr.SyntaxError, "expected a query"},
 	{"CREATE MATERIALIZED VIEW v AS SELECT 1, ^@x", sqlerr.FeatureNotSupported, "@x"},
 	{"SELECT a FROM t ^FOR UPDATE", sqlerr.FeatureNotSupported, "FOR UPDATE"},
+	{"SELECT a FROM s JOIN t ^FULL JOIN u ON a = b", sqlerr.FeatureNotSupported, "FULL JOIN"},
 	{"SELECT a FROM t ^FULL JOIN u ON a = b", sqlerr.FeatureNotSupported, "FULL JOIN"},
 	{"SELECT a COLLATE ^utf8mb4_general_ci", sqlerr.FeatureNotSupported, "utf8mb4_general_ci"},
 	{"SELECT ^/*! 1 + */ 1", sqlerr.FeatureNotSupported, "executable comment"},

@@ -63,7 +63,7 @@ func (c Codec) Open(source io.ReaderAt, size int64, want Selection) (*File, erro
 		return nil, malformed("a row group does not fit the schema")
 	}
 	places := typed.Match(c.Columns, names(root.children))
-	if slices.Max(places) < 0 {
+	if len(places) > 0 && slices.Max(places) < 0 {
 		return nil, sqlerr.New(sqlerr.UndefinedColumn, "the file has none of the table's columns").
 			WithDetail("It has %.500s.", strings.Join(names(root.children), ", "))
 	}

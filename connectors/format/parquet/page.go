@@ -151,9 +151,11 @@ func (l *leaf) convert(encoding meta.Encoding, data []byte, n int) (values, *sql
 	if c == nil && n > 0 {
 		return values{}, malformed("a column of NULLs has values")
 	}
-	if l.Type.V == meta.Int32 && n > 0 && c.Class != typed.Unsigned {
+	if l.Type.V == meta.Int32 && n > 0 {
 		for i, word := range raw.words {
-			raw.words[i] = int64(int32(word))
+			if raw.words[i] = int64(int32(word)); c.Class == typed.Unsigned {
+				raw.words[i] = int64(uint32(word))
+			}
 		}
 	}
 	if n == 0 || l.needsNoConversion(c, raw) {

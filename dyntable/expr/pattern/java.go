@@ -21,6 +21,9 @@ func Compile(source string) (*Regexp, *sqlerr.Error) {
 		case rest[0] == '[':
 			out.WriteByte('[')
 			for inner := rest[1:size]; inner != ""; {
+				if inner[0] == '[' {
+					return nil, sqlerr.Unsupported("a class within a class in a regular expression").WithHint(`List the characters, or write \[ for a bracket.`)
+				}
 				inner = translateJava(&out, inner, "", "")
 			}
 			rest = rest[size:]

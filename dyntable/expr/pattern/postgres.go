@@ -164,9 +164,12 @@ func (t *translator) bracket() {
 	}
 }
 
+// notWord lists the categories of what is no letter, digit or underscore, since a class within brackets cannot be negated.
+const notWord = `\pM\pS\pZ\pC\p{Nl}\p{No}\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}`
+
 // escapes has those that are spelled differently: outside brackets, and inside if they are allowed there.
 var escapes = map[rune][2]string{
-	'w': {`[\pL0-9_]`, `\pL0-9_`}, 'W': {`[^\pL0-9_]`, `\W`}, 's': {`[\t-\r ]`, `\t-\r `}, 'S': {`[^\t-\r ]`, `\S`},
+	'w': {`[\pL0-9_]`, `\pL0-9_`}, 'W': {`[^\pL0-9_]`, notWord}, 's': {`[\t-\r ]`, `\t-\r `}, 'S': {`[^\t-\r ]`, `\S`},
 	'b': {`\x08`, `\x08`}, 'B': {`\\`, `\\`}, 'e': {`\x1b`, `\x1b`},
 	'A': {`\A`}, 'Z': {`\z`}, 'y': {`(?P<_y>)`}, 'Y': {`(?P<_Y>)`}, 'm': {`(?P<_m>)`}, 'M': {`(?P<_M>)`},
 }

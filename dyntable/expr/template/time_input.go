@@ -18,6 +18,8 @@ type scanner struct {
 	seen   uint64
 	zone   *time.Location
 	west   bool
+	// shortYear says that the year had at most two digits, and so leaves its century open.
+	shortYear bool
 }
 
 func (s *scanner) has(f field) bool { return s.seen>>f&1 != 0 }
@@ -230,7 +232,7 @@ func (s *scanner) readNumber(it *item, exact, java bool) (f field, n int, ok boo
 		if java {
 			n += 2000
 		} else if size < 4 {
-			n = nearestYear(n)
+			n, s.shortYear = nearestYear(n), size <= 2
 		}
 	case hourFrom1:
 		f, n = hour24, n%24
@@ -276,6 +278,8 @@ func (s *scanner) date(defaultYear int) (date int64, ok bool) {
 	y := s.get(year, s.get(isoYear, defaultYear))
 	if s.has(century) && !s.has(year) {
 		y = (s.values[century]-1)*100 + 1
+	} else if s.has(century) && s.shortYear {
+		y = (s.values[century]-1)*100 + (y+99)%100 + 1
 	}
 	if s.values[era] == 1 {
 		y = 1 - y
@@ -285,7 +289,8 @@ func (s *scanner) date(defaultYear int) (date int64, ok bool) {
 	case s.has(julianDay):
 		return int64(s.values[julianDay]) - datetime.JulianDay(0), true
 	case s.has(isoWeek) || s.has(isoDayOfYear):
-		return datetime.DateOfISOWeek(y, s.get(isoWeek, 1)) + int64(s.get(isoDayOfYear, s.get(isoWeekday, 1))-1), true
+		named := (s.get(dayName, s.get(dayAbbreviation, 1))+6)%7 + 1
+		return datetime.DateOfISOWeek(y, s.get(isoWeek, 1)) + int64(s.get(isoDayOfYear, s.get(isoWeekday, named))-1), true
 	case s.has(dayOfYear) || s.has(weekOfYear):
 		date = datetime.DateOf(y, 1, 1) + int64(s.get(dayOfYear, s.values[weekOfYear]*7-6)-1)
 		return date, date < datetime.DateOf(y+1, 1, 1)
