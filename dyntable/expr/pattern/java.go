@@ -21,7 +21,7 @@ func Compile(source string) (*Regexp, *sqlerr.Error) {
 		case rest[0] == '[':
 			out.WriteByte('[')
 			for inner := rest[1:size]; inner != ""; {
-				if inner[0] == '[' {
+				if inner[0] == '[' && !strings.HasPrefix(inner, "[:") && strings.HasPrefix(rest[size:], "]") {
 					return nil, sqlerr.Unsupported("a class within a class in a regular expression").WithHint(`List the characters, or write \[ for a bracket.`)
 				}
 				inner = translateJava(&out, inner, "", "")
