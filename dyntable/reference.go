@@ -30,7 +30,7 @@ func (s *Statement) holdAll(id, index catalog.ID, keys *changelog.Batch, kind cl
 	if err != nil {
 		return nil, err
 	}
-	order := &table.Keyer{Index: catalog.Index{ID: index, Columns: leading(len(keys.Cols))}}
+	order := &table.Keyer{Index: catalog.Index{ID: index, Columns: changelog.Positions(len(keys.Cols))}}
 	w.tx.engine.claiming.Lock()
 	defer w.tx.engine.claiming.Unlock()
 	var previous []byte
@@ -98,7 +98,7 @@ type matcher struct {
 
 func newMatcher(layout *table.Layout, columns []int, keys *changelog.Batch, emit func(*changelog.Batch, []int32) error) *matcher {
 	m := &matcher{layout: layout, columns: columns, wanted: make(map[string]int32, keys.Len()), emit: emit}
-	all := leading(len(columns))
+	all := changelog.Positions(len(columns))
 	for i := range keys.Len() {
 		key := table.AppendKey(nil, keys, all, i)
 		if _, seen := m.wanted[string(key)]; !seen {

@@ -95,16 +95,7 @@ func (w *tableWrites) refresh(ctx context.Context) error {
 	return nil
 }
 
-func allColumns(layout *table.Layout) []int { return leading(len(layout.Types)) }
-
-// leading returns the first n positions.
-func leading(n int) []int {
-	all := make([]int, n)
-	for c := range all {
-		all[c] = c
-	}
-	return all
-}
+func allColumns(layout *table.Layout) []int { return changelog.Positions(len(layout.Types)) }
 
 // copyRows returns some rows of b as the table stores them.
 func (w *tableWrites) copyRows(b *changelog.Batch, rows []int32) *changelog.Batch {

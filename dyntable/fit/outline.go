@@ -49,13 +49,9 @@ func outlineOf(p *plan.Plan, id int) (o outline) {
 	return o
 }
 
-func indexOfExpr(list []*expr.Expr, e *expr.Expr) int {
-	return slices.IndexFunc(list, func(other *expr.Expr) bool { return expr.Equal(e, other) })
-}
-
 // compute returns an expression over the base as one over the outline's columns, or nil if they do not tell enough.
 func (o outline) compute(e *expr.Expr) *expr.Expr {
-	if at := indexOfExpr(o.columns, e); at >= 0 {
+	if at := expr.IndexOf(o.columns, e); at >= 0 {
 		return expr.Column(at, e.Type)
 	} else if e.Op == expr.OpColumn {
 		return nil
@@ -78,9 +74,9 @@ type derivation struct {
 }
 
 func derive(was, is outline) derivation {
-	d := derivation{whole: !slices.ContainsFunc(was.conditions, func(c *expr.Expr) bool { return indexOfExpr(is.conditions, c) < 0 })}
+	d := derivation{whole: !slices.ContainsFunc(was.conditions, func(c *expr.Expr) bool { return expr.IndexOf(is.conditions, c) < 0 })}
 	for _, c := range is.conditions {
-		if indexOfExpr(was.conditions, c) >= 0 {
+		if expr.IndexOf(was.conditions, c) >= 0 {
 			continue
 		}
 		if computed := was.compute(c); computed != nil {

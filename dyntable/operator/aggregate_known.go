@@ -7,7 +7,7 @@ import (
 )
 
 // knownGroups finds the loaded groups of a key that is one word, with no hashing. That takes a
-// tenth of the time where there are few groups, and elsewhere fails at a batch's first rows.
+// fifth of the time where there are few groups, and elsewhere fails at a batch's first rows.
 type knownGroups struct {
 	slots *[knownSlots]knownGroup
 	// generation counts the times that the loaded groups were put away.

@@ -3,7 +3,7 @@ package state
 import "encoding/binary"
 
 // Appender puts keys that lie above all others in a set that is used as a map. It builds whole
-// leaves, which takes a third of the time of Put. The set may lack the last of them until Flush.
+// leaves, which takes under half the time of Put. The set may lack the last of them until Flush.
 type Appender struct {
 	Set
 	// cells and ends are the parts of the next leaf.

@@ -7,7 +7,7 @@ import (
 )
 
 // sortTimers orders timers by time, and keeps the order of those of one time. It returns the
-// result and the other of the two buffers. A radix sort takes a fifth of the time of comparing.
+// result and the other of the two buffers. A radix sort takes a quarter of the time of comparing.
 func sortTimers(timers, spare []youngTimer) (sorted, other []youngTimer) {
 	const digitBits, worthCounting = 10, 128
 	if len(timers) < worthCounting {

@@ -24,14 +24,6 @@ type aggregation struct {
 	result changelog.Type
 }
 
-func typesOf(list []*expr.Expr) []changelog.Type {
-	types := make([]changelog.Type, len(list))
-	for i, e := range list {
-		types[i] = e.Type
-	}
-	return types
-}
-
 // aggregation binds the parts of a call, and resolves the function.
 func (s *scope) aggregation(c *ast.Call) *aggregation {
 	name, p := c.Name.Name, at(c)
@@ -68,7 +60,7 @@ func (s *scope) aggregation(c *ast.Call) *aggregation {
 			start(c.OrderBy[i].Expr).fail(sqlerr.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
 		}
 	}
-	signature, err := aggregate.Resolve(name, typesOf(a.args), typesOf(a.direct))
+	signature, err := aggregate.Resolve(name, expr.TypesOf(a.args), expr.TypesOf(a.direct))
 	p.check(err)
 	for i, arg := range a.args {
 		if c.Distinct {

@@ -102,7 +102,5 @@ func keysOf(r *catalog.Relation, index catalog.Index) (keys, terms []*expr.Expr)
 }
 
 func within(some, all []*expr.Expr) bool {
-	return !slices.ContainsFunc(some, func(e *expr.Expr) bool {
-		return !slices.ContainsFunc(all, func(other *expr.Expr) bool { return expr.Equal(e, other) })
-	})
+	return !slices.ContainsFunc(some, func(e *expr.Expr) bool { return expr.IndexOf(all, e) < 0 })
 }
