@@ -58,7 +58,7 @@ func (v *viewOutput) endStep(change table.Status, now int64) (wakeAt int64) {
 		v.change = &change
 	}
 	v.status.Watermark, v.status.Ended = change.Watermark, change.Ended
-	if keep := table.Retention.Get(v.rows.Layout().Relation.Options); keep > 0 && v.rows.Expire(now, now-keep.Microseconds()) {
+	if keep := v.rows.Layout().KeepsFor(); keep > 0 && v.rows.Expire(now, now-keep.Microseconds()) {
 		return now + time.Second.Microseconds()
 	}
 	return state.Never

@@ -112,6 +112,13 @@ func (t *Tx) Rollback() {
 	t.frozen, t.writes, t.marks = nil, nil, nil
 }
 
+// Await waits for a channel that another transaction is to close, as for a row: it can time out, or be a deadlock.
+func (t *Tx) Await(ctx context.Context, other *Tx, done <-chan struct{}) error {
+	t.engine.claiming.Lock()
+	defer t.engine.claiming.Unlock()
+	return t.engine.claiming.Await(ctx, &t.holder, &other.holder, done, t.LockTimeout)
+}
+
 // writesTo returns the transaction's writes to a stored table.
 func (t *Tx) writesTo(ctx context.Context, id catalog.ID) (*tableWrites, error) {
 	if w := t.written(id); w != nil {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"streamsql/dyntable/storage"
-	"streamsql/dyntable/table"
 	"streamsql/internal/guard"
 )
 
@@ -92,7 +91,7 @@ func (e *Engine) keepUp(r *relation, shed, trim bool) error {
 
 // expire drops the rows of a stored table that are past its retention. That is in no log, and no job sees it.
 func (e *Engine) expire(r *relation) error {
-	keep := table.Retention.Get(r.table.Layout().Relation.Options)
+	keep := r.table.Layout().KeepsFor()
 	if keep == 0 || r.table.Len() == 0 {
 		return nil
 	}

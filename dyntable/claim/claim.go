@@ -54,20 +54,24 @@ func (r *Registry) seat(h *Holder) {
 }
 
 // wait has t wait until another holder ends.
-func (r *Registry) wait(ctx context.Context, t, holder *Holder, patience time.Duration) (err error) {
+func (r *Registry) wait(ctx context.Context, t, holder *Holder, patience time.Duration) error {
+	if holder.ended == nil {
+		holder.ended = make(chan struct{})
+	}
+	return r.Await(ctx, t, holder, holder.ended, patience)
+}
+
+// Await has t wait for a channel that another holder is to close.
+func (r *Registry) Await(ctx context.Context, t, holder *Holder, done <-chan struct{}, patience time.Duration) (err error) {
 	if patience < 0 {
 		return sqlerr.New(sqlerr.LockNotAvailable, "could not obtain lock on row")
 	}
 	for other := holder; other != nil; other = other.waitingFor {
 		if other == t {
 			return sqlerr.New(sqlerr.DeadlockDetected, "deadlock detected").
-				WithDetail("This transaction and another each wait for a row that the other has changed.")
+				WithDetail("This transaction and another each wait for a row or a table that the other has changed.")
 		}
 	}
-	if holder.ended == nil {
-		holder.ended = make(chan struct{})
-	}
-	ended := holder.ended
 	var timeout <-chan time.Time
 	if patience > 0 {
 		timeout = time.After(patience)
@@ -75,7 +79,7 @@ func (r *Registry) wait(ctx context.Context, t, holder *Holder, patience time.Du
 	t.waitingFor = holder
 	r.Unlock()
 	select {
-	case <-ended:
+	case <-done:
 	case <-ctx.Done():
 	case <-timeout:
 		err = errLockTimeout

@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"slices"
+	"time"
 
 	"streamsql/changelog"
 	"streamsql/internal/catalog"
@@ -35,6 +36,14 @@ const (
 
 // Retention is the option that makes a table drop its old rows.
 var Retention = option.Duration("retention", "How long an append-only table or view keeps a row, from its arrival.")
+
+// KeepsFor returns how long the table keeps a row, or 0 if none may be dropped.
+func (l *Layout) KeepsFor() time.Duration {
+	if l.Relation.Altered {
+		return 0
+	}
+	return Retention.Get(l.Relation.Options)
+}
 
 func newLayout(r *catalog.Relation) *Layout {
 	l := &Layout{Relation: r, stored: r.Kind == catalog.StoredTable, order: byValue}

@@ -4,6 +4,7 @@
 package catalog
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 )
@@ -33,6 +34,17 @@ type Catalog struct {
 	Roles   map[ID]*Role
 	// Access has no entry for an object that [FirstRole] owns and on which nothing was granted.
 	Access map[ID]*Access
+	// Undo has an entry for each session whose open transaction has altered something.
+	Undo map[uint64]Undo `json:",omitempty"`
+}
+
+// Undo has the committed versions of what an open transaction has altered, for a start after a crash.
+type Undo struct {
+	Relations map[ID]*Relation `json:",omitempty"`
+	Jobs      map[ID]*Job      `json:",omitempty"`
+	Secrets   map[ID]*Secret   `json:",omitempty"`
+	// Plans has those of the replaced jobs, by ID.
+	Plans json.RawMessage
 }
 
 // New returns the catalog of an empty database.
@@ -46,6 +58,7 @@ func New() *Catalog {
 		Secrets:   map[ID]*Secret{},
 		Roles:     builtInRoles(),
 		Access:    map[ID]*Access{},
+		Undo:      map[uint64]Undo{},
 	}
 }
 
@@ -54,7 +67,7 @@ func (c *Catalog) Clone() *Catalog {
 	return &Catalog{
 		Version: c.Version + 1, LastID: c.LastID, Scripts: c.Scripts, Schemas: maps.Clone(c.Schemas),
 		Relations: maps.Clone(c.Relations), Jobs: maps.Clone(c.Jobs), Functions: maps.Clone(c.Functions),
-		Secrets: maps.Clone(c.Secrets), Roles: maps.Clone(c.Roles), Access: maps.Clone(c.Access),
+		Secrets: maps.Clone(c.Secrets), Roles: maps.Clone(c.Roles), Access: maps.Clone(c.Access), Undo: maps.Clone(c.Undo),
 	}
 }
 

@@ -36,6 +36,8 @@ type Relation struct {
 	Kind   Kind
 	// Temporary relations are gone after a restart.
 	Temporary bool `json:",omitempty"`
+	// Altered says that an open transaction can still undo this definition. No rows expire meanwhile.
+	Altered bool `json:",omitempty"`
 	// Columns keep their positions for good: a dropped one is only marked.
 	Columns []Column
 	// Key is the primary key or, for a view, the key that its query guarantees. Keyed

@@ -36,6 +36,7 @@ type Backend struct {
 	lastID      atomic.Uint64
 	claims      pending.Claims
 	advisory    advisoryLocks
+	tableLocks  tableLocks
 	roster      roster
 	rules       ruleCache
 	server      pgcatalog.Server
@@ -43,16 +44,15 @@ type Backend struct {
 	defining chan struct{}
 }
 
-// NewBackend returns a backend, having dropped what transactions had created and
+// NewBackend returns a backend, having undone the definitions that were
 // not committed when the server last stopped. QueryMemory is the default of max_query_memory.
 func NewBackend(engine *dyntable.Engine, queryMemory int64, log *slog.Logger) *Backend {
 	b := &Backend{engine: engine, queryMemory: queryMemory, log: log, defining: make(chan struct{}, 1)}
 	b.advisory.held, b.advisory.wanted = map[pgcatalog.AdvisoryKey]map[advisoryHold]int{}, map[*session]pgcatalog.AdvisoryLock{}
+	b.tableLocks.holds = map[catalog.ID][]*tableHold{}
 	b.roster.sessions = map[int32]*session{}
 	b.server = pgcatalog.Server{Engine: engine, Sequence: engine.Counters().State, Started: time.Now(), Activity: b.roster.list, Signal: b.roster.signal}
-	if err := b.dropSome(context.Background(), dropUncommitted); err != nil {
-		log.Error("cannot drop uncommitted objects", "error", err)
-	}
+	b.recover(context.Background())
 	return b
 }
 

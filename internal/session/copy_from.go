@@ -37,6 +37,9 @@ func (c *compiler) copyFrom(tree *ast.Copy) (*compiled, error) {
 
 // load adds the rows of a file to a table, or with no file those that the client sends.
 func (c *compiler) load(ctx context.Context, bound *bind.Load, path *ast.Literal, reader copyReader) (rows int64, _ error) {
+	if err := c.lockToWrite(ctx, bound.Table); err != nil {
+		return 0, err
+	}
 	tx, err := c.tx.writing("COPY FROM", &bound.Write, c.binder.Catalog)
 	if err != nil {
 		return 0, err

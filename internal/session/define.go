@@ -9,7 +9,6 @@ import (
 	"streamsql/changelog"
 	"streamsql/changelog/pgtext"
 	"streamsql/dyntable"
-	"streamsql/dyntable/plan"
 	"streamsql/dyntable/query"
 	"streamsql/internal/catalog"
 	"streamsql/internal/session/ddl"
@@ -21,12 +20,6 @@ import (
 	"streamsql/planner/bind"
 	"streamsql/planner/flinksql"
 )
-
-// replacedPlan is what a job ran before a transaction replaced it.
-type replacedPlan struct {
-	job  catalog.ID
-	plan *plan.Plan
-}
 
 // definition compiles a statement of package ddl, which is bound only when it runs.
 // Params are the types of its parameters, which only an INSERT has.

@@ -2,8 +2,7 @@ package session
 
 import (
 	"context"
-	"maps"
-	"slices"
+	"errors"
 
 	"streamsql/dyntable"
 	"streamsql/internal/catalog"
@@ -20,6 +19,23 @@ type edit func(draft *catalog.Catalog) (plans dyntable.Plans, final bool, err er
 // good if it is all that its transaction does, and then the new objects are
 // returned. Otherwise it joins the transaction's overlay.
 func (s *session) redefine(ctx context.Context, change edit) (created []catalog.ID, err error) {
+	for {
+		var unlocked errUnlocked
+		if created, err = s.tryRedefine(ctx, change); !errors.As(err, &unlocked) {
+			return created, err
+		}
+		if err := s.lockTable(ctx, unlocked.table, true); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// errUnlocked ends a change that must first wait for the writers of a table.
+type errUnlocked struct{ table catalog.ID }
+
+func (errUnlocked) Error() string { return "a table is not locked" }
+
+func (s *session) tryRedefine(ctx context.Context, change edit) (created []catalog.ID, err error) {
 	tx := s.tx
 	overlay, replaced := tx.overlay, tx.replaced
 	s.defined, tx.claimed = true, true
@@ -42,16 +58,26 @@ func (s *session) redefine(ctx context.Context, change edit) (created []catalog.
 				replaced = append(replaced, replacedPlan{job, s.engine.Plan(job)})
 			}
 		}
-		if final && !tx.explicit && len(tx.written) == 0 && overlay.Empty() && len(replaced) == 0 {
+		alone := final && !tx.explicit && len(tx.written) == 0 && overlay.Empty()
+		switch {
+		case alone && len(replaced) == 0:
 			for id := draft.LastID + 1; id <= after.LastID; id++ {
 				created = append(created, id)
 			}
 			changes.Apply(draft)
-		} else {
+		case alone: // A cancellation undoes it, but a crash leaves it to go on.
 			overlay = overlay.Stage(changes, draft)
+		default:
+			for _, table := range changes.Loosened(before) {
+				if !tx.holds(table, true) {
+					return nil, errUnlocked{table}
+				}
+			}
+			overlay = overlay.Stage(changes, draft)
+			err = overlay.Record(s.id, oldPlans(replaced), draft)
 		}
 		tx.created, draft.LastID = append(tx.created, [2]catalog.ID{draft.LastID, after.LastID}), after.LastID
-		return plans, nil
+		return plans, err
 	}})
 	if err != nil {
 		return nil, err
@@ -81,6 +107,7 @@ func (s *session) commitDefinitions(ctx context.Context) error {
 	}()
 	return s.exclusively(ctx, func() error {
 		_, err := s.engine.Apply(ctx, dyntable.Change{Rows: tx.data, Edit: func(draft *catalog.Catalog) (dyntable.Plans, error) {
+			pending.Forget(s.id, draft)
 			if err := tx.overlay.Commit(draft); err != nil {
 				return nil, err
 			}
@@ -90,34 +117,6 @@ func (s *session) commitDefinitions(ctx context.Context) error {
 		}})
 		return err
 	})
-}
-
-// undoDefinitions takes back those that were made after a savepoint.
-func (s *session) undoDefinitions(ctx context.Context, saved savepoint) error {
-	tx := s.tx
-	if tx.overlay.Is(saved.overlay) {
-		return nil
-	}
-	var restored pending.Overlay
-	notices, err := s.changeAndTell(context.WithoutCancel(ctx), dyntable.Change{Undo: true, Edit: func(draft *catalog.Catalog) (dyntable.Plans, error) {
-		restored = tx.overlay.RollBack(saved.overlay, draft)
-		plans := dyntable.Plans{}
-		for _, old := range slices.Backward(tx.replaced[saved.replaced:]) {
-			if draft.Jobs[old.job] != nil {
-				plans[old.job] = old.plan
-			}
-		}
-		return plans, nil
-	}})
-	for _, notice := range notices {
-		if notice.Code == sqlerr.Warning {
-			s.send(severityWarning, notice)
-		}
-	}
-	if err == nil {
-		tx.overlay, tx.replaced, tx.viewBase = restored, tx.replaced[:saved.replaced], nil
-	}
-	return err
 }
 
 func (s *session) dropTemporary(ctx context.Context) error {
@@ -162,10 +161,4 @@ func (b *Backend) dropSome(ctx context.Context, drop func(draft *catalog.Catalog
 		}
 		return nil, nil
 	})
-}
-
-// dropUncommitted drops what the transactions of an earlier run of the server left behind.
-func dropUncommitted(draft *catalog.Catalog) {
-	ddl.DropAll(draft, pending.Schema)
-	maps.DeleteFunc(draft.Secrets, func(_ catalog.ID, s *catalog.Secret) bool { return s.Uncommitted })
 }

@@ -83,7 +83,7 @@ func (s *session) Sync(ctx context.Context, failed bool) (pgwire.TxStatus, error
 		return pgwire.TxIdle, s.commit(ctx)
 	case failed || tx.failed:
 		if tx.failed = true; len(tx.savepoints) == 0 {
-			tx.data.Rollback() // Others need not wait for rows that can never be committed.
+			return pgwire.TxFailed, s.abandon(ctx)
 		}
 		return pgwire.TxFailed, nil
 	}

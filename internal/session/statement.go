@@ -115,13 +115,8 @@ func (st *statement) Run(ctx context.Context, params []*changelog.Vector, last b
 	}
 	s.limitTransaction()
 	s.activity.running(st.tree.Origin().Text, s.tx)
-	err = guard.Run(func() error {
-		c, err := st.compile()
-		if err != nil {
-			return err
-		}
-		s.notices(bind.HintNotices(st.tree))
-		if tag, err = c.run(ctx, call{params: params, results: results, last: last}); err != nil || s.tx == nil {
+	err = guard.Run(func() (err error) {
+		if tag, err = st.run(ctx, call{params: params, results: results, last: last}); err != nil || s.tx == nil {
 			return err
 		}
 		s.tx.statements++
@@ -135,6 +130,21 @@ func (st *statement) Run(ctx context.Context, params []*changelog.Vector, last b
 	}
 	s.reportSettings()
 	return tag, err
+}
+
+func (st *statement) run(ctx context.Context, run call) (string, error) {
+	for first := true; ; first = false {
+		c, err := st.compile()
+		if err != nil {
+			return "", err
+		}
+		if first {
+			st.session.notices(bind.HintNotices(st.tree))
+		}
+		if tag, err := c.run(ctx, run); !errors.Is(err, errRebind) {
+			return tag, err
+		}
+	}
 }
 
 func (s *session) checkNotFailed(tree ast.Statement) error {

@@ -40,6 +40,7 @@ type transaction struct {
 	// replaced has the old plan of each job that it has replaced, in order.
 	replaced []replacedPlan
 	claimed  bool
+	locks    []*tableHold
 
 	// settings are the session's as it began.
 	settings   settings.State
@@ -120,11 +121,17 @@ func (s *session) commit(ctx context.Context) error {
 }
 
 func (s *session) rollback(ctx context.Context) error {
-	tx := s.tx
 	defer s.end()
+	s.settings = s.tx.settings
+	return s.abandon(ctx)
+}
+
+// abandon undoes all that the transaction has done, so that nobody waits for it.
+func (s *session) abandon(ctx context.Context) error {
+	tx := s.tx
+	defer s.unlockTables()
 	s.closeCursors(func(c *cursor) bool { return c.tx == tx })
 	tx.data.Rollback()
-	s.settings = tx.settings
 	return s.undoDefinitions(ctx, savepoint{})
 }
 
@@ -132,6 +139,7 @@ func (s *session) end() {
 	if s.tx.claimed {
 		s.claims.Release(s.id)
 	}
+	s.unlockTables()
 	s.ReleaseAllAdvisory(true)
 	stop(&s.overdue)
 	s.tx = nil

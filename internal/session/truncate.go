@@ -14,13 +14,17 @@ const truncateTag = "TRUNCATE TABLE"
 // truncate deletes all rows of some tables in one statement. An append-only table cannot lose
 // rows, so it is replaced by an empty one. That, like RESTART IDENTITY, is a change of definition.
 func (s *session) truncate(ctx context.Context, tree *ast.Truncate) (string, error) {
-	tables, err := s.newCompiler(s.catalog(), nil).truncated(tree)
+	c := s.newCompiler(s.catalog(), nil)
+	tables, err := c.truncated(tree)
 	if err != nil {
 		return "", err
 	}
 	whole, redefines := &ast.Truncate{Source: tree.Source, RestartIdentity: tree.RestartIdentity}, tree.RestartIdentity
 	var deletes []ast.Statement
 	for _, r := range tables {
+		if err := c.lockToWrite(ctx, r); err != nil {
+			return "", err
+		}
 		name := ast.Name{Schema: r.Schema, Name: r.Name}
 		if whole.Tables = append(whole.Tables, name); r.Kind == catalog.StoredTable && r.AppendOnly {
 			redefines = true
@@ -33,7 +37,7 @@ func (s *session) truncate(ctx context.Context, tree *ast.Truncate) (string, err
 			return truncateTag, err
 		}
 	}
-	c := s.newCompiler(s.catalog(), nil)
+	c = s.newCompiler(s.catalog(), nil)
 	binder := *c.binder
 	binder.Permit = nil
 	bound, err := binder.Statement(deletes...)

@@ -23,6 +23,8 @@ type write struct {
 	*compiler
 	bound   *bind.Statement
 	queries []oneOff
+	// targets are its own writes, and those that foreign keys may add.
+	targets []*bind.Write
 	// tag is the command tag before the count.
 	tag string
 }
@@ -43,6 +45,12 @@ func (c *compiler) newWrite(bound *bind.Statement) *write {
 	for _, tree := range bound.Queries() {
 		w.queries = append(w.queries, oneOff{compiler: c, tree: tree})
 	}
+	for _, step := range bound.Steps {
+		if target := step.Write(); target != nil {
+			w.targets = append(w.targets, target)
+		}
+	}
+	w.targets = append(w.targets, bound.Cascades...)
 	return w
 }
 
@@ -62,15 +70,10 @@ func (w *write) change(ctx context.Context, c call) (_ dml.Result, err error) {
 		plans[i].Tree = q.tree
 	}
 	var tx *dyntable.Tx
-	for _, step := range w.bound.Steps {
-		if bound := step.Write(); bound != nil {
-			if tx, err = w.tx.writing(strings.TrimSuffix(w.tag, " 0"), bound, w.binder.Catalog); err != nil {
-				return dml.Result{}, err
-			}
+	for _, target := range w.targets {
+		if tx, err = w.tx.writing(strings.TrimSuffix(w.tag, " 0"), target, w.binder.Catalog); err != nil {
+			return dml.Result{}, err
 		}
-	}
-	for _, bound := range w.bound.Cascades {
-		w.tx.noteWritten(bound, w.binder.Catalog)
 	}
 	result, err := dml.Run(ctx, tx, &w.tx.constraints, w.bound, plans)
 	if err != nil && w.writesUnreadable() {
@@ -82,14 +85,15 @@ func (w *write) change(ctx context.Context, c call) (_ dml.Result, err error) {
 }
 
 func (w *write) writesUnreadable() bool {
-	unreadable := func(bound *bind.Write) bool {
-		return bound != nil && w.binder.Permit(bound.Table.ID, catalog.MaySelect) != nil
-	}
-	return slices.ContainsFunc(w.bound.Cascades, unreadable) ||
-		slices.ContainsFunc(w.bound.Steps, func(step bind.Step) bool { return unreadable(step.Write()) })
+	return slices.ContainsFunc(w.targets, func(target *bind.Write) bool { return w.binder.Permit(target.Table.ID, catalog.MaySelect) != nil })
 }
 
 func (w *write) run(ctx context.Context, c call) (string, error) {
+	for _, target := range w.targets {
+		if err := w.lockToWrite(ctx, target.Table); err != nil {
+			return "", err
+		}
+	}
 	result, err := w.change(ctx, c)
 	if err == nil && c.last && !w.tx.explicit {
 		err = w.checkDeferred(ctx) // The client is not to see rows that cannot be committed.

@@ -9,7 +9,7 @@
 //   - A dropped or renamed object stays as it was until COMMIT, and so does a
 //     replaced view or an altered sequence. Schemas, functions, roles and grants never reach the engine before then.
 //   - Any other change to a table, job or secret, such as a new column, takes effect at
-//     once, and ROLLBACK undoes it.
+//     once. ROLLBACK undoes it, and so does [Recover] after a crash.
 //
 // [Claims] keeps other sessions from redefining the same objects meanwhile.
 package pending
