@@ -19,6 +19,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/operator"
+	"streamsql/dyntable/operator/factory"
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/state"
 	"streamsql/internal/sqlerr"
@@ -91,7 +92,7 @@ type Flow struct {
 type node struct {
 	id     int
 	plan   *plan.Node
-	shape  operator.Shape
+	shape  factory.Shape
 	inputs []*node
 	edges  []edge
 	output *Output
@@ -162,7 +163,7 @@ func (f *Flow) connect(n *node, frontiers []Frontier) {
 	case n.plan.Recursion != nil || n.output != nil && n.output.Ordered:
 		n.shape.Partition = [][]int{nil}
 	case n.output == nil && len(n.inputs) > 0:
-		n.shape = operator.ShapeOf(n.plan, n.inputPlans())
+		n.shape = factory.ShapeOf(n.plan, n.inputPlans())
 	}
 	if n.keyed() {
 		if n.level++; n.level > len(f.levels) {

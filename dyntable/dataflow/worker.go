@@ -5,6 +5,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/dyntable/operator"
+	"streamsql/dyntable/operator/factory"
 	"streamsql/dyntable/state"
 	"streamsql/internal/guard"
 	"streamsql/internal/sqlerr"
@@ -67,7 +68,7 @@ func (f *Flow) newInstance(n *node, index int, scope *state.Scope) (*instance, e
 		case n.plan.Recursion != nil:
 			in.op = newRecursion(f, &in.ctx)
 		default:
-			in.op, err = operator.New(&in.ctx)
+			in.op, err = factory.New(&in.ctx)
 		}
 		return err
 	})

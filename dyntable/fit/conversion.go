@@ -7,6 +7,8 @@ import (
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/feed"
 	"streamsql/dyntable/operator"
+	"streamsql/dyntable/operator/factory"
+	"streamsql/dyntable/operator/group"
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/state"
 	"streamsql/internal/catalog"
@@ -54,7 +56,7 @@ func (f *Fit) convert(view View, old, fresh plan.Output) (misfit string) {
 	switch base := f.old.Nodes[was.base]; {
 	case d.whole && view.Whole:
 		f.needsWhole = true
-	case related && operator.CanRestate(base) && view.Resident:
+	case related && group.CanRestate(base) && view.Resident:
 		f.Conversion, f.base = &Conversion{From: view.Was, Steps: is.steps, Base: base, Former: was.steps, Differs: true}, was.base
 		return ""
 	case !f.Lenient || !before.AppendOnly || !after.AppendOnly:
@@ -92,7 +94,7 @@ func (c *Conversion) Run(rows []*changelog.Batch, shards []*state.Shard, env *ex
 func (c *Conversion) restate(shards []*state.Shard) ([]*changelog.Batch, error) {
 	out := &gathering{faults: &feed.Faults{}} // The view has the base's own errors already.
 	for _, shard := range shards {
-		if err := operator.Restate(&operator.Context{Node: c.Base, State: shard.Scope(c.Scope), Out: out}); err != nil {
+		if err := group.Restate(&operator.Context{Node: c.Base, State: shard.Scope(c.Scope), Out: out}); err != nil {
 			return nil, err
 		}
 	}
@@ -103,7 +105,7 @@ func (c *Conversion) restate(shards []*state.Shard) ([]*changelog.Batch, error) 
 func runSteps(steps []*plan.Node, rows []*changelog.Batch, env *expr.Env, faults *feed.Faults) ([]*changelog.Batch, error) {
 	for _, n := range steps {
 		out := &gathering{faults: faults}
-		step, err := operator.New(&operator.Context{Node: n, Env: env, Out: out})
+		step, err := factory.New(&operator.Context{Node: n, Env: env, Out: out})
 		for i := 0; i < len(rows) && err == nil; i++ {
 			err = step.Push(0, rows[i])
 		}

@@ -6,20 +6,20 @@ import (
 	"slices"
 
 	"streamsql/dyntable/expr/aggregate"
-	"streamsql/dyntable/operator"
+	"streamsql/dyntable/operator/factory"
 	"streamsql/dyntable/plan"
 	"streamsql/internal/catalog"
 )
 
-func shapeOf(p *plan.Plan, n *plan.Node) operator.Shape {
+func shapeOf(p *plan.Plan, n *plan.Node) factory.Shape {
 	if len(n.Inputs) == 0 || n.Recursion != nil {
-		return operator.Shape{}
+		return factory.Shape{}
 	}
 	var inputs []*plan.Node
 	for _, id := range n.Inputs {
 		inputs = append(inputs, p.Nodes[id])
 	}
-	return operator.ShapeOf(n, inputs)
+	return factory.ShapeOf(n, inputs)
 }
 
 // remembers reports whether what a node emits depends on the rows that it had before.

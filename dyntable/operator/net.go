@@ -40,6 +40,9 @@ func (n *Net) AddRow(row []byte, weight int64) {
 	binary.LittleEndian.PutUint64(n.weights.Resize(id, 8), uint64(weight))
 }
 
+// Len returns the number of different rows that have been added.
+func (n *Net) Len() int { return len(n.order) }
+
 // Memory returns the bytes that the sum takes.
 func (n *Net) Memory() int64 { return n.weights.Memory() + 4*int64(len(n.order)) }
 

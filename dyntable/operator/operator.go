@@ -1,8 +1,10 @@
-// Package operator holds the operators that plans are made of.
+// Package operator says what an operator is, and holds the parts that operators share.
+// The operators themselves are in rowwise, join, group, topn, over and pattern, and factory
+// picks the one for a node of a plan.
 //
 // An operator is synchronous, and knows nothing of goroutines, checkpoints or
 // eviction. The runtime makes one instance of a node for each worker, deals the
-// rows of a keyed node out by [Shape.Partition], and drives each instance in rounds:
+// rows of a keyed node out by their keys, and drives each instance in rounds:
 // any number of Push calls, and then Advance. A step is some rounds and then Flush.
 // Whatever an operator must remember past Flush is in its [state.Scope].
 //
@@ -10,6 +12,8 @@
 package operator
 
 import (
+	"time"
+
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/plan"
@@ -89,6 +93,14 @@ type Context struct {
 	Finder func(*plan.Lookup) (*Finder, error)
 }
 
+// Types returns those of the node's columns.
+func (c *Context) Types() []changelog.Type { return changelog.TypesOf(c.Node.Columns) }
+
+// InputTypes returns those of an input's columns.
+func (c *Context) InputTypes(input int) []changelog.Type {
+	return changelog.TypesOf(c.Inputs[input].Columns)
+}
+
 // Ended reports whether all inputs have ended.
 func (c *Context) Ended() bool {
 	for _, ended := range c.Progress.Ended {
@@ -99,66 +111,23 @@ func (c *Context) Ended() bool {
 	return true
 }
 
-// Reached returns the watermark of a clock. For processing time it trails Env.Now
-// by a millisecond, so that no row is ever at or behind it.
-func (c *Context) Reached(clock plan.Clock) int64 {
-	switch {
-	case c.Ended():
-		return changelog.EndWatermark
-	case clock == plan.EventTime:
-		return c.Progress.Watermark
-	case clock == plan.ProcessingTime:
-		return c.Env.Now - plan.Millisecond
-	}
-	return changelog.NoWatermark
-}
-
-// Mark returns the watermark by which a row is judged: the one just before it.
-func (c *Context) Mark(clock plan.Clock, b *changelog.Batch, row int) int64 {
-	switch {
-	case clock != plan.EventTime:
-		return changelog.NoWatermark
-	case len(b.Marks) > 0:
-		return max(b.Marks[row], c.Progress.Watermark)
-	}
-	return c.Progress.Watermark
-}
-
-// Fire fires the timers that a clock has reached, and sees to it that the next
-// one on processing time gets its step.
-func (c *Context) Fire(clock plan.Clock, timers *state.Timers, fire func(time int64, h state.Hash, payload []byte) error) error {
-	err := timers.Fire(c.Reached(clock), fire)
-	if clock == plan.ProcessingTime && timers.Earliest() != state.Never {
-		c.Out.WakeAt(Shift(timers.Earliest(), plan.Millisecond))
-	}
-	return err
-}
-
-// wakeFor asks for a step when the first of some timers on the server's clock is due.
-func (c *Context) wakeFor(timers *state.Timers) {
-	if timers.Earliest() != state.Never {
-		c.Out.WakeAt(timers.Earliest())
-	}
-}
-
-// Shift adds a duration to a time. It saturates, and leaves the infinities as they are.
-func Shift(time, duration int64) int64 {
-	sum := time + duration
-	switch {
-	case time == changelog.NoWatermark || time == changelog.EndWatermark:
-		return time
-	case duration > 0 && sum < time:
-		return changelog.EndWatermark
-	case duration < 0 && sum > time:
-		return changelog.NoWatermark
-	}
-	return sum
-}
-
-// appendOrder appends bytes that sort as row i of b does under an ordering.
-func appendOrder(dst []byte, order []changelog.SortKey, b *changelog.Batch, i int) []byte {
+// AppendOrder appends bytes that sort as row i of b does under an ordering.
+func AppendOrder(dst []byte, order []changelog.SortKey, b *changelog.Batch, i int) []byte {
 	for _, key := range order {
 		dst = changelog.AppendSortKey(dst, b.Cols[key.Column], i, key.Descending, key.NullsFirst)
 	}
 	return dst
+}
+
+// Finder is one instance's way into the outside table of a lookup.
+type Finder struct {
+	// Find adds to out the rows that have some keys, and perhaps others. Out has Columns:
+	// those of the lookup, and then the key.
+	Find    func(keys, out *changelog.Batch) error
+	Columns []changelog.Column
+	// CacheRows is how many rows the instance may cache, each for CacheFor. A key that
+	// has none counts as one, and is cached only with CacheMissing.
+	CacheRows    int64
+	CacheFor     time.Duration
+	CacheMissing bool
 }

@@ -10,16 +10,16 @@ import (
 	"streamsql/dyntable/state"
 )
 
-// timeOrder holds the rows of an append-only input until their time is reached, and then
+// TimeOrder holds the rows of an append-only input until their time is reached, and then
 // hands them on partition by partition, in order. Tied rows are in order of arrival.
-type timeOrder struct {
+type TimeOrder struct {
 	c     *Context
 	time  plan.Time
 	order []changelog.SortKey
 	keys  *state.Keys
-	// waiting has a timer for each row: its partition's key, the size of its sort key, and the row as for add.
+	// waiting has a timer for each row: its partition's key, the size of its sort key, and the row as for TimeOrdered.Add.
 	waiting *state.Timers
-	ttl     *keyTTL
+	ttl     *KeyTTL
 
 	// The rows being released: their partitions and their bytes.
 	partitions   *state.Map
@@ -43,29 +43,32 @@ type duePartition struct {
 	end int32
 }
 
-// timeOrdered takes the rows whose time is reached.
-type timeOrdered interface {
-	// warm is told of partitions that are about to be opened.
-	warm(hashes []state.Hash)
-	open(h state.Hash, key []byte)
-	// add borrows, until close, orderSize bytes of sort key, an arrival number of arrivalBytes, and a stored row.
-	add(row []byte, orderSize int)
-	// close is told the time up to which the partition has had all its rows.
-	close(h state.Hash, key []byte, upTo int64) error
-	// drop forgets a partition whose state_ttl has passed.
-	drop(h state.Hash, key []byte) error
+// TimeOrdered takes the rows whose time is reached.
+type TimeOrdered interface {
+	// Warm is told of partitions that are about to be opened.
+	Warm(hashes []state.Hash)
+	// Open begins to add rows to a partition. The key is borrowed until Close.
+	Open(h state.Hash, key []byte)
+	// Add borrows, until Close, orderSize bytes of sort key, an arrival number of ArrivalSize, and a stored row.
+	Add(row []byte, orderSize int)
+	// Close is told the time up to which the partition has had all its rows.
+	Close(h state.Hash, key []byte, upTo int64) error
+	// Drop forgets a partition whose state_ttl has passed.
+	Drop(h state.Hash, key []byte) error
 }
 
-const arrivalBytes = 8
+// ArrivalSize is the size of the number that orders tied rows of an append-only input.
+const ArrivalSize = 8
 
-func newTimeOrder(c *Context, time plan.Time, partitionBy []int, order []changelog.SortKey) *timeOrder {
-	return &timeOrder{
+// NewTimeOrder takes the next parts of the node's state. Order begins with the time.
+func NewTimeOrder(c *Context, time plan.Time, partitionBy []int, order []changelog.SortKey) *TimeOrder {
+	return &TimeOrder{
 		c: c, time: time, order: order, keys: state.NewKeys(c.Inputs[0].Columns, partitionBy),
-		waiting: c.State.Timers(), ttl: newKeyTTL(c), partitions: state.NewScratchMap(),
+		waiting: c.State.Timers(), ttl: NewKeyTTL(c), partitions: state.NewScratchMap(),
 	}
 }
 
-func (t *timeOrder) Push(_ int, b *changelog.Batch) error {
+func (t *TimeOrder) Push(_ int, b *changelog.Batch) error {
 	t.keys.Encode(b)
 	times := b.Cols[t.time.Column]
 	for i, h := range t.keys.Hashes {
@@ -78,7 +81,7 @@ func (t *timeOrder) Push(_ int, b *changelog.Batch) error {
 			t.c.Out.Late(b, i)
 			continue
 		}
-		t.sortKey = appendOrder(t.sortKey[:0], t.order, b, i)
+		t.sortKey = AppendOrder(t.sortKey[:0], t.order, b, i)
 		t.payload = append(changelog.AppendWord(changelog.AppendSpan(t.payload[:0], t.keys.Key(i)), int64(len(t.sortKey))), t.sortKey...)
 		for head, copies := len(t.payload), b.Weights[i]; copies > 0; copies-- {
 			t.payload = changelog.AppendRow(binary.BigEndian.AppendUint64(t.payload[:head], t.c.State.Sequence()), b.Cols, i)
@@ -88,8 +91,8 @@ func (t *timeOrder) Push(_ int, b *changelog.Batch) error {
 	return nil
 }
 
-// release hands on all rows whose time is reached.
-func (t *timeOrder) release(to timeOrdered) error {
+// Release hands on all rows whose time is reached.
+func (t *TimeOrder) Release(to TimeOrdered) error {
 	last := changelog.NoWatermark
 	err := t.c.Fire(t.time.Clock, t.waiting, func(time int64, h state.Hash, payload []byte) error {
 		// Rows of one time may be peers, and so go together.
@@ -117,11 +120,11 @@ func (t *timeOrder) release(to timeOrdered) error {
 	if err != nil {
 		return err
 	}
-	return t.ttl.expire(to.drop)
+	return t.ttl.Expire(to.Drop)
 }
 
 // handOn passes on the rows that have been gathered, which are all that are left up to a time.
-func (t *timeOrder) handOn(to timeOrdered, upTo int64) error {
+func (t *TimeOrder) handOn(to TimeOrdered, upTo int64) error {
 	if len(t.due) == 0 {
 		return nil
 	}
@@ -130,18 +133,18 @@ func (t *timeOrder) handOn(to timeOrdered, upTo int64) error {
 	start := int32(0)
 	for i, partition := range t.waited {
 		if i%warmed == 0 {
-			to.warm(t.hashes[i:min(i+warmed, len(t.hashes))])
+			to.Warm(t.hashes[i:min(i+warmed, len(t.hashes))])
 		}
 		h, key, rows := t.hashes[i], t.partitions.Key(partition.id), t.grouped[start:partition.end]
 		if start = partition.end; !slices.IsSortedFunc(rows, t.compare) {
 			slices.SortFunc(rows, t.compare)
 		}
-		t.ttl.touchKey(h, key)
-		to.open(h, key)
+		t.ttl.TouchKey(h, key)
+		to.Open(h, key)
 		for _, row := range rows {
-			to.add(t.bytes[row.start:row.end], int(row.orderSize))
+			to.Add(t.bytes[row.start:row.end], int(row.orderSize))
 		}
-		if err := to.close(h, key, upTo); err != nil {
+		if err := to.Close(h, key, upTo); err != nil {
 			return err
 		}
 	}
@@ -151,7 +154,7 @@ func (t *timeOrder) handOn(to timeOrdered, upTo int64) error {
 }
 
 // group copies the due rows to grouped, by partition and still in order of time.
-func (t *timeOrder) group() {
+func (t *TimeOrder) group() {
 	total := int32(0)
 	for i, partition := range t.waited {
 		t.waited[i].end, total = total, total+partition.end
@@ -164,6 +167,6 @@ func (t *timeOrder) group() {
 	}
 }
 
-func (t *timeOrder) compare(a, b dueRow) int {
+func (t *TimeOrder) compare(a, b dueRow) int {
 	return bytes.Compare(t.bytes[a.start:a.end], t.bytes[b.start:b.end])
 }

@@ -2,30 +2,32 @@ package operator
 
 import "streamsql/dyntable/state"
 
-// keyTTL tells an operator which keys no row has touched for the job's state_ttl.
+// KeyTTL tells an operator which keys no row has touched for the job's state_ttl.
 // It keeps each key's last touch, and one timer for it, until the key expires.
-type keyTTL struct {
+type KeyTTL struct {
 	ctx     *Context
 	touched *state.Map
 	timers  *state.Timers
 	now     []byte
 }
 
-func newKeyTTL(c *Context) *keyTTL {
-	return &keyTTL{ctx: c, touched: c.State.Map(), timers: c.State.Timers()}
+// NewKeyTTL takes the next map and timers of the node's state.
+func NewKeyTTL(c *Context) *KeyTTL {
+	return &KeyTTL{ctx: c, touched: c.State.Map(), timers: c.State.Timers()}
 }
 
-// touch notes the keys of a batch.
-func (t *keyTTL) touch(keys *state.Keys) {
+// Touch notes the keys of a batch.
+func (t *KeyTTL) Touch(keys *state.Keys) {
 	if t.ctx.TTL == 0 {
 		return
 	}
 	for i, h := range keys.Hashes {
-		t.touchKey(h, keys.Key(i))
+		t.TouchKey(h, keys.Key(i))
 	}
 }
 
-func (t *keyTTL) touchKey(h state.Hash, key []byte) {
+// TouchKey notes one key.
+func (t *KeyTTL) TouchKey(h state.Hash, key []byte) {
 	if t.ctx.TTL == 0 {
 		return
 	}
@@ -36,8 +38,8 @@ func (t *keyTTL) touchKey(h state.Hash, key []byte) {
 	}
 }
 
-// expire passes each expired key to drop.
-func (t *keyTTL) expire(drop func(h state.Hash, key []byte) error) error {
+// Expire passes each expired key to drop.
+func (t *KeyTTL) Expire(drop func(h state.Hash, key []byte) error) error {
 	now, ttl := t.ctx.Env.Now, t.ctx.TTL
 	err := t.timers.Fire(now, func(_ int64, h state.Hash, key []byte) error {
 		id := t.touched.Find(h, key)
@@ -50,6 +52,6 @@ func (t *keyTTL) expire(drop func(h state.Hash, key []byte) error) error {
 		}
 		return drop(h, key)
 	})
-	t.ctx.wakeFor(t.timers)
+	t.ctx.WakeFor(t.timers)
 	return err
 }

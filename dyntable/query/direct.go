@@ -7,6 +7,7 @@ import (
 	"streamsql/dyntable/dataflow"
 	"streamsql/dyntable/feed"
 	"streamsql/dyntable/operator"
+	"streamsql/dyntable/operator/factory"
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/table"
 	"streamsql/internal/catalog"
@@ -50,7 +51,7 @@ func (r *reading) chain(from int, out *result, problems *feed.Faults) (first ope
 	for id := len(nodes) - 1; id >= from && err == nil; id-- {
 		l := &links[id-from]
 		*l = link{operator.Context{Node: nodes[id], Inputs: nodes[id-1 : id], Env: &r.Env, Out: l, OneOff: true}, first, problems}
-		first, err = operator.New(&l.context)
+		first, err = factory.New(&l.context)
 	}
 	return first, err
 }

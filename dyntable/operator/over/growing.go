@@ -2,28 +2,34 @@ package over
 
 import (
 	"streamsql/changelog"
-	"streamsql/dyntable/expr"
+	"streamsql/dyntable/operator"
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/state"
 )
 
-// Growing computes window functions that do not look ahead, once for each row, as rows
-// are added at the ends of their partitions. After the keepers' parts, a partition's memo has:
+// growing computes window functions that do not look ahead, once for each row, as rows
+// are added at the ends of their partitions. It keeps the rows that wait for their time, and those
+// that a later frame can reach. If every frame is a span of time, a partition is dropped once that
+// has passed. After the keepers' parts, a partition's memo has:
 //
 //	number of dropped rows | horizon | carries of the last row
-type Growing struct {
+type growing struct {
 	table
+	*operator.TimeOrder
+	ctx  *operator.Context
 	node *plan.Over
+	// horizons has a timer for each time at which a partition may be forgotten.
+	horizons *state.Timers
 	// forgets says that every frame covers a bounded time.
 	forgets bool
 	carries []byte
 }
 
-// NewGrowing returns a table for a node that has a Time.
-func NewGrowing(node *plan.Over, input []changelog.Type, scope *state.Scope, env *expr.Env, emit Emit) (*Growing, error) {
-	g := &Growing{node: node}
-	g.growing, g.arrivalSize = true, arrivalSize
-	if err := g.init(node, input, scope, env, emit); err != nil {
+func newGrowing(c *operator.Context) (operator.Operator, error) {
+	node := c.Node.Over
+	g := &growing{TimeOrder: operator.NewTimeOrder(c, *node.Time, node.PartitionBy, node.OrderBy), ctx: c, node: node, horizons: c.State.Timers()}
+	g.growing, g.arrivalSize, g.horizons.Warm = true, operator.ArrivalSize, g.Warm
+	if err := g.init(c); err != nil {
 		return nil, err
 	}
 	g.forgets = true
@@ -36,8 +42,17 @@ func NewGrowing(node *plan.Over, input []changelog.Type, scope *state.Scope, env
 	return g, nil
 }
 
-// Open begins to add rows to a partition. The key is borrowed until Close.
-func (g *Growing) Open(h state.Hash, key []byte) {
+func (g *growing) Advance() error {
+	if err := g.Release(g); err != nil {
+		return err
+	}
+	if err := g.ctx.Fire(g.node.Time.Clock, g.horizons, g.expire); err != nil {
+		return err
+	}
+	return g.out.Flush()
+}
+
+func (g *growing) Open(h state.Hash, key []byte) {
 	memo := g.open(h, key)
 	if g.dropped = 0; len(memo) > 0 {
 		g.dropped, memo = changelog.ReadWord(memo)
@@ -47,38 +62,38 @@ func (g *Growing) Open(h state.Hash, key []byte) {
 	g.noted.Reset()
 }
 
-// Add adds a row that sorts after all earlier ones. It is given as its sort key, of
-// orderSize bytes, an arrival number of 8, and its stored form, and is borrowed until Close.
-func (g *Growing) Add(key []byte, orderSize int) {
+func (g *growing) Add(key []byte, orderSize int) {
 	g.added = append(g.added, row{})
 	r := &g.added[len(g.added)-1]
 	g.decode(r, key, orderSize, g.noted)
 	g.note(r, 1)
 }
 
-// Close emits the rows that were added, which must be some, and with all of their peers. It
-// returns when to call Expire, or [state.Never]. No row is still to come up to the time reached.
-func (g *Growing) Close(reached int64) (horizon int64, err error) {
+// Close emits the rows that were added, which must be some, and with all of their peers.
+func (g *growing) Close(h state.Hash, key []byte, reached int64) error {
 	g.refresh()
 	g.resume(g.firstAdded(), g.carries)
 	for position := g.firstAdded(); position < g.length; position++ {
 		results, failure := g.compute(position)
 		if err := g.emit(g.at(position).stored, results, failure, 1); err != nil {
-			return 0, err
+			return err
 		}
 	}
-	if horizon = g.horizon(); horizon <= reached && horizon != state.Never {
+	horizon := g.horizon()
+	if horizon <= reached && horizon != state.Never {
 		g.clear()
-		return state.Never, nil
+		return nil
 	}
 	g.trim()
 	g.memo = g.appendCarries(changelog.AppendWord(changelog.AppendWord(g.keepersMemo(), g.dropped), horizon))
-	g.memos.Put(g.hash, g.key, g.memo)
-	return horizon, nil
+	if g.memos.Put(h, key, g.memo); horizon != state.Never {
+		g.horizons.Set(horizon, h, key)
+	}
+	return nil
 }
 
 // trim drops the rows that no later frame can reach, and stores the rest.
-func (g *Growing) trim() {
+func (g *growing) trim() {
 	first := g.length - 1
 	for _, f := range g.functions {
 		first = min(first, f.needs(g.length-1))
@@ -99,7 +114,7 @@ func (g *Growing) trim() {
 }
 
 // horizon returns the time after which no row sees any of the partition's, or [state.Never].
-func (g *Growing) horizon() int64 {
+func (g *growing) horizon() int64 {
 	if !g.forgets {
 		return state.Never
 	}
@@ -119,12 +134,13 @@ func (g *Growing) horizon() int64 {
 	return time + int64(1.5*longest)
 }
 
-// Expire forgets a partition, unless rows have moved its horizon past a time.
-func (g *Growing) Expire(h state.Hash, key []byte, time int64) {
+// expire forgets a partition, unless rows have moved its horizon past a time.
+func (g *growing) expire(time int64, h state.Hash, key []byte) error {
 	if memo := g.open(h, key); len(memo) > 0 {
 		_, memo = changelog.ReadWord(memo)
 		if horizon, _ := changelog.ReadWord(memo); horizon <= time {
 			g.clear()
 		}
 	}
+	return nil
 }

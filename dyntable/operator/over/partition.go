@@ -21,14 +21,14 @@ func (s span) within(o span) span {
 // partition reads the rows of the open partition by position. Each copy of a row is an item:
 //
 //	key:   sort key | arrival number, if the input is append-only | row | copy number, if it is not
-//	value: length of the sort key | what an Updating table remembers of the row
+//	value: length of the sort key | what an updating table remembers of the row
 type partition struct {
 	hash state.Hash
 	key  []byte
 	rows state.Set
 	// dropped counts the first rows, which keep their positions though they are gone.
 	dropped, length int64
-	// added are the last rows, which are not in rows. Most that a Growing table takes in
+	// added are the last rows, which are not in rows. Most that a growing table takes in
 	// haste leave all frames before they need to be.
 	added []row
 	// version changes whenever positions may have.

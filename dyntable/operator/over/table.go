@@ -6,24 +6,23 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
+	"streamsql/dyntable/operator"
 	"streamsql/dyntable/operator/fold"
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/state"
 	"streamsql/internal/sqlerr"
 )
 
-// Emit takes a change to the output: an input row and the functions' results in their
-// stored forms, or the row and why it cannot be computed. The bytes are lent.
-type Emit func(row, results []byte, failure *sqlerr.Error, weight int64) error
-
-// table is what [Updating] and [Growing] share: the functions, and the state of all partitions.
+// table is what updating and growing share: the functions, and the state of all partitions.
 type table struct {
 	partition
 	functions []function
 	keepers   []keeper
 	frames    []*frame
 	growing   bool
-	emit      Emit
+	out       operator.Emitter
+	// failed holds a row that cannot be computed.
+	failed *changelog.Batch
 
 	sorted, sides *state.Sorted
 	sideCount     int64
@@ -39,14 +38,23 @@ type table struct {
 	memo, value, stored []byte
 }
 
-func (t *table) init(node *plan.Over, input []changelog.Type, scope *state.Scope, env *expr.Env, emit Emit) error {
+// New returns the operator of a [plan.Over].
+func New(c *operator.Context) (operator.Operator, error) {
+	if c.Node.Over.Time != nil {
+		return newGrowing(c)
+	}
+	return newUpdating(c)
+}
+
+func (t *table) init(c *operator.Context) error {
+	node, input, scope := c.Node.Over, c.InputTypes(0), c.State
 	t.types, t.order, t.maxPages = input, node.OrderBy, 8+4*len(node.Calls)
-	t.emit, t.noted = emit, changelog.NewBatch(input)
+	t.out, t.failed, t.noted = operator.NewEmitter(c), changelog.NewBatch(input), changelog.NewBatch(input)
 	t.sorted, t.sides, t.memos = scope.Sorted(), scope.Sorted(), scope.Map()
 	t.scratch = state.NewScratch().Scope(0)
 	t.bags = t.scratch.Sorted()
 	for _, call := range node.Calls {
-		f, err := t.compile(call, env)
+		f, err := t.compile(call, c.Env)
 		if err != nil {
 			return err
 		}
@@ -202,6 +210,19 @@ func (t *table) compute(position int64) (results []byte, failure *sqlerr.Error) 
 	return t.stored, failure
 }
 
+// emit takes an input row and the functions' results in their stored forms, or the row and why it cannot be computed.
+func (t *table) emit(row, results []byte, failure *sqlerr.Error, weight int64) error {
+	if failure != nil {
+		t.failed.Reset()
+		changelog.ReadRow(t.failed.Cols, row)
+		t.out.Out.Fail(failure, weight, t.failed.Cols, 0)
+		return nil
+	}
+	changelog.ReadRow(t.out.Cols[:len(t.types)], row)
+	changelog.ReadRow(t.out.Cols[len(t.types):], results)
+	return t.out.End(weight)
+}
+
 func (t *table) appendCarries(dst []byte) []byte {
 	for _, f := range t.functions {
 		dst = f.appendCarry(dst)
@@ -216,9 +237,10 @@ func (t *table) Warm(hashes []state.Hash) {
 }
 
 // Drop forgets a partition, and emits nothing.
-func (t *table) Drop(h state.Hash, key []byte) {
+func (t *table) Drop(h state.Hash, key []byte) error {
 	t.open(h, key)
 	t.clear()
+	return nil
 }
 
 func (t *table) clear() {
@@ -228,6 +250,3 @@ func (t *table) clear() {
 	t.rows.Clear()
 	t.memos.Remove(t.hash, t.key)
 }
-
-// arrivalSize is the size of the number that orders tied rows of an append-only input.
-const arrivalSize = 8

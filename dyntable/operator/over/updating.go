@@ -8,106 +8,66 @@ import (
 	"slices"
 
 	"streamsql/changelog"
-	"streamsql/dyntable/expr"
-	"streamsql/dyntable/plan"
+	"streamsql/dyntable/operator"
 	"streamsql/dyntable/state"
 	"streamsql/internal/sqlerr"
 )
 
-// Updating keeps the results of window functions right while rows come and go anywhere.
-// What it remembers of a row is nothing until the row is computed, and then:
+// updating keeps the results of window functions right while rows come and go anywhere.
+// It keeps every row under its partition's key, until the row is retracted. Tied rows of an append-only
+// input are in order of arrival. What it remembers of a row is nothing until the row is computed, and then:
 //
 //	span(results | failure, if any) | carries
-type Updating struct {
+type updating struct {
 	table
-	scope *state.Scope
+	ctx  *operator.Context
+	keys *state.Keys
+	ttl  *operator.KeyTTL
 
-	// changes are those of the step, and data holds their bytes.
-	changes []change
-	data    []byte
+	// changes are those of the step.
+	changes operator.Changes
 	places  []int64
 	due     []span
 
-	itemKey, outcome []byte
+	sortKey, itemKey, outcome []byte
 }
 
-// change is a partition's key and then the start of an item's key, in Updating.data.
-type change struct {
-	hash                     state.Hash
-	keySize, orderSize, size int32
-	at                       int
-	weight                   int64
-}
-
-// NewUpdating returns a table for a node. If appendOnly, tied rows are in order of arrival.
-func NewUpdating(node *plan.Over, input []changelog.Type, appendOnly bool, scope *state.Scope, env *expr.Env, emit Emit) (*Updating, error) {
-	u := &Updating{scope: scope}
-	if appendOnly {
-		u.arrivalSize = arrivalSize
+func newUpdating(c *operator.Context) (operator.Operator, error) {
+	u := &updating{ctx: c, keys: state.NewKeys(c.Inputs[0].Columns, c.Node.Over.PartitionBy), ttl: operator.NewKeyTTL(c)}
+	if c.Inputs[0].AppendOnly {
+		u.arrivalSize = operator.ArrivalSize
 	}
-	return u, u.init(node, input, scope, env, emit)
+	return u, u.init(c)
 }
 
-// Change gathers row i of b, which has a sort key and belongs to a partition.
-func (u *Updating) Change(h state.Hash, key, order []byte, b *changelog.Batch, i int) {
-	at := len(u.data)
-	u.data = append(append(u.data, key...), order...)
-	if u.arrivalSize > 0 {
-		u.data = binary.BigEndian.AppendUint64(u.data, u.scope.Sequence())
-	}
-	u.data = changelog.AppendRow(u.data, b.Cols, i)
-	u.changes = append(u.changes, change{h, int32(len(key)), int32(len(order)), int32(len(u.data) - at), at, b.Weights[i]})
-}
-
-// Gathered returns the bytes of the changes that wait for Flush.
-func (u *Updating) Gathered() int64 {
-	const changeSize = 40
-	return int64(len(u.data) + changeSize*len(u.changes))
-}
-
-func (u *Updating) bytesOf(c change) []byte { return u.data[c.at:][:c.size] }
-
-// Flush applies the gathered changes, and emits their net effect.
-func (u *Updating) Flush() error {
-	changes := u.netChanges()
-	for len(changes) > 0 {
-		key, n := u.bytesOf(changes[0])[:changes[0].keySize], 1
-		for n < len(changes) && bytes.HasPrefix(u.bytesOf(changes[n]), key) {
-			n++
+func (u *updating) Push(_ int, b *changelog.Batch) error {
+	u.keys.Encode(b)
+	u.ttl.Touch(u.keys)
+	for i, h := range u.keys.Hashes {
+		if u.sortKey = operator.AppendOrder(u.sortKey[:0], u.order, b, i); u.arrivalSize > 0 {
+			u.sortKey = binary.BigEndian.AppendUint64(u.sortKey, u.ctx.State.Sequence())
 		}
-		u.open(changes[0].hash, key)
-		if err := u.update(changes[:n]); err != nil {
-			return err
-		}
-		changes = changes[n:]
-	}
-	u.changes, u.data = u.changes[:0], u.data[:0]
-	if cap(u.data) > 4*changelog.BatchBytes {
-		u.changes, u.data, u.places, u.due = nil, nil, nil, nil
+		u.changes.Add(h, u.keys.Key(i), u.sortKey, b.Cols, i, b.Weights[i])
 	}
 	return nil
 }
 
-// netChanges sorts the changes by partition and key, and sums those of one row.
-func (u *Updating) netChanges() []change {
-	slices.SortFunc(u.changes, func(a, b change) int {
-		if a.hash != b.hash {
-			return cmp.Compare(a.hash, b.hash)
-		}
-		return bytes.Compare(u.bytesOf(a), u.bytesOf(b))
-	})
-	net := u.changes[:0]
-	for _, c := range u.changes {
-		if last := len(net) - 1; last >= 0 && bytes.Equal(u.bytesOf(net[last]), u.bytesOf(c)) {
-			net[last].weight += c.weight
-		} else {
-			net = append(net, c)
-		}
+func (u *updating) Held() int64 { return u.changes.Memory() }
+
+func (u *updating) Advance() error { return u.ttl.Expire(u.Drop) }
+
+func (u *updating) Flush() error {
+	if err := u.changes.Drain(u.update); err != nil {
+		return err
 	}
-	return slices.DeleteFunc(net, func(c change) bool { return c.weight == 0 })
+	if cap(u.places) > operator.MaxGathered {
+		u.places, u.due = nil, nil
+	}
+	return u.out.Flush()
 }
 
-func (u *Updating) update(changes []change) error {
+func (u *updating) update(h state.Hash, key []byte, changes []operator.Change) error {
+	u.open(h, key)
 	before := u.rows.Len()
 	u.places = u.places[:0]
 	for _, c := range changes {
@@ -138,8 +98,8 @@ func appendCopy(dst []byte, n int64) []byte {
 
 // apply adds or removes the last copies of a row. Changes come in order, so the places
 // that it records are not moved by later ones.
-func (u *Updating) apply(c change, hadRows bool) error {
-	prefix := u.bytesOf(c)[c.keySize:]
+func (u *updating) apply(c operator.Change, hadRows bool) error {
+	prefix := u.changes.Item(c)
 	var first, copies int64
 	if hadRows {
 		first = u.before(prefix)
@@ -148,7 +108,7 @@ func (u *Updating) apply(c change, hadRows bool) error {
 			copies = u.after(prefix) - first
 		}
 	}
-	for wanted := max(0, copies+c.weight); copies != wanted; {
+	for wanted := max(0, copies+c.Weight); copies != wanted; {
 		n := copies
 		if wanted < copies {
 			n--
@@ -158,7 +118,7 @@ func (u *Updating) apply(c change, hadRows bool) error {
 		}
 		u.itemKey = appendCopy(append(u.itemKey[:0], prefix...), n)
 		if wanted > copies {
-			u.insert(u.itemKey, int(c.orderSize))
+			u.insert(u.itemKey, int(c.OrderSize)-u.arrivalSize)
 			copies++
 		} else if err := u.remove(u.itemKey); err != nil {
 			return err
@@ -170,7 +130,7 @@ func (u *Updating) apply(c change, hadRows bool) error {
 }
 
 // insert adds a row whose key begins with orderSize bytes of sort key.
-func (u *Updating) insert(key []byte, orderSize int) {
+func (u *updating) insert(key []byte, orderSize int) {
 	u.value = changelog.AppendWord(u.value[:0], int64(orderSize))
 	u.rows.Put(key, u.value)
 	if len(u.keepers) > 0 {
@@ -178,13 +138,13 @@ func (u *Updating) insert(key []byte, orderSize int) {
 	}
 }
 
-func (u *Updating) decoded(key, value []byte) *row {
+func (u *updating) decoded(key, value []byte) *row {
 	u.noted.Reset()
 	u.decodeItem(&u.notedRow, key, value, u.noted)
 	return &u.notedRow
 }
 
-func (u *Updating) remove(key []byte) error {
+func (u *updating) remove(key []byte) error {
 	value, _ := u.rows.Get(key)
 	u.value = append(u.value[:0], value...)
 	u.rows.Delete(key)
@@ -195,7 +155,7 @@ func (u *Updating) remove(key []byte) error {
 }
 
 // dueRows returns the rows that must be recomputed, by their starts.
-func (u *Updating) dueRows(before int64) []span {
+func (u *updating) dueRows(before int64) []span {
 	u.due = u.due[:0]
 	if before == 0 || 4*int64(len(u.places)) >= u.length {
 		u.due = append(u.due, u.all())
@@ -215,7 +175,7 @@ func (u *Updating) dueRows(before int64) []span {
 }
 
 // recompute computes each run of due rows, and those after it until one is as it was.
-func (u *Updating) recompute(due []span) error {
+func (u *updating) recompute(due []span) error {
 	for position := int64(-1); len(due) > 0; {
 		if position < due[0].start {
 			position = due[0].start
@@ -237,7 +197,7 @@ func (u *Updating) recompute(due []span) error {
 	return nil
 }
 
-func (u *Updating) carriesBefore(position int64) []byte {
+func (u *updating) carriesBefore(position int64) []byte {
 	if position == 0 {
 		return nil
 	}
@@ -245,7 +205,7 @@ func (u *Updating) carriesBefore(position int64) []byte {
 	return carries
 }
 
-func (u *Updating) recomputeRow(position int64) (changed bool, err error) {
+func (u *updating) recomputeRow(position int64) (changed bool, err error) {
 	results, failure := u.compute(position)
 	u.outcome = appendFailure(append(u.outcome[:0], results...), failure)
 	r := u.at(position)
@@ -279,7 +239,7 @@ func appendFailure(dst []byte, failure *sqlerr.Error) []byte {
 	return dst
 }
 
-func (u *Updating) emitOutcome(r *row, outcome []byte, weight int64) error {
+func (u *updating) emitOutcome(r *row, outcome []byte, weight int64) error {
 	rest := outcome
 	for range u.functions {
 		_, rest = changelog.SplitValue(rest)

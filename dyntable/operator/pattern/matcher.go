@@ -5,26 +5,25 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
+	"streamsql/dyntable/operator"
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/state"
 	"streamsql/internal/sqlerr"
 )
 
-// Emit takes an output row: row i of rows, which is the match's last unless all are asked
-// for, and the one value of each of measures. With a failure there are no measures.
-type Emit func(rows *changelog.Batch, i int, measures []*changelog.Vector, failure *sqlerr.Error) error
-
-// Matcher finds the matches in all partitions. For each it stores the rows from the start
-// of the open attempt on, with those before it that PREV can reach, and a memo:
+// matcher finds the matches in all partitions. For each it keeps the rows that wait for their time, those
+// from the start of the open attempt on, which WITHIN bounds, those before it that PREV can reach, and a memo:
 //
 //	first row | end of the rows | next match number | when it is due | the attempt
 //
 // A partition with no open attempt has no state, unless the query uses PREV or MATCH_NUMBER.
-type Matcher struct {
+type matcher struct {
 	searcher
+	*operator.TimeOrder
+	ctx      *operator.Context
 	node     *plan.Match
 	measures formula
-	emit     Emit
+	out      operator.Emitter
 	// behind and beyond are how far reads reach outside a match.
 	behind, beyond int64
 	// numbered says that MATCH_NUMBER is read.
@@ -32,23 +31,34 @@ type Matcher struct {
 
 	rows  *state.Sorted
 	memos *state.Map
-	hash  state.Hash
-	key   []byte
-	due   int64
+	// deadlines has a timer for each open attempt that WITHIN will end.
+	deadlines *state.Timers
+	// undecided has the partitions whose attempts only a row or the end of the input can end.
+	undecided *state.Roster
+	// due is the time at which, with no more rows, more of the open partition will be certain: idle,
+	// a deadline, or [state.Never] for the end of the input.
+	due int64
 
 	variables []int32
 	// running and final are the registers of the measures' reads.
 	running, final [][]byte
 }
 
-// New returns a matcher for a node.
-func New(node *plan.Match, input []changelog.Type, scope *state.Scope, env *expr.Env, emit Emit) (m *Matcher, err error) {
-	m = &Matcher{node: node, emit: emit, rows: scope.Sorted(), memos: scope.Map()}
-	m.doomed = state.NewScratchMap()
+// idle is when a partition with no open attempt is due.
+const idle = changelog.NoWatermark
+
+// New returns the operator of a [plan.Match].
+func New(c *operator.Context) (_ operator.Operator, err error) {
+	node, env := c.Node.Match, c.Env
+	m := &matcher{
+		TimeOrder: operator.NewTimeOrder(c, node.Time, node.PartitionBy, node.OrderBy), ctx: c, node: node, out: operator.NewEmitter(c),
+		deadlines: c.State.Timers(), undecided: c.State.Roster(), rows: c.State.Sorted(), memos: c.State.Map(),
+	}
+	m.doomed, m.deadlines.Warm = state.NewScratchMap(), m.Warm
 	if m.program, m.entry, err = compile(node.Pattern); err != nil {
 		return nil, err
 	}
-	if err := m.init(node, input, env); err != nil {
+	if err := m.init(node, c.InputTypes(0), env); err != nil {
 		return nil, err
 	}
 	if m.measures, err = newFormula(node.Measures, env); err != nil {
@@ -62,7 +72,7 @@ func New(node *plan.Match, input []changelog.Type, scope *state.Scope, env *expr
 	return m, m.compileConditions(env)
 }
 
-func (m *Matcher) compileConditions(env *expr.Env) (err error) {
+func (m *matcher) compileConditions(env *expr.Env) (err error) {
 	m.conditions = make([]formula, len(m.node.Variables))
 	for variable, condition := range m.node.Define {
 		if condition == nil {
@@ -82,42 +92,9 @@ func (m *Matcher) compileConditions(env *expr.Env) (err error) {
 	return nil
 }
 
-// Idle is when a partition with no open attempt is due.
-const Idle = changelog.NoWatermark
-
-// Warm is as for a [state.Map].
-func (m *Matcher) Warm(hashes []state.Hash) {
-	m.memos.Warm(hashes)
-	m.rows.Warm(hashes)
-}
-
-// Open begins to add rows to a partition. The key is borrowed until Close.
-func (m *Matcher) Open(h state.Hash, key []byte) {
-	m.hash, m.key = h, key
-	memo, ok := m.memos.Get(h, key)
-	var first, end int64
-	if m.matchNumber, m.due = 1, Idle; ok {
-		first, memo = changelog.ReadWord(memo)
-		end, memo = changelog.ReadWord(memo)
-		m.matchNumber, memo = changelog.ReadWord(memo)
-		m.due, memo = changelog.ReadWord(memo)
-		m.restore(memo)
-	} else {
-		m.begin(0)
-	}
-	m.open(m.rows.Open(h, key), first, end)
-}
-
-// Add adds a row, in its stored form, after all earlier ones.
-func (m *Matcher) Add(row []byte) { m.add(row) }
-
-// Due returns the time at which, with no more rows, more of the open partition will be
-// certain. That is [state.Never] for the end of the input.
-func (m *Matcher) Due() int64 { return m.due }
-
-// Close emits the matches that are certain, given that no row at or before the time
+// search emits the matches that are certain, given that no row at or before the time
 // reached is still to come.
-func (m *Matcher) Close(reached int64) (err error) {
+func (m *matcher) search(reached int64) (err error) {
 	m.forget()
 	for settled := true; settled && m.start < m.end; {
 		if settled, err = m.try(reached); err != nil {
@@ -126,39 +103,22 @@ func (m *Matcher) Close(reached int64) (err error) {
 	}
 	switch {
 	case m.start >= m.end:
-		m.due = Idle
+		m.due = idle
 	case m.deadline() > reached:
 		m.due = m.deadline()
 	default:
 		m.due = state.Never
 	}
-	m.store()
 	return nil
 }
 
-// Drop forgets a partition, and emits nothing.
-func (m *Matcher) Drop(h state.Hash, key []byte) {
-	m.rows.Open(h, key).Clear()
-	m.memos.Remove(h, key)
-}
-
-func (m *Matcher) store() {
-	if m.keep(m.start - m.behind); m.first == m.end && !m.numbered {
-		m.memos.Remove(m.hash, m.key)
-		return
-	}
-	m.memo = changelog.AppendWord(changelog.AppendWord(m.memo[:0], m.first), m.end)
-	m.memo = m.appendTo(changelog.AppendWord(changelog.AppendWord(m.memo, m.matchNumber), m.due))
-	m.memos.Put(m.hash, m.key, m.memo)
-}
-
-func (m *Matcher) timeOf(position int64) int64 {
+func (m *matcher) timeOf(position int64) int64 {
 	i := m.at(position)
 	return m.decoded.Cols[m.node.Time.Column].Words[i]
 }
 
 // deadline returns the last time that a row of the attempt may have.
-func (m *Matcher) deadline() int64 {
+func (m *matcher) deadline() int64 {
 	start := m.timeOf(m.start)
 	if m.node.Within == 0 || start > state.Never-m.node.Within {
 		return state.Never
@@ -167,14 +127,14 @@ func (m *Matcher) deadline() int64 {
 }
 
 // forget empties doomed, and stops adding to it until it promises to be of use.
-func (m *Matcher) forget() {
+func (m *matcher) forget() {
 	if m.remember = false; m.doomed.Len() > 0 {
 		m.doomed.Reset()
 	}
 }
 
 // try runs the attempt as far as it can. If that settles it, it begins the next.
-func (m *Matcher) try(reached int64) (settled bool, err error) {
+func (m *matcher) try(reached int64) (settled bool, err error) {
 	deadline, expired := m.deadline(), false
 	for len(m.now.threads) > 0 {
 		hasRow := m.position < m.end
@@ -205,7 +165,7 @@ func (m *Matcher) try(reached int64) (settled bool, err error) {
 }
 
 // fail begins the attempt after one that found no match.
-func (m *Matcher) fail(expired bool) {
+func (m *matcher) fail(expired bool) {
 	// Remembering costs more than searching a few rows again, and its memory is bounded
 	// by the rows that are held. What ran out of time may succeed from a later start.
 	const worthRemembering, doomedPerRow = 16, 4
@@ -219,14 +179,14 @@ func (m *Matcher) fail(expired bool) {
 }
 
 // abandon reports the row that a failure is due to, and goes on after it.
-func (m *Matcher) abandon(position int64, failure *sqlerr.Error) error {
+func (m *matcher) abandon(position int64, failure *sqlerr.Error) error {
 	m.forget()
 	m.begin(position + 1)
-	return m.emit(m.decoded, m.at(position), nil, failure)
+	return m.emit(m.at(position), nil, failure)
 }
 
 // conclude emits the attempt's match, and begins the next where the skip strategy says.
-func (m *Matcher) conclude() error {
+func (m *matcher) conclude() error {
 	m.variables = m.variables[:0]
 	for at := m.trail; at >= 0; at = m.steps[at].previous {
 		m.variables = append(m.variables, m.steps[at].variable)
@@ -245,7 +205,7 @@ func (m *Matcher) conclude() error {
 }
 
 // skip returns how many rows after this attempt the next begins.
-func (m *Matcher) skip() (int, *sqlerr.Error) {
+func (m *matcher) skip() (int, *sqlerr.Error) {
 	switch {
 	case m.node.Skip == "next row" || len(m.variables) == 0:
 		return 1, nil
@@ -271,7 +231,7 @@ func (m *Matcher) skip() (int, *sqlerr.Error) {
 }
 
 // measure emits the rows of the match.
-func (m *Matcher) measure() error {
+func (m *matcher) measure() error {
 	for _, n := range m.measures.reads {
 		m.running[n], m.final[n] = m.running[n][:0], m.final[n][:0]
 	}
@@ -292,7 +252,7 @@ func (m *Matcher) measure() error {
 	return nil
 }
 
-func (m *Matcher) extendAll(registers [][]byte, variable int32, position int64) {
+func (m *matcher) extendAll(registers [][]byte, variable int32, position int64) {
 	for _, n := range m.measures.reads {
 		if r := &m.reads[n]; r.counts(variable) {
 			registers[n] = m.extend(r, registers[n], position)
@@ -300,16 +260,16 @@ func (m *Matcher) extendAll(registers [][]byte, variable int32, position int64) 
 	}
 }
 
-func (m *Matcher) emitRow(position int64, registers [][]byte, variable, last int32) error {
+func (m *matcher) emitRow(position int64, registers [][]byte, variable, last int32) error {
 	for _, n := range m.measures.reads {
 		register, classifier := registers[n], variable
 		if m.reads[n].Final {
 			register, classifier = m.final[n], last
 		}
 		if failure := m.load(n, register, classifier); failure != nil {
-			return m.emit(m.decoded, m.at(position), nil, failure)
+			return m.emit(m.at(position), nil, failure)
 		}
 	}
 	measures, failure := m.evaluate(m.measures)
-	return m.emit(m.decoded, m.at(position), measures, failure)
+	return m.emit(m.at(position), measures, failure)
 }

@@ -1,4 +1,4 @@
-// Package pattern finds the matches of a [plan.Match] among the rows of a partition.
+// Package pattern is the operator of a [plan.Match]: it finds matches among the rows of each partition.
 //
 // The pattern is compiled to a program, which is tried from one starting row at a time. An
 // attempt runs all of its alternatives side by side, as threads in order of preference.

@@ -1,0 +1,41 @@
+package join
+
+import (
+	"streamsql/changelog"
+	"streamsql/dyntable/operator"
+	"streamsql/dyntable/plan"
+)
+
+// LookupKeys returns the key columns of a lookup's second input, which has the
+// looked-up Columns and then the key.
+func LookupKeys(spec *plan.Lookup) []int {
+	keys := make([]int, len(spec.Keys))
+	for k := range keys {
+		keys[k] = len(spec.Columns) + k
+	}
+	return keys
+}
+
+// lookupJoin returns the join that a lookup amounts to.
+func lookupJoin(n *plan.Node) *plan.Join {
+	spec := n.Lookup
+	as := &plan.Join{Kind: plan.Inner, Keys: [2][]int{spec.Keys, LookupKeys(spec)}, Condition: spec.Condition, Output: changelog.Positions(len(n.Columns))}
+	if spec.Outer {
+		as.Kind = plan.Left
+	}
+	return as
+}
+
+// NewLookup joins each row to its own copy of a stored relation, which the runtime feeds
+// as a second input. That makes the answer depend only on the order of commits.
+func NewLookup(c *operator.Context) (operator.Operator, error) {
+	if c.Node.Lookup.By != nil {
+		return newOutsideLookup(c)
+	}
+	j, err := newJoin(c, lookupJoin(c.Node))
+	if err != nil {
+		return nil, err
+	}
+	j.lookup, j.keepMarks = true, true
+	return j, nil
+}
