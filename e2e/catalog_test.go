@@ -25,13 +25,7 @@ func TestCatalogsShowEachSessionItsOwn(t *testing.T) {
 func TestShowCreateMakesTheSameObject(t *testing.T) {
 	t.Parallel()
 	conn := testserver.Start(t).Connect().PgConn()
-	show := func(name string) string {
-		result := conn.ExecParams(t.Context(), "SHOW CREATE "+name, nil, nil, nil, nil).Read()
-		if result.Err != nil {
-			t.Fatal(result.Err)
-		}
-		return string(result.Rows[0][0])
-	}
+	show := func(name string) string { return testserver.Run(t, conn, "SHOW CREATE "+name)[0] }
 	objects := []struct{ kind, name, definition string }{
 		{"TABLE", `"A b"`, "(userId int PRIMARY KEY, `Order` numeric(4,1) DEFAULT 1 CHECK (`Order` > 0), \"q\"\"\" char(2) UNIQUE COMMENT 'it''s')"},
 		{"SOURCE", "s", `(r ROW<a int, B MAP<text, int[]>>, ts timestamp(3), p AS PROCTIME(), WATERMARK FOR ts AS ts - INTERVAL '1' SECOND)

@@ -48,22 +48,18 @@ func expectEventually(t *testing.T, conn *pgconn.PgConn, sql string, want ...str
 
 // connectForNotices returns a connection, and the first notices that it gets.
 func connectForNotices(t *testing.T, server *testserver.Server) (*pgconn.PgConn, <-chan *pgconn.Notice) {
-	config, err := pgconn.ParseConfig(server.URL())
-	if err != nil {
-		t.Fatal(err)
-	}
 	notices := make(chan *pgconn.Notice, 16)
-	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) {
-		select {
-		case notices <- notice:
-		default:
+	conn, err := server.Dial(func(c *pgconn.Config) {
+		c.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) {
+			select {
+			case notices <- notice:
+			default:
+			}
 		}
-	}
-	conn, err := pgconn.ConnectConfig(t.Context(), config)
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { conn.Close(context.Background()) })
 	return conn, notices
 }
 

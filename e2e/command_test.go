@@ -22,17 +22,9 @@ func startWithDefaultAuth(t *testing.T, env ...string) *testserver.Server {
 	return server
 }
 
-func logIn(t *testing.T, server *testserver.Server, password string) error {
-	config, err := pgconn.ParseConfig(server.URL())
-	if err != nil {
-		t.Fatal(err)
-	}
-	config.Password = password
-	conn, err := pgconn.ConnectConfig(t.Context(), config)
-	if err != nil {
-		return err
-	}
-	return conn.Close(t.Context())
+func logIn(server *testserver.Server, password string) error {
+	_, err := server.Dial(func(c *pgconn.Config) { c.Password = password })
+	return err
 }
 
 func TestPasswordIsMadeAndRequired(t *testing.T) {
@@ -46,16 +38,16 @@ func TestPasswordIsMadeAndRequired(t *testing.T) {
 	if strings.Contains(server.Output(), password) {
 		t.Error("the password is in the server's output")
 	}
-	expectCode(t, logIn(t, server, "wrong"), "28P01")
+	expectCode(t, logIn(server, "wrong"), "28P01")
 	server.Restart()
-	if err := logIn(t, server, password); err != nil {
+	if err := logIn(server, password); err != nil {
 		t.Fatal(err)
 	}
 }
 
 func TestPasswordFromTheEnvironment(t *testing.T) {
 	t.Parallel()
-	if err := logIn(t, startWithDefaultAuth(t, "STREAMSQL_PASSWORD=open sesame"), "open sesame"); err != nil {
+	if err := logIn(startWithDefaultAuth(t, "STREAMSQL_PASSWORD=open sesame"), "open sesame"); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -145,12 +137,8 @@ func TestInitScript(t *testing.T) {
 func TestHTTP(t *testing.T) {
 	t.Parallel()
 	server := testserver.Start(t, "--http", "127.0.0.1:0")
-	match := regexp.MustCompile(`"serving HTTP" address=(\S+)`).FindStringSubmatch(server.Output())
-	if match == nil {
-		t.Fatal("the server did not log its HTTP address")
-	}
 	for _, path := range []string{"/healthz", "/readyz", "/debug/pprof/"} {
-		response, err := http.Get("http://" + match[1] + path)
+		response, err := http.Get(server.HTTP() + path)
 		if err != nil {
 			t.Fatal(err)
 		}

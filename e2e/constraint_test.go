@@ -152,7 +152,7 @@ func TestConcurrentWritesLeaveNoOrphan(t *testing.T) {
 					script = append(script, values.Replace(statements[random.IntN(len(statements))]))
 				}
 				_, err := queryRows(t.Context(), client, strings.Join(script, ";"))
-				if failure, ok := errors.AsType[*pgconn.PgError](err); err != nil && (!ok || failure.Code[:2] != "23" && failure.Code != "40P01") {
+				if code := testserver.Code(err); err != nil && code[:2] != "23" && code != "40P01" {
 					t.Errorf("seed %d: %s: %v", seed, script, err)
 				}
 				if got, err := queryRows(t.Context(), client, orphans); err != nil || got[0] != "0" {

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"streamsql/internal/testserver"
@@ -25,16 +24,7 @@ func crashesOfDatabase(t *testing.T, connector string, db testserver.Database) {
 		}
 		disturbed := 0
 		c := crashCase{totals: totals, rows: 400, sink: "CREATE TABLE output" + with(connector, output)}
-		c.read = func() (rows []crashRow) {
-			for _, line := range query("SELECT id, k, n FROM " + output) {
-				var r crashRow
-				if _, err := fmt.Sscan(line, &r.ID, &r.K, &r.N); err != nil {
-					t.Fatal(err)
-				}
-				rows = append(rows, r)
-			}
-			return rows
-		}
+		c.read = func() []crashRow { return parseCrashRows(t, query("SELECT id, k, n FROM "+output)) }
 		c.disturb = func() {
 			if disturbed++; disturbed%4 == 2 {
 				db.Crash()
@@ -44,13 +34,7 @@ func crashesOfDatabase(t *testing.T, connector string, db testserver.Database) {
 		// A replicated table can change, so only upserts can be made of it.
 		if totals {
 			c.source = "CREATE TABLE input" + with(connector+"-cdc", input)
-			c.feed = func(rows []crashRow) {
-				values := make([]string, len(rows))
-				for i, r := range rows {
-					values[i] = fmt.Sprintf("(%d, %d, %d)", r.ID, r.K, r.N)
-				}
-				query("INSERT INTO " + input + " VALUES " + strings.Join(values, ", "))
-			}
+			c.feed = func(rows []crashRow) { query(insertCrashRows(input, rows)) }
 		}
 		c.run(t)
 	}

@@ -11,18 +11,6 @@ import (
 	"streamsql/internal/s3/s3test"
 )
 
-// parseCrashRows reads lines of three numbers, which commas or a sign may go with.
-func parseCrashRows(t *testing.T, lines []string) (rows []crashRow) {
-	for _, line := range lines {
-		var r crashRow
-		if _, err := fmt.Sscan(strings.NewReplacer("+", "", ",", " ").Replace(line), &r.ID, &r.K, &r.N); err != nil {
-			t.Fatalf("%s: %v", line, err)
-		}
-		rows = append(rows, r)
-	}
-	return rows
-}
-
 // filesTable returns a table of the crash suite, and the statement that creates it.
 func filesTable(name string, options ...string) (connectortest.Table, string) {
 	const columns = "id bigint, k bigint, n bigint"

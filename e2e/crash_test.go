@@ -2,20 +2,42 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"streamsql/connectors/connectortest"
-
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"streamsql/connectors/connectortest"
+	"streamsql/internal/testserver"
 )
 
 // crashRow is a row of the crash suite's input. ID is unique, and K is one of a few keys.
 type crashRow struct{ ID, K, N int }
 
 func (r crashRow) String() string { return fmt.Sprintf("%d %d %d", r.ID, r.K, r.N) }
+
+func insertCrashRows(table string, rows []crashRow) string {
+	values := make([]string, len(rows))
+	for i, r := range rows {
+		values[i] = fmt.Sprintf("(%d, %d, %d)", r.ID, r.K, r.N)
+	}
+	return "INSERT INTO " + table + " (id, k, n) VALUES " + strings.Join(values, ", ")
+}
+
+// parseCrashRows reads lines of three numbers, which commas or a sign may go with.
+func parseCrashRows(t *testing.T, lines []string) (rows []crashRow) {
+	for _, line := range lines {
+		var r crashRow
+		if _, err := fmt.Sscan(strings.NewReplacer("+", "", ",", " ").Replace(line), &r.ID, &r.K, &r.N); err != nil {
+			t.Fatalf("%s: %v", line, err)
+		}
+		rows = append(rows, r)
+	}
+	return rows
+}
 
 // crashCase is an outside system in the crash suite, as a source, a sink or both.
 // A connector joins the suite with a test that fills one in and calls run.
@@ -31,19 +53,13 @@ type crashCase struct {
 	// totals makes output hold each key as id, with its count as k and its sum as n.
 	// The sink's primary key is then id. Otherwise output is a copy of input.
 	totals bool
-	// repeats says that the sink may get a row more than once.
-	repeats bool
 	// disturb breaks the system's connections, or restarts it. It may be nil.
 	disturb func()
 	// rows is how many rows are fed in each round. The default is 2000.
 	rows int
 }
 
-const (
-	crashRounds = 12
-	// crashPatience bounds the wait for the last rows, which may have to outlast a job's back-off.
-	crashPatience = time.Minute
-)
+const crashRounds = 12
 
 // run feeds rows while it kills the server and disturbs the system at seeded
 // moments, and then checks that no row was lost or repeated.
@@ -74,11 +90,9 @@ func (c crashCase) run(t *testing.T) {
 		}
 	}
 	want := c.expected(fed)
-	for deadline := time.Now().Add(crashPatience); time.Now().Before(deadline); time.Sleep(retryInterval) {
-		if got := c.result(t, conn); slices.Equal(got, want) || len(got) > len(want) {
-			break
-		}
-	}
+	testserver.Eventually(t, "the rows that are missing", "", func() string {
+		return strings.Join(rowsNotIn(want, c.result(t, conn)), "\n")
+	})
 	// A last recovery must not write anything again.
 	k.Restart()
 	conn = k.Connect().PgConn()
@@ -109,42 +123,32 @@ func (c crashCase) add(t *testing.T, conn *pgconn.PgConn, rows []crashRow) {
 		c.feed(rows)
 		return
 	}
-	values := make([]string, len(rows))
-	for i, r := range rows {
-		values[i] = fmt.Sprintf("(%d, %d, %d)", r.ID, r.K, r.N)
-	}
-	expect(t, conn, "INSERT INTO input (id, k, n) VALUES "+strings.Join(values, ", "))
+	expect(t, conn, insertCrashRows("input", rows))
 }
 
 func (c crashCase) expected(fed []crashRow) []string {
 	if !c.totals {
-		return c.spell(fed)
+		return sortedLines(fed)
 	}
 	totals := map[int]crashRow{}
 	for _, r := range fed {
 		totals[r.K] = crashRow{r.K, totals[r.K].K + 1, totals[r.K].N + r.N}
 	}
-	var rows []crashRow
-	for _, r := range totals {
-		rows = append(rows, r)
-	}
-	return c.spell(rows)
+	return sortedLines(slices.Collect(maps.Values(totals)))
 }
 
-func (c crashCase) spell(rows []crashRow) []string {
+func sortedLines(rows []crashRow) []string {
 	lines := make([]string, len(rows))
 	for i, r := range rows {
 		lines[i] = r.String()
 	}
-	if slices.Sort(lines); c.repeats {
-		return slices.Compact(lines)
-	}
+	slices.Sort(lines)
 	return lines
 }
 
 func (c crashCase) result(t *testing.T, conn *pgconn.PgConn) []string {
 	if c.read != nil {
-		return c.spell(c.read())
+		return sortedLines(c.read())
 	}
 	lines, _ := queryRows(t.Context(), conn, "SELECT * FROM output") // It fails while the view is retrying.
 	slices.Sort(lines)

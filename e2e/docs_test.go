@@ -3,10 +3,10 @@ package e2e
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -154,14 +154,13 @@ func exampleOutput(ctx context.Context, conn *pgconn.PgConn, sql string) string 
 func commentedTable(table [][]string) string {
 	var text strings.Builder
 	for _, row := range table {
-		cells := slices.Clone(row)
+		cells := make([]string, len(row))
 		for c, cell := range row {
+			width := 0
 			for _, other := range table {
-				if missing := utf8.RuneCountInString(other[c]) - utf8.RuneCountInString(cells[c]); missing > 0 {
-					cell += strings.Repeat(" ", missing)
-					cells[c] = cell
-				}
+				width = max(width, utf8.RuneCountInString(other[c]))
 			}
+			cells[c] = fmt.Sprintf("%-*s", width, cell)
 		}
 		text.WriteString(strings.TrimRight("-- "+strings.Join(cells, " | "), " ") + "\n")
 	}

@@ -46,8 +46,7 @@ func BenchmarkWindow(b *testing.B) {
 					tables = fmt.Sprintf(inFiles, "bids", bids) + ";" + fmt.Sprintf(inFiles, "totals", totals)
 				}
 				conn := server.Connect().PgConn()
-				_, err := conn.Exec(b.Context(), tables).ReadAll()
-				connectortest.Check(b, err)
+				testserver.Run(b, conn, tables)
 				b.StartTimer()
 				results, err := conn.Exec(b.Context(), `INSERT INTO totals SELECT auction, window_start, count(*), max(price)
 					FROM TUMBLE(bids, ts, INTERVAL '10' SECOND) GROUP BY auction, window_start, window_end`).ReadAll()

@@ -245,10 +245,10 @@ func TestBlockedSinkIsNotIdleness(t *testing.T) {
 		UNION ALL SELECT count(*) FROM TUMBLE(t, ts, INTERVAL '1' MINUTE) GROUP BY window_start, window_end`)
 	c.Blow()
 	// One file moves, so the others begin to wait, and its row cannot be written.
-	appendToFile(t, server, "in/0.csv", timeLines(1, 2, 1))
+	server.AppendFile("in/0.csv", timeLines(1, 2, 1))
 	expectEventually(t, conn, "SELECT state FROM streamsql.jobs", "retrying")
 	for i := range files {
-		appendToFile(t, server, fmt.Sprintf("in/%d.csv", i), timeLines(30, 601, 30))
+		server.AppendFile(fmt.Sprintf("in/%d.csv", i), timeLines(30, 601, 30))
 	}
 	time.Sleep(idleTimeout)
 	c.Break()

@@ -109,9 +109,7 @@ func TestKilledBoundedJobWritesEachRowOnce(t *testing.T) {
 	expect(t, conn, fmt.Sprintf(readingsTable, ""))
 	expect(t, conn, fmt.Sprintf(totalsTable, ""))
 	inBackground(t, conn, "CREATE JOB fill WITH (max_latency = '1 ms') AS INSERT INTO totals "+totalsQuery)
-	for len(committedLines(t, filepath.Join(k.Dir, "out"))) == 0 {
-		time.Sleep(time.Millisecond)
-	}
+	testserver.Until(t, "the job has committed rows", func() bool { return len(committedLines(t, filepath.Join(k.Dir, "out"))) > 0 })
 	for range 12 {
 		k.killWithin(80 * time.Millisecond)
 		k.start()
@@ -130,25 +128,15 @@ func TestKilledEndlessJobWritesEachRowOnce(t *testing.T) {
 	expect(t, conn, fmt.Sprintf(totalsTable, ", 'sink.rolling-policy.rollover-interval' = '100 ms'"))
 	expect(t, conn, "CREATE MATERIALIZED VIEW hops WITH (max_latency = '1 ms') AS "+totalsQuery)
 	expect(t, conn, "INSERT INTO totals SELECT * FROM hops")
-	file, err := os.OpenFile(filepath.Join(k.Dir, "in.csv"), os.O_APPEND|os.O_WRONLY, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
 	var input string
-	grow := func(lines string) {
-		if _, err := file.WriteString(lines); err != nil {
-			t.Fatal(err)
-		}
-	}
 	for round := range 12 {
 		lines := readings(k.Rand, round*20_000, (round+1)*20_000)
 		input += lines
-		grow(lines)
+		k.AppendFile("in.csv", lines)
 		k.killWithin(120 * time.Millisecond)
 		k.start()
 	}
-	grow("last,2024-01-01 00:00:00.000,0\n") // This closes every window but its own.
+	k.AppendFile("in.csv", "last,2024-01-01 00:00:00.000,0\n") // This closes every window but its own.
 	want := undisturbedTotals(t, input)
 	expectEventually(t, k.Connect().PgConn(), "SELECT count(*) FROM hops", strconv.Itoa(len(want)))
 	expectEventually(t, k.Connect().PgConn(), "SELECT count(*) FROM totals", strconv.Itoa(len(want)))

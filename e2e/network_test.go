@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -128,9 +127,7 @@ func TestSocket(t *testing.T) {
 }
 
 // tablesURL returns where rows are posted to a server.
-func tablesURL(server *testserver.Server) string {
-	return "http://" + regexp.MustCompile(`"serving HTTP" address=(\S+)`).FindStringSubmatch(server.Output())[1] + "/api/tables/"
-}
+func tablesURL(server *testserver.Server) string { return server.HTTP() + "/api/tables/" }
 
 // post returns the status and the answer. Headers are names and values in turn.
 func post(url, body string, headers ...string) (string, error) {
@@ -234,28 +231,33 @@ func TestPostedRowsSurviveKills(t *testing.T) {
 	expect(t, k.Connect().PgConn(), "CREATE TABLE t (request int, n int)")
 	k.Kill()
 	k.Flags = append(k.Flags, "--http", "127.0.0.1:0")
-	next, answered := 0, []string{"-1"}
+	next, answered := 0, []string{}
 	for range 5 {
 		k.Start()
-		url, stopped, first := tablesURL(k.Server)+"t?format=csv", make(chan struct{}), make(chan struct{})
-		go func() {
-			defer close(stopped)
-			for begun := sync.OnceFunc(func() { close(first) }); ; begun() {
-				next++
-				if got, _ := post(url, strings.Repeat(fmt.Sprintf("%d,1\n", next), 50)); !strings.HasPrefix(got, "200") {
-					begun()
-					return
-				}
+		url := tablesURL(k.Server) + "t?format=csv"
+		send := func() bool {
+			next++
+			got, _ := post(url, strings.Repeat(fmt.Sprintf("%d,1\n", next), 50))
+			taken := strings.HasPrefix(got, "200")
+			if taken {
 				answered = append(answered, fmt.Sprint(next))
 			}
-		}()
-		<-first
+			return taken
+		}
+		if !send() {
+			t.Fatal("the first request was not taken")
+		}
+		var sender sync.WaitGroup
+		sender.Go(func() {
+			for send() {
+			}
+		})
 		k.killWithin(50 * time.Millisecond)
-		<-stopped
+		sender.Wait()
 	}
 	k.Start()
 	conn := k.Connect().PgConn()
-	expect(t, conn, "SELECT count(DISTINCT request) FROM t WHERE request IN ("+strings.Join(answered, ",")+")", fmt.Sprint(max(len(answered)-1, 5)))
+	expect(t, conn, "SELECT count(DISTINCT request) FROM t WHERE request IN ("+strings.Join(answered, ",")+")", fmt.Sprint(len(answered)))
 	expect(t, conn, "SELECT DISTINCT count(*) FROM t GROUP BY request", "50")
 }
 

@@ -207,23 +207,14 @@ func TestBinaryCopyIsPostgreSQLs(t *testing.T) {
 func TestStartupParameters(t *testing.T) {
 	t.Parallel()
 	server := testserver.Start(t)
-	connect := func(change func(*pgconn.Config)) (*pgconn.PgConn, error) {
-		config, err := pgconn.ParseConfig(server.URL())
-		if err != nil {
-			t.Fatal(err)
-		}
-		change(config)
-		return pgconn.ConnectConfig(t.Context(), config)
-	}
-	_, err := connect(func(c *pgconn.Config) { c.Database = "other" })
+	_, err := server.Dial(func(c *pgconn.Config) { c.Database = "other" })
 	expectCode(t, err, "3D000")
-	_, err = connect(func(c *pgconn.Config) { c.User = "other" })
+	_, err = server.Dial(func(c *pgconn.Config) { c.User = "other" })
 	expectCode(t, err, "28000")
-	conn, err := connect(func(c *pgconn.Config) { c.RuntimeParams["options"] = `-c search_path=a,\ b --statement-timeout=5s` })
+	conn, err := server.Dial(func(c *pgconn.Config) { c.RuntimeParams["options"] = `-c search_path=a,\ b --statement-timeout=5s` })
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer conn.Close(t.Context())
 	expect(t, conn, "RESET ALL; SHOW search_path; SHOW statement_timeout", "a, b", "5s")
 }
 

@@ -8,7 +8,7 @@ import (
 
 func TestStatementSetInPieces(t *testing.T) {
 	t.Parallel()
-	conn := testserver.Connect(t, testserver.Start(t).URL()).PgConn()
+	conn := testserver.Start(t).Connect().PgConn()
 	send := func(sql string) error { return conn.Exec(t.Context(), sql).Close() }
 	testserver.Run(t, conn, `CREATE TABLE a (n int); CREATE TABLE b (n int);
 		CREATE SOURCE s (n int) WITH (connector = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '3')`)
@@ -28,8 +28,6 @@ func TestStatementSetInPieces(t *testing.T) {
 	if err := send("EXECUTE STATEMENT SET BEGIN INSERT INTO a SELECT n FROM s;"); err != nil {
 		t.Fatal(err)
 	}
-	if code := testserver.Code(send("SELEC 1")); code != "42601" {
-		t.Fatalf("got %q, want a syntax error", code)
-	}
+	expectCode(t, send("SELEC 1"), "42601")
 	testserver.Expect(t, conn, totals, "6 12")
 }

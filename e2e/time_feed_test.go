@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -241,21 +239,9 @@ func (r *timeRun) write(p timePiece) {
 		p.table = "stored"
 	}
 	if r.feeding >= wholeFile {
-		appendToFile(r.t, r.server, p.table+".csv", text.String())
-	} else if _, err := r.conn.CopyFrom(r.t.Context(), strings.NewReader(text.String()), "COPY "+p.table+" FROM STDIN (FORMAT csv)"); err != nil {
+		r.server.AppendFile(p.table+".csv", text.String())
+	} else if err := copyIn(r.t, r.conn, "COPY "+p.table+" FROM STDIN (FORMAT csv)", text.String()); err != nil {
 		r.t.Fatal(err)
-	}
-}
-
-func appendToFile(t *testing.T, server *testserver.Server, name, text string) {
-	t.Helper()
-	file, err := os.OpenFile(filepath.Join(server.Dir, name), os.O_APPEND|os.O_WRONLY, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	if _, err := file.WriteString(text); err != nil {
-		t.Fatal(err)
 	}
 }
 

@@ -44,13 +44,13 @@ func TestEmptyPartitionHoldsBackUntilIdle(t *testing.T) {
 
 	expect(t, conn, "CHECKPOINT")
 	server.Kill()
-	appendToFile(t, server, "in/busy.csv", timeLines(120, 121, 1))
+	server.AppendFile("in/busy.csv", timeLines(120, 121, 1))
 	server.Start()
 	conn = server.Connect().PgConn()
 	expectEventually(t, conn, "SELECT name, rows_in FROM streamsql.jobs ORDER BY 1", "hasty 4", "patient 4")
 	expect(t, conn, "SELECT c FROM patient")
 
-	appendToFile(t, server, "in/empty.csv", timeLines(10, 71, 60))
+	server.AppendFile("in/empty.csv", timeLines(10, 71, 60))
 	expectEventually(t, conn, "SELECT c FROM patient", "3")
 	expectEventually(t, conn, "SELECT name, late_rows FROM streamsql.jobs ORDER BY 1", "hasty 2", "patient 0")
 }
@@ -65,11 +65,11 @@ func TestPauseIsNotIdleness(t *testing.T) {
 	}
 	watchFolder(t, conn, "minutes", "in", fmt.Sprint(idleTimeout.Milliseconds(), " ms"))
 	// One file moves, so the others begin to wait.
-	appendToFile(t, server, "in/0.csv", timeLines(1, 2, 1))
+	server.AppendFile("in/0.csv", timeLines(1, 2, 1))
 	expectEventually(t, conn, "SELECT rows_in FROM streamsql.jobs", fmt.Sprint(files+1))
 	expect(t, conn, "ALTER JOB minutes PAUSE")
 	for i := range files {
-		appendToFile(t, server, fmt.Sprintf("in/%d.csv", i), timeLines(30, 601, 30))
+		server.AppendFile(fmt.Sprintf("in/%d.csv", i), timeLines(30, 601, 30))
 	}
 	time.Sleep(idleTimeout)
 	expect(t, conn, "ALTER JOB minutes RESUME")

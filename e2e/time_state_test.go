@@ -137,18 +137,13 @@ func TestHopWorkDoesNotGrowWithOverlap(t *testing.T) {
 
 func BenchmarkHopWindow(b *testing.B) {
 	const rows = 2_000_000
-	conn := testserver.Start(b).Connect()
-	run := func(b *testing.B, sql string) {
-		if _, err := conn.Exec(b.Context(), sql); err != nil {
-			b.Fatal(err)
-		}
-	}
-	run(b, hopInput(rows))
+	conn := testserver.Start(b).Connect().PgConn()
+	testserver.Run(b, conn, hopInput(rows))
 	for _, slides := range []int{2, 10, 100, 1000} {
 		b.Run(fmt.Sprint("slides=", slides), func(b *testing.B) {
 			for b.Loop() {
-				run(b, hopView(slides))
-				run(b, fmt.Sprint("DROP MATERIALIZED VIEW hop", slides))
+				testserver.Run(b, conn, hopView(slides))
+				testserver.Run(b, conn, fmt.Sprint("DROP MATERIALIZED VIEW hop", slides))
 			}
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")
 		})

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -27,8 +26,7 @@ func start(t *testing.T, auth string, flags ...string) *site {
 	server := testserver.New(t, append(flags, "--http", "127.0.0.1:0")...)
 	server.Auth, server.Env = auth, []string{"STREAMSQL_PASSWORD=" + password}
 	server.Start()
-	address := regexp.MustCompile(`"serving HTTP" address=(\S+)`).FindStringSubmatch(server.Output())
-	return &site{Server: server, t: t, url: "http://" + address[1]}
+	return &site{Server: server, t: t, url: server.HTTP()}
 }
 
 // send makes a request, which is a POST if it has a body. Headers are "Name: value".

@@ -18,13 +18,6 @@ import (
 
 func TestMain(m *testing.M) { testserver.Main(m) }
 
-func connect(t *testing.T, s *testserver.Server) *pgx.Conn {
-	t.Helper()
-	conn := s.Connect()
-	testserver.Run(t, conn.PgConn(), "SET sql_dialect = 'mysql'")
-	return conn
-}
-
 // query returns the last statement's rows, and the types of their columns.
 func query(t *testing.T, conn *pgx.Conn, sql string) (rows [][]string, types []uint32, err error) {
 	results, err := conn.PgConn().Exec(t.Context(), sql).ReadAll()
@@ -121,7 +114,8 @@ func TestAgainstMariaDB(t *testing.T) {
 	defer maria.Close()
 	mariaRows(t, maria, "SET NAMES utf8mb4 COLLATE utf8mb4_nopad_bin")
 	server := testserver.Start(t)
-	conn := connect(t, server)
+	conn := server.Connect()
+	testserver.Run(t, conn.PgConn(), "SET sql_dialect = 'mysql'")
 	for _, sql := range lines(t, "schema.sql") {
 		mariaRows(t, maria, sql)
 		testserver.Run(t, conn.PgConn(), sql)

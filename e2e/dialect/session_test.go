@@ -51,11 +51,8 @@ func TestSession(t *testing.T) {
 	})
 	t.Run("plans", func(t *testing.T) {
 		const join = "EXPLAIN SELECT x.s FROM a x JOIN a y ON x.id = y.id WHERE x.id = 5 AND y.at > '2020-01-01'"
-		ours, _, err := query(t, conn, join)
-		expect(t, conn, "RESET ALL; "+join, fmt.Sprint(ours))
-		if testserver.Run(t, conn.PgConn(), "SET sql_dialect = mysql"); err != nil {
-			t.Error(err)
-		}
+		testserver.Expect(t, conn.PgConn(), "RESET ALL; "+join, testserver.Run(t, conn.PgConn(), join)...)
+		testserver.Run(t, conn.PgConn(), "SET sql_dialect = mysql")
 	})
 	t.Run("stored text", func(t *testing.T) {
 		testserver.Run(t, conn.PgConn(), "CREATE OR REPLACE MATERIALIZED VIEW `M` (n) WITH (on_error = 'skip') AS SELECT \"s\" FROM a LIMIT 1, 1")
@@ -107,8 +104,7 @@ func TestSession(t *testing.T) {
 			"SELECT " + strings.Repeat("(", depth) + "k" + strings.Repeat(" BETWEEN 1 AND 2)", depth) + " FROM a",
 			"UPDATE a SET k = 1" + strings.Repeat(", k = k + k", depth),
 		} {
-			_, _, err := query(t, conn, sql)
-			if e, ok := errors.AsType[*pgconn.PgError](err); !ok || e.Code != "54001" {
+			if _, _, err := query(t, conn, sql); testserver.Code(err) != "54001" {
 				t.Errorf("%.40s: got %v", sql, err)
 			}
 		}

@@ -3,16 +3,12 @@ package faults
 import (
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"streamsql/internal/sqlerr"
 )
 
 func TestCheckpointReportsASinkThatCannotCommit(t *testing.T) {
-	w := newWorld()
-	s := start(t, configure(vfs.NewMem(), "/data", &link{world: w}))
-	s.run("CREATE TABLE t (n int8)", "CREATE TABLE pairs (a int8, b int8) WITH ('connector' = 'probe')",
-		"CREATE JOB j AS INSERT INTO pairs SELECT n, 0 FROM t", "CHECKPOINT")
+	s, w, _ := startProbed(t)
+	s.run("CREATE TABLE t (n int8)", "CREATE JOB j AS INSERT INTO pairs SELECT n, 0 FROM t", "CHECKPOINT")
 	w.change(func() { w.failIn = "Commit" })
 	s.run("INSERT INTO t VALUES (1)")
 	s.await("SELECT error IS NOT NULL FROM streamsql.jobs", "(t)")

@@ -17,7 +17,7 @@ func TestPanicFailsOnlyItsQueryOrJob(t *testing.T) {
 			s.offer(w, 1, "j", "(1)")
 			s.expectWritten(w, "+(1,0)")
 			w.change(func() { w.panicIn, w.available = method, 3 })
-			s.await("SELECT name, state, error_code FROM streamsql.jobs ORDER BY name", "(j,failed,XX000) (other,running,)")
+			s.await(jobStates, "(j,failed,XX000) (other,running,)")
 			if method == "Read" || method == "Decode" {
 				s.expectError("SELECT * FROM numbers", sqlerr.InternalError)
 			}

@@ -3,8 +3,6 @@ package faults
 import (
 	"fmt"
 	"maps"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -47,17 +45,13 @@ func TestSavepointInABucket(t *testing.T) {
 	s.expectError(createSavepoint("b", inBucket(bucket, "saves/../b")), sqlerr.InvalidParameterValue)
 
 	restored := testserver.New(t, "--workers", "3")
-	arguments := []string{"restore", at.Path, "--data-dir", filepath.Join(restored.Dir, "data")}
+	var flags []string
 	for key, value := range at.Options {
-		arguments = append(arguments, "--with", key+"="+value)
+		flags = append(flags, "--with", key+"="+value)
 	}
-	if output, err := exec.CommandContext(t.Context(), testserver.Binary(t), arguments...).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	restored.Restore(at.Path, flags...)
 	restored.Start()
-	if lines, err := testserver.Lines(t.Context(), restored.Connect().PgConn(), "SELECT * FROM v"); err != nil || !slices.Equal(lines, []string{"5050"}) {
-		t.Fatalf("got %q, %v", lines, err)
-	}
+	testserver.Expect(t, restored.Connect().PgConn(), "SELECT * FROM v", "5050")
 
 	s.run("DROP SAVEPOINT a")
 	if keys := bucket.Keys(); !slices.Equal(keys, []string{"saves/ab"}) {

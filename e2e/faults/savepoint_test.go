@@ -4,7 +4,6 @@ import (
 	"context"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -89,24 +88,16 @@ func TestRestoreCommand(t *testing.T) {
 	s.stop()
 
 	restored := testserver.New(t, "--workers", "3")
-	if output, err := exec.CommandContext(t.Context(), testserver.Binary(t), "restore", savepoint, "--data-dir", filepath.Join(restored.Dir, "data")).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	restored.Restore(savepoint)
 	if err := os.RemoveAll(savepoint); err != nil {
 		t.Fatal(err)
 	}
 	restored.Start()
 	conn := restored.Connect().PgConn()
-	for _, step := range [][2]string{
-		{"INSERT INTO t SELECT generate_series(101, 200), '2000-01-02'", ""},
-		{"SELECT count(*), min(count), max(count), to_regclass('later') IS NULL FROM v", "10 20 20 t"},
-		{"DROP JOB j", ""},
-		{"SELECT count(*), count(DISTINCT n) FROM f", "200 200"},
-	} {
-		if lines, err := testserver.Lines(t.Context(), conn, step[0]); err != nil || strings.Join(lines, "\n") != step[1] {
-			t.Fatalf("%s: got %q, %v; want %q", step[0], lines, err, step[1])
-		}
-	}
+	testserver.Run(t, conn, "INSERT INTO t SELECT generate_series(101, 200), '2000-01-02'")
+	testserver.Expect(t, conn, "SELECT count(*), min(count), max(count), to_regclass('later') IS NULL FROM v", "10 20 20 t")
+	testserver.Run(t, conn, "DROP JOB j")
+	testserver.Expect(t, conn, "SELECT count(*), count(DISTINCT n) FROM f", "200 200")
 }
 
 func TestPausesOutlastRestarts(t *testing.T) {

@@ -251,7 +251,8 @@ func (s *simulation) restoreSavepoint() {
 		return
 	}
 	config := s.config("/restored")
-	s.disk.link.world = &world{available: s.world.available, written: map[string][]string{}, marks: map[string]uint64{}}
+	s.disk.link.world = newWorld()
+	s.disk.link.available = s.world.available
 	if _, err := dyntable.Restore(context.Background(), s.savedTo, config); err != nil {
 		s.t.Fatal(err)
 	}

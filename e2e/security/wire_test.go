@@ -189,8 +189,7 @@ func TestLoginIsTimed(t *testing.T) {
 // profile returns a number from one of the server's profiles.
 func profile(t *testing.T, s *testserver.Server, page, pattern string) int {
 	t.Helper()
-	address := regexp.MustCompile(`msg="serving HTTP" address=(\S+)`).FindStringSubmatch(s.Output())[1]
-	response, err := http.Get("http://" + address + "/debug/pprof/" + page)
+	response, err := http.Get(s.HTTP() + "/debug/pprof/" + page)
 	if err != nil {
 		t.Fatal(err)
 	}

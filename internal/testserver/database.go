@@ -25,13 +25,13 @@ type restartable struct {
 	command func() *exec.Cmd
 	ready   *regexp.Regexp
 	crash   syscall.Signal
-	process *process
+	process *Process
 }
 
 // Start starts a server that is not running, and waits until it is ready.
 func (r *restartable) Start() {
 	r.t.Helper()
-	if r.process = startProcess(r.t, r.command(), r.crash); r.process.await(r.ready) == nil {
+	if r.process = StartProcess(r.t, r.command(), r.crash); r.process.Await(r.ready) == nil {
 		r.t.Fatal("the database did not start")
 	}
 }

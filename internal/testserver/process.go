@@ -14,8 +14,8 @@ import (
 // shownOutput is how much of a server's output a failed test shows.
 const shownOutput = 8 << 10
 
-// process is a server's process, with what it has printed.
-type process struct {
+// Process is a server's process, with what it has printed.
+type Process struct {
 	t       testing.TB
 	command *exec.Cmd
 	exited  chan struct{}
@@ -26,10 +26,10 @@ type process struct {
 	output strings.Builder
 }
 
-// startProcess runs a command until it is ended, at the latest by the given signal when the test ends.
-func startProcess(t testing.TB, command *exec.Cmd, last syscall.Signal) *process {
+// StartProcess runs a command until it is ended, at the latest by the given signal when the test ends.
+func StartProcess(t testing.TB, command *exec.Cmd, last syscall.Signal) *Process {
 	t.Helper()
-	p := &process{t: t, command: command, exited: make(chan struct{}), printed: make(chan struct{}, 1)}
+	p := &Process{t: t, command: command, exited: make(chan struct{}), printed: make(chan struct{}, 1)}
 	command.Stdout, command.Stderr = p, p
 	if command.SysProcAttr == nil {
 		command.SysProcAttr = &syscall.SysProcAttr{}
@@ -51,7 +51,7 @@ func startProcess(t testing.TB, command *exec.Cmd, last syscall.Signal) *process
 	return p
 }
 
-func (p *process) Write(b []byte) (int, error) {
+func (p *Process) Write(b []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	select {
@@ -61,15 +61,15 @@ func (p *process) Write(b []byte) (int, error) {
 	return p.output.Write(b)
 }
 
-func (p *process) String() string {
+func (p *Process) String() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.output.String()
 }
 
-// await returns the first match in the output, with its groups, once there is one.
+// Await returns the first match in the output, with its groups, once there is one.
 // It returns nil if the process exits first, or Patience runs out.
-func (p *process) await(pattern *regexp.Regexp) []string {
+func (p *Process) Await(pattern *regexp.Regexp) []string {
 	timeout := time.After(Patience)
 	for {
 		if match := pattern.FindStringSubmatch(p.String()); match != nil {
@@ -78,15 +78,21 @@ func (p *process) await(pattern *regexp.Regexp) []string {
 		select {
 		case <-p.printed:
 		case <-p.exited:
-			return nil
+			return pattern.FindStringSubmatch(p.String())
 		case <-timeout:
 			return nil
 		}
 	}
 }
 
+// Kill ends the process with SIGKILL.
+func (p *Process) Kill() {
+	p.t.Helper()
+	p.end(syscall.SIGKILL)
+}
+
 // end sends a signal and waits for the process to exit.
-func (p *process) end(signal os.Signal) *os.ProcessState {
+func (p *Process) end(signal os.Signal) *os.ProcessState {
 	p.t.Helper()
 	_ = p.command.Process.Signal(signal) // It may have exited already.
 	select {

@@ -1,6 +1,8 @@
 package testserver
 
 import (
+	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,9 +13,13 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
-var readyLine = regexp.MustCompile(`msg=ready address=(\S+) `)
+var (
+	readyLine = regexp.MustCompile(`msg=ready address=(\S+) `)
+	httpLine  = regexp.MustCompile(`msg="serving HTTP" address=(\S+)`)
+)
 
 // Server is a streamsqld. Its methods fail the test that made it, so call them
 // from that test's goroutine.
@@ -30,7 +36,7 @@ type Server struct {
 	Address string
 
 	t       testing.TB
-	process *process
+	process *Process
 }
 
 // New returns a server that is not yet started.
@@ -55,14 +61,14 @@ func (s *Server) launch() {
 	command := exec.Command(Binary(s.t), append(args, s.Flags...)...)
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "STREAMSQL_") })
 	command.Dir, command.Env = s.Dir, append(inherited, s.Env...)
-	s.process = startProcess(s.t, command, syscall.SIGKILL)
+	s.process = StartProcess(s.t, command, syscall.SIGKILL)
 }
 
 // Start starts a server that is not running, and waits until it is ready.
 func (s *Server) Start() {
 	s.t.Helper()
 	s.launch()
-	match := s.process.await(readyLine)
+	match := s.process.Await(readyLine)
 	if match == nil {
 		s.t.Fatal("the server did not start")
 	}
@@ -74,7 +80,7 @@ func (s *Server) Start() {
 func (s *Server) StartFailing() string {
 	s.t.Helper()
 	s.launch()
-	s.process.await(readyLine)
+	s.process.Await(readyLine)
 	if state := s.process.end(syscall.SIGKILL); state.ExitCode() <= 0 {
 		s.t.Fatalf("the server did not refuse to start: %s", state)
 	}
@@ -84,7 +90,7 @@ func (s *Server) StartFailing() string {
 // Kill ends the server with SIGKILL.
 func (s *Server) Kill() {
 	s.t.Helper()
-	s.process.end(syscall.SIGKILL)
+	s.process.Kill()
 }
 
 // Stop ends the server with SIGTERM, and fails the test unless it exits with status 0.
@@ -111,6 +117,39 @@ func (s *Server) Connect() *pgx.Conn {
 	return Connect(s.t, s.URL())
 }
 
+// Dial is for a connection with other settings, which the server may refuse.
+func (s *Server) Dial(change func(*pgconn.Config)) (*pgconn.PgConn, error) {
+	config, err := pgconn.ParseConfig(s.URL())
+	if err != nil {
+		return nil, err
+	}
+	change(config)
+	conn, err := pgconn.ConnectConfig(s.t.Context(), config)
+	if err == nil {
+		s.t.Cleanup(func() { _ = conn.Close(context.Background()) })
+	}
+	return conn, err
+}
+
+// HTTP returns the URL of a server that was started with --http.
+func (s *Server) HTTP() string {
+	s.t.Helper()
+	match := httpLine.FindStringSubmatch(s.Output())
+	if match == nil {
+		s.t.Fatal("the server did not log its HTTP address")
+	}
+	return "http://" + match[1]
+}
+
+// Restore fills the data directory from a savepoint, with the command of that name.
+func (s *Server) Restore(source string, flags ...string) {
+	s.t.Helper()
+	command := exec.CommandContext(s.t.Context(), Binary(s.t), append([]string{"restore", source, "--data-dir", filepath.Join(s.Dir, "data")}, flags...)...)
+	if output, err := command.CombinedOutput(); err != nil {
+		s.t.Fatalf("%v: %s", err, output)
+	}
+}
+
 // PID returns the ID of the server's process.
 func (s *Server) PID() int { return s.process.command.Process.Pid }
 
@@ -120,11 +159,27 @@ func (s *Server) Output() string { return s.process.String() }
 // WriteFile makes a file, and its folders, under Dir.
 func (s *Server) WriteFile(name, content string) {
 	s.t.Helper()
+	s.write(name, content, os.O_TRUNC)
+}
+
+// AppendFile is [Server.WriteFile] that keeps what the file has.
+func (s *Server) AppendFile(name, content string) {
+	s.t.Helper()
+	s.write(name, content, os.O_APPEND)
+}
+
+func (s *Server) write(name, content string, mode int) {
+	s.t.Helper()
 	path := filepath.Join(s.Dir, name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		s.t.Fatal(err)
 	}
-	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o644)
+	if err == nil {
+		_, err = file.WriteString(content)
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
 		s.t.Fatal(err)
 	}
 }

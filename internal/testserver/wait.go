@@ -10,14 +10,15 @@ import (
 const Patience = 90 * time.Second
 
 // Eventually repeats a look until it gives what is wanted, and ends the test if [Patience] runs out first.
+// It looks less often as time goes on, to leave the machine to what it waits for.
 func Eventually[T comparable](t testing.TB, what string, want T, look func() T) {
 	t.Helper()
-	deadline := time.Now().Add(Patience)
+	began := time.Now()
 	for got := look(); got != want; got = look() {
-		if time.Now().After(deadline) {
-			t.Fatalf("%s: got %q, want %q", what, fmt.Sprint(got), fmt.Sprint(want))
+		if time.Since(began) > Patience {
+			t.Fatalf("%s: got %.2000q, want %.2000q", what, fmt.Sprint(got), fmt.Sprint(want))
 		}
-		time.Sleep(10 * time.Millisecond)
+		time.Sleep(10*time.Millisecond + time.Since(began)/50)
 	}
 }
 
