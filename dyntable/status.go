@@ -43,6 +43,14 @@ type JobStatus struct {
 	LateSample []feed.LateRow
 }
 
+// StateBytes is the size of the state of all its operators.
+func (s JobStatus) StateBytes() (bytes int64) {
+	for _, operator := range s.Operators {
+		bytes += operator.StateBytes
+	}
+	return bytes
+}
+
 // WatermarkStatus is one partition of a job's input.
 type WatermarkStatus struct {
 	Relation  catalog.ID

@@ -28,6 +28,7 @@ func TestShowCreateMakesTheSameObject(t *testing.T) {
 	show := func(name string) string { return testserver.Run(t, conn, "SHOW CREATE "+name)[0] }
 	objects := []struct{ kind, name, definition string }{
 		{"TABLE", `"A b"`, "(userId int PRIMARY KEY, `Order` numeric(4,1) DEFAULT 1 CHECK (`Order` > 0), \"q\"\"\" char(2) UNIQUE COMMENT 'it''s')"},
+		{"TABLE", "keyed", `(id int CONSTRAINT chosen PRIMARY KEY, up int REFERENCES keyed, CHECK (id > 0) NOT VALID)`},
 		{"SOURCE", "s", `(r ROW<a int, B MAP<text, int[]>>, ts timestamp(3), p AS PROCTIME(), WATERMARK FOR ts AS ts - INTERVAL '1' SECOND)
 			WITH ('connector' = 'datagen', 'number-of-rows' = '1')`},
 		{"VIEW", "v", `(n) AS SELECT userId FROM "A b"`},

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"streamsql/changelog/datetime"
+	"streamsql/changelog/pgtext"
 	"streamsql/internal/sqlerr"
 )
 
@@ -27,7 +28,7 @@ func (c *conn) Parameter(name, value string) {
 		}
 		c.zone.Store(zone)
 	}
-	c.out.send(&pgproto3.ParameterStatus{Name: name, Value: printable(value)})
+	c.out.send(&pgproto3.ParameterStatus{Name: name, Value: pgtext.Printable(value)})
 }
 
 func (c *conn) ProcessID() uint32 { return c.processID }

@@ -3,13 +3,13 @@ package pgwire
 import (
 	"errors"
 	"net"
-	"strings"
 	"sync"
 	"time"
 	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"streamsql/changelog/pgtext"
 	"streamsql/internal/sqlerr"
 )
 
@@ -95,9 +95,9 @@ func errorResponse(severity string, err *sqlerr.Error, text string) *pgproto3.Er
 		Severity:            severity,
 		SeverityUnlocalized: severity,
 		Code:                string(err.Code),
-		Message:             printable(err.Message),
-		Detail:              printable(err.Detail),
-		Hint:                printable(err.Hint),
+		Message:             pgtext.Printable(err.Message),
+		Detail:              pgtext.Printable(err.Detail),
+		Hint:                pgtext.Printable(err.Hint),
 	}
 	if offset := err.Position - 1; text != "" && offset >= 0 && offset <= len(text) {
 		response.Position = int32(utf8.RuneCountInString(text[:offset])) + 1
@@ -107,10 +107,4 @@ func errorResponse(severity string, err *sqlerr.Error, text string) *pgproto3.Er
 		response.Routine = "RevalidateCachedQuery"
 	}
 	return response
-}
-
-// printable makes s fit for a field that ends at a NUL and is read as UTF-8.
-func printable(s string) string {
-	const replacement = string(utf8.RuneError)
-	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", replacement), replacement)
 }

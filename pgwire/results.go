@@ -92,7 +92,7 @@ func PreferBinary(to Results) {
 }
 
 func (r *results) Begin(columns []changelog.Column) error {
-	var formats formats
+	formats := r.formats
 	if r.portal != nil {
 		sameType := func(a, b changelog.Column) bool { return pgtype.OID(a.Type) == pgtype.OID(b.Type) }
 		if !slices.EqualFunc(columns, r.portal.Columns, sameType) {
@@ -103,7 +103,6 @@ func (r *results) Begin(columns []changelog.Column) error {
 		if err := checkWidth(columns); err != nil {
 			return err
 		}
-		formats = r.formats
 		r.conn.out.send(rowDescription(columns, formats))
 	}
 
@@ -171,7 +170,7 @@ func (r *results) writeSome(b *changelog.Batch, at *position) error {
 		}
 		out.pending = pending
 		r.sent++
-		if at.copies++; at.copies == b.Weights[at.row] {
+		if at.copies++; at.copies == b.Weights[at.row] { // Now, so that a limit is not met with rows seemingly left.
 			*at = position{row: at.row + 1}
 		}
 		if len(pending) >= flushSize {

@@ -72,7 +72,7 @@ type Session interface {
 	// Sync ends a simple query or a run of extended messages, and with it any
 	// implicit transaction. Failed says that the client was sent an error in it.
 	Sync(ctx context.Context, failed bool) (TxStatus, error)
-	// CursorColumns describes a cursor that SQL declared. A client may name one as a portal.
+	// CursorColumns describes a cursor that SQL declared. A Describe message may name one as a portal.
 	CursorColumns(name string) ([]changelog.Column, bool)
 	Close()
 }

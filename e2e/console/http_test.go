@@ -1,6 +1,8 @@
 package console
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
@@ -142,4 +144,38 @@ func TestMetricsAndProfilesOfJobs(t *testing.T) {
 	p.run("EXPLAIN ANALYZE SELECT DISTINCT k FROM t", "(rows out=3, time=", "(rows in=3, rows out=2, time=", "Result: SELECT 2")
 	p.run("EXPLAIN ANALYZE DELETE FROM copy WHERE k = 2", "rows out=1,", "Result: DELETE 1")
 	p.run("EXPLAIN ANALYZE CREATE MATERIALIZED VIEW one AS SELECT max(k) FROM t", "(rows in=3, rows out=1, time=")
+}
+
+func TestARolesDialectIsOnlyForItsOwnSQL(t *testing.T) {
+	t.Parallel()
+	s := start(t, "trust")
+	s.signIn("", "").run("CREATE USER my; ALTER ROLE my SET sql_dialect = 'mysql'")
+	s.expect(200, "/metrics", "", "Basic: my:")
+	p := s.signIn("my", "")
+	p.run("SELECT 7 DIV 2", `[["3"]]`)
+	expectPieces(t, s.expect(200, "/api/inspect", `{"sql":"SELECT 7::int / 2"}`, p.authorization), `[["3"]]`)
+}
+
+func TestJobOnFlinkShowsOnlyWhatIsKnown(t *testing.T) {
+	t.Parallel()
+	cluster := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
+	defer cluster.Close()
+	s := start(t, "trust", "--flink-url", cluster.URL)
+	p := s.signIn("", "")
+	p.run(`CREATE TABLE f (n int) WITH ('connector' = 'filesystem', 'path' = 'in', 'format' = 'csv', 'source.monitor-interval' = '1 s');
+		CREATE TABLE k (n int) WITH ('connector' = 'blackhole')`)
+	p.run("CREATE JOB j WITH (engine = 'flink') AS INSERT INTO k TABLE f; COMMENT ON JOB j IS 'far away'")
+	awaitValue(t, s.Server, "SELECT state, comment FROM streamsql.jobs", "retrying far away")
+	metrics := s.expect(200, "/metrics", "")
+	expectPieces(t, metrics, `streamsql_jobs{state="retrying"} 1`, `streamsql_job_error{schema="public",name="j"} 1`, `streamsql_job_rows_in_total{schema="public",name="j"} 0`)
+	if strings.Contains(metrics, "streamsql_job_busy_seconds_total{") {
+		t.Errorf("a figure is made up:\n%s", metrics)
+	}
+
+	b := openBrowser(t)
+	b.visit(s.url + "/#jobs")
+	b.click("tbody a")
+	b.awaitText(".wide", "runs on the Flink cluster")
+	b.awaitText(".tile strong", "0/s") // Rates are there.
+	b.awaitText(".tile:nth-child(3)", "Busy–see Flink")
 }

@@ -170,6 +170,7 @@ func TestGroupsSchemasAndDefaults(t *testing.T) {
 	aloof.do("SET ROLE readers", "TABLE mart.old")
 
 	bi.sees("SELECT table_name FROM information_schema.tables WHERE table_schema IN ('public', 'mart') ORDER BY 1", "later\nold\nopen")
+	bi.sees("SELECT DISTINCT table_name FROM information_schema.key_column_usage", "open")
 	bi.sees("SELECT rolname, rolsuper, rolcanlogin, rolinherit FROM pg_roles WHERE rolname !~ '^pg_' ORDER BY 1",
 		"aloof|f|t|f\nbi|f|t|t\nreaders|f|f|t\nstaff|f|f|t\nstreamsql|t|t|t")
 	bi.sees("SELECT relacl FROM pg_class WHERE relname IN ('later', 'pay') ORDER BY relname", "{streamsql=arwdDxtm/streamsql,readers=r/streamsql}\n")

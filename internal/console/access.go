@@ -94,7 +94,7 @@ func (c *Console) withBasicLogin(w http.ResponseWriter, r *http.Request, use fun
 		w.Header().Set("WWW-Authenticate", `Basic realm="streamsql", charset="UTF-8"`)
 		return err
 	}
-	conn, err := c.conns.connect(r, user, "streamsql http")
+	conn, err := c.conns.connectOwn(r, user, "streamsql http")
 	if err != nil {
 		return err
 	}

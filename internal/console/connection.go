@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"streamsql/changelog/datetime"
+	"streamsql/internal/guard"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/mysql"
 	"streamsql/pgwire"
@@ -64,8 +65,13 @@ type connection struct {
 	copyData io.Reader
 }
 
-// connect opens a session for a user who has been authenticated.
-func (all *connections) connect(r *http.Request, user, application string) (*connection, error) {
+// connectOwn opens a session for the console's own SQL, which a role's choice of dialect must not reach.
+func (all *connections) connectOwn(r *http.Request, user, application string) (*connection, error) {
+	return all.connect(r, map[string]string{"user": user, "application_name": application, mysql.Setting: "postgres"})
+}
+
+// connect opens a session, with the parameters of a startup message, for a user who has been authenticated.
+func (all *connections) connect(r *http.Request, parameters map[string]string) (*connection, error) {
 	c := &connection{address: clientAddress(r), processID: firstProcessID + all.opened.Add(1)%firstProcessID, closed: make(chan struct{}), status: pgwire.TxIdle}
 	c.dialect.Store(new(""))
 	c.life, c.end = context.WithCancelCause(context.Background())
@@ -75,7 +81,7 @@ func (all *connections) connect(r *http.Request, user, application string) (*con
 	context.AfterFunc(c.life, func() { all.release(c) })
 	err := all.admit(c)
 	if err == nil {
-		c.session, err = all.backend.Open(r.Context(), map[string]string{"user": user, "application_name": application}, c)
+		c.session, err = all.backend.Open(r.Context(), parameters, c)
 	}
 	if err != nil {
 		c.end(err)
@@ -145,10 +151,13 @@ func (c *connection) call(request context.Context, use func(context.Context) err
 
 // run runs one statement, as a simple query of its own would.
 func (c *connection) run(ctx context.Context, text string, results pgwire.Results) (tag string, err error) {
-	statements, err := c.session.Parse(text)
-	if err == nil {
-		tag, err = statements[0].Run(ctx, nil, true, results)
-	}
+	err = guard.Run(func() error {
+		statements, err := c.session.Parse(text)
+		if err == nil {
+			tag, err = statements[0].Run(ctx, nil, true, results)
+		}
+		return err
+	})
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

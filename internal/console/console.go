@@ -26,7 +26,6 @@ const (
 	// maxSignInBytes and maxQueryBytes bound the body of a request.
 	maxSignInBytes = 10 << 10
 	maxQueryBytes  = 4 << 20
-	bodyTimeout    = 30 * time.Second
 
 	// contentPolicy lets the page use only its own files, and no markup made from text.
 	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
@@ -52,7 +51,7 @@ type Config struct {
 	Log *slog.Logger
 }
 
-// Console is an [http.Handler].
+// Console is an [http.Handler]. It leaves it to the server to time the reading of a request.
 type Console struct {
 	Config
 	handler http.Handler
@@ -136,11 +135,8 @@ func decode[T any](w http.ResponseWriter, r *http.Request, limit int64) (body T,
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
 		return body, sqlerr.New(sqlerr.ProtocolViolation, "the request must have the type application/json")
 	}
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout)) // If it fails, so does the read.
 	text, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	if err == nil {
-		_ = control.SetReadDeadline(time.Time{})
 		err = json.Unmarshal(text, &body)
 	}
 	if err != nil {

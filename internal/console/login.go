@@ -88,10 +88,10 @@ func (c *Console) signIn(w http.ResponseWriter, r *http.Request) error {
 	if l.user, err = c.authenticate(r, request.User, request.Password); err != nil {
 		return err
 	}
-	if l.editor, err = c.conns.connect(r, l.user, "streamsql console"); err != nil {
+	if l.editor, err = c.conns.connect(r, map[string]string{"user": l.user, "application_name": "streamsql console"}); err != nil {
 		return err
 	}
-	if l.monitor, err = c.conns.connect(r, l.user, "streamsql console monitor"); err != nil {
+	if l.monitor, err = c.conns.connectOwn(r, l.user, "streamsql console monitor"); err != nil {
 		l.editor.close()
 		return err
 	}

@@ -162,9 +162,7 @@ func (e *exposition) addTotals(ctx context.Context, c *Console) error {
 		for _, status := range statuses {
 			t.jobs[status.State]++
 			t.lag = max(t.lag, status.SourceLag)
-			for _, operator := range status.Operators {
-				t.stateBytes += operator.StateBytes
-			}
+			t.stateBytes += status.StateBytes()
 		}
 	}
 	e.family("streamsql_jobs", "Jobs and materialized views in each state.")

@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"streamsql/changelog/pgtext"
 	"streamsql/internal/keyword"
@@ -127,8 +126,6 @@ func readBody(w http.ResponseWriter, r *http.Request) (body []byte, err error) {
 	if r.ContentLength > maxPostBytes {
 		return nil, errPostTooLarge
 	}
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout)) // If it fails, so does the read.
 	var in io.Reader = http.MaxBytesReader(w, r.Body, maxPostBytes)
 	switch encoding := strings.ToLower(r.Header.Get("Content-Encoding")); encoding {
 	case "", "identity":
@@ -145,6 +142,5 @@ func readBody(w http.ResponseWriter, r *http.Request) (body []byte, err error) {
 	} else if err != nil {
 		return nil, sqlerr.New(sqlerr.ProtocolViolation, "cannot read the request: %v", err)
 	}
-	_ = control.SetReadDeadline(time.Time{})
 	return body, nil
 }

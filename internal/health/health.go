@@ -4,6 +4,7 @@
 package health
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -16,7 +17,7 @@ import (
 )
 
 const (
-	// clientTimeout bounds the time for which a client may be silent.
+	// clientTimeout bounds the wait for a request, and the time to send it. An answer may take any time.
 	clientTimeout  = 30 * time.Second
 	maxHeaderBytes = 64 << 10
 )
@@ -42,7 +43,7 @@ func (s *Server) Start(address *net.TCPAddr, log *slog.Logger) (*net.TCPAddr, er
 		return nil, err
 	}
 	s.http.Handler, s.http.MaxHeaderBytes = s.handler(), maxHeaderBytes
-	s.http.ReadHeaderTimeout, s.http.IdleTimeout = clientTimeout, clientTimeout
+	s.http.ReadTimeout = cmp.Or(s.http.ReadTimeout, clientTimeout)
 	s.http.ErrorLog = slog.NewLogLogger(log.Handler(), slog.LevelWarn)
 	go func() {
 		if err := s.http.Serve(newDualListener(listener, s.secure)); !errors.Is(err, http.ErrServerClosed) {

@@ -18,8 +18,8 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
-// Wildcard stands for any text in a declared key, as in "fields.#.kind".
-const Wildcard = "#"
+// wildcard stands for any text in a declared key, as in "fields.#.kind".
+const wildcard = "#"
 
 // Values are options as the user wrote them, by key.
 type Values = map[string]string
@@ -47,7 +47,7 @@ func (d *declaration) declared() *declaration { return d }
 
 // match reports whether key is an instance of the declared key, and what the wildcard stands for.
 func (d *declaration) match(key string) (part string, ok bool) {
-	prefix, suffix, wild := strings.Cut(d.key, Wildcard)
+	prefix, suffix, wild := strings.Cut(d.key, wildcard)
 	if !wild {
 		return "", key == d.key
 	}
@@ -106,7 +106,7 @@ func (o *Option[T]) Key() string { return o.key }
 // For returns the option with its wildcard filled in.
 func (o *Option[T]) For(part string) *Option[T] {
 	filled := *o
-	filled.key = strings.Replace(o.key, Wildcard, part, 1)
+	filled.key = strings.Replace(o.key, wildcard, part, 1)
 	return &filled
 }
 

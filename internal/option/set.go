@@ -79,7 +79,7 @@ func (s Set) unknown(key string) error {
 
 // instanceLike fills the wildcard with the part of key that stands in its place.
 func (d *declaration) instanceLike(key string) string {
-	prefix, suffix, wild := strings.Cut(d.key, Wildcard)
+	prefix, suffix, wild := strings.Cut(d.key, wildcard)
 	parts := strings.Split(key, ".")
 	from, to := strings.Count(prefix, "."), len(parts)-strings.Count(suffix, ".")
 	if !wild || from >= to {
@@ -113,7 +113,7 @@ func (s Set) Has(key string) bool { return s.find(key) != nil }
 func (s Set) Split(values Values) (own, rest Values) {
 	own, rest = Values{}, Values{}
 	for key, value := range values {
-		if s.find(key) != nil {
+		if s.Has(key) {
 			own[key] = value
 		} else {
 			rest[key] = value

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"streamsql/changelog/pgtext"
 )
 
 // String declares an option that takes any text.
@@ -19,11 +21,8 @@ func String(key, doc string) *Option[string] {
 // Bool declares an option that takes PostgreSQL's spellings of true and false.
 func Bool(key, doc string) *Option[bool] {
 	return New(key, "boolean", doc, func(text string) (bool, error) {
-		switch strings.ToLower(strings.TrimSpace(text)) {
-		case "true", "t", "on", "yes", "y", "1":
-			return true, nil
-		case "false", "f", "off", "no", "n", "0":
-			return false, nil
+		if value, ok := pgtext.ParseBool([]byte(text)); ok {
+			return value, nil
 		}
 		return false, errors.New("expected true or false")
 	})

@@ -90,12 +90,14 @@ func explodeACL(site *expr.Site) expr.Generator {
 	})(site)
 }
 
-// accessible returns the relations on which the user has some privilege, to which information_schema keeps.
+// isAccessible reports whether a user has some privilege on a table or view. Only those are in information_schema.
+func isAccessible(rights catalog.Rights, r *catalog.Relation) bool {
+	return r.Sequence == nil && rights.On(r.ID)&catalog.TableClass.Privileges() != 0
+}
+
 func (s *Session) accessible() []*catalog.Relation {
 	rights := s.rights()
-	return slices.DeleteFunc(slices.Clone(s.objects().relations), func(r *catalog.Relation) bool {
-		return r.Sequence != nil || rights.On(r.ID)&catalog.TableClass.Privileges() == 0
-	})
+	return slices.DeleteFunc(slices.Clone(s.objects().relations), func(r *catalog.Relation) bool { return !isAccessible(rights, r) })
 }
 
 // grantRows yields a row for each of some privileges on a relation that the user has given or been given.

@@ -11,6 +11,7 @@ import (
 // The OIDs of the catalogs that others refer to.
 const (
 	pgClass   catalog.ID = 1259
+	pgProc    catalog.ID = 1255
 	pgRewrite catalog.ID = 2618
 	pgAttrdef catalog.ID = 2604
 	// firstViewOID divides PostgreSQL's own tables from its views.
@@ -168,16 +169,23 @@ func indexRows(r *reading) {
 }
 
 func descriptionRows(r *reading) {
-	for _, rel := range r.objects().relations {
-		describe := func(column int, comment string) {
-			if comment != "" {
-				r.add(row{"objoid": number(rel.ID), "classoid": number(pgClass), "objsubid": number(column), "description": comment})
-			}
+	describe := func(class, object catalog.ID, column int, comment string) {
+		if comment != "" {
+			r.add(row{"objoid": number(object), "classoid": number(class), "objsubid": number(column), "description": comment})
 		}
-		describe(0, rel.Comment)
+	}
+	o := r.objects()
+	for _, rel := range o.relations {
+		describe(pgClass, rel.ID, 0, rel.Comment)
 		for i, c := range liveColumns(rel) {
-			describe(i+1, c.Comment)
+			describe(pgClass, rel.ID, i+1, c.Comment)
 		}
+	}
+	for _, i := range o.indexes {
+		describe(pgClass, i.ID, 0, i.Comment)
+	}
+	for _, f := range o.functions {
+		describe(pgProc, f.ID, 0, f.Comment)
 	}
 }
 
@@ -235,8 +243,10 @@ func dependencyRows(r *reading) {
 		}
 	}
 	for _, i := range o.indexes {
-		for _, column := range choose(i.primary, nil, slices.Compact(slices.Sorted(slices.Values(i.Columns)))) {
-			depend(pgClass, number(i.ID), i.of.ID, column+1, "a")
+		for position := range i.of.Columns {
+			if !i.primary && !i.Constraint && i.Reads(position) {
+				depend(pgClass, number(i.ID), i.of.ID, position+1, "a")
+			}
 		}
 	}
 }

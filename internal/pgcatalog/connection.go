@@ -6,6 +6,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/changelog/datetime"
+	"streamsql/changelog/pgtext"
 	"streamsql/dyntable/counter"
 	"streamsql/internal/catalog"
 )
@@ -58,7 +59,7 @@ func preparedRows(r *reading) {
 	}
 	for _, p := range r.Connection.Prepared() {
 		r.add(row{
-			"name": printable(p.Name), "statement": printable(RedactSQL(p.Text)), "prepare_time": moment(p.At),
+			"name": pgtext.Printable(p.Name), "statement": pgtext.Printable(redactSQL(p.Text)), "prepare_time": moment(p.At),
 			"parameter_types": names(p.Parameters), "from_sql": boolean(p.FromSQL),
 		}.when(len(p.Results) > 0, "result_types", names(p.Results)))
 	}
@@ -67,7 +68,7 @@ func preparedRows(r *reading) {
 func cursorRows(r *reading) {
 	for _, c := range r.Connection.Cursors() {
 		r.add(row{
-			"name": c.Name, "statement": printable(c.Text), "creation_time": moment(c.At),
+			"name": c.Name, "statement": pgtext.Printable(redactSQL(c.Text)), "creation_time": moment(c.At),
 			"is_holdable": boolean(c.Hold), "is_binary": boolean(c.Binary), "is_scrollable": boolean(c.Scroll),
 		})
 	}

@@ -2,7 +2,6 @@ package pgcatalog
 
 import (
 	"slices"
-	"strings"
 
 	"streamsql/internal/catalog"
 	"streamsql/planner/bind"
@@ -82,37 +81,45 @@ func (s *Session) constraintDefinition(c *constraint) string {
 	case c.index != nil:
 		return choose(c.index.primary, "PRIMARY KEY ", "UNIQUE"+c.index.nullsClause()+" ") + columnList(c.of, c.columns())
 	case c.foreign != nil:
-		return s.foreignKeyDefinition(c.of, c.foreign)
+		return s.foreignKeyDefinition(c)
 	}
 	return "CHECK (" + c.check + ")" + choose(c.notValid, " NOT VALID", "")
 }
 
-func (s *Session) foreignKeyDefinition(r *catalog.Relation, key *catalog.ForeignKey) string {
-	parent := s.Names.Catalog.Relations[key.Table]
-	words := []string{
-		"FOREIGN KEY", columnList(r, key.Columns), "REFERENCES", s.showClass(parent.ID) + columnList(parent, key.Referenced),
+func (s *Session) foreignKeyDefinition(c *constraint) string {
+	r, parent, key := c.of, c.parent, c.foreign
+	return phrase(
+		"FOREIGN KEY", columnList(r, key.Columns), "REFERENCES", s.showClass(parent.ID)+columnList(parent, key.Referenced),
 		choose(key.MatchFull, "MATCH FULL", ""),
 		choose(key.OnUpdate != catalog.NoAction, "ON UPDATE "+string(key.OnUpdate), ""),
 		choose(key.OnDelete != catalog.NoAction, "ON DELETE "+string(key.OnDelete), ""), choose(key.Cleared != nil, columnList(r, key.Cleared), ""),
 		choose(key.Deferrable, "DEFERRABLE", ""), choose(key.Deferred, "INITIALLY DEFERRED", ""),
 		choose(key.NotEnforced, "NOT ENFORCED", choose(key.NotValid, "NOT VALID", "")),
-	}
-	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
+	)
+}
+
+// accessibleConstraints are those of the relations that information_schema lists.
+func (s *Session) accessibleConstraints() []*constraint {
+	rights := s.rights()
+	return slices.DeleteFunc(slices.Clone(s.objects().constraints), func(c *constraint) bool { return !isAccessible(rights, c.of) })
 }
 
 func tableConstraintRows(r *reading) {
 	kinds := map[string]string{"p": "PRIMARY KEY", "u": "UNIQUE", "c": "CHECK", "f": "FOREIGN KEY"}
-	for _, c := range r.objects().constraints {
+	for _, c := range r.accessibleConstraints() {
 		values := row{"constraint_type": kinds[c.kind()], "enforced": yesOrNo(c.enforced())}
 		if key := c.foreign; key != nil {
 			values["is_deferrable"], values["initially_deferred"] = yesOrNo(key.Deferrable), yesOrNo(key.Deferred)
+		}
+		if c.kind() == "u" {
+			values["nulls_distinct"] = yesOrNo(c.index.nullsClause() == "")
 		}
 		r.add(r.inConstraint(r.inTable(values, c.of), c))
 	}
 }
 
 func keyColumnRows(r *reading) {
-	for _, c := range r.objects().constraints {
+	for _, c := range r.accessibleConstraints() {
 		for i, position := range c.columns() {
 			values := row{"column_name": c.of.Columns[position].Name, "ordinal_position": attnum(i)}
 			if c.foreign != nil {
@@ -125,7 +132,7 @@ func keyColumnRows(r *reading) {
 
 // usedColumnRows has, for a foreign key, the columns that it refers to.
 func usedColumnRows(r *reading) {
-	for _, c := range r.objects().constraints {
+	for _, c := range r.accessibleConstraints() {
 		of, columns := c.of, c.columns()
 		if c.foreign != nil {
 			of, columns = c.parent, c.foreign.Referenced
@@ -140,7 +147,7 @@ func referentialRows(r *reading) {
 	rule := func(action catalog.Action) string {
 		return choose(action == catalog.NoAction, "NO ACTION", string(action))
 	}
-	for _, c := range r.objects().constraints {
+	for _, c := range r.accessibleConstraints() {
 		if key := c.foreign; key != nil {
 			values := row{"match_option": choose(key.MatchFull, "FULL", "NONE"), "update_rule": rule(key.OnUpdate), "delete_rule": rule(key.OnDelete)}
 			if unique := r.objects().referencedIndex(c); unique.primary || unique.Constraint {
@@ -152,7 +159,7 @@ func referentialRows(r *reading) {
 }
 
 func checkRows(r *reading) {
-	for _, c := range r.objects().constraints {
+	for _, c := range r.accessibleConstraints() {
 		if c.check != "" {
 			r.add(r.inConstraint(row{"check_clause": "(" + c.check + ")"}, c))
 		}

@@ -2,7 +2,6 @@ package pgcatalog
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	"streamsql/changelog"
@@ -83,7 +82,7 @@ func (s *Session) columnDefinition(r *catalog.Relation, position int) string {
 	if c.Comment != "" {
 		words = append(words, "COMMENT "+literal(c.Comment))
 	}
-	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
+	return phrase(words...)
 }
 
 func block(lines []string) string { return "(\n    " + strings.Join(lines, ",\n    ") + "\n)" }
@@ -99,7 +98,7 @@ func (s *Session) relationDefinition(r *catalog.Relation) string {
 	job := s.Names.Catalog.Jobs[r.ID]
 	for _, j := range s.Names.Catalog.Jobs {
 		if r.Sink && j.Table == r.ID {
-			return RedactSQL(j.SQL)
+			return redactSQL(j.SQL)
 		}
 	}
 	head := "CREATE " + string(KindOf(r)) + " " + qualified{r.Schema, r.Name}.String()
@@ -128,19 +127,12 @@ func (s *Session) tableBody(r *catalog.Relation) string {
 	if w := r.Watermark; w != nil {
 		lines = append(lines, "WATERMARK FOR "+keyword.QuoteIdent(r.Columns[w.Column].Name)+" AS "+w.Expr.SQL)
 	}
-	if hasPrimaryKey(r) {
-		lines = append(lines, "PRIMARY KEY "+columnList(r, r.Key)+choose(r.Kind == catalog.OutsideTable, " NOT ENFORCED", ""))
-	}
-	for _, i := range r.Indexes {
-		if i.Constraint {
-			lines = append(lines, "CONSTRAINT "+keyword.QuoteIdent(i.Name)+choose(i.Primary, " PRIMARY KEY ", " UNIQUE"+(&index{Index: i}).nullsClause()+" ")+columnList(r, i.Positions()))
+	for _, c := range s.objects().constraints {
+		if c.of.ID != r.ID {
+			continue
 		}
-	}
-	for _, check := range r.Checks {
-		lines = append(lines, "CONSTRAINT "+keyword.QuoteIdent(check.Name)+" CHECK ("+check.Expr.SQL+")")
-	}
-	for _, key := range r.ForeignKeys {
-		lines = append(lines, "CONSTRAINT "+keyword.QuoteIdent(key.Name)+" "+s.foreignKeyDefinition(r, &key))
+		name := choose(c.kind() == "p" && c.name == r.Name+keySuffix, "", "CONSTRAINT "+keyword.QuoteIdent(c.name)+" ")
+		lines = append(lines, name+s.constraintDefinition(c)+choose(c.kind() == "p" && !c.enforced(), " NOT ENFORCED", ""))
 	}
 	body := block(lines)
 	if r.Comment != "" {

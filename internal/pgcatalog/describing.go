@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"streamsql/changelog/pgtext"
 	"streamsql/dyntable/expr"
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
@@ -151,21 +152,21 @@ func viewDefinitionOf(s *Session, a arguments) (string, error) {
 }
 
 func objectDescription(s *Session, a arguments) (string, error) {
-	class := a.text(1)
-	if r := s.relationByID(a.oid(0)); r != nil && (class == "" || class == "pg_class") {
-		return orNull(r.Comment)
+	oid, class, comment := a.oid(0), "pg_class", ""
+	if r := s.relationByID(oid); r != nil {
+		comment = r.Comment
+	} else if f := s.routineByOID(oid); f != nil {
+		class, comment = "pg_proc", f.comment()
+	} else if i := s.objects().indexByID[oid]; i != nil {
+		comment = i.Comment
 	}
-	if f := s.routineByOID(a.oid(0)); f != nil && f.builtin != nil && (class == "" || class == "pg_proc") {
-		return orNull(f.builtin.Doc)
-	}
-	return "", expr.ErrNull
+	return orNull(choose(a.text(1) == "" || a.text(1) == class, comment, ""))
 }
 
-// prettySize moves to the next unit once the number would be 10,240 or more.
 var sizeUnits = []string{"bytes", "kB", "MB", "GB", "TB", "PB"}
 
 func sizeInBytes(_ *Session, a arguments) (string, error) {
-	text := strings.TrimSpace(a.vectors[0].Text(a.row))
+	text := strings.TrimSpace(a.text(0))
 	digits := text[:strings.LastIndexAny(text, "0123456789.")+1]
 	unit := strings.TrimSpace(text[len(digits):])
 	power := slices.IndexFunc(sizeUnits, func(known string) bool {
@@ -183,13 +184,16 @@ func sizeInBytes(_ *Session, a arguments) (string, error) {
 	return whole.String(), nil
 }
 
+// prettySize moves to the next unit once the number would be 10,240 or more.
 func prettySize(_ *Session, a arguments) (string, error) {
-	size := float64(a.int(0))
-	if v := a.vectors[0]; !v.Type.Kind.IsInteger() {
-		size = v.Decimal(a.row).Float64()
+	const limit = 10240
+	exact := string(pgtext.Formatter(a.vectors[0].Type, nil)(nil, a.vectors[0], a.row))
+	size, _ := strconv.ParseFloat(exact, 64) // It fails only with an infinity.
+	if math.Abs(size) < limit {
+		return exact + " " + sizeUnits[0], nil
 	}
 	units := sizeUnits
-	for len(units) > 1 && math.Abs(math.Round(size)) >= 10240 {
+	for len(units) > 1 && math.Abs(math.Round(size)) >= limit {
 		size, units = size/1024, units[1:]
 	}
 	return strconv.FormatFloat(math.Round(size), 'f', 0, 64) + " " + units[0], nil

@@ -73,7 +73,7 @@ func (s *Session) jobSummary(status dyntable.JobStatus) []string {
 		fmt.Sprintf("Source Lag: %.3f ms", 1000*status.SourceLag.Seconds()),
 	}
 	if status.Err != nil {
-		lines = append(lines, "Error: "+choose(s.seesData(status.ID), errorText(status.Err.Error()), hidden))
+		lines = append(lines, "Error: "+s.jobError(status))
 	}
 	i := slices.IndexFunc(status.Watermarks, func(w dyntable.WatermarkStatus) bool { return w.Holding })
 	if i >= 0 && status.Watermarks[i].Watermark != changelog.NoWatermark {

@@ -35,7 +35,7 @@ func characterSetRows(r *reading) { r.add(row{"default_collate_catalog": r.Names
 
 func standardCollationRows(r *reading) {
 	for _, name := range []string{"default", "C", "POSIX"} {
-		r.add(r.naming(row{}, "collation", Schema, name))
+		r.add(r.naming(row{}, "collation", catalogSchema, name))
 	}
 }
 
@@ -112,7 +112,7 @@ func standardColumnRows(r *reading) {
 func (r *reading) typed(values row, prefix string, t changelog.Type) row {
 	seen := typeByOID(typeOID(t))
 	values["data_type"] = choose(seen.array, "ARRAY", seen.format(-1, false))
-	return r.naming(values, prefix, Schema, seen.name())
+	return r.naming(values, prefix, catalogSchema, seen.name())
 }
 
 // measures are the lengths and precisions of a column's type.

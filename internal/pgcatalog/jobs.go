@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"streamsql/changelog"
+	"streamsql/changelog/pgtext"
 	"streamsql/dyntable"
 	"streamsql/internal/catalog"
 	"streamsql/internal/redact"
@@ -18,7 +19,7 @@ func jobTables() []*table {
 		{id: 15001, name: "jobs", rows: perJob(jobRows), columns: `id int8, schema text, name text, kind text, state text,
 			error text, rows_in int8, rows_out int8, late_rows int8, bad_rows int8, source_lag interval, state_bytes int8,
 			last_checkpoint timestamptz, error_code text, error_hint text, options text[], definition text,
-			busy_time interval, output_time interval, backlog_bytes int8, max_backlog_bytes int8`},
+			busy_time interval, output_time interval, backlog_bytes int8, max_backlog_bytes int8, comment text`},
 		{id: 15002, name: "operators", rows: perJob(operatorRows), columns: `job text, node int4, operator text,
 			inputs int4[], rows_in int8, rows_out int8, state_bytes int8, state_entries int8, job_id int8, busy_time interval`},
 		{id: 15003, name: "watermarks", rows: perJob(watermarkRows), columns: `job text, relation text, partition text,
@@ -68,18 +69,14 @@ func (r row) of(job *catalog.Job) row {
 }
 
 func jobRows(r *reading, job *catalog.Job, status dyntable.JobStatus) {
-	var stateBytes int64
-	for _, operator := range status.Operators {
-		stateBytes += operator.StateBytes
-	}
 	values := row{
 		"id": number(job.ID), "schema": job.Schema, "name": job.Name, "kind": "job", "state": string(status.State),
 		"rows_in": number(status.RowsIn), "rows_out": number(status.RowsOut), "late_rows": number(status.LateRows),
-		"bad_rows": number(status.BadRows), "source_lag": interval(status.SourceLag), "state_bytes": number(stateBytes),
-		"options": optionArray(job.Options), "definition": RedactSQL(job.SQL),
+		"bad_rows": number(status.BadRows), "source_lag": interval(status.SourceLag), "state_bytes": number(status.StateBytes()),
+		"options": optionArray(job.Options), "definition": redactSQL(job.SQL),
 		"busy_time": interval(status.Busy), "output_time": interval(status.OutputTime), "backlog_bytes": number(status.Backlog),
 	}
-	values.when(status.MaxBacklog > 0, "max_backlog_bytes", number(status.MaxBacklog))
+	values.when(status.MaxBacklog > 0, "max_backlog_bytes", number(status.MaxBacklog)).unlessEmpty("comment", job.Comment)
 	if job.Remote != nil { // The cluster is not asked for these.
 		for _, column := range []string{"late_rows", "bad_rows", "source_lag", "state_bytes", "busy_time", "output_time", "backlog_bytes"} {
 			delete(values, column)
@@ -88,25 +85,24 @@ func jobRows(r *reading, job *catalog.Job, status dyntable.JobStatus) {
 	if target := r.Names.Catalog.Relations[job.ID]; target != nil && target.Kind == catalog.MaterializedView {
 		values["kind"] = string(target.Kind)
 	}
-	var last dyntable.CheckpointStatus
-	for _, c := range status.Checkpoints {
-		last = choose(c.At.After(last.At), c, last)
+	if n := len(status.Checkpoints); n > 0 {
+		values.unlessEmpty("last_checkpoint", moment(status.Checkpoints[n-1].At))
 	}
-	values.unlessEmpty("last_checkpoint", moment(last.At))
 	if status.Err != nil {
-		values["error"] = errorText(status.Err.Error())
+		values["error"] = r.jobError(status)
 	}
-	if failure := (*sqlerr.Error)(nil); errors.As(status.Err, &failure) {
-		values.unlessEmpty("error_code", string(failure.Code)).unlessEmpty("error_hint", errorText(failure.Hint))
-	}
-	if status.Err != nil && !r.seesData(job.ID) {
-		values["error"] = hidden
-		delete(values, "error_hint")
+	if failure, ok := errors.AsType[*sqlerr.Error](status.Err); ok {
+		values.unlessEmpty("error_code", string(failure.Code)).when(failure.Hint != "" && r.seesData(job.ID), "error_hint", errorText(failure.Hint))
 	}
 	r.add(values)
 }
 
-func errorText(message string) string { return redact.Text(printable(message)) }
+// jobError is the error of a job that has one, as the user may see it.
+func (s *Session) jobError(status dyntable.JobStatus) string {
+	return choose(s.seesData(status.ID), errorText(status.Err.Error()), hidden)
+}
+
+func errorText(message string) string { return redact.Text(pgtext.Printable(message)) }
 
 func operatorRows(r *reading, job *catalog.Job, status dyntable.JobStatus) {
 	p := r.Server.Engine.Plan(job.ID)
@@ -147,7 +143,7 @@ func lateRows(r *reading, job *catalog.Job, status dyntable.JobStatus) {
 		return
 	}
 	for _, late := range status.LateSample {
-		r.add(row{"node": number(late.Node), "watermark": eventTime(late.Watermark), "data": printable(late.Row)}.
+		r.add(row{"node": number(late.Node), "watermark": eventTime(late.Watermark), "data": pgtext.Printable(late.Row)}.
 			unlessEmpty("seen_at", moment(late.At)).of(job))
 	}
 }

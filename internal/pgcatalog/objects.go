@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"hash/fnv"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -23,6 +24,9 @@ const (
 // firstDerivedOID begins the OIDs of what has no ID in the catalog, such as
 // constraints and defaults. They are hashes, so other definitions do not move them.
 const firstDerivedOID catalog.ID = 1 << 30
+
+// keySuffix follows a table's name in that of its primary key, unless the user chose another.
+const keySuffix = "_pkey"
 
 // cache holds what a Session works out at most once.
 type cache struct {
@@ -77,7 +81,7 @@ func (s *Session) objects() *objects {
 func (s *Session) collect() {
 	c, o := s.Names.Catalog, &s.theObjects
 	*o = objects{
-		schemas: map[string]catalog.ID{Schema: catalogSchemaOID, InformationSchema: informationSchemaOID},
+		schemas: map[string]catalog.ID{catalogSchema: catalogSchemaOID, informationSchema: informationSchemaOID},
 		classes: map[catalog.ID]qualified{}, byName: map[qualified]catalog.ID{}, indexByID: map[catalog.ID]*index{},
 		constraintByID: map[catalog.ID]*constraint{}, derived: map[catalog.ID]bool{}, linked: map[catalog.ID]bool{},
 	}
@@ -143,7 +147,7 @@ func (o *objects) addRelation(r *catalog.Relation) {
 	o.addClass(r.ID, r.Schema, r.Name)
 	o.relations = append(o.relations, r)
 	if hasPrimaryKey(r) {
-		key := catalog.Index{ID: o.derive(r.ID, "key"), Name: cmp.Or(r.KeyName, r.Name+"_pkey"), Columns: r.Key, Unique: true}
+		key := catalog.Index{ID: o.derive(r.ID, "key"), Name: cmp.Or(r.KeyName, r.Name+keySuffix), Columns: r.Key, Unique: true}
 		o.addConstraint(&constraint{name: key.Name, of: r, index: o.addIndex(&index{Index: key, of: r, primary: true})})
 	}
 	for _, i := range r.Indexes {
@@ -180,7 +184,7 @@ func isTable(r *catalog.Relation) bool {
 }
 
 // liveColumns yields the columns that are not dropped, with their positions.
-func liveColumns(r *catalog.Relation) func(func(int, *catalog.Column) bool) {
+func liveColumns(r *catalog.Relation) iter.Seq2[int, *catalog.Column] {
 	return func(yield func(int, *catalog.Column) bool) {
 		for i := range r.Columns {
 			if !r.Columns[i].Dropped && !yield(i, &r.Columns[i]) {

@@ -7,7 +7,7 @@
 //	bind.Context.System       [Relation]
 //	planner.Context.Relation  [RelationByID], for IDs below catalog.FirstUserID
 //	expr.Env.Session          a [*Session], made for each statement
-//	query.Query.System     [Session.Rows]
+//	query.Query.System        [Session.Rows]
 //
 // Importing the package registers the catalog functions with package expr. They read
 // the Session only when a query runs, so a plan that calls them can be kept and shared.
@@ -28,8 +28,8 @@ import (
 
 // The system schemas besides [catalog.SystemSchema].
 const (
-	Schema            = "pg_catalog"
-	InformationSchema = "information_schema"
+	catalogSchema     = "pg_catalog"
+	informationSchema = "information_schema"
 )
 
 // Engine is what the schema streamsql reads. A *dyntable.Engine is one.
@@ -97,10 +97,9 @@ type Session struct {
 	cache
 }
 
-// IsSystemSchema reports whether a schema exists without being in a [catalog.Catalog],
-// or is streamsql. Nothing can be created in such a schema.
+// IsSystemSchema reports whether a schema is one of those that this package fills. Nothing can be created in such a schema.
 func IsSystemSchema(name string) bool {
-	return name == Schema || name == InformationSchema || name == catalog.SystemSchema
+	return name == catalogSchema || name == informationSchema || name == catalog.SystemSchema
 }
 
 // Relation returns the system relation of that name, or nil.

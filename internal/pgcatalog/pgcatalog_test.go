@@ -147,7 +147,7 @@ var redactions = map[string]string{
 
 func TestRedactSQL(t *testing.T) {
 	for text, want := range redactions {
-		if got := RedactSQL(text); got != want {
+		if got := redactSQL(text); got != want {
 			t.Errorf("%s\ngave   %s\nwanted %s", text, got, want)
 		}
 	}
@@ -158,7 +158,7 @@ func FuzzRedactSQL(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		redacted := RedactSQL(text)
+		redacted := redactSQL(text)
 		if _, err := parser.Parse(text); err == nil && !strings.Contains(redacted, "*") && redacted != text {
 			t.Errorf("%q became %q", text, redacted)
 		}

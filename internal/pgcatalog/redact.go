@@ -4,14 +4,15 @@ import (
 	"maps"
 	"slices"
 
+	"streamsql/changelog/pgtext"
 	"streamsql/internal/catalog"
 	"streamsql/internal/keyword"
 	"streamsql/internal/redact"
 	"streamsql/parser"
 )
 
-// RedactSQL returns a statement without the passwords in its options and URLs.
-func RedactSQL(text string) string { return parser.ReplaceStrings(text, redact.Option) }
+// redactSQL returns a statement without the passwords in its options and URLs.
+func redactSQL(text string) string { return parser.ReplaceStrings(text, redact.Option) }
 
 // eachOption spells redacted options, in the order of their keys. Quote is for a value that is not a secret's name.
 func eachOption(options map[string]string, quote func(string) string, spell func(key, value string) string) []string {
@@ -25,13 +26,5 @@ func eachOption(options map[string]string, quote func(string) string, spell func
 
 // optionArray spells options as reloptions does.
 func optionArray(options map[string]string) string {
-	return array(eachOption(options, printable, func(key, value string) string { return key + "=" + value }))
-}
-
-func secretRows(r *reading) {
-	for _, secret := range catalog.InOrder(r.Names.Catalog.Secrets) {
-		if !secret.Uncommitted && r.rights().Superuser {
-			r.add(row{"id": number(secret.ID), "name": secret.Name})
-		}
-	}
+	return array(eachOption(options, pgtext.Printable, func(key, value string) string { return key + "=" + value }))
 }

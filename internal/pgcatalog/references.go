@@ -2,6 +2,7 @@ package pgcatalog
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -194,7 +195,7 @@ func findType(_ *Session, text string) (catalog.ID, error) {
 	if err != nil {
 		return 0, sqlerr.New(sqlerr.SyntaxError, "invalid type name %q", text)
 	}
-	if i := slices.IndexFunc(allTypes(), func(t pgType) bool { return t.name() == name.Name }); i >= 0 && (name.Schema == "" || name.Schema == Schema) {
+	if i := slices.IndexFunc(allTypes(), func(t pgType) bool { return t.name() == name.Name }); i >= 0 && (name.Schema == "" || name.Schema == catalogSchema) {
 		return allTypes()[i].oid, nil
 	}
 	t, err := bind.Type(name)
@@ -218,7 +219,7 @@ func (s *Session) routinesNamed(text string) ([]*routine, error) {
 		return nil, err
 	}
 	var found []*routine
-	if name.Schema == "" || name.Schema == Schema {
+	if name.Schema == "" || name.Schema == catalogSchema {
 		found = slices.Clone(builtinRoutines().byName[name.Name])
 	}
 	functions, err := s.Names.Functions(name)
@@ -245,6 +246,9 @@ func (s *Session) findProc(text string) (catalog.ID, error) {
 	}
 }
 
+// typeModifier is no part of a function's signature, and may hold a comma.
+var typeModifier = regexp.MustCompile(`\([^()]*\)`)
+
 func (s *Session) findProcedure(text string) (catalog.ID, error) {
 	name, rest, open := strings.Cut(text, "(")
 	list, closed := strings.CutSuffix(strings.TrimSpace(rest), ")")
@@ -253,7 +257,7 @@ func (s *Session) findProcedure(text string) (catalog.ID, error) {
 	}
 	found, err := s.routinesNamed(name)
 	var params []catalog.ID
-	for param := range strings.FieldsFuncSeq(strings.TrimSpace(list), func(r rune) bool { return r == ',' }) {
+	for param := range strings.FieldsFuncSeq(strings.TrimSpace(typeModifier.ReplaceAllString(list, " ")), func(r rune) bool { return r == ',' }) {
 		oid, typeErr := findType(s, param)
 		params, err = append(params, oid), errors.Join(err, typeErr)
 	}

@@ -63,7 +63,7 @@ func builtinRoutines() *builtins {
 		b.byName = map[string][]*routine{}
 		for i := range b.all {
 			f := &b.all[i]
-			f.oid, f.schema = firstRoutineOID+catalog.ID(i), Schema
+			f.oid, f.schema = firstRoutineOID+catalog.ID(i), catalogSchema
 			b.byName[f.name] = append(b.byName[f.name], f)
 		}
 	})
@@ -129,11 +129,21 @@ func (f *routine) arguments() string {
 	return strings.Join(words, ", ")
 }
 
+func (f *routine) comment() string {
+	switch {
+	case f.user != nil:
+		return f.user.Comment
+	case f.builtin != nil:
+		return f.builtin.Doc
+	}
+	return ""
+}
+
 func (f *routine) returnsSet() bool { return f.builtin != nil && f.builtin.Generator != nil }
 
 func routineTables() []*table {
 	return []*table{
-		{id: 1255, name: "pg_proc", rows: routineRows, columns: `oid oid, proname name, pronamespace oid, proowner oid = 10,
+		{id: pgProc, name: "pg_proc", rows: routineRows, columns: `oid oid, proname name, pronamespace oid, proowner oid = 10,
 			prolang oid, procost float4 = 1, prorows float4 = 0, provariadic oid = 0, prosupport regproc = -, prokind char = f,
 			prosecdef bool = f, proleakproof bool = f, proisstrict bool = f, proretset bool = f, provolatile char = v,
 			proparallel char = u, pronargs int2, pronargdefaults int2 = 0, prorettype oid, proargtypes oidvector,

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"streamsql/changelog/pgtext"
 	"streamsql/internal/catalog"
 	"streamsql/internal/redact"
 )
@@ -81,12 +82,12 @@ func activityRows(r *reading) {
 	for _, a := range r.Server.Activity() {
 		values := row{
 			"datid": number(databaseOID), "datname": r.Names.Database, "pid": number(a.PID), "usesysid": number(a.Role),
-			"application_name": printable(a.Application), "query": hidden,
+			"application_name": pgtext.Printable(a.Application), "query": hidden,
 		}.unlessEmpty("usename", r.roleName(a.Role))
 		if rights.Has(a.Role) || rights.Has(catalog.ReadAllStats) || a.PID == r.PID {
 			// Cutting first is safe: a string that it leaves open is dropped.
-			query := RedactSQL(strings.ToValidUTF8(a.Query[:min(len(a.Query), maxQueryBytes)], ""))
-			values["query"], values["state"], values["client_port"] = printable(query), a.State, number(a.ClientPort)
+			query := redactSQL(strings.ToValidUTF8(a.Query[:min(len(a.Query), maxQueryBytes)], ""))
+			values["query"], values["state"], values["client_port"] = pgtext.Printable(query), a.State, number(a.ClientPort)
 			values.unlessEmpty("client_addr", a.ClientHost).unlessEmpty("backend_start", moment(a.Connected)).
 				unlessEmpty("xact_start", moment(a.TransactionStarted)).unlessEmpty("query_start", moment(a.QueryStarted))
 		}

@@ -48,6 +48,14 @@ func columnRows(r *reading) {
 	}
 }
 
+func secretRows(r *reading) {
+	for _, secret := range catalog.InOrder(r.Names.Catalog.Secrets) {
+		if !secret.Uncommitted && r.rights().Superuser {
+			r.add(row{"id": number(secret.ID), "name": secret.Name})
+		}
+	}
+}
+
 // Show returns the query that answers an [*ast.ShowObjects], an [*ast.ShowCreate] or an
 // [*ast.Describe], and nil for any other statement. It holds for as long as the
 // catalog and the search path stay as they are. Only Names need be set in s.
@@ -157,7 +165,7 @@ func (s *Session) creation(show *ast.ShowCreate) (string, error) {
 	}
 	for _, schema := range schemas {
 		if job := s.jobNamed([]string{schema}, name.Name); job != nil && wants(ast.ObjectJob) {
-			return RedactSQL(job.SQL), nil
+			return redactSQL(job.SQL), nil
 		}
 		if i := s.objects().indexByID[s.objects().byName[qualified{schema, name.Name}]]; i != nil && wants(ast.ObjectIndex) {
 			return i.definition(qualified{i.of.Schema, i.of.Name}.String()), nil

@@ -72,8 +72,8 @@ func tables() *directory {
 	directoryOnce.Do(func() {
 		d.byName, d.byID = map[qualified]*table{}, map[catalog.ID]*table{}
 		d.add(catalog.SystemSchema, jobTables(), definitionTables())
-		d.add(Schema, classTables(), typeTables(), routineTables(), summaryTables(), serverTables(), roleTables(), sequenceTables(), connectionTables(), absentTables())
-		d.add(InformationSchema, informationTables())
+		d.add(catalogSchema, classTables(), typeTables(), routineTables(), summaryTables(), serverTables(), roleTables(), sequenceTables(), connectionTables(), absentTables())
+		d.add(informationSchema, informationTables())
 	})
 	return d
 }

@@ -1,6 +1,7 @@
 package pgcatalog
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -36,11 +37,6 @@ func eventTime(micros int64) string {
 	return string(pgtext.Formatter(v.Type, time.UTC)(nil, v, 0))
 }
 
-// printable makes text of bytes that came from outside.
-func printable(s string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
-}
-
 var elementEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 func element(e string) string { return `"` + elementEscaper.Replace(e) + `"` }
@@ -68,6 +64,11 @@ func each[T any](list []T, spell func(T) string) []string {
 		words[i] = spell(item)
 	}
 	return words
+}
+
+// phrase joins the words that are not empty.
+func phrase(words ...string) string {
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
 }
 
 func join[T any](list []T, separator string, spell func(T) string) string {

@@ -59,8 +59,11 @@ func typeByOID(oid catalog.ID) *pgType {
 
 // typeOID is the type of a column. Unlike in a result, a reference has its own.
 func typeOID(t changelog.Type) catalog.ID {
-	if t.Alias.IsReference() {
+	switch {
+	case t.Alias.IsReference():
 		return catalog.ID(pgtype.InfoOf(t).OID)
+	case t.Kind == changelog.Array && t.Elem().Alias.IsReference():
+		return catalog.ID(pgtype.InfoOf(t.Elem()).ArrayOID)
 	}
 	return catalog.ID(pgtype.OID(t))
 }

@@ -1,6 +1,7 @@
 package pgtype
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"time"
@@ -23,6 +24,12 @@ func Decoder(t changelog.Type, zone *time.Location) DecodeFunc {
 	if t.Kind.IsRange() {
 		return rangeDecoder(t.Kind, zone)
 	}
+	if t.Alias == changelog.Letter {
+		decodeText := pgtext.Parser(t, zone)
+		return func(v *changelog.Vector, data []byte) *sqlerr.Error {
+			return decodeText(v, bytes.TrimPrefix(data, []byte{0}))
+		}
+	}
 	switch t.Kind {
 	case changelog.Text, changelog.Varchar, changelog.Char, changelog.JSON:
 		return pgtext.Parser(t, zone)
@@ -42,7 +49,7 @@ func Decoder(t changelog.Type, zone *time.Location) DecodeFunc {
 	case changelog.Numeric:
 		return numericDecoder(t)
 	case changelog.Array:
-		return arrayDecoder(t.Elem(), zone)
+		return arrayDecoder(t, zone)
 	case changelog.Row:
 		return rowDecoder(t.Fields, zone)
 	default:
@@ -52,10 +59,7 @@ func Decoder(t changelog.Type, zone *time.Location) DecodeFunc {
 
 // fixedDecoder reads a type whose values are all of one size.
 func fixedDecoder(t changelog.Type) DecodeFunc {
-	size, precision := int(Size(t)), datetime.MaxPrecision
-	if t.Modified {
-		precision = int(t.Precision)
-	}
+	size := int(Size(t))
 	return func(v *changelog.Vector, data []byte) *sqlerr.Error {
 		if len(data) != size {
 			return malformed(t.Kind).WithDetail("It has %d bytes instead of %d.", len(data), size)
@@ -65,9 +69,9 @@ func fixedDecoder(t changelog.Type) DecodeFunc {
 			v.AppendBytes(data)
 		case changelog.Interval:
 			micros, days, months := signed(data[:8]), signed(data[8:12]), signed(data[12:])
-			v.AppendInterval(datetime.Interval{Months: int32(months), Days: int32(days), Micros: micros}.Round(precision))
+			v.AppendInterval(pgtext.FitInterval(datetime.Interval{Months: int32(months), Days: int32(days), Micros: micros}, t))
 		default:
-			word, err := wordOf(t.Kind, signed(data), precision)
+			word, err := wordOf(t, signed(data))
 			if err != nil {
 				return err
 			}
@@ -78,8 +82,8 @@ func fixedDecoder(t changelog.Type) DecodeFunc {
 }
 
 // wordOf turns the number on the wire into a vector's word.
-func wordOf(kind changelog.Kind, n int64, precision int) (int64, *sqlerr.Error) {
-	switch kind {
+func wordOf(t changelog.Type, n int64) (int64, *sqlerr.Error) {
+	switch t.Kind {
 	case changelog.Bool:
 		if n != 0 {
 			return 1, nil
@@ -98,7 +102,7 @@ func wordOf(kind changelog.Kind, n int64, precision int) (int64, *sqlerr.Error) 
 		if n < 0 || n > datetime.Day {
 			return 0, sqlerr.New(sqlerr.DatetimeFieldOverflow, "time out of range")
 		}
-		return datetime.RoundMicros(n, precision), nil
+		return pgtext.FitTime(n, t), nil
 	case changelog.Timestamp, changelog.TimestampTZ:
 		if datetime.IsInfinite(n) {
 			return n, nil
@@ -108,7 +112,7 @@ func wordOf(kind changelog.Kind, n int64, precision int) (int64, *sqlerr.Error) 
 		if err != nil {
 			return 0, err
 		}
-		return datetime.CheckTimestamp(datetime.RoundTimestamp(ts, precision))
+		return datetime.CheckTimestamp(pgtext.FitTime(ts, t))
 	}
 	return n, nil
 }

@@ -35,6 +35,9 @@ func Encoder(t changelog.Type, zone *time.Location) EncodeFunc {
 	if t.Kind.IsRange() {
 		return rangeEncoder(t.Kind, zone)
 	}
+	if t.Alias == changelog.Letter {
+		return encodeLetter
+	}
 	switch t.Kind {
 	case changelog.Bool:
 		return func(dst []byte, v *changelog.Vector, i int) []byte { return append(dst, byte(v.Words[i])) }
@@ -69,7 +72,7 @@ func Encoder(t changelog.Type, zone *time.Location) EncodeFunc {
 			return append(append(dst, jsonbVersion), v.Bytes(i)...)
 		}
 	case changelog.Array:
-		return arrayEncoder(t.Elem(), t.FirstSubscript(), zone)
+		return arrayEncoder(t, zone)
 	case changelog.Row:
 		return rowEncoder(t.Fields, zone)
 	default: // The strings, and json.
@@ -88,6 +91,14 @@ func AppendField(dst []byte, encode EncodeFunc, v *changelog.Vector, i int) []by
 	dst = encode(dst, v, i)
 	binary.BigEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))
 	return dst
+}
+
+// encodeLetter writes an empty "char" as a zero: clients count on its having a byte.
+func encodeLetter(dst []byte, v *changelog.Vector, i int) []byte {
+	if len(v.Bytes(i)) == 0 {
+		return append(dst, 0)
+	}
+	return append(dst, v.Bytes(i)...)
 }
 
 func encodeDate(dst []byte, v *changelog.Vector, i int) []byte {

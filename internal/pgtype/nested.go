@@ -10,9 +10,11 @@ import (
 
 // An array is its number of dimensions, whether it holds a NULL, the OID of its
 // elements, a length and a lower bound for each dimension, and a field for each
-// element. A record is its number of fields, and then an OID and a field for each.
+// element. An int2vector or an oidvector is an array from 0 that has one dimension, even
+// when it is empty, and no NULL. A record is its number of fields, and then an OID and a field for each.
 
-func arrayEncoder(elem changelog.Type, lowerBound int64, zone *time.Location) EncodeFunc {
+func arrayEncoder(t changelog.Type, zone *time.Location) EncodeFunc {
+	elem, lowerBound := t.Elem(), t.FirstSubscript()
 	encode, oid, elements := Encoder(elem, zone), OID(elem), changelog.NewVector(elem)
 	return func(dst []byte, v *changelog.Vector, i int) []byte {
 		elements.Reset()
@@ -23,6 +25,9 @@ func arrayEncoder(elem changelog.Type, lowerBound int64, zone *time.Location) En
 			}
 		}
 		shape := changelog.ShapeOf(v.Bytes(i))
+		if t.Alias.IsVector() {
+			shape.N = 1
+		}
 		dst = appendUint32s(dst, uint32(shape.N), hasNull, oid)
 		for _, length := range shape.Lengths[:shape.N] {
 			dst = appendUint32s(dst, uint32(length), uint32(lowerBound))
@@ -51,15 +56,20 @@ func rowEncoder(fields []changelog.Column, zone *time.Location) EncodeFunc {
 	}
 }
 
-func arrayDecoder(elem changelog.Type, zone *time.Location) DecodeFunc {
-	element, r := newMember(elem, zone), nestedReader{kind: changelog.Array}
+var errVector = sqlerr.New(sqlerr.InvalidBinaryRepresentation, "invalid int2vector or oidvector data").
+	WithDetail("It must have one dimension, that begins at 0, and no NULL.")
+
+func arrayDecoder(t changelog.Type, zone *time.Location) DecodeFunc {
+	element, r, vector := newMember(t.Elem(), zone), nestedReader{kind: changelog.Array}, t.Alias.IsVector()
 	return func(v *changelog.Vector, data []byte) *sqlerr.Error {
 		r.begin(data)
 		dimensions, hasNull := r.int32(), r.int32()
-		r.expectType(elem)
+		r.expectType(t.Elem())
 		switch {
 		case dimensions < 0 || hasNull&^1 != 0:
 			r.fail(malformed(r.kind))
+		case vector && dimensions > 1:
+			r.fail(errVector)
 		case dimensions > changelog.MaxDimensions:
 			r.fail(changelog.ErrDimensions)
 		}
@@ -68,7 +78,9 @@ func arrayDecoder(elem changelog.Type, zone *time.Location) DecodeFunc {
 			switch length, lowerBound := r.int32(), r.int32(); {
 			case length < 0:
 				r.fail(malformed(r.kind))
-			case length > 0 && lowerBound != 1:
+			case vector && lowerBound != 0:
+				r.fail(errVector)
+			case length > 0 && lowerBound != 1 && int64(lowerBound) != t.FirstSubscript():
 				r.fail(pgtext.ErrLowerBound)
 			default:
 				shape.Lengths[shape.N] = int32(length)
@@ -76,7 +88,9 @@ func arrayDecoder(elem changelog.Type, zone *time.Location) DecodeFunc {
 		}
 		r.stored = shape.AppendHeader(r.stored)
 		for e := shape.Size(); e > 0 && r.err == nil; e-- {
-			r.field(element)
+			if null := r.field(element); null && vector {
+				r.fail(errVector)
+			}
 		}
 		return r.end(v)
 	}
@@ -164,20 +178,19 @@ func (r *nestedReader) expectType(want changelog.Type) {
 	}
 }
 
-func (r *nestedReader) field(m member) {
+func (r *nestedReader) field(m member) (null bool) {
 	length := r.int32()
 	if uint32(length) == nullLength {
 		r.stored = changelog.AppendNull(r.stored)
-		return
+		return true
 	}
-	data, ok := r.take(length)
-	if !ok {
-		return
+	if data, ok := r.take(length); ok {
+		m.value.Reset()
+		if err := m.decode(m.value, data); err != nil {
+			r.fail(err)
+		} else {
+			r.stored = changelog.AppendValue(r.stored, m.value, 0)
+		}
 	}
-	m.value.Reset()
-	if err := m.decode(m.value, data); err != nil {
-		r.fail(err)
-		return
-	}
-	r.stored = changelog.AppendValue(r.stored, m.value, 0)
+	return false
 }

@@ -6,6 +6,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/changelog/decimal"
+	"streamsql/changelog/pgtext"
 	"streamsql/internal/sqlerr"
 )
 
@@ -107,8 +108,8 @@ func numericDecoder(t changelog.Type) DecodeFunc {
 			return malformed(t.Kind)
 		}
 		d, err := decimal.Parse(text)
-		if err == nil && t.Modified {
-			d, err = d.Fit(int(t.Precision), int(t.Scale))
+		if err == nil {
+			d, err = pgtext.FitDecimal(d, t)
 		}
 		if err == nil {
 			v.AppendDecimal(d)

@@ -96,7 +96,7 @@ var infoByKind = func() (infos [changelog.Kinds]Info) {
 	return infos
 }()
 
-// InfoOf returns what pg_type says of a type that is not a plain array.
+// InfoOf returns what pg_type says of a type. Of a plain array only the Category is right, and of a map nothing.
 func InfoOf(t changelog.Type) Info {
 	if t.Alias.String() == "" {
 		return infoByKind[t.Kind]
@@ -118,7 +118,7 @@ func OID(t changelog.Type) uint32 {
 		return infoByKind[changelog.Text].OID
 	case !isArray(t):
 		return InfoOf(t).OID
-	case travelsAsText(t.Elem()):
+	case travelsAsText(t.Elem()) || t.Elem().Alias == changelog.Void:
 		return infoByKind[changelog.Text].ArrayOID
 	}
 	return InfoOf(t.Elem()).ArrayOID
@@ -189,7 +189,7 @@ func WithModifier(t changelog.Type, modifier int32) changelog.Type {
 	switch {
 	case modifier < 0:
 		return t
-	case t.Kind == changelog.Array:
+	case isArray(t):
 		return changelog.ArrayOf(WithModifier(t.Elem(), modifier))
 	case t.Kind == changelog.Numeric && modifier >= modifierOffset:
 		modifier -= modifierOffset

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/hex"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -27,11 +26,11 @@ func named(t testing.TB, name string) changelog.Type {
 	case "record":
 		return changelog.RowOf([]changelog.Column{{Type: named(t, "int4")}, {Type: named(t, "text")}, {Type: named(t, "_int8")}}...)
 	}
-	i := slices.IndexFunc(Types, func(info Info) bool { return info.Name == name })
-	if i < 0 {
+	typ, ok := Named(name)
+	if !ok {
 		t.Fatalf("no type %q", name)
 	}
-	return Types[i].Kind.Type()
+	return typ
 }
 
 func unhex(t testing.TB, s string) []byte {
@@ -120,6 +119,9 @@ func TestDecoderAppliesModifiersAndRefusesBadData(t *testing.T) {
 		{"_int4", -1, "00000001 00000000 00000017 7fffffff 00000001", "22P03"},
 		{"_int4", -1, "00000000 00000000 00000017 00", "22P03"},
 		{"_text", -1, "00000001 00000000 00000413 00000001 00000001 00000001 61", "{a}"},
+		{"int2vector", -1, "00000001 00000000 00000015 00000001 00000001 00000002 0001", "22P03"},
+		{"int2vector", -1, "00000001 00000000 00000015 00000001 00000000 ffffffff", "22P03"},
+		{"oidvector", -1, "00000002 00000000 0000001a 00000001 00000000 00000001 00000000 00000004 00000001", "22P03"},
 		{"record", -1, "00000001", "42804"},
 	} {
 		if got := decodeToText(WithModifier(named(t, c.name), c.modifier), unhex(t, c.data)); got != c.want {
@@ -158,7 +160,7 @@ func TestOIDsAndModifiers(t *testing.T) {
 			t.Errorf("%+v: got %s, with OID %d and modifier %d", c, typ, OID(typ), Modifier(typ))
 		}
 	}
-	for name, want := range map[string]uint32{"map": 25, "_map": 1009, "__int4": 25, "unknown": 25} {
+	for name, want := range map[string]uint32{"map": 25, "_map": 1009, "__int4": 25, "unknown": 25, "_void": 1009} {
 		if got := OID(named(t, name)); got != want {
 			t.Errorf("%s has the OID %d", name, got)
 		}

@@ -13,8 +13,8 @@ import (
 )
 
 // secretWords occur in the key of any option or parameter whose value lets its holder in.
-const secretWords = `passw(?:or)?d|pwd|secret|token|credential|jaas|authorization|cookie|signature|user[._-]?info|` +
-	`(?:api|access|account|private|ssl|keystore)[._-]?key`
+const secretWords = `passw(?:or)?d|pwd|secret|token|credentials?|jaas|authorization|cookie|signature|user[._-]?info|` +
+	`(?:api|access|account|private|secret|ssl|keystore)[._-]?key`
 
 func lazyPattern(source string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })

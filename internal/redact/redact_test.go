@@ -11,6 +11,13 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
+func TestParametersOfAURL(t *testing.T) {
+	const want = "https://h/?secret_key=********&credentials=********&tokens=3"
+	if got := Text("https://h/?secret_key=abc&credentials=def&tokens=3"); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestScrubber(t *testing.T) {
 	var s Scrubber
 	s.Add(`a "whole" secret`)

@@ -39,12 +39,12 @@ const badRowsQuery = (id) => `SELECT "position", error, left(encode(raw, 'escape
 class Rates {
   readings = new Map();
 
-  // add takes the present items, and gives each a method that returns the recent rates of a field.
+  // add takes the present items, and gives each a method that returns the recent rates of a field, or none if it is NULL.
   add(items, keyOf) {
     this.readings = new Map(items.map((item) => {
       const last = this.readings.get(keyOf(item)) ?? [];
       const readings = [...last.filter((r) => r.at < item.at - 0.5 && r.at > item.at - 2 * historyLength).slice(-historyLength), { ...item }];
-      item.rates = (field) => readings.slice(1).map((to, i) => {
+      item.rates = (field) => (item[field] === null ? [] : readings.slice(1)).map((to, i) => {
         const from = readings[Math.max(i + 1 - rateSpan, 0)];
         return Math.max(to[field] - from[field], 0) / (to.at - from.at);
       });
@@ -99,7 +99,7 @@ function operatorGraph(job, operators, targets) {
 
 function checkpointCard(checkpoints) {
   if (checkpoints.length === 0) return card('Checkpoints', empty('None since the server started.'));
-  const longest = Math.max(...checkpoints.map((c) => c.took));
+  const longest = Math.max(...checkpoints.map((c) => c.took)) || 1;
   return card('Checkpoints',
     h('div', { class: 'columns' }, checkpoints.map((c) => h('i', { style: `height: ${(100 * c.took) / longest}%`, title: `#${c.sequence}: ${bytes(c.bytes)} in ${duration(c.took)}` }))),
     h('div', { class: 'short' }, table([
@@ -118,6 +118,7 @@ export function jobsPage() {
     operatorRates.add(operators, (o) => `${job.id}/${o.node}`);
     const action = ['paused', 'failed'].includes(job.state) ? 'Resume' : 'Pause';
     const control = () => api.inspect(`ALTER JOB ${quoted(job.schema)}.${quoted(job.name)} ${action}`).then(() => null, (error) => ({ id: job.id, error })).then((r) => { refusal = r; });
+    const onFlink = job.busy === null;
     const trend = (field) => sparkline(job.rates(field));
     return [
       h('div', { class: 'title' }, h('h1', {}, label(job)), states(job), h('span', { class: 'muted' }, job.kind), h('span', { class: 'push' }),
@@ -127,13 +128,13 @@ export function jobsPage() {
       h('div', { class: 'tiles' },
         tile('Rows in', rate(job.rate('rows_in')), `${count(job.rows_in)} in all`, trend('rows_in')),
         tile('Rows out', rate(job.rate('rows_out')), `${count(job.rows_out)} in all`, trend('rows_out')),
-        tile('Busy', percent(job.rate('busy')), job.rate('busy') >= backpressure ? 'holds its sources back' : 'no backpressure', trend('busy')),
-        tile('State', bytes(job.state_bytes), `${count(operators.reduce((n, o) => n + o.state_entries, 0))} entries`),
+        tile('Busy', percent(job.rate('busy')), onFlink ? 'see Flink' : job.rate('busy') >= backpressure ? 'holds its sources back' : 'no backpressure', trend('busy')),
+        tile('State', bytes(job.state_bytes), onFlink ? 'see Flink' : `${count(operators.reduce((n, o) => n + o.state_entries, 0))} entries`),
         tile('Watermark lag', duration(job.watermark_lag), job.backlog_bytes >= 1 << 20 ? `backlog ${bytes(job.backlog_bytes)}` : `source lag ${duration(job.source_lag)}`),
         tile('Late rows', alarming(job.late_rows), ['bad rows: ', alarming(job.bad_rows)])),
       h('div', { class: 'halves wide' },
         card('Operators', operators.length ? operatorGraph(job, operators, targets)
-          : empty(job.busy === null ? 'The job runs on the Flink cluster, whose own pages show its operators.' : 'The job has not run since the server started.')),
+          : empty(onFlink ? 'The job runs on the Flink cluster, whose own pages show its operators.' : 'The job replicates a table, or has not run since the server started.')),
         h('div', { class: 'stack' }, checkpointCard(checkpoints), watermarks.length > 0 && card('Watermarks', table([
           ['Input', (w) => [w.relation, ' ', h('span', { class: 'muted' }, w.partition === w.relation ? '' : w.partition)], 'wrap'],
           ['Lag', (w) => (w.watermark === 'infinity' ? 'ended' : duration(w.lag)), 'num'], ['', (w) => [w.holding && badge('holding'), w.idle && badge('idle')]],
