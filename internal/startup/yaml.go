@@ -208,9 +208,12 @@ func separator(i int, first string) string {
 }
 
 func parseColumn(text string) (ast.Statement, error) {
-	statements, err := parser.Parse("CREATE TABLE t (" + text + "\n, last int)")
+	const head = "CREATE TABLE t ("
+	statements, err := parser.Parse(head + text + "\n, last int)")
 	if err != nil {
-		return nil, err
+		placed := *sqlerr.From(err)
+		placed.Position -= len(head)
+		return nil, &placed
 	}
 	if created, ok := statements[0].(*ast.CreateTable); !ok || len(statements) > 1 || len(created.Columns) > 2 {
 		return nil, errors.New("expected one column or constraint")

@@ -36,6 +36,7 @@ sources:
 	{"tables:\n  - name: t\n    columns:\n      - a: INT", "4: expected a single value; put it in quotes if it has a colon or brackets"},
 	{"tables:\n  - name: t\n    columns: [a INT]\n    with: {path: }", `3: option "path" has no value`},
 	{"views:\n  - name: v\n    query: |\n      SELECT 1\n      FROM FROM", `5: query: syntax error at or near "FROM"`},
+	{"tables:\n  - name: t\n    columns:\n      - |\n        a INT INT\n        NOT NULL", `5: columns: syntax error at or near "INT"`},
 	{"schemas: [a]\n---\nschemas: [b]", "1: the file has more than one document"},
 }
 
