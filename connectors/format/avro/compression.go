@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"io"
 	"slices"
@@ -11,9 +12,9 @@ import (
 
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/s2"
-	"github.com/klauspost/compress/zstd"
 
 	"streamsql/connectors/format"
+	"streamsql/connectors/format/internal/zstd"
 )
 
 // compression is a codec of container files. Its functions fill dst, which is empty.
@@ -24,34 +25,21 @@ type compression struct {
 
 const maxBlockBytes = 2 * format.MaxRecordBytes
 
-var errBlockSize = errors.New("it holds more than 128 MB")
+var errBlockSize = fmt.Errorf("it holds more than %d MB", maxBlockBytes>>20)
 
 var compressions = map[string]compression{
 	"null": {
 		func(dst, data []byte) []byte { return append(dst, data...) },
 		func(dst, packed []byte) ([]byte, error) { return append(dst, packed...), nil },
 	},
-	"deflate": {deflate, inflate},
-	"snappy":  {packSnappy, unpackSnappy},
-	"zstandard": {
-		func(dst, data []byte) []byte { return zstdEncoder().EncodeAll(data, dst) },
-		func(dst, packed []byte) ([]byte, error) { return zstdDecoder().DecodeAll(packed, dst) },
-	},
+	"deflate":   {deflate, inflate},
+	"snappy":    {packSnappy, unpackSnappy},
+	"zstandard": {zstd.Pack, zstd.Unpacker(maxBlockBytes)},
 }
 
-// These constructors fail only on bad options, and writing to a buffer does not fail.
-var (
-	zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil, zstd.WithZeroFrames(true))
-		return e
-	})
-	zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
-		d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxBlockBytes), zstd.WithDecoderConcurrency(0))
-		return d
-	})
-	deflaters sync.Pool
-)
+var deflaters sync.Pool
 
+// deflate has no error to give: its level is valid, and writing to a buffer does not fail.
 func deflate(dst, data []byte) []byte {
 	w, pooled := deflaters.Get().(*flate.Writer)
 	if !pooled {

@@ -29,8 +29,8 @@ func readHeader(head []byte, whole bool) (format.Layout, int, *sqlerr.Error) {
 	if len(head) == 0 && whole {
 		return &container{}, 0, nil
 	}
-	in, metadata := input{data: head}, map[string]string{"avro.codec": "null"}
-	if magic := in.take(int64(len(fileMagic))); !in.overrun && string(magic) != fileMagic {
+	in, metadata := newInput(head), map[string]string{"avro.codec": "null"}
+	if magic := in.Take(uint64(len(fileMagic))); !in.Overrun && string(magic) != fileMagic {
 		return nil, 0, malformed("the file is not an object container").Err
 	}
 	for n := in.count(); n > 0; n = in.count() {
@@ -39,12 +39,12 @@ func readHeader(head []byte, whole bool) (format.Layout, int, *sqlerr.Error) {
 			metadata[key] = string(in.bytes())
 		}
 	}
-	c := &container{codec: metadata["avro.codec"], sync: bytes.Clone(in.take(syncSize))}
+	c := &container{codec: metadata["avro.codec"], sync: bytes.Clone(in.Take(syncSize))}
 	var err error
 	switch {
-	case in.overrun && whole:
+	case in.Overrun && whole:
 		return nil, 0, malformed("the file ends within its header").Err
-	case in.overrun:
+	case in.Overrun:
 		return nil, 0, nil
 	case compressions[c.codec].pack == nil:
 		return nil, 0, sqlerr.Unsupported("the Avro codec %q", c.codec).WithHint("The codecs are null, deflate, snappy and zstandard.")
@@ -52,19 +52,19 @@ func readHeader(head []byte, whole bool) (format.Layout, int, *sqlerr.Error) {
 	if c.schema, err = parseSchema(metadata["avro.schema"]); err != nil {
 		return nil, 0, malformed("%w", err).Err
 	}
-	return c, len(head) - len(in.data), nil
+	return c, len(head) - len(in.Data), nil
 }
 
 // Whole returns the length of the complete blocks. After a damaged one it is everything, so that decoding reports it.
 func (c *container) Whole(data []byte) int {
-	for in := (input{data: data}); ; {
-		end := len(data) - len(in.data)
-		count, size := in.long(), in.long()
+	for in := newInput(data); ; {
+		end := len(data) - len(in.Data)
+		count, size := in.Varint(), in.Varint()
 		if count < 0 || size < 0 {
 			return len(data)
 		}
-		in.take(size)
-		if in.take(syncSize); in.overrun {
+		in.Take(uint64(size))
+		if in.Take(syncSize); in.Overrun {
 			return end
 		}
 	}
@@ -82,15 +82,15 @@ func (d *fileDecoder) Decode(block format.Block, out *format.Rows) {
 	if c := block.Layout.(*container); c != d.layout && len(block.Data) > 0 {
 		d.layout, d.root = c, d.bind(c.schema)
 	}
-	for in := (input{data: block.Data}); len(in.data) > 0; {
-		span := format.Span{Start: len(block.Data) - len(in.data)}
-		count, packed := in.long(), in.bytes()
-		if !bytes.Equal(in.take(syncSize), d.layout.sync) {
+	for in := newInput(block.Data); len(in.Data) > 0; {
+		span := format.Span{Start: len(block.Data) - len(in.Data)}
+		count, packed := in.Varint(), in.bytes()
+		if !bytes.Equal(in.Take(syncSize), d.layout.sync) {
 			span.End = len(block.Data)
 			out.Reject(out.Len(), malformed("a block is cut short, or lacks the file's sync marker").At(span))
 			return
 		}
-		span.End = len(block.Data) - len(in.data)
+		span.End = len(block.Data) - len(in.Data)
 		first, faults := out.Len(), len(out.Faults)
 		if fault := d.readBlock(packed, count, span.Start, out); fault != nil {
 			out.Faults = out.Faults[:faults]
@@ -110,7 +110,7 @@ func (d *fileDecoder) readBlock(packed []byte, count int64, at int, out *format.
 	case count < 0 || count > int64(len(data)):
 		return cutShort
 	}
-	in, span := input{data: data}, format.Span{Start: at, End: at}
+	in, span := newInput(data), format.Span{Start: at, End: at}
 	for range count {
 		start := in
 		fault := in.readFields(d.root, out.Cols)
@@ -123,8 +123,8 @@ func (d *fileDecoder) readBlock(packed []byte, count int64, at int, out *format.
 		}
 		out.Reject(out.Len(), fault.At(span))
 	}
-	if len(in.data) > 0 {
-		return malformed("%d bytes follow the records of a block", len(in.data))
+	if len(in.Data) > 0 {
+		return malformed("%d bytes follow the records of a block", len(in.Data))
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/connectors/format"
 	"streamsql/connectors/format/internal/typed"
+	"streamsql/connectors/format/internal/wire"
 	"streamsql/internal/sqlerr"
 	"streamsql/internal/unsafecast"
 )
@@ -20,44 +21,17 @@ var (
 	tooDeep  = malformed("values are nested more than %d deep", maxDepth)
 )
 
-// input is what is left of a record. Once it has been overrun it yields zeros.
-type input struct {
-	data    []byte
-	overrun bool
-}
+// input is what is left of a record, or of a file.
+type input struct{ wire.Input }
 
-func (in *input) fail() { in.data, in.overrun = nil, true }
+func newInput(data []byte) input { return input{wire.Input{Data: data}} }
 
-func (in *input) long() int64 {
-	if len(in.data) > 0 && in.data[0] < 0x80 {
-		u := int64(in.data[0])
-		in.data = in.data[1:]
-		return u>>1 ^ -(u & 1)
-	}
-	x, n := binary.Varint(in.data)
-	if n <= 0 {
-		in.fail()
-		return 0
-	}
-	in.data = in.data[n:]
-	return x
-}
-
-func (in *input) take(n int64) (b []byte) {
-	if uint64(n) > uint64(len(in.data)) {
-		in.fail()
-		return nil
-	}
-	b, in.data = in.data[:n], in.data[n:]
-	return b
-}
-
-func (in *input) bytes() []byte { return in.take(in.long()) }
+func (in *input) bytes() []byte { return in.Take(uint64(in.Varint())) }
 
 // index reads a number below n.
 func (in *input) index(n int) (int, *typed.Fault) {
-	i := in.long()
-	if in.overrun {
+	i := in.Varint()
+	if in.Overrun {
 		return 0, cutShort
 	}
 	if uint64(i) >= uint64(n) {
@@ -69,13 +43,13 @@ func (in *input) index(n int) (int, *typed.Fault) {
 // count reads the number of items in the next block of an array or map, which is 0 after the last.
 // There may be no more than bytes are left, even of items that take none.
 func (in *input) count() int64 {
-	n := in.long()
+	n := in.Varint()
 	if n < 0 {
 		n = -n
-		in.long()
+		in.Varint()
 	}
-	if uint64(n) > uint64(len(in.data)) {
-		in.fail()
+	if uint64(n) > uint64(len(in.Data)) {
+		in.Fail()
 		return 0
 	}
 	return n
@@ -91,7 +65,7 @@ func (in *input) skip(s *schema, depth int) (fault *typed.Fault) {
 	}
 	switch s.kind {
 	case int32Kind, long, enum:
-		in.long()
+		in.Varint()
 	case bytesKind, stringKind:
 		in.bytes()
 	case union:
@@ -117,16 +91,16 @@ func (in *input) skip(s *schema, depth int) (fault *typed.Fault) {
 			}
 		}
 	default:
-		in.take(s.width())
+		in.Take(s.width())
 	}
-	if in.overrun {
+	if in.Overrun {
 		return cutShort
 	}
 	return fault
 }
 
 // width returns the size of a value of a kind that has only one.
-func (s *schema) width() int64 {
+func (s *schema) width() uint64 {
 	switch s.kind {
 	case boolean:
 		return 1
@@ -135,7 +109,7 @@ func (s *schema) width() int64 {
 	case double:
 		return 8
 	}
-	return int64(s.size)
+	return uint64(s.size)
 }
 
 // read adds a value to v.
@@ -155,7 +129,7 @@ func (in *input) read(b *binding, v *changelog.Vector) *typed.Fault {
 	case null:
 		v.AppendNull()
 	case int32Kind, long:
-		err = b.scalar.AppendInt(v, in.long())
+		err = b.scalar.AppendInt(v, in.Varint())
 	case bytesKind, stringKind:
 		err = b.scalar.AppendBytes(v, in.bytes())
 	case enum:
@@ -167,8 +141,8 @@ func (in *input) read(b *binding, v *changelog.Vector) *typed.Fault {
 	case record, array, mapKind:
 		return in.readNested(b, v)
 	default:
-		switch data := in.take(b.width()); {
-		case in.overrun:
+		switch data := in.Take(b.width()); {
+		case in.Overrun:
 		case b.kind == boolean:
 			err = b.scalar.AppendInt(v, int64(data[0]))
 		case b.kind == float:
@@ -179,7 +153,7 @@ func (in *input) read(b *binding, v *changelog.Vector) *typed.Fault {
 			err = b.scalar.AppendBytes(v, data)
 		}
 	}
-	if in.overrun {
+	if in.Overrun {
 		return cutShort
 	}
 	return typed.Failed(err)
@@ -194,7 +168,7 @@ func (in *input) readNested(b *binding, v *changelog.Vector) *typed.Fault {
 			return fault
 		}
 	} else {
-		most := int64(len(in.data))
+		most := int64(len(in.Data))
 		for n := in.count(); n > 0; n = in.count() {
 			if most -= n; most < 0 {
 				return cutShort
@@ -208,7 +182,7 @@ func (in *input) readNested(b *binding, v *changelog.Vector) *typed.Fault {
 			}
 		}
 	}
-	if in.overrun {
+	if in.Overrun {
 		return cutShort
 	}
 	b.order = format.AppendNested(v, b.vectors, b.order)
@@ -239,10 +213,10 @@ func (in *input) readFields(b *binding, vectors []*changelog.Vector) *typed.Faul
 
 // readMessage adds the row of a message that holds just one.
 func readMessage(b *binding, data []byte, span format.Span, out *format.Rows) {
-	in := input{data: data}
+	in := newInput(data)
 	fault := in.readFields(b, out.Cols)
-	if fault == nil && len(in.data) > 0 {
-		fault = malformed("%d bytes follow the record, which may be of another schema", len(in.data))
+	if fault == nil && len(in.Data) > 0 {
+		fault = malformed("%d bytes follow the record, which may be of another schema", len(in.Data))
 	}
 	if fault != nil {
 		out.Reject(out.Len(), fault.At(span))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"streamsql/changelog/decimal"
 	"streamsql/connectors/format/internal/typed"
 )
 
@@ -107,7 +108,6 @@ const (
 	// maxSchemaBytes and maxDepth bound the work of parsing a schema. The latter also bounds values of a recursive one.
 	maxSchemaBytes = 4 << 20
 	maxDepth       = 200
-	maxPrecision   = 1000
 )
 
 // namedTypes are the records, enums and fixeds that have been defined, by full name.
@@ -244,7 +244,7 @@ func (s *schema) interpret(d *definition) {
 		s.meaning = when
 	case d.LogicalType == "uuid" && s.kind == fixed && s.size == 16:
 		s.meaning.Class = typed.UUID
-	case d.LogicalType == "decimal" && s.meaning.Class == typed.Bytes && 0 <= d.Scale && max(d.Scale, 1) <= d.Precision && d.Precision <= maxPrecision:
+	case d.LogicalType == "decimal" && s.meaning.Class == typed.Bytes && 0 <= d.Scale && max(d.Scale, 1) <= d.Precision && d.Precision <= decimal.MaxPrecision:
 		s.meaning = typed.Meaning{Class: typed.Decimal, Precision: d.Precision, Scale: d.Scale}
 	default:
 		return

@@ -81,10 +81,7 @@ func appendValue(dst []byte, b *binding, v *changelog.Vector, i int) ([]byte, *t
 	case len(data) > b.size || len(data) < b.size && b.meaning.Class != typed.Decimal || b.size >= format.MaxRecordBytes:
 		return dst, typed.Failed(sqlerr.New(sqlerr.DataException, "the value has %d bytes, and the Avro schema wants %d", len(data), b.size))
 	}
-	for range b.size - len(data) {
-		dst = append(dst, byte(int8(data[0])>>7))
-	}
-	return append(dst, data...), nil
+	return typed.AppendWidened(dst, data, b.size), nil
 }
 
 func appendNested(dst []byte, b *binding, v *changelog.Vector, i int) (_ []byte, fault *typed.Fault) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"streamsql/changelog"
 	"streamsql/connectors/format"
 	"streamsql/internal/sqlerr"
 )
@@ -27,11 +28,7 @@ type layout struct {
 }
 
 func (c *codec) plainLayout(s syntax) *layout {
-	l := &layout{syntax: s, width: len(c.schema.Columns)}
-	for i := range l.width {
-		l.positions = append(l.positions, i)
-	}
-	return l
+	return &layout{syntax: s, positions: changelog.Positions(len(c.schema.Columns)), width: len(c.schema.Columns)}
 }
 
 func (c *codec) Begin(head []byte, whole bool) (format.Layout, int, *sqlerr.Error) {

@@ -14,8 +14,8 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
-// MaxDepth is how deeply the arrays and objects of a skipped or verbatim value may nest.
-const MaxDepth = 1000
+// maxDepth is how deeply the arrays and objects of a skipped or verbatim value may nest.
+const maxDepth = 1000
 
 // The formats.
 var (

@@ -42,7 +42,7 @@ func FuzzAgainstStandardLibrary(f *testing.F) {
 		decode := newTestDecoder(t, Plain, "1 bigint, 2 text")
 		for line := range bytes.Lines(data) {
 			b, faults := decode(line)
-			if trimmed := bytes.TrimLeft(line, " \t\r\n"); len(trimmed) == 0 || trimmed[0] == '[' || len(line) > MaxDepth {
+			if trimmed := bytes.TrimLeft(line, " \t\r\n"); len(trimmed) == 0 || trimmed[0] == '[' || len(line) > maxDepth {
 				continue
 			}
 			var object map[string]standard.RawMessage

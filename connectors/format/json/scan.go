@@ -28,8 +28,8 @@ func (d *decoder) skipValue(p, depth int) int {
 		end, _ := d.skipString(p)
 		return end
 	case '{', '[':
-		if depth == MaxDepth {
-			return d.fail(sqlerr.New(sqlerr.ProgramLimitExceeded, "JSON is nested more than %d deep", MaxDepth))
+		if depth == maxDepth {
+			return d.fail(sqlerr.New(sqlerr.ProgramLimitExceeded, "JSON is nested more than %d deep", maxDepth))
 		}
 		closer := c + ('}' - '{')
 		p, more := d.enter(p, closer)

@@ -92,10 +92,7 @@ func (c *columnWriter) addBytes(v *changelog.Vector, i int) *sqlerr.Error {
 	case err != nil:
 		return err
 	case c.conversion.Class == typed.Decimal:
-		for range c.width() - len(b) {
-			c.plain = append(c.plain, byte(int8(b[0])>>7))
-		}
-		c.plain = append(c.plain, b...)
+		c.plain = typed.AppendWidened(c.plain, b, c.width())
 		return nil
 	case c.Type.V == meta.ByteArray:
 		c.plain = binary.LittleEndian.AppendUint32(c.plain, uint32(len(b)))

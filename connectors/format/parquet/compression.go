@@ -4,29 +4,18 @@ import (
 	"bytes"
 	"io"
 	"slices"
-	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/s2"
-	"github.com/klauspost/compress/zstd"
 	meta "github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 
 	"streamsql/connectors/format"
+	"streamsql/connectors/format/internal/zstd"
 	"streamsql/internal/sqlerr"
 )
 
-// These constructors fail only on bad options.
-var (
-	zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil, zstd.WithZeroFrames(true), zstd.WithEncoderLevel(zstd.SpeedFastest))
-		return e
-	})
-	zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
-		d, _ := zstd.NewReader(nil, zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderMaxMemory(maxPageBytes), zstd.WithDecoderConcurrency(0))
-		return d
-	})
-)
+var unpackZstd = zstd.Unpacker(maxPageBytes)
 
 // pack compresses data into the buffer of dst.
 func pack(codec meta.CompressionCodec, dst, data []byte) []byte {
@@ -34,7 +23,7 @@ func pack(codec meta.CompressionCodec, dst, data []byte) []byte {
 	case meta.Snappy:
 		return s2.EncodeSnappy(slices.Grow(dst, s2.MaxEncodedLen(len(data))), data)
 	case meta.Zstd:
-		return zstdEncoder().EncodeAll(data, dst)
+		return zstd.Pack(dst, data)
 	case meta.Gzip:
 		return format.AppendGzip(dst, data)
 	case meta.Lz4Raw:
@@ -67,7 +56,7 @@ func unpack(codec meta.CompressionCodec, packed []byte, size int) ([]byte, *sqle
 			_, err = s2.Decode(data, packed)
 		}
 	case meta.Zstd:
-		data, err = zstdDecoder().DecodeAll(packed, data[:0])
+		data, err = unpackZstd(data[:0], packed)
 		n = len(data)
 	case meta.Lz4Raw:
 		n, err = lz4.UncompressBlock(packed, data)

@@ -9,8 +9,6 @@ import (
 )
 
 const (
-	// maxPrecision is the most digits that a numeric can be declared with.
-	maxPrecision = 1000
 	// portablePrecision is the most digits of a decimal that other systems read. A numeric with more, or with no limit, is written as text.
 	portablePrecision = 38
 	int64Precision    = 18

@@ -10,6 +10,7 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"streamsql/changelog"
+	"streamsql/connectors/format/internal/wire"
 	"streamsql/internal/sqlerr"
 )
 
@@ -45,20 +46,20 @@ func unpackBits[T uint8 | int32 | int64](dst []T, src []byte, width int) {
 
 // readHybrid fills dst from runs that are either one repeated value or packed bits.
 func readHybrid[T uint8 | int32 | int64](dst []T, src []byte, width int) *sqlerr.Error {
-	for in := (input{data: src}); len(dst) > 0; {
-		head := in.uvarint()
+	for in := (wire.Input{Data: src}); len(dst) > 0; {
+		head := in.Uvarint()
 		n := int(min(head>>1, uint64(len(dst))))
 		if head&1 == 0 {
-			x := T(in.fixed((width + 7) / 8))
+			x := T(in.Fixed((width + 7) / 8))
 			for i := range dst[:n] {
 				dst[i] = x
 			}
 		} else {
 			n = min(8*n, len(dst))
-			unpackBits(dst[:n], in.data, width)
-			in.take(uint64(n*width+7) / 8)
+			unpackBits(dst[:n], in.Data, width)
+			in.Take(uint64(n*width+7) / 8)
 		}
-		if dst = dst[n:]; in.overrun {
+		if dst = dst[n:]; in.Overrun {
 			return errCutShort
 		}
 	}
@@ -91,25 +92,25 @@ func appendLevels(dst, levels []uint8, most uint8) []byte {
 	return dst
 }
 
-// deltas fills dst from the encoding DELTA_BINARY_PACKED. Bad data counts as an overrun.
-func (in *input) deltas(dst []int64) {
-	block, parts, total, last := in.uvarint(), in.uvarint(), in.uvarint(), in.varint()
+// readDeltas fills dst from the encoding DELTA_BINARY_PACKED. Bad data counts as an overrun.
+func readDeltas(in *wire.Input, dst []int64) {
+	block, parts, total, last := in.Uvarint(), in.Uvarint(), in.Uvarint(), in.Varint()
 	if total != uint64(len(dst)) || block > maxPageValues || parts == 0 || block/parts == 0 || block/parts%8 != 0 {
-		in.overrun = true
+		in.Fail()
 		return
 	}
 	if len(dst) > 0 {
 		dst[0], dst = last, dst[1:]
 	}
-	for len(dst) > 0 && !in.overrun {
-		least := in.varint()
-		for _, width := range in.take(parts) {
-			if in.overrun = in.overrun || width > 64; len(dst) == 0 || in.overrun {
+	for len(dst) > 0 && !in.Overrun {
+		least := in.Varint()
+		for _, width := range in.Take(parts) {
+			if in.Overrun = in.Overrun || width > 64; len(dst) == 0 || in.Overrun {
 				break
 			}
 			part := dst[:min(len(dst), int(block/parts))]
-			unpackBits(part, in.data, int(width))
-			in.take(block / parts * uint64(width) / 8)
+			unpackBits(part, in.Data, int(width))
+			in.Take(block / parts * uint64(width) / 8)
 			for i, delta := range part {
 				last += least + delta
 				part[i] = last
@@ -127,13 +128,13 @@ type physical struct {
 
 // readValues reads n values that do not refer to a dictionary.
 func (f *field) readValues(encoding meta.Encoding, data []byte, n int) (physical, *sqlerr.Error) {
-	p, in := physical{make([]int64, n, n+1), data}, input{data: data}
+	p, in := physical{make([]int64, n, n+1), data}, wire.Input{Data: data}
 	switch kind := f.Type.V; {
 	case n == 0:
 	case encoding == meta.Plain && kind == meta.Boolean:
-		unpackBits(p.words, in.take(uint64(n+7)/8), 1)
+		unpackBits(p.words, in.Take(uint64(n+7)/8), 1)
 	case encoding == meta.RLE && kind == meta.Boolean:
-		return p, readHybrid(p.words, in.take(in.fixed(4)), 1)
+		return p, readHybrid(p.words, in.Take(in.Fixed(4)), 1)
 	case encoding == meta.Plain && kind == meta.ByteArray:
 		at := 0
 		for i := range p.words {
@@ -143,9 +144,9 @@ func (f *field) readValues(encoding meta.Encoding, data []byte, n int) (physical
 			size := int(binary.LittleEndian.Uint32(data[at:]))
 			p.words[i], at = changelog.SpanWord(at+4, size), at+4+size
 		}
-		in.take(uint64(at))
+		in.Take(uint64(at))
 	case (encoding == meta.Plain || encoding == meta.ByteStreamSplit) && f.width() > 0:
-		if p.data = in.take(uint64(n) * uint64(f.width())); in.overrun {
+		if p.data = in.Take(uint64(n) * uint64(f.width())); in.Overrun {
 			break
 		}
 		if encoding == meta.ByteStreamSplit {
@@ -156,7 +157,7 @@ func (f *field) readValues(encoding meta.Encoding, data []byte, n int) (physical
 		}
 		p.readFixed(f)
 	case encoding == meta.DeltaBinaryPacked && !f.isBytes():
-		in.deltas(p.words)
+		readDeltas(&in, p.words)
 	case encoding == meta.DeltaLengthByteArray && f.isBytes():
 		p.readLengths(&in)
 	case encoding == meta.DeltaByteArray && f.isBytes():
@@ -164,7 +165,7 @@ func (f *field) readValues(encoding meta.Encoding, data []byte, n int) (physical
 	default:
 		return p, sqlerr.Unsupported("the Parquet encoding %s for %s", encoding, kind)
 	}
-	if in.overrun {
+	if in.Overrun {
 		return p, errCutShort
 	}
 	return p, nil
@@ -188,24 +189,24 @@ func (p *physical) readFixed(f *field) {
 	}
 }
 
-func (p *physical) readLengths(in *input) {
-	in.deltas(p.words)
+func (p *physical) readLengths(in *wire.Input) {
+	readDeltas(in, p.words)
 	for i, size := range p.words {
-		p.words[i] = changelog.SpanWord(len(p.data)-len(in.data), len(in.take(uint64(uint32(size)))))
+		p.words[i] = changelog.SpanWord(len(p.data)-len(in.Data), len(in.Take(uint64(uint32(size)))))
 	}
 }
 
-func (p *physical) readPrefixed(in *input) {
+func (p *physical) readPrefixed(in *wire.Input) {
 	shared := make([]int64, len(p.words))
-	in.deltas(shared)
-	in.deltas(p.words)
+	readDeltas(in, shared)
+	readDeltas(in, p.words)
 	var joined, last []byte
 	for i, size := range p.words {
 		start, prefix := len(joined), int(uint32(shared[i]))
-		if in.overrun = in.overrun || prefix > len(last) || start > maxPageBytes; in.overrun {
+		if in.Overrun = in.Overrun || prefix > len(last) || start > maxPageBytes; in.Overrun {
 			return
 		}
-		joined = append(append(joined, last[:prefix]...), in.take(uint64(uint32(size)))...)
+		joined = append(append(joined, last[:prefix]...), in.Take(uint64(uint32(size)))...)
 		p.words[i], last = changelog.SpanWord(start, len(joined)-start), joined[start:]
 	}
 	p.data = joined

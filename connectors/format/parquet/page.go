@@ -14,6 +14,7 @@ import (
 	"streamsql/changelog/datetime"
 	"streamsql/connectors/format"
 	"streamsql/connectors/format/internal/typed"
+	"streamsql/connectors/format/internal/wire"
 	"streamsql/internal/sqlerr"
 )
 
@@ -51,30 +52,30 @@ func (p *page) read() (err *sqlerr.Error) {
 		return malformed("the checksum of a page is wrong")
 	}
 	var reps, defs []byte
-	in, size, codec := input{data: p.body}, int(p.header.UncompressedPageSize), p.codec
+	in, size, codec := wire.Input{Data: p.body}, int(p.header.UncompressedPageSize), p.codec
 	encoding := meta.Plain
 	if v2 := p.header.DataPageHeaderV2.V; p.header.Type == meta.DataPageV2 {
-		reps, defs, encoding = in.take(uint64(v2.RepetitionLevelsByteLength)), in.take(uint64(v2.DefinitionLevelsByteLength)), v2.Encoding
+		reps, defs, encoding = in.Take(uint64(v2.RepetitionLevelsByteLength)), in.Take(uint64(v2.DefinitionLevelsByteLength)), v2.Encoding
 		if size -= len(reps) + len(defs); v2.IsCompressed.Valid && !v2.IsCompressed.V {
 			codec = meta.Uncompressed
 		}
 	}
-	if in.data, err = unpack(codec, in.data, max(size, 0)); err != nil {
+	if in.Data, err = unpack(codec, in.Data, max(size, 0)); err != nil {
 		return err
 	}
 	switch v1 := p.header.DataPageHeader.V; p.header.Type {
 	case meta.DictionaryPage:
-		p.values, err = p.convert(encoding, in.data, p.slots)
+		p.values, err = p.convert(encoding, in.Data, p.slots)
 		return err
 	case meta.DataPage:
 		if p.rep > 0 && v1.RepetitionLevelEncoding != meta.RLE || p.def > 0 && v1.DefinitionLevelEncoding != meta.RLE {
 			return sqlerr.Unsupported("the Parquet encoding %s for levels", meta.BitPacked)
 		}
 		if encoding = v1.Encoding; p.rep > 0 {
-			reps = in.take(in.fixed(4))
+			reps = in.Take(in.Fixed(4))
 		}
 		if p.def > 0 {
-			defs = in.take(in.fixed(4))
+			defs = in.Take(in.Fixed(4))
 		}
 	}
 	if p.reps, err = readLevels(reps, p.rep, p.slots); err != nil {
@@ -94,7 +95,7 @@ func readLevels(data []byte, most uint8, n int) ([]uint8, *sqlerr.Error) {
 	return levels, readHybrid(levels, data, bits.Len8(most))
 }
 
-func (p *page) readIndex(encoding meta.Encoding, in input) (err *sqlerr.Error) {
+func (p *page) readIndex(encoding meta.Encoding, in wire.Input) (err *sqlerr.Error) {
 	present := 0
 	for _, def := range p.defs {
 		if def == p.def {
@@ -104,7 +105,7 @@ func (p *page) readIndex(encoding meta.Encoding, in input) (err *sqlerr.Error) {
 	p.index = make([]int32, p.slots)
 	//nolint:staticcheck // Files still have the older name of the encoding.
 	if encoding != meta.RLEDictionary && encoding != meta.PlainDictionary || present == 0 {
-		p.values, err = p.convert(encoding, in.data, present)
+		p.values, err = p.convert(encoding, in.Data, present)
 		changelog.Sequence(p.index, present)
 	} else {
 		err = p.readReferences(in, p.index[:present])
@@ -123,8 +124,8 @@ func (p *page) readIndex(encoding meta.Encoding, in input) (err *sqlerr.Error) {
 	return nil
 }
 
-func (p *page) readReferences(in input, index []int32) *sqlerr.Error {
-	width := int(in.fixed(1))
+func (p *page) readReferences(in wire.Input, index []int32) *sqlerr.Error {
+	width := int(in.Fixed(1))
 	if p.dictionary == nil || width > 32 {
 		return malformed("a page refers to a dictionary that is not there")
 	}
@@ -132,7 +133,7 @@ func (p *page) readReferences(in input, index []int32) *sqlerr.Error {
 		return err
 	}
 	p.values = p.dictionary.values
-	if err := readHybrid(index, in.data, width); err != nil {
+	if err := readHybrid(index, in.Data, width); err != nil {
 		return err
 	}
 	if slices.Min(index) < 0 || int(slices.Max(index)) >= p.dictionary.slots {

@@ -1,8 +1,8 @@
 // Package parquet reads and writes Parquet files. They are not a stream of records, so this
 // is no [format.Format]: only the filesystem connector uses it.
 //
-// Pages go straight between bytes and vectors. Of parquet-go it takes only the structures of
-// the metadata: that library's readers box each value, and trust the sizes that a file claims.
+// Pages go straight between bytes and vectors. Of parquet-go it takes the structures of the metadata and
+// the unpacking of bits: that library's readers box each value, and trust the sizes that a file claims.
 package parquet
 
 import (

@@ -3,6 +3,7 @@ package parquet
 import (
 	"bytes"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -113,6 +114,16 @@ func TestRunsCrossPages(t *testing.T) {
 	}
 	b := connectortest.Batch(t, c.Columns, rows...)
 	equal(t, read(c, write(t, c, b, 63), Selection{}), connectortest.Lines(b)...)
+}
+
+func TestMoreRowGroupsThanOrdinals(t *testing.T) {
+	c := newCodec("n int", map[string]string{blockSize.Key(): "1", compression.Key(): "uncompressed"})
+	b := connectortest.Batch(t, c.Columns, slices.Repeat([][]string{{"7"}}, math.MaxInt16+2)...)
+	file := write(t, c, b, 1)
+	f, err := c.Open(bytes.NewReader(file), int64(len(file)), Selection{})
+	if check(t, err); len(f.groups) != b.Len() || f.groups[b.Len()-1].Ordinal < 0 {
+		t.Errorf("there are %d groups, and the last has the ordinal %d", len(f.groups), f.groups[len(f.groups)-1].Ordinal)
+	}
 }
 
 func TestPruningKeepsEveryRowThatPasses(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/changelog/datetime"
+	"streamsql/changelog/decimal"
 	"streamsql/connectors/format/internal/typed"
 	"streamsql/internal/sqlerr"
 )
@@ -142,7 +143,7 @@ func (f *field) meaning() typed.Meaning {
 	case typed.Text, typed.UUID:
 		valid = stored == typed.Bytes
 	case typed.Decimal:
-		valid = (stored == typed.Bytes || stored == typed.Int) && m.Scale >= 0 && m.Scale <= maxPrecision
+		valid = (stored == typed.Bytes || stored == typed.Int) && m.Scale >= 0 && m.Scale <= decimal.MaxPrecision
 	case typed.Unsigned, typed.Date:
 		valid = stored == typed.Int
 	case typed.Time, typed.Local, typed.Instant:

@@ -12,7 +12,7 @@ import (
 
 // Writer makes the bytes of one file. Its methods append those that are ready. After an error it is of no use.
 type Writer struct {
-	footer     meta.FileMetaData
+	footer     footer
 	shredders  []*shredder
 	columns    []*columnWriter
 	groupBytes int
@@ -20,9 +20,27 @@ type Writer struct {
 	offset, rows int64
 }
 
+// footer and rowGroup are the fields of [meta.FileMetaData] and [meta.RowGroup] that are written. The library's own
+// always write a row group's ordinal, which is optional, and too small for a file of more than 32,768 groups.
+type footer struct {
+	Version      int32                `thrift:"1,required"`
+	Schema       []meta.SchemaElement `thrift:"2,required"`
+	NumRows      int64                `thrift:"3,required"`
+	RowGroups    []rowGroup           `thrift:"4,required"`
+	CreatedBy    string               `thrift:"6,optional"`
+	ColumnOrders []meta.ColumnOrder   `thrift:"7,optional"`
+}
+
+type rowGroup struct {
+	Columns       []meta.ColumnChunk `thrift:"1,required"`
+	TotalByteSize int64              `thrift:"2,required"`
+	NumRows       int64              `thrift:"3,required"`
+	FileOffset    int64              `thrift:"5,optional"`
+}
+
 // NewWriter begins a file.
 func (c Codec) NewWriter() (*Writer, error) {
-	w := &Writer{groupBytes: int(blockSize.Get(c.Options)), footer: meta.FileMetaData{Version: 1, CreatedBy: "streamsqld"}}
+	w := &Writer{groupBytes: int(blockSize.Get(c.Options)), footer: footer{Version: 1, CreatedBy: "streamsqld"}}
 	w.footer.Schema = append(w.footer.Schema, meta.SchemaElement{Name: "schema"})
 	w.footer.Schema[0].NumChildren.Set(int32(len(c.Columns)))
 	for _, column := range c.Columns {
@@ -94,13 +112,12 @@ func (w *Writer) Flush(dst []byte) []byte {
 	if w.rows == 0 {
 		return dst
 	}
-	group := meta.RowGroup{NumRows: w.rows, FileOffset: w.offset}
+	group := rowGroup{NumRows: w.rows, FileOffset: w.offset}
 	for _, c := range w.columns {
 		pages, chunk := c.endChunk(w.offset)
 		dst, w.offset = append(dst, pages...), w.offset+int64(len(pages))
 		group.Columns, group.TotalByteSize = append(group.Columns, meta.ColumnChunk{MetaData: chunk}), group.TotalByteSize+chunk.TotalUncompressedSize
 	}
-	group.Ordinal = int16(len(w.footer.RowGroups))
 	w.footer.RowGroups, w.footer.NumRows, w.rows = append(w.footer.RowGroups, group), w.footer.NumRows+w.rows, 0
 	return dst
 }

@@ -1,11 +1,9 @@
 package pgcopy
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"slices"
-	"unicode/utf8"
 
 	"streamsql/changelog"
 	"streamsql/changelog/pgtext"
@@ -31,6 +29,8 @@ type Reader struct {
 	line    int
 	// newline ends a line, and stray is the other line ending, which a row may not hold.
 	newline, stray byte
+	// opener begins a quoted part of a field in CSV, and an escape in text.
+	opener byte
 
 	fields []field
 	// decoded holds the fields that had quotes or escapes.
@@ -46,7 +46,10 @@ type inputColumn struct {
 // NewReader returns a reader of rows with the given columns: the statement's
 // column list, or else all of the table's.
 func NewReader(in io.Reader, columns []changelog.Column, options Options) *Reader {
-	r := &Reader{in: in, options: options.withDefaults(), newline: '\n', stray: '\r'}
+	r := &Reader{in: in, options: options.withDefaults(), newline: '\n', stray: '\r', opener: '\\'}
+	if options.CSV {
+		r.opener = options.Quote
+	}
 	for i, c := range columns {
 		r.columns = append(r.columns, inputColumn{
 			name: c.Name, parse: pgtext.Parser(c.Type, r.options.Zone),
@@ -109,10 +112,17 @@ func (r *Reader) nextLine() ([]byte, error) {
 			line, r.start = rest, len(r.buf)
 		}
 		r.line++
-		// PostgreSQL 18 takes the marker as data in CSV, but older clients still send it last.
-		r.ended = string(line) == endMarker && (!r.options.CSV || len(r.columns) != 1)
-		if !r.ended {
+		if string(line) != endMarker || r.options.CSV && len(r.columns) == 1 {
 			return line, nil
+		}
+		// PostgreSQL 18 takes the marker as data in CSV, but older clients still send it last.
+		for r.options.CSV && r.start == len(r.buf) && !r.drained {
+			if err := r.fill(); err != nil {
+				return nil, err
+			}
+		}
+		if r.ended = !r.options.CSV || r.start == len(r.buf); !r.ended {
+			return []byte(endMarker), nil
 		}
 	}
 	return nil, io.EOF
@@ -173,10 +183,8 @@ func (r *Reader) row(line []byte, b *changelog.Batch) error {
 }
 
 func (r *Reader) checkEncoding(text []byte) error {
-	if utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 {
-		return nil
+	if err := pgtext.CheckText(text); err != nil {
+		return err.WithDetail("COPY, line %d.", r.line)
 	}
-	at := bytes.IndexFunc(text, func(c rune) bool { return c == 0 || c == utf8.RuneError })
-	return sqlerr.New(sqlerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8": 0x%02x`, text[at]).
-		WithDetail("COPY, line %d.", r.line)
+	return nil
 }

@@ -16,11 +16,7 @@ type lineScan struct {
 // find returns the row at the start of data, if all of it is there. The first row of
 // r decides whether lines end in a lone carriage return.
 func (s *lineScan) find(data []byte, r *Reader) (line []byte, found bool) {
-	o, first := &r.options, r.line == 0
-	opener := byte('\\')
-	if o.CSV {
-		opener = o.Quote
-	}
+	o, opener, first := &r.options, r.opener, r.line == 0
 	if s.at == 0 && !first {
 		if end := bytes.IndexByte(data, r.newline); end >= 0 && bytes.IndexByte(data[:end], opener) < 0 {
 			s.at = end
@@ -61,11 +57,11 @@ func (r *Reader) split(line []byte) error {
 		return err
 	}
 	r.fields, r.decoded = r.fields[:0], r.decoded[:0]
-	opener, decode := byte('\\'), r.textField
+	decode := r.textField
 	if r.options.CSV {
-		opener, decode = r.options.Quote, r.csvField
+		decode = r.csvField
 	}
-	plain := bytes.IndexByte(line, opener) < 0 && bytes.IndexByte(line, r.stray) < 0
+	plain := bytes.IndexByte(line, r.opener) < 0 && bytes.IndexByte(line, r.stray) < 0
 	// One field too many is enough to refuse the row.
 	for len(r.fields) <= len(r.columns) {
 		size := bytes.IndexByte(line, r.options.Delimiter)

@@ -23,3 +23,11 @@ func (c *Conversion) Unscaled(v *changelog.Vector, i int) (int64, *sqlerr.Error)
 	}
 	return coefficient, nil
 }
+
+// AppendWidened appends the bytes of a decimal's coefficient, with its sign extended to make size bytes.
+func AppendWidened(dst, coefficient []byte, size int) []byte {
+	for range size - len(coefficient) {
+		dst = append(dst, byte(int8(coefficient[0])>>7))
+	}
+	return append(dst, coefficient...)
+}
