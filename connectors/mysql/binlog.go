@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"sync"
@@ -97,7 +98,7 @@ func (r *replication) follow(ctx context.Context, until *offset) error {
 }
 
 // lost returns an error after which the stream cannot go on.
-func (r *replication) lost(format string, args ...any) error {
+func (r *replication) lost(format string, args ...any) *sqlerr.Error {
 	return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "binary log %s, after byte %d: %s", r.at.file, r.at.byte, fmt.Sprintf(format, args...)).
 		WithHint(sqldb.Resnapshot)
 }
@@ -215,6 +216,9 @@ func (s *stream) apply(event *binlog.BinlogEvent) (err error) {
 		}
 	case *binlog.QueryEvent:
 		return s.query(string(e.Schema), string(e.Query), isStrict(e.StatusVars))
+	case *binlog.ExecuteLoadQueryEvent:
+		database, sql := loadText(e, event.RawData)
+		return s.statement(database, sql, false)
 	case *binlog.RowsEvent:
 		for _, t := range s.targets {
 			if err == nil && t.takes(e) {
@@ -230,6 +234,17 @@ func (s *stream) apply(event *binlog.BinlogEvent) (err error) {
 		}
 	}
 	return err
+}
+
+// loadText returns the database and the text of a LOAD DATA that was logged as a statement. Go-mysql reads only the fields before those.
+func loadText(e *binlog.ExecuteLoadQueryEvent, raw []byte) (database, sql string) {
+	if end := len(raw) - crc32.Size; crc32.ChecksumIEEE(raw[:end]) == binary.LittleEndian.Uint32(raw[end:]) {
+		raw = raw[:end]
+	}
+	const fieldBytes = 26
+	start := min(binlog.EventHeaderSize+fieldBytes+int(e.StatusVars), len(raw))
+	database, sql, _ = strings.Cut(string(raw[start:]), "\x00")
+	return database, sql
 }
 
 func (s *stream) query(database, sql string, strict bool) error {

@@ -94,9 +94,9 @@ func checkCascades(ctx context.Context, conn *conn, r *sqldb.Remote) error {
 			return sqlerr.Unsupported("the foreign key %s of table %s", name, r.Quoted()).WithDetail("%v", err)
 		}
 		if action := addedCascade(r, statement); action != "" {
-			refusal := sqlerr.From(r.Unfit(fmt.Sprintf("the rows that %s of its foreign key %s changes are not in the binary log", action, name),
-				fmt.Sprintf("ALTER TABLE %s DROP FOREIGN KEY %s; ALTER TABLE %[1]s ADD %[3]s", r.Quoted(), name, plain)))
-			return refusal.WithDetail("Without the action, whoever changes a referenced row must change these rows first. %s", ignoreCascade)
+			return r.Unfit(fmt.Sprintf("the rows that %s of its foreign key %s changes are not in the binary log", action, name),
+				fmt.Sprintf("ALTER TABLE %s DROP FOREIGN KEY %s; ALTER TABLE %[1]s ADD %[3]s", r.Quoted(), name, plain)).
+				WithDetail("Without the action, whoever changes a referenced row must change these rows first. %s", ignoreCascade)
 		}
 	}
 	return nil

@@ -62,10 +62,7 @@ func (c CDC) Check(ctx context.Context, t connectors.Table) error {
 
 // find describes a table, and refuses one that cannot be replicated.
 func (c CDC) find(ctx context.Context, conn *conn, t connectors.Table) (*sqldb.Remote, error) {
-	r, err := sqldb.Find(ctx, c.Dialect, conn, c.Address(t), t)
-	if err == nil {
-		err = r.CheckReplicable()
-	}
+	r, err := c.Find(ctx, conn, t)
 	if err == nil {
 		_, err = newTarget(r, 0)
 	}
@@ -76,7 +73,7 @@ func (c CDC) find(ctx context.Context, conn *conn, t connectors.Table) (*sqldb.R
 	switch {
 	case err != nil:
 	case rows[0][0] != "1":
-		err = sqlerr.From(r.Unfit("its server keeps no binary log", "")).WithHint("Start the server with --log-bin.")
+		err = r.Unfit("its server keeps no binary log", "").WithHint("Start the server with --log-bin.")
 	case rows[0][1] != "ROW":
 		err = r.Unfit("its server logs statements, not rows", "SET GLOBAL binlog_format = 'ROW'")
 	case rows[0][2] != "FULL":
@@ -153,7 +150,7 @@ func (r *replication) load() error {
 	parts := append(bytes.SplitN(r.Position, []byte{'\n'}, 4), nil, nil, nil)
 	at, err := strconv.ParseUint(string(parts[2]), 10, 32)
 	if err = cmp.Or(err, json.Unmarshal(parts[3], &r.layouts)); err != nil {
-		return sqlerr.New(sqlerr.DataCorrupted, "the position of the stream is damaged: %w", err).WithHint(sqldb.Resnapshot)
+		return sqldb.DamagedPosition(err)
 	}
 	r.at = offset{string(parts[0]), string(parts[1]), uint32(at)}
 	current := map[string]bool{}
@@ -186,7 +183,7 @@ func (c CDC) Replicate(ctx context.Context, spec connectors.Replication, to conn
 }
 
 func (r *replication) connect(ctx context.Context) (*conn, error) {
-	return connect(ctx, r.cdc.Address(r.Tables[0]))
+	return connect(ctx, r.cdc.StreamAddress(r.Tables))
 }
 
 func (r *replication) serverID() uint32 {

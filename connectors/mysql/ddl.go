@@ -2,7 +2,6 @@ package mysql
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,61 +10,37 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 	dialect "github.com/pingcap/tidb/pkg/parser/mysql"
 	_ "github.com/pingcap/tidb/pkg/parser/test_driver" // The parser needs it for literals.
-
-	"streamsql/connectors/sqldb"
-	"streamsql/internal/sqlerr"
 )
 
-// layout is a table's columns at one place in the log. It is stored.
-type layout struct {
-	Schema, Name, Charset string
-	Columns               []loggedColumn
+// beginsWith matches the statements that begin with some words. Before them, and for each space in their pattern,
+// it takes any space and comments, and the marks around a comment whose text is run.
+func beginsWith(words string) *regexp.Regexp {
+	const gap = `(?:\s|/\*(?:[^*]|\*+[^*/])*\*+/|/\*M?!\d*|\*/|(?:--|#)[^\n]*\n)*`
+	return regexp.MustCompile(`(?is)^` + gap + `(?:` + strings.ReplaceAll(words, " ", gap) + `)\b`)
 }
 
-type loggedColumn struct {
-	Name, Type string
-	Charset    string `json:",omitempty"`
+var (
+	mayChange = beginsWith(`(?:alter|drop|create or replace) (?:online |ignore )*(?:tables?|database|schema)|drop index (?:if exists )?\Wprimary|` +
+		`rename tables?|truncate|insert|replace|update|delete|load|with|set statement`)
+	replacesDatabase = beginsWith(`create or replace (?:database|schema)`)
+)
+
+// mentions reports whether a name is among the words of a statement.
+func mentions(sql, name string) bool {
+	unquoted := strings.NewReplacer("``", "`", `""`, `"`).Replace(sql)
+	return regexp.MustCompile(`(?i)(?:^|[^\w$])` + regexp.QuoteMeta(name) + `(?:[^\w$]|$)`).MatchString(unquoted)
 }
 
-func layoutOf(shape *sqldb.Shape) *layout {
-	l := &layout{Schema: shape.Schema, Name: shape.Name, Charset: shape.Charset}
-	for _, c := range shape.Columns {
-		l.Columns = append(l.Columns, loggedColumn{c.Name, c.Native, c.Charset})
-	}
-	return l
-}
-
-func (c loggedColumn) column() sqldb.Column {
-	column, _ := columnOf(c.Name, c.Type, c.Charset)
-	return column
-}
-
-func (l *layout) shape() *sqldb.Shape {
-	shape := &sqldb.Shape{Schema: l.Schema, Name: l.Name}
-	for _, c := range l.Columns {
-		shape.Columns = append(shape.Columns, c.column())
-	}
-	return shape
-}
-
-// mayChange finds the first word of a statement that can change a table, after any comments.
-var mayChange = regexp.MustCompile(`(?is)^` + comments +
-	`(?:(?:alter|drop|create\s+or\s+replace)\s+(?:online\s+|ignore\s+)*(?:tables?|database|schema)|rename\s+tables?|truncate|insert|replace|update|delete|load|with|set\s+statement)\b`)
-
-var replacesDatabase = regexp.MustCompile(`(?is)^` + comments + `create\s+or\s+replace\s+(?:database|schema)\b`)
+const lostKey = "has lost its primary key"
 
 // statement follows a statement that was logged as its text.
 func (s *stream) statement(database, sql string, strict bool) error {
-	lower := strings.ToLower(sql)
-	mentions := func(name string) bool {
-		return regexp.MustCompile(`(?:^|[^\w$])` + regexp.QuoteMeta(strings.ToLower(name)) + `(?:[^\w$]|$)`).MatchString(strings.NewReplacer("``", "`", `""`, `"`).Replace(lower))
-	}
 	if !mayChange.MatchString(sql) {
 		return nil
 	}
 	node, err := parse(sql)
 	for _, l := range s.layouts {
-		if err != nil && (mentions(l.Name) || mentions(l.Schema) && replacesDatabase.MatchString(sql)) {
+		if err != nil && (mentions(sql, l.Name) || mentions(sql, l.Schema) && replacesDatabase.MatchString(sql)) {
 			return s.lost("a statement that may change table %s cannot be read: %.200v", l.quoted(), err)
 		}
 		if err != nil {
@@ -89,8 +64,6 @@ func parse(sql string) (ast.StmtNode, error) {
 	}
 	return node, err
 }
-
-func (l *layout) quoted() string { return sqldb.Qualified(Dialect{}, l.Schema, l.Name) }
 
 // tableFinder looks for a table among all that a statement names.
 type tableFinder struct {
@@ -132,7 +105,7 @@ func (s *stream) follows(l *layout, database string, node ast.StmtNode, strict b
 			for _, t := range targets {
 				if action := addedCascade(t.Remote, n); action != "" {
 					failure := s.lost("table %s has got a foreign key with %s, whose changes are not in the log", l.quoted(), action)
-					return "", sqlerr.From(failure).WithHint("Remove the action there, and run ALTER SOURCE ... RESNAPSHOT. %s", ignoreCascade)
+					return "", failure.WithHint("Remove the action there, and run ALTER SOURCE ... RESNAPSHOT. %s", ignoreCascade)
 				}
 			}
 			reason, changed := l.alter(n.Specs, strict, func(name string) bool {
@@ -147,6 +120,10 @@ func (s *stream) follows(l *layout, database string, node ast.StmtNode, strict b
 			return spec.Tp == ast.AlterTableExchangePartition && is(spec.NewTable)
 		}) {
 			s.forget(l)
+		}
+	case *ast.DropIndexStmt:
+		if is(n.Table) && strings.EqualFold(n.IndexName, "PRIMARY") {
+			reason = lostKey
 		}
 	case *ast.DropDatabaseStmt:
 		if same(n.Name.O, l.Schema) {
@@ -173,131 +150,4 @@ func (s *stream) follows(l *layout, database string, node ast.StmtNode, strict b
 		}
 	}
 	return reason, err
-}
-
-// alter changes the layout as an ALTER TABLE does, or says why that cannot be followed. Used
-// reports whether a column is replicated, and changed whether rows may be other than they were.
-func (l *layout) alter(specs []*ast.AlterTableSpec, strict bool, used func(name string) bool) (reason string, changed bool) {
-	// Whatever their order, the table's options come first, and names mean the columns as they were.
-	for _, spec := range specs {
-		changed = changed || changesRows(spec, strict)
-		for _, o := range spec.Options {
-			l.setOption(o)
-		}
-	}
-	type entry struct {
-		loggedColumn
-		was string
-	}
-	var columns []entry
-	for _, c := range l.Columns {
-		columns = append(columns, entry{c, c.Name})
-	}
-	old := func(name string) int {
-		return slices.IndexFunc(columns, func(e entry) bool { return strings.EqualFold(e.was, name) })
-	}
-	current := func(name string) int {
-		return slices.IndexFunc(columns, func(e entry) bool { return strings.EqualFold(e.Name, name) })
-	}
-	type placing struct {
-		loggedColumn
-		added    bool
-		position *ast.ColumnPosition
-	}
-	var placings []placing
-	for _, spec := range specs {
-		switch spec.Tp {
-		case ast.AlterTableAddColumns:
-			for _, definition := range spec.NewColumns {
-				if !spec.IfNotExists || current(definition.Name.Name.O) < 0 {
-					placings = append(placings, placing{l.define(definition), true, spec.Position})
-				}
-			}
-		case ast.AlterTableDropColumn:
-			if i := old(spec.OldColumnName.Name.O); i >= 0 && used(columns[i].was) {
-				return fmt.Sprintf("has lost column %q", columns[i].was), false
-			} else if i >= 0 {
-				columns = slices.Delete(columns, i, i+1)
-			}
-		case ast.AlterTableModifyColumn, ast.AlterTableChangeColumn, ast.AlterTableRenameColumn:
-			name := spec.OldColumnName
-			if name == nil {
-				name = spec.NewColumns[0].Name
-			}
-			i := old(name.Name.O)
-			if i < 0 {
-				continue
-			}
-			was, is := columns[i].loggedColumn, columns[i].loggedColumn
-			if spec.Tp == ast.AlterTableRenameColumn {
-				is.Name = spec.NewColumnName.Name.O
-			} else {
-				is = l.define(spec.NewColumns[0])
-				changed = changed || used(was.Name) && !keepsValues(was, is, spec.NewColumns[0], strict)
-			}
-			if used(was.Name) && !strings.EqualFold(was.Name, is.Name) {
-				return fmt.Sprintf("has had column %q renamed to %q", was.Name, is.Name), false
-			}
-			columns[i].loggedColumn, placings = is, append(placings, placing{is, false, spec.Position})
-		case ast.AlterTableDropPrimaryKey:
-			return "has lost its primary key", false
-		case ast.AlterTableRenameTable:
-			return "was renamed", false
-		}
-	}
-	for _, p := range placings {
-		if p.added {
-			columns = append(columns, entry{loggedColumn: p.loggedColumn})
-		}
-		if p.position == nil || p.position.Tp == ast.ColumnPositionNone {
-			continue
-		}
-		from, to := current(p.Name), 0
-		moved := columns[from]
-		if columns = slices.Delete(columns, from, from+1); p.position.Tp == ast.ColumnPositionAfter {
-			to = current(p.position.RelativeColumn.Name.O) + 1
-		}
-		columns = slices.Insert(columns, to, moved)
-	}
-	l.Columns = l.Columns[:0]
-	for _, e := range columns {
-		l.Columns = append(l.Columns, e.loggedColumn)
-	}
-	return "", changed
-}
-
-func (l *layout) setOption(o *ast.TableOption) {
-	if o.Tp != ast.TableOptionCharset && o.Tp != ast.TableOptionCollate {
-		return
-	}
-	l.Charset = charsetOf(o.StrValue)
-	for i, c := range l.Columns {
-		if o.Tp == ast.TableOptionCharset && o.UintValue == ast.TableOptionCharsetWithConvertTo && c.Charset != "" {
-			l.Columns[i].Charset = l.Charset
-		}
-	}
-}
-
-// define returns a column as information_schema would describe it.
-func (l *layout) define(definition *ast.ColumnDef) loggedColumn {
-	t := definition.Tp
-	c := loggedColumn{Name: definition.Name.Name.O, Type: t.InfoSchemaStr()}
-	name := parseType(c.Type).name
-	if name == "enum" || name == "set" {
-		labels := slices.Clone(t.GetElems())
-		for i, label := range labels {
-			labels[i] = sqldb.Literal(Dialect{}, label)
-		}
-		c.Type = name + "(" + strings.Join(labels, ",") + ")"
-	} else if !slices.Contains(texts, name) {
-		return c
-	}
-	c.Charset = cmp.Or(t.GetCharset(), charsetOf(t.GetCollate()))
-	for _, o := range definition.Options {
-		if o.Tp == ast.ColumnOptionCollate {
-			c.Charset = charsetOf(o.StrValue)
-		}
-	}
-	c.Charset = cmp.Or(c.Charset, l.Charset)
-	return c
 }

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/hex"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -144,22 +143,18 @@ const (
 
 func (d Dialect) Shape(ctx context.Context, conn sqldb.Conn, a sqldb.Address) (*sqldb.Shape, error) {
 	named := "table_schema = " + sqldb.Literal(d, cmp.Or(a.Schema, a.Database)) + " AND table_name = " + sqldb.Literal(d, a.Table)
-	var results [3][][]string
-	for i, query := range []string{tableQuery, columnQuery, keyQuery} {
-		var err error
-		if results[i], err = sqldb.Strings(ctx, conn, fmt.Sprintf(query, named)); err != nil || len(results[0]) == 0 {
-			return nil, err
-		}
+	table, columns, keys, err := sqldb.Catalog(ctx, conn, named, tableQuery, columnQuery, keyQuery)
+	if err != nil || table == nil {
+		return nil, err
 	}
-	table := results[0][0]
 	shape := &sqldb.Shape{Schema: table[0], Name: table[1], Plain: table[2] == "1", Transactional: table[3] == "1", Charset: charsetOf(table[4])}
-	for _, row := range results[1] {
+	for _, row := range columns {
 		column, _ := columnOf(row[0], row[1], row[2])
 		column.Unlogged = row[3] == "1"
 		shape.Columns = append(shape.Columns, column)
 	}
-	for i, row := range results[2] {
-		if i == 0 || row[0] != results[2][i-1][0] {
+	for i, row := range keys {
+		if i == 0 || row[0] != keys[i-1][0] {
 			shape.UniqueKeys = append(shape.UniqueKeys, nil)
 		}
 		key := &shape.UniqueKeys[len(shape.UniqueKeys)-1]

@@ -2,7 +2,7 @@ package mysql
 
 import (
 	"encoding/binary"
-	"regexp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,11 +11,8 @@ import (
 	"streamsql/connectors/sqldb"
 )
 
-// comments matches space and comments, and the start of a comment whose text is run.
-const comments = `(?:\s|/\*[^!M].*?\*/|/\*M?!\d*|(?:--|#)[^\n]*\n)*`
-
 // alterIgnore finds the keyword that has ALTER TABLE drop or bend the rows that do not fit. The parser passes over it.
-var alterIgnore = regexp.MustCompile(`(?is)^` + comments + `alter` + comments + `ignore\b`)
+var alterIgnore = beginsWith(`alter ignore`)
 
 // isStrict reads, from a statement's status variables, whether its sql_mode refuses values that do not fit.
 // They begin with the flags and the mode, each after its code.
@@ -68,9 +65,5 @@ func (s *stream) forget(l *layout) {
 			s.to.Outdate(i)
 		}
 	}
-	for name, other := range s.layouts {
-		if other == l {
-			delete(s.layouts, name)
-		}
-	}
+	maps.DeleteFunc(s.layouts, func(_ string, other *layout) bool { return other == l })
 }

@@ -3,6 +3,7 @@ package mysql
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	binlog "github.com/go-mysql-org/go-mysql/replication"
@@ -40,6 +41,11 @@ func newTarget(r *sqldb.Remote, number int) (*target, error) {
 		if !known || slices.Contains(texts, f.name) && !slices.Contains([]string{"utf8mb4", "utf8mb3", "utf8", "ascii", "latin1"}, c.Charset) {
 			return nil, sqlerr.Unsupported("replicating column %q of table %s, whose type is %s,", c.Name, r.Quoted(), c.Native+" "+c.Charset).
 				WithHint("List the other columns. Text must be in UTF-8, ASCII or latin1.")
+		}
+		// The log has the number of a label, and the catalog spells each character beyond U+FFFF as "?".
+		if c.Charset == "utf8mb4" && slices.ContainsFunc(f.arguments, func(label string) bool { return strings.Contains(label, "?") }) {
+			return nil, sqlerr.Unsupported("replicating column %q of table %s, which has a label that its server shows with a question mark,", c.Name, r.Quoted()).
+				WithHint("That may stand for an emoji. List the other columns, or there make the column a VARCHAR or give it the character set utf8mb3.")
 		}
 		if bits := integerBits[f.name]; bits > 0 && f.unsigned {
 			f.mask = 1<<bits - 1

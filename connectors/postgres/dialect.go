@@ -4,7 +4,6 @@ package postgres
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -99,21 +98,17 @@ func (d Dialect) Shape(ctx context.Context, conn sqldb.Conn, a sqldb.Address) (*
 	if a.Schema != "" {
 		oid = regclass(sqldb.Qualified(d, a.Schema, a.Table))
 	}
-	var results [3][][]string
-	for i, query := range []string{tableQuery, columnQuery, keyQuery} {
-		var err error
-		if results[i], err = sqldb.Strings(ctx, conn, fmt.Sprintf(query, oid)); err != nil || len(results[0]) == 0 {
-			return nil, err
-		}
+	table, columns, keys, err := sqldb.Catalog(ctx, conn, oid, tableQuery, columnQuery, keyQuery)
+	if err != nil || table == nil {
+		return nil, err
 	}
-	table := results[0][0]
 	shape, places := &sqldb.Shape{Schema: table[0], Name: table[1], Plain: table[2] == "t", Transactional: true}, map[string]int{}
-	for i, row := range results[1] {
+	for i, row := range columns {
 		column := sqldb.Column{Name: row[1], Native: row[2], Unlogged: row[5] == "t"}
 		column.Type, column.Foreign = typeOf(row[3], row[4])
 		places[row[0]], shape.Columns = i, append(shape.Columns, column)
 	}
-	for _, row := range results[2] {
+	for _, row := range keys {
 		var key []int
 		width, _ := strconv.Atoi(row[1]) // It is a smallint.
 		for _, number := range strings.Fields(row[2])[:width] {

@@ -17,7 +17,7 @@ type fingerprint struct {
 	Stale bool `json:",omitempty"`
 	// Horizon is a transaction ID. All before it had ended.
 	Horizon string
-	// Facts must stay true, though there may be more: the table's OID, name and parents, the numbers of its
+	// Facts must stay true, though there may be more: the table's OID, name and parents, how many of those it has, the numbers of its
 	// columns, their enums' labels, and what puts it in the publication.
 	Facts []string
 	// Columns has the transactions that last altered each replicated column.
@@ -62,6 +62,7 @@ const fingerprintQuery = `WITH RECURSIVE tree (oid, attached) AS (
 	UNION ALL SELECT kind, value, NULL, NULL FROM (
 		SELECT 'table', pg_catalog.concat_ws(' ', oid, relnamespace, relname) FROM pg_catalog.pg_class WHERE oid = %[1]s
 		UNION ALL SELECT 'parent', oid || ' ' || attached FROM line WHERE attached <> ''
+		UNION ALL SELECT 'depth', count(*)::text FROM line
 		UNION ALL SELECT 'column', attnum || ' ' || attname FROM columns
 		UNION ALL SELECT 'label', e.oid || ' ' || e.enumlabel FROM types JOIN pg_catalog.pg_enum e ON e.enumtypid = types.oid
 		UNION ALL SELECT 'publication', oid || ' ' || altered FROM publication

@@ -8,7 +8,6 @@ import (
 	"github.com/jackc/pglogrepl"
 
 	"streamsql/connectors/sqldb"
-	"streamsql/internal/sqlerr"
 )
 
 // position returns what the engine stores, which is lent until the next call:
@@ -29,7 +28,7 @@ func (r *replication) load() (err error) {
 		err = json.Unmarshal(prints, &r.prints)
 	}
 	if err != nil {
-		return sqlerr.New(sqlerr.DataCorrupted, "the position of the stream is damaged: %w", err).WithHint(sqldb.Resnapshot)
+		return sqldb.DamagedPosition(err)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -95,6 +96,20 @@ func TestTheLastChangeOfAKeyHolds(t *testing.T) {
 	connectortest.Contains(t, find(t, newFinder(t, table), table, b)[0], "08006")
 	server.Start()
 	equal(t, find(t, f, table, numbered(t, table, 3)), "+ 0 2", "+ 2 NULL")
+}
+
+func TestAWriterFillsUp(t *testing.T) {
+	table := newTable(testserver.StartRedis(t), "id int, v text")
+	opened, err := table.Connector.Sink(t.Context(), table.Table, connectors.Output{})
+	check(t, err)
+	w, err := opened.Writer(0, 1)
+	check(t, err)
+	check(t, w.Write(connectortest.Batch(t, table.Columns, []string{"1", strings.Repeat("x", fullBytes)}), nil))
+	full := w.(connectors.Buffered).Full()
+	_, err = w.Prepare(1, false)
+	if check(t, err); !full || w.(connectors.Buffered).Full() {
+		t.Error("the writer must be full until it is prepared")
+	}
 }
 
 func TestALateTransactionIsRefused(t *testing.T) {

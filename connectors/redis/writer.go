@@ -17,6 +17,9 @@ const (
 	transactionBytes    = 1 << 20
 )
 
+// fullBytes is how much a writer gathers before it asks for a checkpoint.
+const fullBytes = 16 << 20
+
 type writer struct {
 	*table
 	speller
@@ -116,6 +119,8 @@ func (w *writer) expire(key []byte) int {
 	w.commands = appendBulk(appendKeyed(w.commands, "PEXPIRE", key, 1), w.ttl)
 	return 1
 }
+
+func (w *writer) Full() bool { return len(w.commands) >= fullBytes }
 
 func (w *writer) Prepare(uint64, bool) (prepared connectors.Prepared, _ error) {
 	var transaction []byte

@@ -30,6 +30,9 @@ const (
 	sslVerify  = "verify-full"
 )
 
+// sslModes has the safest last.
+var sslModes = []string{sslDisable, sslPrefer, sslRequire, sslVerify}
+
 var (
 	urlOption = option.String("url", "The server and database, as in `jdbc:postgresql://host:5432/db` or `mysql://host/db`. It takes the place of the next three.")
 	hostname  = option.String("hostname", "The server's host.")
@@ -39,7 +42,7 @@ var (
 	tableName = option.String("table-name", "The table, spelled as the database stores its name.").Required()
 	username  = option.String("username", "The user.")
 	password  = option.String("password", "The user's password.").Secret()
-	sslMode   = option.Enum("ssl-mode", "Whether to use TLS. Only `verify-full` checks the server's certificate.", sslDisable, sslPrefer, sslRequire, sslVerify).Default(sslPrefer)
+	sslMode   = option.Enum("ssl-mode", "Whether to use TLS. Only `verify-full` checks the server's certificate.", sslModes...).Default(sslPrefer)
 	sslRoots  = option.String("ssl-root-cert", "A PEM file of the authorities that `verify-full` trusts. Unset, they are the system's.")
 
 	// AddressOptions say where a table is.
@@ -135,7 +138,7 @@ func (a *Address) readURL(o option.Values, dialects []Dialect) (_ Dialect, notic
 	a.Host, a.Port, a.Database = u.Hostname(), int(number), strings.TrimPrefix(u.Path, "/")
 	a.User, a.Password = cmp.Or(a.User, u.User.Username()), cmp.Or(a.Password, secret)
 	// Of the modes that the parameters ask for, the safest holds.
-	modes, asked := []string{sslDisable, sslPrefer, sslRequire, sslVerify}, -1
+	asked := -1
 	for _, name := range slices.Sorted(maps.Keys(parameters)) {
 		key, value := strings.ToLower(name), parameters.Get(name)
 		switch mode := urlModes[key+"="+strings.ToLower(value)]; {
@@ -148,8 +151,8 @@ func (a *Address) readURL(o option.Values, dialects []Dialect) (_ Dialect, notic
 		case key == "sslrootcert":
 			a.sslRoots = cmp.Or(a.sslRoots, value)
 		case mode != "" && !sslMode.IsSet(o):
-			asked = max(asked, slices.Index(modes, mode))
-			a.sslMode = modes[asked]
+			asked = max(asked, slices.Index(sslModes, mode))
+			a.sslMode = sslModes[asked]
 		case mode != "" && mode == a.sslMode:
 		case strings.Contains(key, "ssl") || strings.Contains(key, "tls") || strings.Contains(key, "cert"):
 			return nil, nil, sqlerr.Unsupported("this value of the URL's parameter %q", name).WithHint("Use only the options 'ssl-mode' and 'ssl-root-cert'.")

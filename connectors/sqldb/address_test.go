@@ -22,6 +22,16 @@ func locate(url string) string {
 	return fmt.Sprintf("%s %s %s %s %s:%s %d %t %q", d.Schemes()[0], a.Server(), a.Database, a.Schema, a.User, a.Password, len(choices), verified, notices)
 }
 
+func TestAStreamTakesTheSafestMode(t *testing.T) {
+	var tables []connectors.Table
+	for _, mode := range []string{"disable", "verify-full", "prefer"} {
+		tables = append(tables, connectors.Table{Options: map[string]string{"url": "mysql://u@h/d", "table-name": "t", "ssl-mode": mode}})
+	}
+	if mode, _ := mysql.NewCDC().StreamAddress(tables).SSL(); mode != "verify-full" {
+		t.Error(mode)
+	}
+}
+
 func TestURLs(t *testing.T) {
 	const malformed = `option "url" is not a URL of a database that this connector takes`
 	for url, want := range map[string]string{

@@ -26,8 +26,8 @@ var (
 // Connector scans, searches and writes the tables of some kinds of database. If there are several, the URL chooses.
 type Connector []Dialect
 
-// Describe checks what all tables of databases have in common, and returns the notices.
-func Describe(t connectors.Table, options option.Set, dialects ...Dialect) ([]string, error) {
+// describe checks what all tables of databases have in common, and returns the notices.
+func describe(t connectors.Table, options option.Set, dialects ...Dialect) ([]string, error) {
 	notices, err := options.Check(t.Options)
 	switch {
 	case err != nil:
@@ -47,12 +47,12 @@ func (c Connector) Describe(t connectors.Table) (traits connectors.Traits, err e
 		traits.Writes = append(traits.Writes, changelog.Upsert)
 	}
 	traits.Writes = append(traits.Writes, changelog.Append)
-	traits.Notices, err = Describe(t, Options, c...)
+	traits.Notices, err = describe(t, Options, c...)
 	return traits, err
 }
 
 func (c Connector) Check(ctx context.Context, t connectors.Table) error {
-	conn, _, err := Open(ctx, t, c...)
+	conn, _, err := open(ctx, t, c)
 	if err != nil {
 		return err
 	}
@@ -60,11 +60,11 @@ func (c Connector) Check(ctx context.Context, t connectors.Table) error {
 }
 
 func (c Connector) Infer(ctx context.Context, t connectors.Table) ([]changelog.Column, []int, error) {
-	conn, r, err := Open(ctx, t, c...)
+	conn, r, err := open(ctx, t, c)
 	if err != nil {
 		return nil, nil, err
 	}
-	columns, key := r.Infer(func(c Column) bool { return !c.Unlogged })
+	columns, key := r.infer()
 	return columns, key, conn.Close()
 }
 
@@ -73,9 +73,9 @@ func (c Connector) Source(_ context.Context, t connectors.Table, scan connectors
 }
 
 func (c Connector) Finder(t connectors.Table, search connectors.Search) (connectors.Finder, error) {
-	return &finder{table: t, dialects: c, search: search}, nil
+	return &finder{link: link{table: t, dialects: c}, search: search}, nil
 }
 
 func (c Connector) Sink(_ context.Context, t connectors.Table, output connectors.Output) (connectors.Sink, error) {
-	return &sink{table: t, dialects: c, output: output}, nil
+	return &sink{link: link{table: t, dialects: c}, output: output}, nil
 }

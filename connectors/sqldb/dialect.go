@@ -7,6 +7,7 @@ package sqldb
 
 import (
 	"context"
+	"fmt"
 
 	"streamsql/changelog"
 	"streamsql/changelog/pgtext"
@@ -95,6 +96,19 @@ func Strings(ctx context.Context, conn Conn, sql string) (rows [][]string, err e
 		return nil
 	})
 	return rows, err
+}
+
+// Catalog returns the rows of the queries for a table, its columns and its keys, into each of which an argument is formatted.
+// Table is nil if there is none.
+func Catalog(ctx context.Context, conn Conn, argument, tableQuery, columnQuery, keyQuery string) (table []string, columns, keys [][]string, err error) {
+	tables, err := Strings(ctx, conn, fmt.Sprintf(tableQuery, argument))
+	if err != nil || len(tables) == 0 {
+		return nil, nil, nil, err
+	}
+	if columns, err = Strings(ctx, conn, fmt.Sprintf(columnQuery, argument)); err == nil {
+		keys, err = Strings(ctx, conn, fmt.Sprintf(keyQuery, argument))
+	}
+	return tables[0], columns, keys, err
 }
 
 // ExecAll runs some statements, until one fails.

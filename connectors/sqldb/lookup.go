@@ -9,13 +9,11 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
-// finder looks rows up with a query for each batch of keys. It connects when it is first asked.
+// finder looks rows up with a query for each batch of keys.
 type finder struct {
-	table    connectors.Table
-	dialects []Dialect
-	search   connectors.Search
+	link
+	search connectors.Search
 
-	conn     Conn
 	decoder  *Decoder
 	literals *literals
 	// sql has the start of every statement in its first prefix bytes.
@@ -23,11 +21,8 @@ type finder struct {
 	prefix int
 }
 
-func (f *finder) connect(ctx context.Context, keys *changelog.Batch) error {
-	conn, r, err := Open(ctx, f.table, f.dialects...)
-	if err != nil {
-		return err
-	}
+func (f *finder) prepare(keys *changelog.Batch) error {
+	r := f.remote
 	searched := r.names(f.search.Keys)
 	for k, c := range f.search.Keys {
 		switch declared := r.Declared.Columns[c]; {
@@ -35,43 +30,37 @@ func (f *finder) connect(ctx context.Context, keys *changelog.Batch) error {
 		case declared.Type.Kind.IsText():
 			searched[k] = r.Dialect.AsText(searched[k])
 		default:
-			_ = conn.Close() // It has only been read.
 			return sqlerr.Unsupported("a lookup by column %q, which is %s here and %s in table %s,", declared.Name, declared.Type, r.column(c).Native, r.Quoted()).
 				WithHint("Declare the column with the type that it has there.")
 		}
 	}
-	f.conn, f.decoder, f.literals = conn, r.decoder(f.search.Columns), newLiterals(r.Dialect, keys.Types()...)
+	f.decoder, f.literals = r.decoder(f.search.Columns), newLiterals(r.Dialect, keys.Types()...)
 	f.sql = []byte("SELECT " + strings.Join(r.selected(f.search.Columns), ", ") + " FROM " + r.Quoted() + " WHERE (" + strings.Join(searched, ", ") + ") IN (")
 	f.prefix = len(f.sql)
 	return nil
 }
 
 func (f *finder) Find(ctx context.Context, keys, out *changelog.Batch) error {
+	first, reused := out.Len(), f.conn != nil
+	prepare, find := func() error { return f.prepare(keys) }, func() error { return f.find(ctx, keys, out) }
+	err := f.use(ctx, prepare, find)
 	// The database may have closed a connection that was idle.
-	reused := f.conn != nil
-	err := f.find(ctx, keys, out)
 	if reused && sqlerr.Is(err, sqlerr.ConnectionFailure) {
-		_ = f.Close() // It is broken.
-		out.Reset()
-		return f.find(ctx, keys, out)
+		out.Truncate(first)
+		return f.use(ctx, prepare, find)
 	}
 	return err
 }
 
 func (f *finder) find(ctx context.Context, keys, out *changelog.Batch) error {
-	if f.conn == nil {
-		if err := f.connect(ctx, keys); err != nil {
-			return err
-		}
-	}
-	columns := positions(len(keys.Cols))
+	columns := changelog.Positions(len(keys.Cols))
 	// A row that a collation finds for keys of two statements must be given once, so all go in one.
 	f.sql = f.sql[:f.prefix]
 	listed := 0
 next:
 	for i := range keys.Len() {
 		for k, v := range keys.Cols {
-			if r := f.decoder.remote; !r.Dialect.Holds(r.column(f.search.Keys[k]), v, i) {
+			if !f.remote.Dialect.Holds(f.remote.column(f.search.Keys[k]), v, i) {
 				continue next
 			}
 		}
@@ -87,12 +76,4 @@ next:
 		}
 		return nil
 	})
-}
-
-func (f *finder) Close() error {
-	conn := f.conn
-	if f.conn = nil; conn == nil {
-		return nil
-	}
-	return conn.Close()
 }

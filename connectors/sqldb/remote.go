@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"streamsql/changelog"
-	"streamsql/changelog/pgtext"
 	"streamsql/connectors"
 	"streamsql/internal/sqlerr"
 )
@@ -20,8 +19,8 @@ type Remote struct {
 	Places []int
 }
 
-// Find describes the table at an address, and matches the declared columns to its own.
-func Find(ctx context.Context, d Dialect, conn Conn, a Address, t connectors.Table) (*Remote, error) {
+// find describes the table at an address, and matches the declared columns to its own.
+func find(ctx context.Context, d Dialect, conn Conn, a Address, t connectors.Table) (*Remote, error) {
 	shape, err := d.Shape(ctx, conn, a)
 	if err != nil {
 		return nil, err
@@ -53,8 +52,8 @@ func Match(d Dialect, shape *Shape, t connectors.Table) (*Remote, error) {
 	return r, nil
 }
 
-// Open connects to the database of a table, and finds the table.
-func Open(ctx context.Context, t connectors.Table, dialects ...Dialect) (Conn, *Remote, error) {
+// open connects to the database of a table, and finds the table.
+func open(ctx context.Context, t connectors.Table, dialects []Dialect) (Conn, *Remote, error) {
 	d, a, _, err := Locate(t, dialects...)
 	if err != nil {
 		return nil, nil, err
@@ -63,7 +62,7 @@ func Open(ctx context.Context, t connectors.Table, dialects ...Dialect) (Conn, *
 	if err != nil {
 		return nil, nil, err
 	}
-	r, err := Find(ctx, d, conn, a, t)
+	r, err := find(ctx, d, conn, a, t)
 	if err != nil {
 		_ = conn.Close() // The first error is the one that matters.
 		return nil, nil, err
@@ -98,27 +97,18 @@ func (r *Remote) selected(declared []int) []string {
 }
 
 // all returns the positions of all declared columns.
-func (r *Remote) all() []int { return positions(len(r.Places)) }
-
-// positions returns 0 to n-1.
-func positions(n int) []int {
-	all := make([]int, n)
-	for c := range all {
-		all[c] = c
-	}
-	return all
-}
+func (r *Remote) all() []int { return changelog.Positions(len(r.Places)) }
 
 // isKey reports whether some declared columns are those of a key, in any order.
 func (r *Remote) isKey(declared, key []int) bool {
 	return len(declared) == len(key) && !slices.ContainsFunc(declared, func(c int) bool { return !slices.Contains(key, r.Places[c]) })
 }
 
-// Infer returns the columns that a table is given when it lists none, and its key.
-func (s *Shape) Infer(keep func(Column) bool) (columns []changelog.Column, key []int) {
+// infer returns the columns that a table is given when it lists none, and its key. Generated ones may be left out.
+func (s *Shape) infer() (columns []changelog.Column, key []int) {
 	places := map[int]int{}
 	for i, c := range s.Columns {
-		if !keep(c) {
+		if c.Unlogged {
 			continue
 		}
 		// A name is folded as an unquoted one would be, unless another would then be the same.
@@ -138,49 +128,4 @@ func (s *Shape) Infer(keep func(Column) bool) (columns []changelog.Column, key [
 		key = append(key, place)
 	}
 	return columns, key
-}
-
-// Decoder turns the database's text into rows of some declared columns, for one goroutine.
-type Decoder struct {
-	remote  *Remote
-	columns []int
-	parsers []pgtext.ParseFunc
-}
-
-// NewDecoder returns a decoder of all declared columns.
-func (r *Remote) NewDecoder() *Decoder { return r.decoder(r.all()) }
-
-func (r *Remote) decoder(columns []int) *Decoder {
-	d := &Decoder{remote: r, columns: columns}
-	for _, c := range columns {
-		d.parsers = append(d.parsers, r.Dialect.Parser(r.column(c), r.Declared.Columns[c].Type))
-	}
-	return d
-}
-
-// Value adds a value, which is nil for NULL, to column c of out.
-func (d *Decoder) Value(out *changelog.Batch, c int, text []byte) *sqlerr.Error {
-	if text == nil {
-		out.Cols[c].AppendNull()
-		return nil
-	}
-	err := d.parsers[c](out.Cols[c], text)
-	if err == nil {
-		return nil
-	}
-	column := d.remote.column(d.columns[c])
-	return sqlerr.New(err.Code, "table %s, column %q: %s", d.remote.Quoted(), column.Name, err.Message).
-		WithHint("Declare the column with a type that holds every %s.", column.Native)
-}
-
-// row adds a row to out, or nothing if it fails. Further values are passed over.
-func (d *Decoder) row(out *changelog.Batch, values [][]byte) *sqlerr.Error {
-	for c := range d.parsers {
-		if err := d.Value(out, c, values[c]); err != nil {
-			out.Truncate(out.Len())
-			return err
-		}
-	}
-	out.EndRow(1)
-	return nil
 }

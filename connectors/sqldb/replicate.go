@@ -14,6 +14,11 @@ import (
 // Resnapshot is the hint of an error after which a stream cannot go on from its position.
 const Resnapshot = "ALTER SOURCE ... RESNAPSHOT copies the tables again, and gives views only the difference."
 
+// DamagedPosition returns the error for a stream whose stored position cannot be read.
+func DamagedPosition(cause error) error {
+	return sqlerr.New(sqlerr.DataCorrupted, "the position of the stream is damaged: %w", cause).WithHint(Resnapshot)
+}
+
 // ReplicaOptions are those of every table that is replicated.
 var ReplicaOptions = slices.Concat(AddressOptions, option.Set{
 	option.Enum("scan.startup.mode", "A table always begins with a snapshot.", "initial").Default("initial"),
@@ -30,7 +35,7 @@ type Replicated struct {
 }
 
 func (c Replicated) Describe(t connectors.Table) (traits connectors.Traits, err error) {
-	traits.Notices, err = Describe(t, c.Options, c.Dialect)
+	traits.Notices, err = describe(t, c.Options, c.Dialect)
 	traits.Readable = true
 	return traits, err
 }
@@ -57,8 +62,23 @@ func (c Replicated) Address(t connectors.Table) Address {
 	return a
 }
 
-// CheckReplicable refuses a table whose changes cannot be applied by key.
-func (r *Remote) CheckReplicable() error {
+// StreamAddress returns the address for some tables that share a stream: that of the first with the safest ssl-mode.
+func (c Replicated) StreamAddress(tables []connectors.Table) Address {
+	return c.Address(slices.MaxFunc(tables, func(a, b connectors.Table) int {
+		return slices.Index(sslModes, c.Address(a).sslMode) - slices.Index(sslModes, c.Address(b).sslMode)
+	}))
+}
+
+// Find describes a table, and refuses one whose changes cannot be applied by key.
+func (c Replicated) Find(ctx context.Context, conn Conn, t connectors.Table) (*Remote, error) {
+	r, err := find(ctx, c.Dialect, conn, c.Address(t), t)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.checkReplicable()
+}
+
+func (r *Remote) checkReplicable() error {
 	var key []string
 	for _, i := range r.PrimaryKey {
 		key = append(key, r.Dialect.Quote(r.Columns[i].Name))
@@ -82,7 +102,7 @@ func (r *Remote) CheckReplicable() error {
 }
 
 // Unfit returns the error for a table that cannot be replicated until a statement is run in its database.
-func (r *Remote) Unfit(reason, fix string) error {
+func (r *Remote) Unfit(reason, fix string) *sqlerr.Error {
 	return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "table %s cannot be replicated, because %s", r.Quoted(), reason).
 		WithHint("Run this in its database: %s", fix)
 }

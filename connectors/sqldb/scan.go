@@ -46,7 +46,7 @@ func (s *source) Open(ctx context.Context, _ string, stored []byte) (connectors.
 			return nil, sqlerr.New(sqlerr.DataCorrupted, "the position in %q is damaged: %w", s.table.Name, err)
 		}
 	}
-	conn, remote, err := Open(ctx, s.table, s.dialects...)
+	conn, remote, err := open(ctx, s.table, s.dialects)
 	if err != nil {
 		return nil, err
 	}

@@ -26,22 +26,16 @@ const (
 //
 //	receipt: sequence (8), batches whose weights are 1 or -1
 type sink struct {
-	table    connectors.Table
-	dialects []Dialect
-	output   connectors.Output
-
-	conn   Conn
-	remote *Remote
+	link
+	output connectors.Output
 }
 
 func (s *sink) progress() string {
 	return Qualified(s.remote.Dialect, s.remote.Schema, progressTable.Get(s.table.Options))
 }
 
-func (s *sink) connect(ctx context.Context) (err error) {
-	if s.conn, s.remote, err = Open(ctx, s.table, s.dialects...); err != nil {
-		return err
-	}
+// prepare refuses a table that cannot take the output, and enlists the sink.
+func (s *sink) prepare(ctx context.Context) error {
 	r := s.remote
 	switch {
 	case !r.Transactional:
@@ -51,18 +45,13 @@ func (s *sink) connect(ctx context.Context) (err error) {
 		return sqlerr.New(sqlerr.InvalidColumnReference, "table %s has no unique key that matches the primary key of %q", r.Quoted(), s.table.Name).
 			WithHint("Run ALTER TABLE %s ADD UNIQUE (%s).", r.Quoted(), strings.Join(r.names(s.output.Key), ", "))
 	}
-	return nil
+	return s.enlist(ctx)
 }
 
 // enlist gives the sink its row in the progress table, and makes that table if need be.
 func (s *sink) enlist(ctx context.Context) error {
 	d := s.remote.Dialect
-	_, a, _, err := Locate(s.table, d)
-	if err != nil {
-		return err
-	}
-	a.Schema, a.Table = s.remote.Schema, progressTable.Get(s.table.Options)
-	shape, err := d.Shape(ctx, s.conn, a)
+	shape, err := d.Shape(ctx, s.conn, Address{Schema: s.remote.Schema, Table: progressTable.Get(s.table.Options)})
 	if shape == nil && err == nil {
 		create := "CREATE TABLE IF NOT EXISTS " + s.progress() + " (sink varchar(64) PRIMARY KEY, target text NOT NULL, sequence bigint NOT NULL)"
 		// Another sink may be making it too.
@@ -79,24 +68,8 @@ func (s *sink) enlist(ctx context.Context) error {
 		s.progress(), Literal(d, s.output.Incarnation), Literal(d, s.remote.Name), d.OnConflict([]string{"sink"}, nil)))
 }
 
-// connected runs f with a connection, which is given up if anything fails.
-func (s *sink) connected(ctx context.Context, f func() error) (err error) {
-	if s.conn == nil {
-		if err = s.connect(ctx); err == nil {
-			err = s.enlist(ctx)
-		}
-	}
-	if err == nil {
-		err = f()
-	}
-	if err != nil {
-		_ = s.Close() // The first error is the one that matters.
-	}
-	return err
-}
-
 func (s *sink) Recover(ctx context.Context, receipts [][]byte) error {
-	return s.connected(ctx, func() error { return s.commit(ctx, receipts) })
+	return s.use(ctx, func() error { return s.prepare(ctx) }, func() error { return s.commit(ctx, receipts) })
 }
 
 func (s *sink) Commit(ctx context.Context, receipts [][]byte) error {
@@ -215,14 +188,6 @@ func (s *sink) execRows(ctx context.Context, head string, rows []change, columns
 }
 
 func (s *sink) Writer(int, uint64) (connectors.Writer, error) { return &writer{}, nil }
-
-func (s *sink) Close() error {
-	conn := s.conn
-	if s.conn = nil; conn == nil {
-		return nil
-	}
-	return conn.Close()
-}
 
 // writer gathers a receipt.
 type writer struct {

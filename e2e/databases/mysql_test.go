@@ -1,5 +1,12 @@
 package databases
 
+import (
+	"os"
+	"path/filepath"
+
+	"streamsql/connectors/connectortest"
+)
+
 var mysqlCases = cases{
 	{"types", mysqlTypes}, {"lost log", lostLog}, {"what cannot be followed", notFollowed}, {"cascades", cascades}, {"TLS", mysqlTLS},
 	{"rewrites", mysqlRewrites},
@@ -28,6 +35,8 @@ func mysqlTypes(w *world) {
 	w.expect("SELECT count(*) FROM t WHERE latin = '😀'", "0")
 	w.there("ALTER TABLE t MODIFY e enum('new', 'it''s,', 'a'); UPDATE t SET e = 'new' WHERE id = 1; UPDATE t SET tiny = 0")
 	w.eventually("SELECT id, e, tiny FROM copy", "1 new 0", "2 it's, 0")
+	w.there("CREATE TABLE moods (id int PRIMARY KEY, e enum('😀'))")
+	w.refuses("CREATE TABLE moods"+w.with("-cdc", "moods"), "0A000", "emoji")
 }
 
 func lostLog(w *world) {
@@ -54,7 +63,13 @@ func notFollowed(w *world) {
 	w.there("SET binlog_format = 'STATEMENT'; INSERT INTO other SELECT * FROM t; ALTER TABLE other DROP COLUMN n; DROP TABLE other; CREATE TABLE other LIKE t")
 	w.there("INSERT INTO t VALUES (2, 0)")
 	w.mirrors("SELECT * FROM t")
+	file := filepath.Join(w.TempDir(), "rows")
+	connectortest.Check(w, os.WriteFile(file, []byte("7\t1\n"), 0o600))
+	load := "SET binlog_format = 'STATEMENT'; LOAD DATA INFILE '" + file + "' INTO TABLE "
+	w.there(load + "other; SET binlog_format = 'ROW'; INSERT INTO t VALUES (3, 0)")
+	w.mirrors("SELECT * FROM t")
 	for _, sql := range []string{
+		load + "t", "DROP INDEX `PRIMARY` ON t; ALTER TABLE t ADD PRIMARY KEY (id)", "ALTER TABLE t DROP KEY `PRIMARY`, ADD PRIMARY KEY (id)",
 		"SET binlog_format = 'STATEMENT'; UPDATE t SET n = n + 1", "SET binlog_row_image = 'MINIMAL'; UPDATE t SET n = n + 1",
 		"XA START 'x'; UPDATE t SET n = 0; XA END 'x'; XA PREPARE 'x'; XA ROLLBACK 'x'",
 		"RENAME TABLE t TO old; RENAME TABLE other TO t",

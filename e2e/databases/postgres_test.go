@@ -144,6 +144,17 @@ func partitions(w *world) {
 	w.do("CREATE TABLE t" + w.with("-cdc", "t"))
 	w.there("UPDATE t SET id = id + 10")
 	w.eventually("SELECT * FROM t", "11 a", "30 b")
+
+	// A stream gives the changes of a partition to its table alone.
+	w.refuses("CREATE TABLE high"+w.with("-cdc", "high"), "0A000", "slot.name")
+	w.do("DROP TABLE high")
+	w.do("CREATE TABLE high" + w.with("-cdc", "high", "'slot.name' = 'apart'"))
+	w.there("CREATE TABLE late (LIKE t INCLUDING ALL); INSERT INTO t VALUES (12, 'c')")
+	w.mirrors("SELECT * FROM high")
+	w.mirrors("SELECT * FROM t")
+	w.do("CREATE TABLE late" + w.with("-cdc", "late"))
+	w.there("ALTER TABLE t ATTACH PARTITION late FOR VALUES FROM (100) TO (200)")
+	w.state("late", "failed")
 }
 
 func ownPublication(w *world) {

@@ -117,11 +117,11 @@ func mysqlRewrites(w *world) {
 	followsUnlogged(w, "SELECT id, n, CAST(d * 100 AS INTEGER), char_length(v) FROM t", []unlogged{
 		{strict + "ALTER TABLE t MODIFY n bigint, MODIFY v varchar(20); ALTER TABLE t ADD PARTITION (PARTITION d VALUES LESS THAN (400)); OPTIMIZE TABLE t", false},
 		{strict + "ALTER TABLE t MODIFY d decimal(5,1)", true},
-		{strict + "ALTER TABLE t MODIFY v char(20)", true},
+		{strict + "/*Migration 2*/ ALTER /**/ TABLE t MODIFY v char(20)", true},
 		{"ALTER TABLE t MODIFY n tinyint", true},
 		{"ALTER TABLE t TRUNCATE PARTITION c; INSERT INTO bystander VALUES (1); ALTER TABLE t DROP PARTITION b", true},
 		{"ALTER TABLE t REMOVE PARTITIONING; UPDATE t SET n = 1 WHERE id = 2; ALTER IGNORE TABLE t ADD UNIQUE (n)", true},
-		{"CREATE TABLE ghost LIKE t; INSERT INTO ghost SELECT * FROM t WHERE id > 9; RENAME TABLE t TO old, ghost TO t; DROP TABLE old", true},
+		{"CREATE TABLE ghost LIKE t; INSERT INTO ghost SELECT * FROM t WHERE id > 9; rename /* gh-ost */ table t TO old, ghost TO t; DROP TABLE old", true},
 	})
 	w.expect("SELECT * FROM bystander", "1")
 }

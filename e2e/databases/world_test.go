@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -14,9 +13,6 @@ import (
 )
 
 func TestMain(m *testing.M) { testserver.Main(m) }
-
-// patience bounds a wait, which may have to outlast a job's back-off.
-const patience = time.Minute
 
 // world is a streamsqld and a database. Its tests run one after the other, and leave nothing behind.
 type world struct {
@@ -50,6 +46,11 @@ func (w *world) run(t *testing.T, all cases) {
 	for _, c := range all {
 		t.Run(c.name, func(sub *testing.T) {
 			w.TB = sub
+			defer func() {
+				if sub.Failed() {
+					sub.Log(w.try("SELECT name, state, error FROM streamsql.jobs"))
+				}
+			}()
 			c.run(w)
 		})
 		w.TB = t
@@ -91,19 +92,16 @@ func (w *world) try(sql string) ([]string, error) { return testserver.Lines(w.Co
 // do runs statements in streamsqld.
 func (w *world) do(sql string) []string {
 	w.Helper()
-	lines, err := w.try(sql)
-	if err != nil {
-		w.Fatalf("%.300s: %v", sql, err)
-	}
-	return lines
+	return testserver.Run(w, w.conn, sql)
 }
 
-func sorted(lines []string) []string { return slices.Sorted(slices.Values(lines)) }
+// unordered spells rows whose order does not matter.
+func unordered(lines []string) string { return fmt.Sprintf("%q", slices.Sorted(slices.Values(lines))) }
 
 func (w *world) same(got []string, want ...string) {
 	w.Helper()
-	if !slices.Equal(sorted(got), sorted(want)) {
-		w.Fatalf("\n got %.2000s\nwant %.2000s", fmt.Sprintf("%q", sorted(got)), fmt.Sprintf("%q", sorted(want)))
+	if unordered(got) != unordered(want) {
+		w.Fatalf("\n got %.2000s\nwant %.2000s", unordered(got), unordered(want))
 	}
 }
 
@@ -115,19 +113,13 @@ func (w *world) expect(sql string, want ...string) {
 // await repeats a query until it has some rows, in any order.
 func (w *world) await(query func(string) ([]string, error), sql string, want ...string) {
 	w.Helper()
-	want = sorted(want)
-	for deadline := time.Now().Add(patience); ; time.Sleep(10 * time.Millisecond) {
+	testserver.Eventually(w, sql, unordered(want), func() string {
 		got, err := query(sql)
-		if err == nil && slices.Equal(sorted(got), want) {
-			return
+		if err != nil {
+			return err.Error()
 		}
-		if time.Now().After(deadline) {
-			jobs, _ := w.try("SELECT name, state, error FROM streamsql.jobs")
-			w.Errorf("%s: %v\njobs: %q", sql, err, jobs)
-			w.same(got, want...)
-			w.FailNow()
-		}
-	}
+		return unordered(got)
+	})
 }
 
 func (w *world) eventually(sql string, want ...string) {
