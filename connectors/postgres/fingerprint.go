@@ -17,7 +17,7 @@ type fingerprint struct {
 	Stale bool `json:",omitempty"`
 	// Horizon is a transaction ID. All before it had ended.
 	Horizon string
-	// Facts must stay true, though there may be more: the table's OID, name and parents, how many of those it has, the numbers of its
+	// Facts must stay true, though there may be more: the table's OID, name, parents and depth, the numbers of its
 	// columns, their enums' labels, and what puts it in the publication.
 	Facts []string
 	// Columns has the transactions that last altered each replicated column.
