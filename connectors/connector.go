@@ -2,7 +2,7 @@
 //
 // A [Connector] checks a table's options and makes its [Source] or [Sink].
 // Connectors move bytes; the formats under connectors/format turn bytes into
-// rows and back. The engine owns all goroutines, keeps positions and prepared
+// rows and back. The engine runs readers and writers, keeps positions and prepared
 // output in its checkpoints, and decides what happens to a bad record.
 package connectors
 
@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"time"
 
 	"streamsql/changelog"
@@ -40,6 +41,18 @@ type Table struct {
 // Schema describes records that carry all of the table's columns.
 func (t Table) Schema() format.Schema {
 	return format.Schema{Columns: t.Columns, NotNull: t.NotNull, Keyed: len(t.PrimaryKey) > 0, Options: t.Options, Zone: cmp.Or(t.Zone, time.UTC), Dir: t.Dir}
+}
+
+// SchemaOf describes records that carry the columns at some positions.
+func (t Table) SchemaOf(positions []int) format.Schema {
+	schema := t.Schema()
+	schema.Columns, schema.NotNull = nil, nil
+	for n, i := range positions {
+		if schema.Columns = append(schema.Columns, t.Columns[i]); slices.Contains(t.NotNull, i) {
+			schema.NotNull = append(schema.NotNull, n)
+		}
+	}
+	return schema
 }
 
 // Metadata is a column declared METADATA FROM 'Key'.

@@ -25,11 +25,11 @@ type Output struct {
 type Sink interface {
 	// Recover is called first, with the receipts of the last durable checkpoint
 	// (none for a new job). It commits them and discards all other output that this
-	// incarnation left unfinished, but for what the receipts say is to be continued.
+	// incarnation left unfinished. The table's options may have changed since they were made.
 	Recover(ctx context.Context, receipts [][]byte) error
-	// Writer returns the writer of a lane; lanes write at the same time. Only
-	// Append output uses more than lane 0. Sequence is above that of every
-	// checkpoint whose receipts were committed.
+	// Writer returns the writer of a lane; lanes write at the same time. Only Append
+	// output, or that of an [Unordered] sink, uses more than lane 0. Sequence is above
+	// that of every checkpoint whose receipts were committed.
 	Writer(lane int, sequence uint64) (Writer, error)
 	// Commit makes prepared output visible, while writers go on. Repeating it is
 	// harmless. The engine commits one checkpoint before it prepares the next.
@@ -55,6 +55,9 @@ type Buffered interface {
 	Full() bool
 }
 
+// FullBytes is the size at which a [Buffered] writer's output is enough for a checkpoint.
+const FullBytes = 16 << 20
+
 // Multidimensional is implemented by a Writer that takes arrays of several dimensions. No other is given one.
 type Multidimensional interface {
 	TakesDimensions()
@@ -67,8 +70,8 @@ type Prepared struct {
 	// Sync, if set, makes the output durable. It runs in the background, while the
 	// writer goes on, and before the checkpoint is stored.
 	Sync func() error
-	// Waiting says that output is held back for a later checkpoint, so the job
-	// must take one even if it writes nothing more.
+	// Waiting has the job take another checkpoint even if it writes nothing more: for output
+	// that is held back, or so that a job at rest keeps no receipt to commit again.
 	Waiting bool
 }
 

@@ -18,8 +18,8 @@ type Scan struct {
 	Filters []Filter
 	// UpToNow makes a source that HasNow end at what is there when it is opened.
 	UpToNow bool
-	// Wake, unless it is nil, has the engine look for partitions and records now, and
-	// not at the next Poll. Any goroutine may call it, and it does not wait.
+	// Wake has the engine look for partitions and records now, and not at the next Poll.
+	// Any goroutine may call it, and it does not wait. It is nil for a plain query.
 	Wake func()
 	// Anchor is what an [Anchored] source gave when the job was created, or else nil.
 	Anchor []byte

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"streamsql/changelog"
-	"streamsql/connectors"
 	"streamsql/connectors/connectortest"
 )
 
@@ -18,7 +17,8 @@ var update = flag.Bool("update", false, "rewrite the expected output in testdata
 var visible = strings.NewReplacer("␍", "\r", "␉", "\t", "␀", "\x00", "␚", "\xff", "␂", "\ufeff", "␄\n", "", "␊", "", "␠", " ")
 
 func fileTable(t testing.TB, columns string, options ...string) connectortest.Table {
-	table := connectors.Table{Name: "t", Columns: connectortest.Columns(columns), Dir: t.TempDir(), Options: map[string]string{"path": "t"}}
+	table := connectortest.NewTable(Connectors()["filesystem"], columns, "path", "t")
+	table.Dir = t.TempDir()
 	for _, o := range options {
 		if key, value, _ := strings.Cut(o, "="); key == "keyed" {
 			table.PrimaryKey = []int{0}
@@ -26,7 +26,7 @@ func fileTable(t testing.TB, columns string, options ...string) connectortest.Ta
 			table.Options[key] = value
 		}
 	}
-	return connectortest.Table{Connector: Connectors()["filesystem"], Table: table}
+	return table
 }
 
 // TestCases runs the files in testdata. A case is a paragraph: comments, then

@@ -75,9 +75,7 @@ func BenchmarkKafka(b *testing.B) {
 	rows := bids(b)
 	for _, name := range []string{"kafka", "upsert-kafka"} {
 		c := kafkatest.Start(b, kfake.SeedTopics(4, "t"))
-		table := connectortest.Table{Connector: Connectors()[name], Table: connectors.Table{Columns: connectortest.Columns(bidColumns), Options: map[string]string{
-			"topic": "t", "properties.bootstrap.servers": c.Servers(), "value.format": "json",
-		}}}
+		table := connectortest.NewTable(Connectors()[name], bidColumns, "topic", "t", "properties.bootstrap.servers", c.Servers(), "value.format", "json")
 		if name == "upsert-kafka" {
 			table.PrimaryKey, table.Options["key.format"] = []int{0}, "json"
 		}

@@ -23,7 +23,7 @@ var (
 		"varchar": changelog.Varchar, "char": changelog.Char, "bytea": changelog.Bytea, "date": changelog.Date,
 		"time": changelog.Time, "timestamp": changelog.Timestamp, "timestamptz": changelog.TimestampTZ,
 		"interval": changelog.Interval, "uuid": changelog.UUID, "json": changelog.JSON, "jsonb": changelog.JSONB,
-		"array": changelog.Array, "row": changelog.Row, "map": changelog.Map,
+		"array": changelog.Array, "row": changelog.Row, "map": changelog.Map, "int4range": changelog.Int4Range,
 	}
 )
 

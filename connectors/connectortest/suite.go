@@ -3,6 +3,7 @@ package connectortest
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"strconv"
 	"testing"
@@ -19,7 +20,7 @@ type Table struct {
 
 // NewTable returns a table "t". Options are keys and values in turn.
 func NewTable(c connectors.Connector, columns string, options ...string) Table {
-	table := connectors.Table{Name: "t", Columns: Columns(columns), Options: map[string]string{}}
+	table := connectors.Table{Name: "t", Columns: Columns(columns), Options: map[string]string{}, Log: slog.New(slog.DiscardHandler)}
 	for pair := range slices.Chunk(options, 2) {
 		table.Options[pair[0]] = pair[1]
 	}

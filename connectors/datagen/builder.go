@@ -45,8 +45,6 @@ type builder struct {
 	names []string
 	seed  uint64
 	zone  *time.Location
-	// rows is the length of the shortest sequence.
-	rows int64
 }
 
 // take returns the option for the named field, whose name may be in any case in the key.
@@ -72,7 +70,7 @@ func (b *builder) misplaced(key string) error {
 
 func (b *builder) field(name string, t changelog.Type) (f *field, err error) {
 	b.names = append(b.names, name)
-	f = &field{typ: t, seed: xxh3.HashStringSeed(strings.ToLower(name), b.seed), zone: b.zone, size: 8}
+	f = &field{typ: t, seed: xxh3.HashStringSeed(strings.ToLower(name), b.seed), zone: b.zone, size: 8, values: endless}
 	f.nullRate, _ = take(b, fieldNullRate, name)
 	kind, _ := take(b, fieldKind, name)
 	switch k := t.Kind; {
@@ -89,7 +87,7 @@ func (b *builder) field(name string, t changelog.Type) (f *field, err error) {
 		f.greatest = past.Microseconds()
 	case len(t.Fields) > 0:
 		err = b.nested(f, name)
-	case k == changelog.JSON || k == changelog.JSONB:
+	case k == changelog.JSON || k == changelog.JSONB || k.IsRange():
 		err = sqlerr.Unsupported("generating column %q of type %s", name, t).WithHint("Compute it from other columns.")
 	}
 	return f, err
@@ -111,8 +109,7 @@ func (b *builder) sequence(f *field, name string) error {
 			return fieldKind.For(name).Invalid("%v", err)
 		}
 	}
-	f.sequence, f.least = true, first
-	b.rows = min(b.rows, int64(min(uint64(last-first), math.MaxInt64-1))+1)
+	f.sequence, f.least, f.values = true, first, int64(min(uint64(last-first), endless-1))+1
 	return nil
 }
 
@@ -221,6 +218,9 @@ func (b *builder) nested(f *field, name string) error {
 			return err
 		}
 		f.parts, f.size = append(f.parts, part), f.size+f.count*part.size
+		if part.values != endless && f.count > 0 {
+			f.values = min(f.values, part.values/int64(f.count))
+		}
 	}
 	if f.size > maxValueBytes {
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "values of column %q would be larger than %d MB", name, maxValueBytes>>20)

@@ -43,38 +43,34 @@ type Connector struct {
 	Now func() time.Time
 }
 
+// endless is the number of rows, or of values, that never end.
+const endless = math.MaxInt64
+
 // recipe is a table whose options have been checked.
 type recipe struct {
-	fields []*field
-	// rows is math.MaxInt64 if they never end.
+	fields  []*field
 	rows    int64
 	notices []string
 }
 
 func check(t connectors.Table) (*recipe, error) {
 	notices, err := Options.Check(t.Options)
-	if err != nil {
+	if err = cmp.Or(err, direct.NoMetadata(t)); err != nil {
 		return nil, err
 	}
-	if len(t.Metadata) > 0 {
-		return nil, sqlerr.New(sqlerr.UndefinedObject, "generated rows have no metadata %q", t.Metadata[0].Key)
-	}
-	b := builder{
-		options: t.Options, unused: Options.Parts(t.Options), rows: math.MaxInt64,
-		seed: xxh3.HashString(cmp.Or(seed.Get(t.Options), t.Name)), zone: cmp.Or(t.Zone, time.UTC),
-	}
-	r := &recipe{notices: notices}
+	b := builder{options: t.Options, unused: Options.Parts(t.Options), seed: xxh3.HashString(cmp.Or(seed.Get(t.Options), t.Name)), zone: cmp.Or(t.Zone, time.UTC)}
+	r := &recipe{notices: notices, rows: endless}
 	for _, c := range t.Columns {
 		f, err := b.field(c.Label(), c.Type)
 		if err != nil {
 			return nil, err
 		}
-		r.fields = append(r.fields, f)
+		r.fields, r.rows = append(r.fields, f), min(r.rows, f.values)
 	}
 	if len(b.unused) > 0 {
 		return nil, b.misplaced(slices.Min(slices.Collect(maps.Keys(b.unused))))
 	}
-	if r.rows = b.rows; numberOfRows.IsSet(t.Options) {
+	if numberOfRows.IsSet(t.Options) {
 		r.rows = min(r.rows, numberOfRows.Get(t.Options))
 	}
 	return r, nil
@@ -86,7 +82,7 @@ func (Connector) Describe(t connectors.Table) (connectors.Traits, error) {
 	if err != nil {
 		return connectors.Traits{}, err
 	}
-	return connectors.Traits{Readable: true, Bounded: r.rows < math.MaxInt64, Notices: r.notices}, nil
+	return connectors.Traits{Readable: true, Bounded: r.rows != endless, Notices: r.notices}, nil
 }
 
 // Source opens the table for reading.

@@ -6,22 +6,16 @@ import (
 	"testing"
 	"time"
 
-	"streamsql/connectors"
 	"streamsql/connectors/connectortest"
 )
 
 // newTable returns a table whose clock moves by step each time that it is read.
 func newTable(columns string, step time.Duration, options string) connectortest.Table {
-	table := connectors.Table{Name: "t", Columns: connectortest.Columns(columns), Options: map[string]string{}}
-	for o := range strings.FieldsSeq(options) {
-		key, value, _ := strings.Cut(o, "=")
-		table.Options[key] = value
-	}
 	now := time.Date(2024, 3, 15, 10, 0, 0, 0, time.UTC)
-	return connectortest.Table{Table: table, Connector: Connector{Now: func() time.Time {
+	return connectortest.NewTable(Connector{Now: func() time.Time {
 		now = now.Add(step)
 		return now
-	}}}
+	}}, columns, strings.Fields(strings.ReplaceAll(options, "=", " "))...)
 }
 
 func TestResume(t *testing.T) {
@@ -46,6 +40,7 @@ func TestValues(t *testing.T) {
 		{"n int", "fields.n.min=2 fields.n.max=1", `error 22023: .* greater than the maximum`},
 		{"n smallint", "fields.n.kind=sequence fields.n.start=1 fields.n.end=99999", `error 22023: .* out of range.*`},
 		{"a array<text>", "fields.a.length=1000000", `error 54000: .*`},
+		{"r int4range", "", `error 0A000: .*`},
 	} {
 		lines := newTable(c.column, time.Second, c.options+" number-of-rows=100").Read(t.Context())
 		for _, line := range lines {
@@ -65,6 +60,8 @@ func TestSequenceEndsTheRows(t *testing.T) {
 		t.Errorf("got %+v, %v", traits, err)
 	}
 	connectortest.Equal(t, table.Read(t.Context()), "+ -1", "+ 0", "+ 1")
+	table = newTable("a array<smallint>", time.Second, "fields.a.element.kind=sequence fields.a.element.start=32761 fields.a.element.end=32767")
+	connectortest.Equal(t, table.Read(t.Context()), "+ {32761,32762,32763}", "+ {32764,32765,32766}")
 }
 
 func TestRate(t *testing.T) {

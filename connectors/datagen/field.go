@@ -26,6 +26,8 @@ type field struct {
 	// A nested value has count of each of parts.
 	parts []*field
 	count int
+	// values is how many there are before a sequence ends.
+	values int64
 	// size estimates the bytes of a value.
 	size int
 }
@@ -75,9 +77,7 @@ func (f *field) fill(v *changelog.Vector, from uint64, n int, now time.Time) {
 			v.AppendInt(f.least + int64(from+i))
 		case f.sequence:
 			digits = strconv.AppendInt(digits[:0], f.least+int64(from+i), 10)
-			if parse(v, digits) != nil {
-				v.AppendNull() // only within an array or map does a sequence run past its end
-			}
+			_ = parse(v, digits) // The type holds both ends of the sequence, and so all between them.
 		case f.parts != nil:
 			f.appendNested(v, parts, from+i, now)
 		default:

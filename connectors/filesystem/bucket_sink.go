@@ -44,14 +44,18 @@ func (b *bucketSink) Writer(int, uint64) (connectors.Writer, error) {
 	return b.newWriter(&spool{bucketSink: b}), nil
 }
 
-// Commit keeps the order of files within a folder. One that is not pending was committed before.
 func (b *bucketSink) Commit(ctx context.Context, receipts [][]byte) error {
 	all, err := decodeReceipts(receipts)
 	if err != nil {
 		return err
 	}
+	return moveObjects(ctx, b.bucket, b.root, all.Finished)
+}
+
+// moveObjects makes objects visible, in order within each folder. One that is not pending was moved before.
+func moveObjects(ctx context.Context, bucket *s3.Bucket, root string, finished []part) error {
 	folders := map[string][]part{}
-	for _, p := range all.Finished {
+	for _, p := range finished {
 		folders[path.Dir(p.Name)] = append(folders[path.Dir(p.Name)], p)
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -59,7 +63,7 @@ func (b *bucketSink) Commit(ctx context.Context, receipts [][]byte) error {
 	for _, parts := range folders {
 		group.Go(func() error {
 			for _, p := range parts {
-				if err := b.bucket.Move(ctx, b.pendingPath(p.Name), path.Join(b.root, p.Name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				if err := bucket.Move(ctx, pendingPath(root, p.Name), path.Join(root, p.Name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 					return err
 				}
 			}
@@ -70,7 +74,7 @@ func (b *bucketSink) Commit(ctx context.Context, receipts [][]byte) error {
 }
 
 func (b *bucketSink) Recover(ctx context.Context, receipts [][]byte) error {
-	if err := b.Commit(ctx, receipts); err != nil {
+	if err := b.complete(ctx, receipts); err != nil {
 		return err
 	}
 	objects, err := b.bucket.List(ctx, within(b.root))
@@ -147,7 +151,7 @@ func (s *spool) seal() func() error {
 		group.SetLimit(parallelRequests)
 		for name, f := range parts {
 			group.Go(func() error {
-				return s.bucket.Put(ctx, s.pendingPath(name), io.NewSectionReader(f, 0, f.extents[len(f.extents)-1].end))
+				return s.bucket.Put(ctx, pendingPath(s.root, name), io.NewSectionReader(f, 0, f.extents[len(f.extents)-1].end))
 			})
 		}
 		return group.Wait()

@@ -84,7 +84,7 @@ type table struct {
 	// One of codec and columnar is set.
 	codec    format.Codec
 	columnar *parquet.Codec
-	records  format.Traits
+	traits   format.Traits
 	// carried are the positions in Columns of those that records carry: all but PartitionedBy.
 	carried []int
 	notices []string
@@ -130,17 +130,14 @@ func (c Connector) check(t connectors.Table) (*table, error) {
 
 	t.Zone = cmp.Or(t.Zone, time.UTC)
 	checked := &table{Table: t, path: pathOption.Get(t.Options), notices: notices}
-	schema := format.Schema{Keyed: len(t.PrimaryKey) > 0, Options: t.Options, Zone: t.Zone, Dir: t.Dir}
 	for i, column := range t.Columns {
 		if !slices.Contains(t.PartitionedBy, i) {
-			if slices.Contains(t.NotNull, i) {
-				schema.NotNull = append(schema.NotNull, len(schema.Columns))
-			}
-			checked.carried, schema.Columns = append(checked.carried, i), append(schema.Columns, column)
+			checked.carried = append(checked.carried, i)
 		} else if len(column.Type.Fields) > 0 {
 			return nil, sqlerr.Unsupported("partitioning by column %q of type %s", column.Name, column.Type)
 		}
 	}
+	schema := t.SchemaOf(checked.carried)
 	if len(schema.Columns) == 0 {
 		return nil, sqlerr.New(sqlerr.InvalidTableDefinition, "table %q has no column for its files to hold", t.Name)
 	}
@@ -149,25 +146,25 @@ func (c Connector) check(t connectors.Table) (*table, error) {
 			return nil, compression.Invalid("a Parquet file is compressed within").WithHint("Set 'parquet.compression'.")
 		}
 		checked.columnar = &parquet.Codec{Schema: schema}
-		checked.records = checked.columnar.Traits()
+		checked.traits = checked.columnar.Traits()
 	} else if checked.codec, err = f.Codec(schema); err != nil {
 		return nil, err
 	} else {
-		checked.records = checked.codec.Traits()
+		checked.traits = checked.codec.Traits()
+	}
+	if err := checked.openBucket(); err != nil {
+		return nil, err
 	}
 	for _, o := range []*option.Option[time.Duration]{rollover, inactivity} {
 		if o.IsSet(t.Options) && !checked.continuesFiles() {
 			checked.notices = append(checked.notices, "option \""+o.Key()+"\" has no effect: Parquet files, and files in S3, are finished at each checkpoint")
 		}
 	}
-	return checked, checked.openBucket()
+	return checked, nil
 }
 
 // continuesFiles reports whether a file can stay open across a checkpoint, which needs it to be cut back after a crash.
-func (t *table) continuesFiles() bool {
-	_, _, inS3 := s3.Split(t.path)
-	return t.columnar == nil && !inS3
-}
+func (t *table) continuesFiles() bool { return t.columnar == nil && t.bucket == nil }
 
 // Describe checks the table's options and columns.
 func (c Connector) Describe(t connectors.Table) (connectors.Traits, error) {
@@ -175,7 +172,7 @@ func (c Connector) Describe(t connectors.Table) (connectors.Traits, error) {
 	if err != nil {
 		return connectors.Traits{}, err
 	}
-	records := checked.records
+	records := checked.traits
 	return connectors.Traits{
 		Readable: true, Bounded: !monitorInterval.IsSet(t.Options), HasNow: true, Updating: records.Updating,
 		SkipsBadRecords: records.SkipsBadRecords, Writes: records.Writes, Notices: checked.notices, Filters: checked.columnar != nil,

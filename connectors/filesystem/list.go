@@ -42,7 +42,7 @@ func (s *source) list(ctx context.Context) ([]string, error) {
 	if err := w.folder(ctx, "", []fs.FileInfo{info}, w.glob == ""); err != nil {
 		return nil, err
 	}
-	if len(w.names) == 0 && w.glob != "" && !monitorInterval.IsSet(s.Options) {
+	if len(w.names) == 0 && w.glob != "" && !s.watched {
 		return nil, sqlerr.New(sqlerr.UndefinedFile, "no file matches %q", s.path)
 	}
 	return w.names, nil

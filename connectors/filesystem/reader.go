@@ -3,10 +3,12 @@ package filesystem
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
+	"time"
 
 	"streamsql/changelog"
 	"streamsql/connectors"
@@ -21,6 +23,10 @@ const (
 	maxReadSize   = 512 << 10
 )
 
+// quietTime is how long a watched file may end within a record before that is logged.
+const quietTime = time.Minute
+
+// reader reads a plain local file.
 type reader struct {
 	*source
 	name     string
@@ -31,6 +37,8 @@ type reader struct {
 	seen fs.FileInfo
 	// values has the file's constant columns.
 	values []*changelog.Vector
+	// warned says that the log has been told of a record that does not end.
+	warned bool
 }
 
 func (r *reader) Read(ctx context.Context) (connectors.Chunk, error) {
@@ -57,6 +65,10 @@ func (r *reader) read() (*chunk, error) {
 	path := r.resolve(r.name)
 	if r.at.Exhausted {
 		if info, err := os.Stat(path); err == nil && r.isUnchanged(info) {
+			if !r.warned && info.Size() > r.at.Offset && time.Since(info.ModTime()) > quietTime {
+				r.warned = true
+				r.Log.Warn("the last record of a watched file is not read until its line ends", "table", r.Name, "place", place(r.name, r.at.Lines+1))
+			}
 			return nil, nil
 		}
 	}
@@ -162,7 +174,7 @@ func (r *reader) records(file *os.File, size int64) (*chunk, error) {
 			c.Release()
 			return nil, r.readError(err)
 		}
-		if n < left || r.watched {
+		if n < left || r.watched && !r.endsInJSON(c.data) {
 			c.data = c.data[:r.layout.Whole(c.data)]
 		}
 		if len(c.data) > 0 {
@@ -177,6 +189,15 @@ func (r *reader) records(file *os.File, size int64) (*chunk, error) {
 	}
 	r.at.Exhausted = true
 	return nil, nil
+}
+
+// endsInJSON reports whether the last line of data is a whole object or array, which needs no newline to show that.
+func (r *reader) endsInJSON(data []byte) bool {
+	if r.traits.Extension != "json" {
+		return false
+	}
+	line := bytes.TrimSpace(data[r.layout.Whole(data):])
+	return bytes.ContainsAny(line[max(len(line)-1, 0):], "]}") && json.Valid(line)
 }
 
 // hand completes a chunk whose data has been read, and moves past it.

@@ -1,21 +1,21 @@
 package filesystem
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"streamsql/connectors"
+	"streamsql/internal/s3"
 	"streamsql/internal/sqlerr"
 )
 
@@ -29,32 +29,15 @@ const (
 	pendingSuffix = ".inprogress"
 )
 
-// parallelSyncs is how many files are synced at once, which lets the file system commit them together.
-const parallelSyncs = 8
-
 type sink struct {
 	*table
-	root string
-	// suffix ends the name of each of this incarnation's files.
-	suffix string
-	now    func() time.Time
+	// root is the table's folder, or its key in the bucket.
+	root                   string
+	incarnation, extension string
+	now                    func() time.Time
 
 	mu         sync.Mutex
 	lastNumber int64
-}
-
-// receipt is what one writer has prepared.
-type receipt struct {
-	// Finished files are to be made visible.
-	Finished []part `json:",omitempty"`
-	// Open files go on being written.
-	Open []part `json:",omitempty"`
-}
-
-// part is a file, by its final name within the table, and how much of it is covered by the checkpoint.
-type part struct {
-	Name string
-	Size int64
 }
 
 // Sink opens the table for writing, and creates its folder.
@@ -63,12 +46,9 @@ func (c Connector) Sink(ctx context.Context, t connectors.Table, output connecto
 	if err != nil {
 		return nil, err
 	}
-	s := &sink{
-		table: checked, root: checked.resolve(checked.path), now: time.Now,
-		suffix: "-" + output.Incarnation + "." + checked.records.Extension,
-	}
+	s := &sink{table: checked, root: checked.resolve(checked.path), incarnation: output.Incarnation, extension: checked.traits.Extension, now: time.Now}
 	if compression.Get(t.Options) == "gzip" {
-		s.suffix += ".gz"
+		s.extension += ".gz"
 	}
 	if s.bucket != nil {
 		return newBucketSink(ctx, s)
@@ -102,26 +82,7 @@ func (s *sink) newName(folder string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.lastNumber = max(s.lastNumber+1, s.now().UnixMicro())
-	return filepath.Join(folder, fmt.Sprintf("%s%0*d%s", partPrefix, numberDigits, s.lastNumber, s.suffix))
-}
-
-// pendingPath returns where the file of that name is until it is committed.
-func (s *sink) pendingPath(name string) string {
-	return filepath.Join(s.root, filepath.Dir(name), "."+filepath.Base(name)+pendingSuffix)
-}
-
-func decodeReceipts(receipts [][]byte) (all receipt, err error) {
-	for _, stored := range receipts {
-		var r receipt
-		if len(stored) == 0 {
-			continue
-		}
-		if err := json.Unmarshal(stored, &r); err != nil {
-			return all, sqlerr.New(sqlerr.DataCorrupted, "invalid receipt for files: %w", err)
-		}
-		all.Finished, all.Open = append(all.Finished, r.Finished...), append(all.Open, r.Open...)
-	}
-	return all, nil
+	return filepath.Join(folder, fmt.Sprintf("%s%0*d-%s.%s", partPrefix, numberDigits, s.lastNumber, s.incarnation, s.extension))
 }
 
 func (s *sink) Commit(_ context.Context, receipts [][]byte) error {
@@ -129,36 +90,11 @@ func (s *sink) Commit(_ context.Context, receipts [][]byte) error {
 	if err != nil {
 		return err
 	}
-	return s.publish(all.Finished)
+	return publish(s.root, all.Finished)
 }
 
-// publish makes files visible. One that is not pending was published before,
-// and its reader may have taken it away since.
-func (s *sink) publish(parts []part) error {
-	var folders []string
-	for _, p := range parts {
-		path := filepath.Join(s.root, p.Name)
-		if err := os.Rename(s.pendingPath(p.Name), path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return fileError("commit file", path, err)
-		}
-		folders = append(folders, filepath.Dir(path))
-	}
-	return syncAll(folders)
-}
-
-// Recover also finishes the files that were open, at the size that the checkpoint covers.
 func (s *sink) Recover(ctx context.Context, receipts [][]byte) error {
-	all, err := decodeReceipts(receipts)
-	if err != nil {
-		return err
-	}
-	parts := append(all.Finished, all.Open...)
-	for _, p := range parts {
-		if err := cutBack(s.pendingPath(p.Name), p.Size); err != nil {
-			return err
-		}
-	}
-	if err := s.publish(parts); err != nil {
+	if err := s.complete(ctx, receipts); err != nil {
 		return err
 	}
 	// The final separator makes the walk enter a root that is a link.
@@ -177,6 +113,31 @@ func (s *sink) Recover(ctx context.Context, receipts [][]byte) error {
 	})
 }
 
+// complete makes visible all that the receipts of the last checkpoint cover. If the table's path has been altered
+// since, the files are either still at the former one, or have been moved along.
+func (s *sink) complete(ctx context.Context, receipts [][]byte) error {
+	all, err := decodeReceipts(receipts)
+	if err != nil {
+		return err
+	}
+	here := s.resolve(s.path)
+	for _, path := range slices.Compact([]string{cmp.Or(all.Path, here), here}) {
+		bucket, key, inS3 := s3.Split(path)
+		switch own, _, _ := s3.Split(here); {
+		case !inS3:
+			err = finishFiles(path, slices.Concat(all.Finished, all.Open))
+		case s.bucket != nil && bucket == own:
+			err = moveObjects(ctx, s.bucket, key, all.Finished)
+		default:
+			s.Log.Warn("files may be left hidden in a table's former bucket", "table", s.Name, "path", path, "suffix", pendingSuffix)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // survey notes the number of a file that recovery finds, and reports whether this incarnation left it pending.
 func (s *sink) survey(name string) (abandoned bool) {
 	rest, ok := strings.CutPrefix(strings.TrimPrefix(name, "."), partPrefix)
@@ -186,50 +147,7 @@ func (s *sink) survey(name string) (abandoned bool) {
 	if number, err := strconv.ParseInt(rest[:numberDigits], 10, 64); err == nil {
 		s.lastNumber = max(s.lastNumber, number)
 	}
-	return rest[numberDigits:] == s.suffix+pendingSuffix
-}
-
-// cutBack drops what was written to a pending file after its checkpoint.
-func cutBack(path string, size int64) error {
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == size:
-		return nil
-	case err == nil && info.Size() < size:
-		return sqlerr.New(sqlerr.DataCorrupted, "file %q has %d bytes, but %d were written", path, info.Size(), size)
-	case err == nil:
-		err = os.Truncate(path, size)
-	}
-	if err != nil {
-		return fileError("recover file", path, err)
-	}
-	return syncAll([]string{path})
-}
-
-// syncAll makes files and folders durable, each once. A folder that a reader has taken away needs nothing.
-func syncAll(paths []string) error {
-	var group errgroup.Group
-	group.SetLimit(parallelSyncs)
-	done := map[string]bool{}
-	for _, path := range paths {
-		if done[path] {
-			continue
-		}
-		done[path] = true
-		group.Go(func() error {
-			file, err := os.Open(path)
-			if err == nil {
-				err = errors.Join(file.Sync(), file.Close())
-			} else if errors.Is(err, fs.ErrNotExist) && !strings.HasSuffix(path, pendingSuffix) {
-				return nil
-			}
-			if err != nil {
-				return fileError("sync", path, err)
-			}
-			return nil
-		})
-	}
-	return group.Wait()
+	return strings.HasPrefix(rest[numberDigits:], "-"+s.incarnation+".") && strings.HasSuffix(name, pendingSuffix)
 }
 
 func (s *sink) Close() error { return nil }

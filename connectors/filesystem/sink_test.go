@@ -136,3 +136,28 @@ func TestSinkNeedsAFolder(t *testing.T) {
 	_, err := table.Connector.Sink(t.Context(), table.Table, connectors.Output{Incarnation: "1"})
 	failsWith(t, []string{connectortest.ErrorLine(err)}, `cannot write to "t", which is not a folder`)
 }
+
+// A job that restarts takes the table's options as they are then.
+func TestFilesAreFinishedWhereTheyWereWritten(t *testing.T) {
+	for _, storage := range []string{"gzip kept open", "s3"} {
+		table := newStored(t, storage, "n int, s text")
+		recovered := func(receipts ...[]byte) connectors.Sink {
+			sink, err := table.Connector.Sink(t.Context(), table.Table, connectors.Output{Incarnation: "1"})
+			check(t, err)
+			check(t, sink.Recover(t.Context(), receipts))
+			return sink
+		}
+		b, path := numbered(t, table, 2), table.Options["path"]
+		w, err := recovered().Writer(0, 1)
+		check(t, err)
+		check(t, w.Write(b, nil))
+		prepared, err := w.Prepare(1, false)
+		check(t, err)
+		check(t, prepared.Sync())
+		table.Options["path"] = path + "2"
+		recovered(prepared.Receipt)
+		equal(t, table.Read(t.Context()))
+		table.Options["path"] = path
+		equal(t, table.Read(t.Context()), connectortest.Lines(b)...)
+	}
+}

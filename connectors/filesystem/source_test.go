@@ -2,10 +2,12 @@ package filesystem
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"streamsql/changelog"
 	"streamsql/connectors"
@@ -19,11 +21,10 @@ var check, equal = connectortest.Check, connectortest.Equal
 
 // newTable returns a CSV table at "t" in a new folder. Options are keys and values in turn.
 func newTable(t testing.TB, columns string, options ...string) connectortest.Table {
-	table := connectors.Table{Name: "t", Columns: connectortest.Columns(columns), Dir: t.TempDir(), Options: map[string]string{"path": "t", "format": "csv"}}
-	for i := 0; i < len(options); i += 2 {
-		table.Options[options[i]] = options[i+1]
-	}
-	return connectortest.Table{Connector: Connector{format.Registry{"csv": csv.Format, "debezium-json": json.Debezium}}, Table: table}
+	c := Connector{format.Registry{"csv": csv.Format, "json": json.Plain, "debezium-json": json.Debezium}}
+	table := connectortest.NewTable(c, columns, append([]string{"path", "t", "format", "csv"}, options...)...)
+	table.Dir = t.TempDir()
+	return table
 }
 
 func appendTo(t testing.TB, table connectortest.Table, name, text string) {
@@ -151,6 +152,32 @@ func TestWatchTakesOnlyWholeRecords(t *testing.T) {
 		equal(t, table.Read(t.Context()), lines...)
 		check(t, os.Remove(filepath.Join(table.Dir, "t")))
 		equal(t, poll())
+	}
+}
+
+func TestWatchTakesWholeJSONWithoutItsNewline(t *testing.T) {
+	for _, restarts := range []bool{false, true} {
+		table := newTable(t, "n int", "format", "json", "source.monitor-interval", "1 s")
+		poll := watch(t, table, "t", restarts)
+		var lines []string
+		for _, c := range []byte("\ufeff{\"s\":\"}\",\"r\":{},\"n\":1}\r\n{\"n\":true}\n[{\"n\":2},{\"n\":3}]") {
+			appendTo(t, table, "t", string([]byte{c}))
+			lines = append(lines, poll()...)
+		}
+		equal(t, lines, "+ 1", `error 22P02: file "t", line 2, column "n": invalid input syntax for type integer: "true"`, "+ 2", "+ 3")
+	}
+}
+
+func TestWatchLogsALineThatNeverEnds(t *testing.T) {
+	var log strings.Builder
+	table := newTable(t, "n int", "source.monitor-interval", "1 s")
+	table.Log = slog.New(slog.NewTextHandler(&log, nil))
+	appendTo(t, table, "t", "1\n2")
+	check(t, os.Chtimes(filepath.Join(table.Dir, "t"), time.Time{}, time.Now().Add(-2*quietTime)))
+	poll := watch(t, table, "t", false)
+	equal(t, append(poll(), poll()...), "+ 1")
+	if strings.Count(log.String(), "line 2") != 1 {
+		t.Errorf("logged %q", log.String())
 	}
 }
 

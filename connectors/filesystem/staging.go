@@ -31,7 +31,7 @@ func (h *hiddenFiles) append(p part, data []byte) error {
 	if h.unsynced == nil {
 		h.unsynced = map[string]bool{}
 	}
-	path, flags := h.pendingPath(p.Name), os.O_WRONLY|os.O_APPEND
+	path, flags := pendingPath(h.root, p.Name), os.O_WRONLY|os.O_APPEND
 	if h.unsynced[path] = true; p.Size == 0 {
 		flags |= os.O_CREATE | os.O_EXCL
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {

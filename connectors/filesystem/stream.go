@@ -1,24 +1,17 @@
 package filesystem
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/klauspost/compress/gzip"
 
 	"streamsql/connectors"
 	"streamsql/connectors/format"
 	"streamsql/internal/sqlerr"
 )
-
-func (t *table) isGzip(name string) bool {
-	how, extension := compression.Get(t.Options), strings.ToLower(filepath.Ext(name))
-	return how == "gzip" || how == "auto" && (extension == ".gz" || extension == ".gzip")
-}
 
 // maxWindowBytes is the largest read of an object, each of which is slow to begin.
 const maxWindowBytes = 4 << 20
@@ -64,14 +57,13 @@ type streamPass struct {
 }
 
 // seek starts in at an offset. A compressed file is unpacked up to there.
-func (p *streamPass) seek(offset int64) (err error) {
-	p.in, p.ended, p.unfinished = &window{version: p.version, offset: offset}, false, false
-	if !p.isGzip(p.name) || p.version.size == 0 {
+func (p *streamPass) seek(offset int64) error {
+	if p.ended, p.unfinished = false, false; !p.isGzip(p.name) {
+		p.in = &window{version: p.version, offset: offset}
 		return nil
 	}
-	if p.in, err = gzip.NewReader(&window{version: p.version}); err == nil {
-		_, err = io.CopyN(io.Discard, p.in, offset)
-	}
+	p.in = &gzipReader{in: bufio.NewReader(&window{version: p.version})}
+	_, err := io.CopyN(io.Discard, p.in, offset)
 	return p.note(err)
 }
 

@@ -249,3 +249,19 @@ func TestErrorsOfS3(t *testing.T) {
 		}
 	}
 }
+
+func TestGzipThatIsCutShortIsAnError(t *testing.T) {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	w.Name, w.Comment, w.Extra = "a.csv", "comment", []byte("extra")
+	_, err := io.WriteString(w, "2\n")
+	check(t, err)
+	check(t, w.Close())
+	table := newTable(t, "n int", "compression", "gzip")
+	for _, before := range []string{"", gzipped(t, "1\n")} {
+		for n := 1; n < packed.Len(); n++ {
+			check(t, os.WriteFile(filepath.Join(table.Dir, "t"), []byte(before+packed.String()[:n]), 0o666))
+			failsWith(t, table.Read(t.Context()), "not valid gzip data")
+		}
+	}
+}

@@ -164,7 +164,7 @@ func (f *openFile) staysOpen(now time.Time, maxAge, maxIdle time.Duration) bool 
 }
 
 func (w *writer) Prepare(_ uint64, final bool) (connectors.Prepared, error) {
-	var r receipt
+	r := receipt{Path: w.resolve(w.path)}
 	now, maxAge, maxIdle := w.now(), rollover.Get(w.Options), inactivity.Get(w.Options)
 	for key, f := range w.open {
 		var err error

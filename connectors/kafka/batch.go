@@ -136,6 +136,7 @@ type entry struct {
 }
 
 // varintAt returns the number at a place, and the place after it. That is past the end of data if there is no number.
+// It repeats [cursor.varint] for speed: each record that is read has five.
 func varintAt(data []byte, at int) (int64, int) {
 	var u uint64
 	for shift := 0; at < len(data) && shift < 64; shift += 7 {

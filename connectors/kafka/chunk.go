@@ -88,7 +88,7 @@ func (d *decoding) newWorkspace() *workspace {
 
 // begin empties the block, and makes room for about so many messages and bytes.
 func (d *decoded) begin(count, size int) {
-	d.block.Data = slices.Grow(d.block.Data[:0], 2*size)
+	d.block.Data, d.picked = slices.Grow(d.block.Data[:0], 2*size), d.picked[:0]
 	d.block.Ends, d.framed = slices.Grow(d.block.Ends[:0], count), slices.Grow(d.framed[:0], count)
 }
 
@@ -114,7 +114,7 @@ func (d *decoded) decode() {
 			v.AppendNull()
 		}
 	}
-	d.owners, d.faulty, d.picked = slices.Grow(d.owners[:0], count), d.faulty[:0], d.picked[:0]
+	d.owners, d.faulty = slices.Grow(d.owners[:0], count), d.faulty[:0]
 	n := 0
 	for _, span := range d.rows.Records {
 		for span.Start > d.block.Ends[n] {

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
 
+	"streamsql/connectors"
 	"streamsql/internal/sqlerr"
 )
 
@@ -28,13 +29,18 @@ type client struct {
 	table *table
 }
 
-func newClient(t *table) (*client, error) {
+// connect checks a table, and returns a client that has yet to reach a broker.
+func (c Connector) connect(definition connectors.Table) (*client, error) {
+	t, err := c.check(definition)
+	if err != nil {
+		return nil, err
+	}
 	settings, err := t.securitySettings()
 	if err != nil {
 		return nil, err
 	}
 	seeds := servers.Get(t.Options)
-	c, err := kgo.NewClient(append(settings,
+	connections, err := kgo.NewClient(append(settings,
 		kgo.SeedBrokers(seeds...), kgo.ClientID(clientID.Get(t.Options)), kgo.DisableClientMetrics(), kgo.DialTimeout(grace),
 		kgo.RequestRetries(len(seeds)+1), kgo.RetryBackoffFn(func(int) time.Duration { return retryPause }),
 		// Later versions make a broker expect another protocol of transactions, and topics by id where we name them.
@@ -43,7 +49,7 @@ func newClient(t *table) (*client, error) {
 	if err != nil {
 		return nil, invalid("invalid options for Kafka: %w", err)
 	}
-	return &client{c, t}, nil
+	return &client{connections, t}, nil
 }
 
 // Refusals that Kafka does not call retriable, but that a new producer epoch or a short wait gets past.
@@ -113,9 +119,14 @@ type topics map[string]*topic
 
 // topics returns those of the table that exist. With create, the broker makes the others if it allows that.
 func (c *client) topics(ctx context.Context, create bool) (topics, error) {
+	return c.lookUp(ctx, c.table.names, create)
+}
+
+// lookUp returns the topics of some names or, without any, those that the table's pattern matches.
+func (c *client) lookUp(ctx context.Context, names []string, create bool) (topics, error) {
 	request := kmsg.NewPtrMetadataRequest()
 	request.AllowAutoTopicCreation = create
-	for _, name := range c.table.names {
+	for _, name := range names {
 		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &name})
 	}
 	response, err := request.RequestWith(ctx, c)
@@ -124,7 +135,7 @@ func (c *client) topics(ctx context.Context, create bool) (topics, error) {
 	}
 	found := topics{}
 	for _, t := range response.Topics {
-		if t.Topic == nil || !c.table.selects(*t.Topic) || t.IsInternal && c.table.pattern != nil || t.ErrorCode == kerr.UnknownTopicOrPartition.Code {
+		if t.Topic == nil || names == nil && (t.IsInternal || !c.table.selects(*t.Topic)) || t.ErrorCode == kerr.UnknownTopicOrPartition.Code {
 			continue
 		}
 		if err := kerr.ErrorForCode(t.ErrorCode); err != nil {

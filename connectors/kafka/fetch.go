@@ -63,7 +63,7 @@ func (s *source) fetchFrom(broker int32, work signal) {
 }
 
 // planFetch asks for the broker's partitions that have room. The broker may hold the request
-// only if it covers them all, since no other can be sent meanwhile.
+// if it covers them all, since no other can be sent meanwhile.
 func (s *source) planFetch(broker int32, share int) fetch {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -86,7 +86,8 @@ func (s *source) planFetch(broker int32, share int) fetch {
 		}
 		wanted, mayHold = append(wanted, r), mayHold && r.drained() && !r.confirmed.IsZero() && r.trouble == nil
 	}
-	if mayHold {
+	// Records in remote storage come only while a request is held.
+	if mayHold || slices.ContainsFunc(wanted, func(r *reader) bool { return r.remote }) {
 		f.MaxWaitMillis = int32(s.maxWait.Milliseconds())
 	}
 	// Only the first partition with records is sure to get any, so each has its turn to be that.
@@ -108,6 +109,7 @@ func (s *source) planFetch(broker int32, share int) fetch {
 
 // deliver hands out what came of a fetch, and reports whether any reader moved on, and whether any failed.
 func (s *source) deliver(f fetch, response *kmsg.FetchResponse, err error) (moved, failed bool) {
+	// Empty says that the whole response is, so that no limit on its size held records back.
 	answers, empty := map[partition]*kmsg.FetchResponseTopicPartition{}, true
 	if err == nil {
 		err, empty = kerr.ErrorForCode(response.ErrorCode), response.ThrottleMillis == 0
@@ -122,6 +124,7 @@ func (s *source) deliver(f fetch, response *kmsg.FetchResponse, err error) (move
 			}
 		}
 	}
+	var unserved []partition
 	for r, from := range f.from {
 		answer, cause := answers[r.partition], err
 		var chunks []*chunk
@@ -134,7 +137,9 @@ func (s *source) deliver(f fetch, response *kmsg.FetchResponse, err error) (move
 		if r.fetching = false; r.at == from && !r.closed {
 			r.receive(chunks, cause)
 			if answer != nil && cause == nil {
-				r.confirm(answer, f.IsolationLevel == 1, empty)
+				if r.confirm(answer, f.IsolationLevel == 1); empty && r.at.offset < r.end {
+					unserved = append(unserved, r.partition)
+				}
 			}
 		}
 		if leader, _ := r.leader(); leader != f.broker {
@@ -144,10 +149,32 @@ func (s *source) deliver(f fetch, response *kmsg.FetchResponse, err error) (move
 		r.changed.send()
 		moved, failed = moved || len(chunks) > 0, failed || cause != nil
 	}
+	if len(unserved) > 0 {
+		s.explain(f, unserved)
+	}
 	if moved || failed {
 		s.wake()
 	}
 	return moved, failed
+}
+
+// explain finds out why a fetch brought nothing of some partitions whose ends lie ahead. Either the rest has been compacted
+// away, or it is in remote storage, which did not answer in time. A broker that refuses the question has no such storage.
+func (s *source) explain(f fetch, unserved []partition) {
+	local, err := s.offsetsAt(s.ctx, unserved, localStart)
+	if mayPass(err) || s.ctx.Err() != nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range unserved {
+		if r := s.readers[p]; r.at == f.from[r] {
+			if r.remote = r.at.offset < local[p]; !r.remote {
+				r.vain++
+				r.changed.send()
+			}
+		}
+	}
 }
 
 func (r *reader) receive(chunks []*chunk, cause error) {
@@ -162,8 +189,8 @@ func (r *reader) receive(chunks []*chunk, cause error) {
 	}
 }
 
-// confirm notes the end of the log. Empty says that the whole response was, so that no limit on its size held records back.
-func (r *reader) confirm(answer *kmsg.FetchResponseTopicPartition, committed, empty bool) {
+// confirm notes the end of the log.
+func (r *reader) confirm(answer *kmsg.FetchResponseTopicPartition, committed bool) {
 	end := answer.HighWatermark
 	if committed && answer.LastStableOffset >= 0 {
 		end = answer.LastStableOffset
@@ -171,9 +198,7 @@ func (r *reader) confirm(answer *kmsg.FetchResponseTopicPartition, committed, em
 	if end != r.end {
 		r.vain = 0
 	}
-	if r.end, r.confirmed = end, time.Now(); empty && r.at.offset < end {
-		r.vain++
-	}
+	r.end, r.confirmed, r.remote = end, time.Now(), r.remote && r.at.offset < end
 }
 
 // cut makes chunks of the whole batches in an answer, less markers and what was aborted.

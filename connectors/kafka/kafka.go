@@ -14,7 +14,6 @@ package kafka
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"regexp"
 	"slices"
 	"time"
@@ -54,7 +53,7 @@ func (c Connector) Options() option.Set {
 }
 
 func (c Connector) check(t connectors.Table) (*table, error) {
-	t.Zone, t.Log = cmp.Or(t.Zone, time.UTC), cmp.Or(t.Log, slog.Default())
+	t.Zone = cmp.Or(t.Zone, time.UTC)
 	checked := &table{Table: t, upsert: c.Upsert}
 	all, err := checked.findFormats(c.Formats)
 	if err != nil {
@@ -99,7 +98,7 @@ func (c Connector) Describe(t connectors.Table) (connectors.Traits, error) {
 
 // Check logs in to a broker, and to the schema registry if there is one. The topic need not exist yet.
 func (c Connector) Check(ctx context.Context, t connectors.Table) error {
-	checked, client, err := c.connect(t)
+	client, err := c.connect(t)
 	if err != nil {
 		return err
 	}
@@ -107,16 +106,7 @@ func (c Connector) Check(ctx context.Context, t connectors.Table) error {
 	if _, err := client.topics(ctx, false); err != nil {
 		return err
 	}
-	return checked.eachRemote(func(r format.Remote) error { return r.Reach(ctx) })
-}
-
-func (c Connector) connect(t connectors.Table) (*table, *client, error) {
-	checked, err := c.check(t)
-	if err != nil {
-		return nil, nil, err
-	}
-	client, err := newClient(checked)
-	return checked, client, err
+	return client.table.eachRemote(func(r format.Remote) error { return r.Reach(ctx) })
 }
 
 // onlyTopic returns the table's topic, or nothing if it has a list or a pattern.

@@ -22,9 +22,7 @@ var (
 // the first column the key of an upsert-kafka table, and "@key type" is a metadata column.
 func tableOf(servers, columns string, options ...string) connectortest.Table {
 	c := Connector{Formats: formats}
-	t := connectors.Table{Name: "t", Columns: connectortest.Columns(columns), Options: map[string]string{
-		"topic": "t", "format": "csv", "properties.bootstrap.servers": servers, "properties.fetch.max.wait.ms": "50",
-	}}
+	t := connectortest.NewTable(nil, columns, "topic", "t", "format", "csv", "properties.bootstrap.servers", servers, "properties.fetch.max.wait.ms", "50")
 	for _, o := range options {
 		switch key, value, set := strings.Cut(o, "="); {
 		case o == "upsert":
@@ -39,7 +37,8 @@ func tableOf(servers, columns string, options ...string) connectortest.Table {
 			delete(t.Options, key)
 		}
 	}
-	return connectortest.Table{Connector: c, Table: t}
+	t.Connector = c
+	return t
 }
 
 func TestRefusedOptions(t *testing.T) {

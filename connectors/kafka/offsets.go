@@ -49,10 +49,11 @@ func byTopic(partitions []partition) map[string][]int32 {
 
 type offsets map[partition]int64
 
-// The times that stand for a partition's two ends.
+// The times that stand for a partition's two ends, and for the start of what its broker has not moved to remote storage.
 const (
-	logStart = -2
-	logEnd   = -1
+	logStart   = -2
+	logEnd     = -1
+	localStart = -4
 )
 
 // isolationLevel is 1 for read_committed, as in the protocol.
@@ -92,7 +93,7 @@ func (c *client) offsetsAt(ctx context.Context, partitions []partition, millis i
 	return found, c.failure("list offsets in", err)
 }
 
-// committed returns the offsets that a group has, once no transaction is about to change them.
+// committed returns a group's offsets in some partitions, or in all if none is given, once no transaction is about to change them.
 func (c *client) committed(ctx context.Context, group string, partitions []partition) (offsets, error) {
 	request := kmsg.NewPtrOffsetFetchRequest()
 	request.Group, request.RequireStable = group, true

@@ -118,7 +118,8 @@ func (t *table) fitFormats() error {
 }
 
 func (t *table) fit(p *part) (err error) {
-	schema := format.Schema{Keyed: len(t.PrimaryKey) > 0, Options: option.Values{}, Zone: t.Zone, Messages: true, Dir: t.Dir}
+	schema := t.SchemaOf(p.columns)
+	schema.Options, schema.Messages = option.Values{}, true
 	if topic := t.onlyTopic(); topic != "" {
 		schema.Subject = topic + "-" + p.name
 	}
@@ -127,20 +128,15 @@ func (t *table) fit(p *part) (err error) {
 			schema.Options[bare] = value
 		}
 	}
-	for _, i := range p.columns {
-		column := t.Columns[i]
-		if prefix := keyPrefix.Get(t.Options); p == t.key && prefix != "" {
+	if prefix := keyPrefix.Get(t.Options); p == t.key && prefix != "" {
+		for i := range schema.Columns {
+			column := &schema.Columns[i]
 			label := column.Label()
 			if len(label) <= len(prefix) || !strings.EqualFold(label[:len(prefix)], prefix) {
 				return keyPrefix.Invalid("the name of column %q does not begin with it", label)
 			}
-			column.Spelling = label[len(prefix):]
-			column.Name = strings.ToLower(column.Spelling)
+			column.Spelling, column.Name = label[len(prefix):], strings.ToLower(label[len(prefix):])
 		}
-		if slices.Contains(t.NotNull, i) {
-			schema.NotNull = append(schema.NotNull, len(schema.Columns))
-		}
-		schema.Columns = append(schema.Columns, column)
 	}
 	if len(schema.Columns) == 0 {
 		return sqlerr.New(sqlerr.InvalidTableDefinition, "table %q has no column for the values of its records to hold", t.Name)

@@ -33,14 +33,14 @@ type producer struct {
 	mark int64
 }
 
-// markPlaces are where a mark may be. It is written to the first.
+// markPlaces are the partitions of some topics in which a mark may be. It is written to the first.
 func markPlaces(found topics) []partition {
 	return slices.DeleteFunc(found.partitions(), func(p partition) bool { return p.number > 0 })
 }
 
 // begin fences all earlier producers of the name, and reads the mark.
 func (p *producer) begin(ctx context.Context, found topics) error {
-	if p.id, p.epoch = -1, -1; p.name == "" {
+	if p.begun, p.id, p.epoch = false, -1, -1; p.name == "" {
 		return nil
 	}
 	request := kmsg.NewPtrInitProducerIDRequest()
@@ -53,15 +53,22 @@ func (p *producer) begin(ctx context.Context, found topics) error {
 		p.id, p.epoch, p.sequences = response.ProducerID, response.ProducerEpoch, map[partition]int32{}
 		return kerr.ErrorForCode(response.ErrorCode)
 	})
-	if err != nil || len(found) == 0 {
+	if err != nil {
 		return err
 	}
-	marks, err := p.committed(ctx, p.name, markPlaces(found))
-	for _, mark := range marks {
-		p.mark = max(p.mark, mark)
+	// The mark may be in a topic that the table had before it was altered, so all of the group's offsets are read.
+	// But a broker waits for a partition's first offset to be committed only if it is asked for by name.
+	for _, places := range [][]partition{markPlaces(found), nil} {
+		marks, err := p.committed(ctx, p.name, places)
+		if err != nil {
+			return err
+		}
+		for _, mark := range marks {
+			p.mark = max(p.mark, mark)
+		}
 	}
-	p.begun = err == nil
-	return err
+	p.begun = true
+	return nil
 }
 
 // step makes a request of the transaction, and waits if the broker is still completing the last one.
@@ -83,17 +90,20 @@ func (p *producer) deliver(ctx context.Context, found topics, receipts []receipt
 		}
 	}
 	queues, mark, final := map[partition][]batch{}, p.mark, false
+	found = maps.Clone(found)
 	for _, r := range receipts {
 		if final = final || r.final; r.mark <= p.mark {
 			continue
 		}
 		mark = max(mark, r.mark)
 		for _, b := range r.batches {
-			t := found[b.topic]
-			if t == nil {
-				return p.failure(fmt.Sprintf("write %s to", b.partition), kerr.UnknownTopicOrPartition)
+			if found[b.topic] == nil { // It was the table's before that was altered.
+				former, err := p.lookUp(ctx, []string{b.topic}, false)
+				if found[b.topic] = former[b.topic]; found[b.topic] == nil {
+					return p.failure(fmt.Sprintf("write %s to", b.partition), cmp.Or[error](err, kerr.UnknownTopicOrPartition))
+				}
 			}
-			b.number %= int32(len(t.leaders)) // It has fewer only if it was recreated.
+			b.number %= int32(len(found[b.topic].leaders)) // It has fewer only if it was recreated.
 			queues[b.partition] = append(queues[b.partition], b.batch)
 		}
 	}

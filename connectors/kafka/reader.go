@@ -35,7 +35,9 @@ type reader struct {
 	confirmed time.Time
 	// vain counts the fetches in a row that found nothing, though the end lay ahead.
 	vain int
-	turn uint64
+	// remote says that the records that lie ahead have been found to be in remote storage.
+	remote bool
+	turn   uint64
 	// trouble is why the last fetch failed.
 	trouble                      error
 	fetching, outOfRange, closed bool
@@ -130,8 +132,10 @@ func (r *reader) next() (*chunk, readerState, error) {
 		return nil, settled, nil // One of many has been deleted. If it comes back, it is seen to be another.
 	case leader < 0:
 		s.stale.send()
-		cause := map[bool]error{true: kerr.LeaderNotAvailable, false: kerr.UnknownTopicOrPartition}[exists]
-		return nil, awaiting, r.failure(cause)
+		if exists {
+			return nil, awaiting, r.failure(kerr.LeaderNotAvailable)
+		}
+		return nil, awaiting, r.failure(kerr.UnknownTopicOrPartition)
 	case r.trouble != nil && !mayPass(r.trouble):
 		return nil, settled, r.trouble
 	case r.trouble == nil && r.stop < 0 && r.drained() && time.Since(r.confirmed) < s.maxWait+time.Second:

@@ -3,7 +3,7 @@ package kafka
 import (
 	"context"
 	"encoding/binary"
-	"maps"
+	"errors"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -27,7 +27,7 @@ type sink struct {
 
 // Sink opens the table's topics, which the broker may create.
 func (c Connector) Sink(ctx context.Context, t connectors.Table, output connectors.Output) (connectors.Sink, error) {
-	checked, client, err := c.connect(t)
+	client, err := c.connect(t)
 	if err != nil {
 		return nil, err
 	}
@@ -35,11 +35,11 @@ func (c Connector) Sink(ctx context.Context, t connectors.Table, output connecto
 	if guarantee.Get(t.Options) == exactlyOnce {
 		s.name = transactionPrefix.Get(t.Options) + "-" + output.Incarnation
 	}
-	if checked.onlyTopic() == "" && s.written("topic") < 0 {
+	if s.table.onlyTopic() == "" && s.written("topic") < 0 {
 		err = sqlerr.New(sqlerr.InvalidTableDefinition, "table %q has several topics, and no column that says which a row goes to", t.Name).
 			WithHint("Add a column such as: topic TEXT METADATA.")
 	} else {
-		err = checked.eachRemote(func(r format.Remote) error { return r.Register(ctx) })
+		err = s.table.eachRemote(func(r format.Remote) error { return r.Register(ctx) })
 	}
 	if err != nil {
 		client.Close()
@@ -56,25 +56,30 @@ func (s *sink) written(key string) int {
 
 func (s *sink) Serial() bool { return parallelism.Get(s.table.Options) == 1 }
 
+// refresh looks the table's topics up. One that is missing is a failure that may pass, since a broker takes a moment to create it.
+func (s *sink) refresh(ctx context.Context, create bool) (topics, error) {
+	found, err := s.topics(ctx, create)
+	if err != nil {
+		return nil, err
+	}
+	if absent := s.table.missing(found); absent != nil {
+		return nil, sqlerr.New(sqlerr.ConnectionFailure, "%w", absent)
+	}
+	s.layout.Store(&found)
+	return found, nil
+}
+
 func (s *sink) Recover(ctx context.Context, receipts [][]byte) error {
-	// A topic that the broker is creating takes a moment to show.
-	var absent *sqlerr.Error
 	err := persist(ctx, func() error {
-		found, err := s.topics(ctx, true)
-		if absent = s.table.missing(found); err != nil {
-			absent = nil
+		found, err := s.refresh(ctx, true)
+		if err != nil {
 			return err
 		}
-		if absent != nil {
-			return sqlerr.New(sqlerr.ConnectionFailure, "%w", absent)
-		}
-		s.layout.Store(&found)
 		return s.begin(ctx, found)
 	})
-	if absent != nil {
-		return absent.WithHint("Create it first: this broker does not create topics when they are written.")
-	}
-	if err != nil {
+	if cause := errors.Unwrap(err); sqlerr.Is(cause, sqlerr.UndefinedObject) {
+		return sqlerr.From(cause).WithHint("Create it first: this broker does not create topics when they are written.")
+	} else if err != nil {
 		return err
 	}
 	s.batchLimit = s.learnBatchLimit(ctx)
@@ -85,7 +90,7 @@ func (s *sink) Recover(ctx context.Context, receipts [][]byte) error {
 // refused holds up its job. A broker that will not say is taken to allow what the options do.
 func (s *sink) learnBatchLimit(ctx context.Context) int {
 	limit, request := int(requestSize.Get(s.table.Options)), kmsg.NewPtrDescribeConfigsRequest()
-	for name := range maps.Keys(*s.layout.Load()) {
+	for name := range *s.layout.Load() {
 		request.Resources = append(request.Resources, kmsg.DescribeConfigsRequestResource{
 			ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: name, ConfigNames: []string{"max.message.bytes"},
 		})
@@ -123,14 +128,10 @@ func (s *sink) Commit(ctx context.Context, stored [][]byte) error {
 		return nil
 	}
 	return persist(ctx, func() error {
-		found, err := s.topics(ctx, false)
+		found, err := s.refresh(ctx, false)
 		if err != nil {
 			return err
 		}
-		if absent := s.table.missing(found); absent != nil {
-			return sqlerr.New(sqlerr.ConnectionFailure, "%w", absent)
-		}
-		s.layout.Store(&found)
 		return s.deliver(ctx, found, receipts)
 	})
 }

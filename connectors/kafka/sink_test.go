@@ -174,3 +174,19 @@ func TestMissingTopicIsNotWritten(t *testing.T) {
 	table := tableOf(start(t, 1).Servers(), "n int", "topic=u")
 	expectError(t, table.Write(t.Context(), "1", rowsOf(t, table, "1"), nil), `42704: topic "u" does not exist`)
 }
+
+// A job that restarts takes the table's options as they are then.
+func TestRecordsGoOnceToTheTopicThatTheyWereWrittenFor(t *testing.T) {
+	c := start(t, 1)
+	c.Topic("u", 1)
+	table := tableOf(c.Servers(), "n int")
+	sink := recovered(t, table)
+	first := prepare(t, sink, 1, rowsOf(t, table, "1"))
+	check(t, sink.Commit(t.Context(), [][]byte{first}))
+	second := prepare(t, sink, 2, rowsOf(t, table, "2"))
+	for _, receipt := range [][]byte{first, second, second} {
+		sink = recovered(t, tableOf(c.Servers(), "n int", "topic=u"), receipt)
+	}
+	check(t, sink.Commit(t.Context(), [][]byte{prepare(t, sink, 3, rowsOf(t, table, "3"))}))
+	equal(t, append(c.Lines("t"), c.Lines("u")...), "NULL 1", "NULL 2", "NULL 3")
+}

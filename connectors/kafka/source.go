@@ -59,7 +59,7 @@ func (s signal) send() {
 
 // Source opens the table's topics.
 func (c Connector) Source(ctx context.Context, t connectors.Table, scan connectors.Scan) (connectors.Source, error) {
-	checked, client, err := c.connect(t)
+	client, err := c.connect(t)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (c Connector) Source(ctx context.Context, t connectors.Table, scan connecto
 		maxWait: time.Duration(fetchWait.Get(t.Options)) * time.Millisecond, wake: scan.Wake,
 		stale: newSignal(), readers: map[partition]*reader{}, fetchers: map[int32]signal{},
 	}
-	s.schema, s.scanned, s.decompressor = checked, scan.Columns, kgo.DefaultDecompressor()
+	s.schema, s.scanned, s.decompressor = client.table, scan.Columns, kgo.DefaultDecompressor()
 	if err := persist(ctx, func() error { return s.survey(ctx, scan) }); err != nil {
 		client.Close()
 		return nil, err

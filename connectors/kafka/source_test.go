@@ -61,7 +61,7 @@ func TestStartsAndEnds(t *testing.T) {
 	for n := range 6 {
 		c.Send(&kgo.Record{Topic: "t", Partition: int32(n % 2), Value: []byte{'0' + byte(n)}, Timestamp: time.UnixMilli(int64(1000 * n))})
 	}
-	_, client, err := Connector{Formats: formats}.connect(tableOf(c.Servers(), "n int").Table)
+	client, err := Connector{Formats: formats}.connect(tableOf(c.Servers(), "n int").Table)
 	check(t, err)
 	defer client.Close()
 	check(t, client.commit(t.Context(), "both", offsets{{"t", 0}: 1, {"t", 1}: 2}))
@@ -138,28 +138,42 @@ func TestReadEndsWhateverTheLastOffsetIs(t *testing.T) {
 		t.Fatalf("read %q", got)
 	}
 	// The log now claims offsets at its end that hold nothing.
-	claimEnd(c, 5)
+	claimEnd(c, 5, func(*kmsg.FetchRequest) bool { return true }, logEnd)
 	equal(t, tableOf(c.Servers(), "n int", "topic=compact", "scan.startup.mode=specific-offsets", "scan.startup.specific-offsets=partition:0,offset:3").Read(t.Context()))
 }
 
-// claimEnd makes the brokers say that every partition ends at an offset, and give no records.
-func claimEnd(c *kafkatest.Cluster, end int64) {
+// claimEnd makes the brokers give an offset for some times, and answer some fetches with that end and no records.
+func claimEnd(c *kafkatest.Cluster, end int64, empty func(*kmsg.FetchRequest) bool, times ...int64) {
 	c.Control(func(request kmsg.Request) (kmsg.Response, error, bool) {
 		c.KeepControl()
 		switch response := request.ResponseKind().(type) {
 		case *kmsg.ListOffsetsResponse:
-			response.Topics = []kmsg.ListOffsetsResponseTopic{{
-				Topic: request.(*kmsg.ListOffsetsRequest).Topics[0].Topic, Partitions: []kmsg.ListOffsetsResponseTopicPartition{{Offset: end}},
-			}}
-			return response, nil, true
+			asked := request.(*kmsg.ListOffsetsRequest).Topics[0]
+			response.Topics = []kmsg.ListOffsetsResponseTopic{{Topic: asked.Topic, Partitions: []kmsg.ListOffsetsResponseTopicPartition{{Offset: end}}}}
+			return response, nil, slices.Contains(times, asked.Partitions[0].Timestamp)
 		case *kmsg.FetchResponse:
+			fetch := request.(*kmsg.FetchRequest)
 			response.Topics = []kmsg.FetchResponseTopic{{
-				TopicID: request.(*kmsg.FetchRequest).Topics[0].TopicID, Partitions: []kmsg.FetchResponseTopicPartition{{HighWatermark: end, LastStableOffset: end}},
+				TopicID: fetch.Topics[0].TopicID, Partitions: []kmsg.FetchResponseTopicPartition{{HighWatermark: end, LastStableOffset: end}},
 			}}
-			return response, nil, true
+			return response, nil, empty(fetch)
 		}
 		return nil, nil, false
 	})
+}
+
+// A broker with tiered storage answers with no records, and no error, unless they arrive while it holds the fetch.
+func TestRecordsInSlowRemoteStorageAreAwaited(t *testing.T) {
+	c := start(t, 1)
+	c.Produce("t", 0, "1", "2")
+	held := 0
+	claimEnd(c, 2, func(fetch *kmsg.FetchRequest) bool {
+		if fetch.MaxWaitMillis > 0 {
+			held++
+		}
+		return held < 2*vainFetches
+	}, localStart)
+	equal(t, tableOf(c.Servers(), "n int").Read(t.Context()), "+ 1", "+ 2")
 }
 
 func TestKeysHeadersAndMetadata(t *testing.T) {

@@ -16,12 +16,8 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
-const (
-	// fullBytes is the output at which a writer asks for a checkpoint.
-	fullBytes = 16 << 20
-	// maxReceiptBytes is the most that it takes before one, which only a single large step can bring.
-	maxReceiptBytes = 1 << 30
-)
+// maxReceiptBytes is the most that a writer takes before a checkpoint, which only a single large step can bring.
+const maxReceiptBytes = 1 << 30
 
 var codecs = map[string]kgo.CompressionCodec{
 	"none": kgo.NoCompression(), "gzip": kgo.GzipCompression(), "snappy": kgo.SnappyCompression(), "lz4": kgo.Lz4Compression(), "zstd": kgo.ZstdCompression(),
@@ -110,10 +106,7 @@ func (w *writer) target(name string) (*target, error) {
 }
 
 func (e *encoding) bind(b *changelog.Batch, ops []changelog.Op) {
-	e.run.Cols, e.run.Ops = e.run.Cols[:0], ops
-	for _, place := range e.places {
-		e.run.Cols = append(e.run.Cols, b.Cols[place])
-	}
+	e.run.Cols, e.run.Ops = b.Pick(e.run.Cols, e.places), ops
 }
 
 func (e *encoding) encode(from, to int) (_ []byte, err error) {
@@ -151,7 +144,7 @@ func (w *writer) Write(b *changelog.Batch, ops []changelog.Op) (err error) {
 	return err
 }
 
-func (w *writer) Full() bool { return len(w.sealed) >= fullBytes }
+func (w *writer) Full() bool { return len(w.sealed) >= connectors.FullBytes }
 
 // appendRoute appends what picks the partition of a row: its key, or else its spread columns.
 func (w *writer) appendRoute(dst []byte, b *changelog.Batch, i int) ([]byte, error) {
@@ -300,7 +293,7 @@ func (w *writer) Prepare(sequence uint64, final bool) (connectors.Prepared, erro
 	if bigEndian.PutUint64(sealed, sequence<<laneBits|uint64(w.lane)); final {
 		sealed[receiptHeader-1] = 1
 	}
-	w.sealed, w.lastSize = make([]byte, receiptHeader), min(len(sealed), 4*fullBytes)
+	w.sealed, w.lastSize = make([]byte, receiptHeader), min(len(sealed), 4*connectors.FullBytes)
 	return connectors.Prepared{Receipt: sealed, Waiting: true}, nil
 }
 

@@ -5,13 +5,12 @@ import (
 	"testing"
 
 	"streamsql/changelog"
-	"streamsql/connectors"
 	"streamsql/connectors/connectortest"
 )
 
 func TestPrint(t *testing.T) {
 	var stdout, stderr strings.Builder
-	table := connectortest.Table{Connector: &Connector{Stdout: &stdout, Stderr: &stderr}, Table: connectors.Table{Columns: connectortest.Columns("n int, s text")}}
+	table := connectortest.NewTable(&Connector{Stdout: &stdout, Stderr: &stderr}, "n int, s text")
 	b := connectortest.Batch(t, table.Columns, []string{"1", connectortest.Null}, []string{"1", "a"})
 	connectortest.Check(t, table.Write(t.Context(), "1", b, nil))
 	table.Options = map[string]string{"print-identifier": "x", "standard-error": "true"}

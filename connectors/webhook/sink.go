@@ -113,9 +113,7 @@ func (s *sink) judge(response *http.Response, answer []byte) error {
 		return nil
 	}
 	if statuses := passed.Get(s.Options); statuses != nil && statuses.MatchString(strconv.Itoa(status)) {
-		if s.Log != nil {
-			s.Log.Warn("dropped the rows of a request", "table", s.Name, "status", status)
-		}
+		s.Log.Warn("dropped the rows of a request", "table", s.Name, "status", status)
 		return nil
 	}
 	failure := sqlerr.New(sqlerr.ConnectionFailure, "%s answered %d %s: %q", s.url.Host, status, http.StatusText(status),

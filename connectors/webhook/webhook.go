@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"streamsql/connectors"
@@ -83,7 +84,7 @@ func (c Connector) check(t connectors.Table) (*table, error) {
 		if !headerName.MatchString(name) || strings.ContainsFunc(t.Options[key], func(c rune) bool { return c < ' ' && c != '\t' || c == 0x7f }) {
 			return nil, header.For(name).Invalid("it is not a valid header")
 		}
-		if strings.Contains(" host content-length transfer-encoding idempotency-key ", " "+strings.ToLower(name)+" ") {
+		if slices.Contains([]string{"host", "content-length", "transfer-encoding", "idempotency-key"}, strings.ToLower(name)) {
 			return nil, header.For(name).Invalid("the connector sets that header itself")
 		}
 		headers.Set(name, t.Options[key])

@@ -115,6 +115,29 @@ func TestRetriesGoOnFromTheRequestThatFailed(t *testing.T) {
 	}
 }
 
+func TestWriterAsksForCheckpoints(t *testing.T) {
+	table, _ := newTable(t)
+	table.Columns = connectortest.Columns("s text")
+	opened, err := table.Connector.Sink(t.Context(), table.Table, connectors.Output{Incarnation: "1"})
+	check(t, err)
+	w, err := opened.Writer(0, 1)
+	check(t, err)
+	b := connectortest.Batch(t, table.Columns, []string{strings.Repeat("x", connectors.FullBytes/2)})
+	var asked []bool
+	for range 2 {
+		check(t, w.Write(b, nil))
+		asked = append(asked, w.(connectors.Buffered).Full())
+	}
+	for sequence := range uint64(2) {
+		prepared, err := w.Prepare(sequence+1, false)
+		check(t, err)
+		asked = append(asked, prepared.Waiting)
+	}
+	if !slices.Equal(asked, []bool{false, true, true, false}) {
+		t.Errorf("full twice, and then waiting twice: %v", asked)
+	}
+}
+
 func TestBadOptions(t *testing.T) {
 	for want, options := range map[string][]string{
 		"expected an http": {"url", "ftp://x"}, "not a valid header": {"http.sink.header.X", "a\r\nb: c"},

@@ -67,11 +67,17 @@ func (w *writer) endBody() {
 	w.body, w.rows = w.body[:0], 0
 }
 
-func (w *writer) Prepare(sequence uint64, _ bool) (prepared connectors.Prepared, _ error) {
-	if w.endBody(); len(w.bodies) > 0 {
-		prepared.Receipt, w.bodies = append(changelog.AppendWord(nil, int64(sequence)), w.bodies...), nil
+func (w *writer) Full() bool { return len(w.bodies) >= connectors.FullBytes }
+
+// Prepare asks for one more checkpoint after each that has output. That one drops the
+// receipt, so that a job at rest sends nothing again when it restarts.
+func (w *writer) Prepare(sequence uint64, _ bool) (connectors.Prepared, error) {
+	if w.endBody(); len(w.bodies) == 0 {
+		return connectors.Prepared{}, nil
 	}
-	return prepared, nil
+	receipt := append(changelog.AppendWord(nil, int64(sequence)), w.bodies...)
+	w.bodies = nil
+	return connectors.Prepared{Receipt: receipt, Waiting: true}, nil
 }
 
 func (w *writer) Close() error { return nil }
