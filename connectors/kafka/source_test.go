@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
 
+	"streamsql/changelog"
 	"streamsql/connectors"
 	"streamsql/connectors/connectortest"
 	"streamsql/connectors/kafka/kafkatest"
@@ -205,6 +206,21 @@ func TestUpsertsAreRead(t *testing.T) {
 	)
 	equal(t, tableOf(c.Servers(), "k int, v text", "upsert").Read(t.Context()),
 		`+ 1 "a"`, `- 1 NULL`, `+ 2 "b"`, `error 22004: topic "t", partition 0, offset 3: the record has no key`)
+}
+
+func TestWorkspaceDoesNotGrowWithBadRecords(t *testing.T) {
+	c := start(t, 1)
+	c.Produce("t", 0, `[{"n": 1}, {"n": 2}]`, "x")
+	table := tableOf(c.Servers(), "n int", "format=json")
+	r, err := follow(t, table).source.Open(t.Context(), "t-0", nil)
+	check(t, err)
+	read, err := r.Read(t.Context())
+	check(t, err)
+	read.Decode(changelog.NewBatch(table.Types()))
+	again := read.(*chunk)
+	if again.unpack(); len(again.work.key.picked) > 0 {
+		t.Fatalf("the next chunk would start with %d keys", len(again.work.key.picked))
+	}
 }
 
 // follower reads an unbounded table as a job does.
