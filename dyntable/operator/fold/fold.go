@@ -19,7 +19,7 @@ type Group struct {
 	function aggregate.Function
 	// bag holds the arguments of the rows: by value for DISTINCT, and otherwise in the
 	// order that the function wants.
-	bag state.Set
+	bag Rows
 	// canonical says that equal arguments have equal bytes.
 	canonical bool
 
@@ -48,7 +48,7 @@ func (g *Group) Compact() bool { return g.function.Accumulator != nil && !g.call
 // Open makes the group the one that has a bag and the state at the start of stored, and
 // returns what follows that. With nothing stored, the bag must be empty, and so is the group.
 func (g *Group) Open(bag state.Set, stored []byte) []byte {
-	g.bag = bag
+	g.bag.Set = bag
 	a := g.function.Accumulator
 	if a == nil {
 		return stored
@@ -162,7 +162,7 @@ func (g *Group) Result(out *changelog.Vector) *sqlerr.Error {
 	case g.function.Accumulator != nil:
 		return g.function.Accumulator.Result(0, out)
 	case !g.call.Distinct:
-		return g.function.Ordered.Result((*bagRows)(&g.bag), out)
+		return g.function.Ordered.Result(&g.bag, out)
 	}
 	g.distinct.Reset()
 	var last []byte
@@ -174,18 +174,4 @@ func (g *Group) Result(out *changelog.Vector) *sqlerr.Error {
 		return true
 	})
 	return g.function.Ordered.Result(&g.distinct, out)
-}
-
-// bagRows is a bag as [aggregate.Rows].
-type bagRows state.Set
-
-func (r *bagRows) Len() int64 { return state.Set(*r).Len() }
-
-func (r *bagRows) At(position int64) []byte {
-	item, _, _ := state.Set(*r).At(position)
-	return item.Value
-}
-
-func (r *bagRows) Each(visit func(row []byte, copies int64) bool) {
-	state.Set(*r).Ascend(nil, func(item state.Item) bool { return visit(item.Value, item.Count) })
 }

@@ -100,6 +100,13 @@ func newAggregator(c *operator.Context) (*aggregator, error) {
 func (a *aggregator) timed() bool { return a.spec.Close != nil && !a.spec.Close.Count }
 
 func (a *aggregator) Push(_ int, b *changelog.Batch) error {
+	if a.trigger.byRow() || a.discardsLate() {
+		return operator.EachCopy(b, a.push)
+	}
+	return a.push(b)
+}
+
+func (a *aggregator) push(b *changelog.Batch) error {
 	if a.timed() {
 		if a.onTime = a.ctx.OpenRows(a.onTime, *a.spec.Close, b); len(a.onTime) < b.Len() {
 			if err := a.slices.passOn(b, a.onTime); err != nil {

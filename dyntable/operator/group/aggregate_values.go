@@ -7,6 +7,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/dyntable/expr/aggregate"
 	"streamsql/dyntable/operator"
+	"streamsql/dyntable/operator/fold"
 	"streamsql/dyntable/state"
 )
 
@@ -25,22 +26,8 @@ type groupValues struct {
 	evicted       *changelog.Batch
 	evictedGroups []int32
 
-	set        setRows
+	set        fold.Rows
 	key, value []byte
-}
-
-// distinctValues serves the DISTINCT calls that have the same arguments.
-type distinctValues struct {
-	args  []int
-	keys  *state.Keys
-	calls []int
-	// Over an append-only input, seen has a flag for each call under the group's key and
-	// the value, and members lists a group's values if groups can be dropped.
-	seen    *state.Map
-	members *state.Lists
-	// Otherwise counts has, for each group, the copies of each call and value.
-	counts *state.Sorted
-	hashes []state.Hash
 }
 
 func newGroupValues(a *aggregator, appendOnly bool) *groupValues {
@@ -94,7 +81,7 @@ func (v *groupValues) fold(groups []int32, b *changelog.Batch, weights []int64) 
 			v.keepChanged(d, groups)
 		}
 	}
-	f.accumulate(groups, b)
+	f.accumulate(groups)
 	for c, sets := range v.ordered {
 		if sets != nil {
 			v.sort(c, groups, b)
@@ -102,55 +89,9 @@ func (v *groupValues) fold(groups []int32, b *changelog.Batch, weights []int64) 
 	}
 }
 
-// keepNew gives a weight of 1 to the rows whose value is new to a call, and 0 to the rest.
-func (v *groupValues) keepNew(d *distinctValues, groups []int32) {
-	a, calls := v.a, v.a.fold.calls
-	droppable := a.spec.Close != nil || a.trigger.Discarding || a.ctx.TTL > 0
-	d.hashes = d.hashes[:0]
-	for i, g := range groups {
-		d.hashes = append(d.hashes, a.groups.Hash(a.work[g].id).With(uint64(d.keys.Hashes[i])))
-	}
-	d.seen.Warm(d.hashes)
-	for i, g := range groups {
-		h, key := v.keyOf(g)
-		v.key = append(append(v.key[:0], key...), d.keys.Key(i)...)
-		id, added := d.seen.Add(d.hashes[i], v.key, len(d.calls))
-		if added {
-			clear(d.seen.Resize(id, len(d.calls)))
-			if droppable {
-				v.value = changelog.AppendSpan(binary.LittleEndian.AppendUint32(v.value[:0], uint32(d.hashes[i])), d.keys.Key(i))
-				d.members.Append(h, key, v.value, 1)
-			}
-		}
-		for n, seen := range d.seen.Value(id) {
-			weight := &calls[d.calls[n]].weights[i]
-			if *weight != 0 && seen == 0 {
-				*weight, d.seen.Edit(id)[n] = 1, 1
-			} else {
-				*weight = 0
-			}
-		}
-	}
-}
-
-// keepChanged gives a weight of 1 to a value's first copy, -1 to the removal of its last, and 0 to the rest.
-func (v *groupValues) keepChanged(d *distinctValues, groups []int32) {
-	for i, g := range groups {
-		counts := d.counts.Open(v.keyOf(g))
-		for n, c := range d.calls {
-			weight := &v.a.fold.calls[c].weights[i]
-			if *weight != 0 {
-				v.key = changelog.AppendWord(v.key[:0], int64(n))
-				before := counts.Add(v.key, d.keys.Key(i), *weight)
-				*weight = min(max(before+*weight, 0), 1) - min(before, 1)
-			}
-		}
-	}
-}
-
 func (v *groupValues) sort(c int, groups []int32, b *changelog.Batch) {
 	call := &v.a.fold.calls[c]
-	order, args := call.Ordered.Order(), b.Pick(nil, call.Args)
+	order, args := call.Ordered.Order(), call.args
 	for i, weight := range call.weights {
 		if weight == 0 || call.Ordered.SkipsNull() && args[0].IsNull(i) {
 			continue
@@ -238,28 +179,12 @@ func (v *groupValues) clear(id state.ID) {
 
 func (v *groupValues) rows(call int, id state.ID) aggregate.Rows {
 	h, key := v.a.groups.Hash(id), v.a.groups.Key(id)
-	v.set.Set, v.set.only = v.ordered[call].Open(h, key), nil
+	v.set.Set, v.set.Only = v.ordered[call].Open(h, key), nil
 	if frequent := v.frequent[call]; frequent != nil {
 		if top, ok := frequent.Open(h, key).First(); ok {
 			v.key = append(v.key[:0], top.Value...)
-			v.set.only = v.key
+			v.set.Only = v.key
 		}
 	}
 	return &v.set
-}
-
-// setRows shows a set as the rows of an ordered call.
-type setRows struct {
-	state.Set
-	// only, if set, limits Each to the first item of that key.
-	only []byte
-}
-
-func (s *setRows) At(position int64) []byte {
-	item, _, _ := s.Set.At(position)
-	return item.Value
-}
-
-func (s *setRows) Each(visit func(row []byte, copies int64) bool) {
-	s.Ascend(s.only, func(item state.Item) bool { return visit(item.Value, item.Count) && s.only == nil })
 }

@@ -2,6 +2,7 @@ package group
 
 import (
 	"streamsql/changelog"
+	"streamsql/changelog/datetime"
 	"streamsql/dyntable/operator"
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/state"
@@ -62,7 +63,7 @@ func (w *countWindow) Flush() error {
 // assign emits row i, which has a position from 0 in its partition, for each of its windows.
 func (w *countWindow) assign(i int, position int64) error {
 	size, slide := w.spec.Size, w.spec.Slide
-	for id := max(floorTo(position-size, slide)/slide+1, 0); id <= position/slide; id++ {
+	for id := max(datetime.FloorDiv(position-size, slide)+1, 0); id <= position/slide; id++ {
 		w.Added[0].AppendInt(id)
 		w.Added[1].AppendBool(position-id*slide == size-1)
 		if err := w.Add(&w.single, i); err != nil {

@@ -17,7 +17,6 @@ type folder struct {
 	// accumulators are those of the calls that have one; their states are stored in this order.
 	accumulators []aggregate.Accumulator
 	groups       int
-	args         []*changelog.Vector
 }
 
 type foldedCall struct {
@@ -26,7 +25,9 @@ type foldedCall struct {
 	// weights are the call's own, for the batch being folded, and buffer holds them
 	// when they differ from the batch's.
 	weights, buffer []int64
-	value           *changelog.Vector
+	// args are its arguments in that batch.
+	args  []*changelog.Vector
+	value *changelog.Vector
 }
 
 func newFolder(calls []aggregate.Call, input []changelog.Type, appendOnly bool, env *expr.Env) (*folder, error) {
@@ -76,11 +77,11 @@ func (f *folder) appendStates(dst []byte, group int32) []byte {
 	return dst
 }
 
-// filter gives each call its weights for a batch: 0 where its FILTER fails.
+// filter gives each call its arguments and weights for a batch: 0 where its FILTER fails.
 func (f *folder) filter(b *changelog.Batch, weights []int64) {
 	for c := range f.calls {
 		call := &f.calls[c]
-		if call.weights = weights; call.Filter == nil {
+		if call.args, call.weights = b.Pick(call.args, call.Args), weights; call.Filter == nil {
 			continue
 		}
 		condition, own := b.Cols[*call.Filter], call.ownWeights()
@@ -102,12 +103,11 @@ func (c *foldedCall) ownWeights() []int64 {
 	return c.weights
 }
 
-// accumulate folds a filtered batch into the calls that have an accumulator.
-func (f *folder) accumulate(groups []int32, b *changelog.Batch) {
+// accumulate folds the batch last filtered into the calls that have an accumulator.
+func (f *folder) accumulate(groups []int32) {
 	for c := range f.calls {
 		if call := &f.calls[c]; call.Accumulator != nil {
-			f.args = b.Pick(f.args, call.Args)
-			call.Accumulator.Add(groups, f.args, call.weights)
+			call.Accumulator.Add(groups, call.args, call.weights)
 		}
 	}
 }

@@ -39,7 +39,7 @@ func (s *lateSlices) passOn(b *changelog.Batch, onTime []int32) error {
 	s.fold.resize(0)
 	s.fold.resize(len(s.own))
 	s.fold.filter(s.late, s.late.Weights)
-	s.fold.accumulate(s.own, s.late)
+	s.fold.accumulate(s.own)
 
 	for c, key := range s.spec.Keys {
 		s.out.Cols[c].Gather(b.Cols[key], s.rows)

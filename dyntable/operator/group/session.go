@@ -78,6 +78,16 @@ func NewSession(c *operator.Context) (operator.Operator, error) {
 }
 
 func (s *session) Push(_ int, b *changelog.Batch) error {
+	if s.trigger.byRow() || s.discardsLate() {
+		return operator.EachCopy(b, s.push)
+	}
+	return s.push(b)
+}
+
+// discardsLate reports whether each row that comes after its session has closed is a result by itself.
+func (s *session) discardsLate() bool { return s.trigger.Discarding && s.spec.Lateness > 0 }
+
+func (s *session) push(b *changelog.Batch) error {
 	s.keys.Encode(b)
 	s.lateOut.Rows = s.lateOut.Rows[:0]
 	for from := 0; from < b.Len(); {
@@ -101,17 +111,17 @@ func (s *session) Push(_ int, b *changelog.Batch) error {
 func (s *session) assign(b *changelog.Batch, from int) (to int, fired bool) {
 	times := b.Cols[s.spec.Time.Column]
 	s.slots = s.slots[:0]
-	discardsLate := s.trigger.Discarding && s.spec.Lateness > 0
+	discardsLate := s.discardsLate()
 	for i := from; i < b.Len(); i++ {
 		slot, mark, absorbed := int32(-1), s.ctx.Mark(s.spec.Time.Clock, b, i), len(s.absorbed)
 		if discardsLate && s.closeBefore(i, mark) {
 			return i, true
 		}
-		if !times.IsNull(i) && operator.InRange(times.Words[i]) {
-			slot = s.place(s.keys.Hashes[i], s.keys.Key(i), times.Words[i], mark)
+		if null := times.IsNull(i); !null && operator.InRange(times.Words[i]) || null && s.spec.Time.Clock == plan.NoClock {
+			slot = s.place(s.keys.Hashes[i], s.keys.Key(i), sessionTime(times, i), mark)
 		}
 		if s.slots = append(s.slots, slot); slot < 0 {
-			s.noteLate(b, i)
+			s.reject(b, i, mark)
 			continue
 		}
 		w := &s.work[slot]
@@ -140,11 +150,16 @@ func (s *session) closeBefore(i int, mark int64) bool {
 	return true
 }
 
-func (s *session) noteLate(b *changelog.Batch, i int) {
-	if s.spec.Invert {
+// reject takes a row that has no session: it is late, or its time is out of range.
+func (s *session) reject(b *changelog.Batch, i int, mark int64) {
+	times := b.Cols[s.spec.Time.Column]
+	switch late := s.spec.Time.Clock == plan.EventTime && (times.IsNull(i) || times.Words[i] <= operator.Shift(mark, plan.Millisecond)); {
+	case late && s.spec.Invert:
 		s.lateOut.Rows = append(s.lateOut.Rows, int32(i))
-	} else if s.spec.Time.Clock == plan.EventTime {
+	case late:
 		s.ctx.Out.Late(b, i)
+	case !s.spec.Invert:
+		s.ctx.Out.Fail(errWindowRange, b.Weights[i], b.Cols, i)
 	}
 }
 
@@ -314,9 +329,4 @@ func (s *session) settle() error {
 	}
 	s.work, s.absorbed = s.work[:0], s.absorbed[:0]
 	return nil
-}
-
-// appendBounds appends the three window columns.
-func appendBounds(dst []byte, p period) []byte {
-	return changelog.AppendWord(changelog.AppendWord(changelog.AppendWord(dst, p.start), p.end), p.end-plan.Millisecond)
 }

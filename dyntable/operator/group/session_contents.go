@@ -183,7 +183,7 @@ func (r *sessionRows) emit(slot int32, bounds []byte, sign int64) (err error) {
 }
 
 func (r *sessionRows) add(slots []int32, b *changelog.Batch) error {
-	times := b.Cols[r.s.spec.Time.Column].Words
+	times := b.Cols[r.s.spec.Time.Column]
 	for i, slot := range slots {
 		if slot < 0 {
 			continue
@@ -199,7 +199,7 @@ func (r *sessionRows) add(slots []int32, b *changelog.Batch) error {
 			}
 			r.shrunk = append(r.shrunk, slot)
 		}
-		r.time, r.value = state.AppendTime(r.time[:0], times[i]), changelog.AppendRow(r.value[:0], b.Cols, i)
+		r.time, r.value = state.AppendTime(r.time[:0], sessionTime(times, i)), changelog.AppendRow(r.value[:0], b.Cols, i)
 		if r.s.ctx.Inputs[0].AppendOnly {
 			r.time = binary.BigEndian.AppendUint64(r.time, r.s.ctx.State.Sequence())
 		}

@@ -55,7 +55,7 @@ func (m *mergingFold) load(slot int32, states []byte) {
 func (m *mergingFold) add(slots []int32, b *changelog.Batch, weights []int64) {
 	m.fold.reserve(0)
 	m.fold.filter(b, weights)
-	m.fold.accumulate(slots, b)
+	m.fold.accumulate(slots)
 }
 
 func (m *mergingFold) merge(slot, into int32) {
@@ -89,11 +89,12 @@ type repeatingFold struct {
 func (r *repeatingFold) open(slot int32) state.Set { return r.rows.Open(r.s.keyOf(slot)) }
 
 func (r *repeatingFold) add(slots []int32, b *changelog.Batch, weights []int64) {
-	for i, time := range b.Cols[r.s.spec.Time.Column].Words {
-		if weights[i] != 0 {
-			r.key = binary.BigEndian.AppendUint64(state.AppendTime(r.key[:0], time), r.s.ctx.State.Sequence())
+	times := b.Cols[r.s.spec.Time.Column]
+	for i, weight := range weights {
+		if weight != 0 {
+			r.key = binary.BigEndian.AppendUint64(state.AppendTime(r.key[:0], sessionTime(times, i)), r.s.ctx.State.Sequence())
 			r.value = changelog.AppendRow(r.value[:0], b.Cols, i)
-			r.open(slots[i]).Add(r.key, r.value, weights[i])
+			r.open(slots[i]).Add(r.key, r.value, weight)
 			r.trim(slots[i])
 		}
 	}

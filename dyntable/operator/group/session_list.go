@@ -3,6 +3,9 @@ package group
 import (
 	"encoding/binary"
 	"sort"
+
+	"streamsql/changelog"
+	"streamsql/dyntable/plan"
 )
 
 // sessionList is a partition's value: the time of its timer, and then its sessions in
@@ -39,4 +42,23 @@ func (l sessionList) endingAfter(time int64) int {
 		return 0
 	}
 	return sort.Search(l.len(), func(i int) bool { return l.get(i, fieldEnd) > time })
+}
+
+// nullTime stands for a NULL in a column that no clock follows. It lies more than any gap after the
+// times in range, so a partition's NULLs make one session, whose bounds are shown as NULL.
+const nullTime = 1 << 62
+
+func sessionTime(times *changelog.Vector, i int) int64 {
+	if times.IsNull(i) {
+		return nullTime
+	}
+	return times.Words[i]
+}
+
+// appendBounds appends the three window columns.
+func appendBounds(dst []byte, p period) []byte {
+	if p.start == nullTime {
+		return changelog.AppendNull(changelog.AppendNull(changelog.AppendNull(dst)))
+	}
+	return changelog.AppendWord(changelog.AppendWord(changelog.AppendWord(dst, p.start), p.end), p.end-plan.Millisecond)
 }

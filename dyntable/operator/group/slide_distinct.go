@@ -93,10 +93,7 @@ func (d *distinctCounts) add(b *changelog.Batch, keys *state.Keys, rows []int32,
 }
 
 func isCounted(call aggregate.Call, b *changelog.Batch, i int) bool {
-	if f := call.Filter; f != nil && (b.Cols[*f].IsNull(i) || b.Cols[*f].Words[i]&1 == 0) {
-		return false
-	}
-	return !b.Cols[call.Args[0]].IsNull(i)
+	return (call.Filter == nil || b.Cols[*call.Filter].IsTrue(i)) && !b.Cols[call.Args[0]].IsNull(i)
 }
 
 // cover joins a run to those of the value that d.runKey names.

@@ -2,7 +2,6 @@ package group
 
 import (
 	"streamsql/changelog"
-	"streamsql/changelog/datetime"
 	"streamsql/dyntable/operator"
 	"streamsql/dyntable/plan"
 	"streamsql/dyntable/state"
@@ -46,27 +45,3 @@ func (t *trigger) surplus(rows state.Set) (oldest state.Item, ok bool) {
 
 // nextTick returns the next multiple of the trigger's period after now.
 func (t *trigger) nextTick(now int64) int64 { return floorTo(now, t.Every) + t.Every }
-
-// segment lends runs of a batch's rows.
-type segment struct {
-	part *changelog.Batch
-	rows []int32
-}
-
-func (s *segment) of(b *changelog.Batch, from, to int) *changelog.Batch {
-	if from == 0 && to == b.Len() {
-		return b
-	}
-	if s.part == nil {
-		s.part = changelog.NewBatch(b.Types())
-	}
-	s.rows = s.rows[:0]
-	for i := from; i < to; i++ {
-		s.rows = append(s.rows, int32(i))
-	}
-	s.part.Gather(b, s.rows)
-	return s.part
-}
-
-// floorTo rounds x down to a multiple of a positive step.
-func floorTo(x, step int64) int64 { return x - datetime.FloorMod(x, step) }

@@ -128,3 +128,6 @@ func (g *windowGrid) instant(wall int64) int64 {
 		t = during.end
 	}
 }
+
+// floorTo rounds x down to a multiple of a positive step.
+func floorTo(x, step int64) int64 { return x - datetime.FloorMod(x, step) }

@@ -15,7 +15,6 @@ type intervalJoin struct {
 	bounds *plan.Interval
 	stores [2]intervalStore
 
-	hasMatch  []bool
 	time, row []byte
 }
 
@@ -51,11 +50,10 @@ func newIntervalJoin(c *operator.Context) (operator.Operator, error) {
 }
 
 func (j *intervalJoin) Push(input int, b *changelog.Batch) error {
-	keys, times := j.begin(input, b), b.Cols[j.bounds.Times[input]]
+	keys, times := j.beginFlagged(input, b), b.Cols[j.bounds.Times[input]]
 	own, other := &j.stores[input], &j.stores[1-input]
 	own.rows.Warm(keys.Hashes)
 	other.rows.Warm(keys.Hashes)
-	j.hasMatch = append(j.hasMatch[:0], make([]bool, b.Len())...)
 	for i, time := range times.Words {
 		if j.unmatchable(i) || times.IsNull(i) {
 			continue
@@ -90,7 +88,7 @@ func (j *intervalJoin) keep(keys *state.Keys, times *changelog.Vector, i int) er
 		if !j.standsAlone(j.input, j.hasMatch[i]) {
 			return nil
 		}
-		return j.emitOwnAlone(i, j.row)
+		return j.emitOwnAlone(i, j.row, weight)
 	}
 	rows := own.rows.Open(h, key)
 	if j.needsTimer(rows, time) {

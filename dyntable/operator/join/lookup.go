@@ -2,6 +2,7 @@ package join
 
 import (
 	"streamsql/changelog"
+	"streamsql/dyntable/expr"
 	"streamsql/dyntable/operator"
 	"streamsql/dyntable/plan"
 )
@@ -19,15 +20,20 @@ func LookupKeys(spec *plan.Lookup) []int {
 // lookupJoin returns the join that a lookup amounts to.
 func lookupJoin(n *plan.Node) *plan.Join {
 	spec := n.Lookup
-	as := &plan.Join{Kind: plan.Inner, Keys: [2][]int{spec.Keys, LookupKeys(spec)}, Condition: spec.Condition, Output: changelog.Positions(len(n.Columns))}
-	if spec.Outer {
+	return asJoin(n, [2][]int{spec.Keys, LookupKeys(spec)}, spec.Condition, spec.Outer)
+}
+
+// asJoin returns the inner or left join of a node that emits all columns of its left input, and the first of its right.
+func asJoin(n *plan.Node, keys [2][]int, condition *expr.Expr, outer bool) *plan.Join {
+	as := &plan.Join{Kind: plan.Inner, Keys: keys, Condition: condition, Output: changelog.Positions(len(n.Columns))}
+	if outer {
 		as.Kind = plan.Left
 	}
 	return as
 }
 
-// NewLookup joins each row to its own copy of a stored relation, which the runtime feeds
-// as a second input. That makes the answer depend only on the order of commits.
+// NewLookup returns the operator of a [plan.Lookup]. It keeps its own copy of a stored relation, which the
+// runtime feeds as a second input. That makes the answer depend only on the order of commits.
 func NewLookup(c *operator.Context) (operator.Operator, error) {
 	if c.Node.Lookup.By != nil {
 		return newOutsideLookup(c)

@@ -25,7 +25,6 @@ type outsideLookup struct {
 
 	missing, found *changelog.Batch
 	asked          []askedKey
-	hasMatch       []bool
 	row, value     []byte
 }
 
@@ -52,11 +51,7 @@ func newOutsideLookup(c *operator.Context) (operator.Operator, error) {
 	for _, column := range c.Node.Lookup.Keys {
 		l.missing.Cols = append(l.missing.Cols, changelog.NewVector(c.Inputs[0].Columns[column].Type))
 	}
-	p.keepMarks = true
-	p.matched = func(i int32, _ []byte, _ int64) error {
-		l.hasMatch[i] = true
-		return nil
-	}
+	p.keepMarks, p.matched = true, p.flagMatch
 	return l, nil
 }
 
@@ -142,8 +137,7 @@ func (l *outsideLookup) Push(_ int, b *changelog.Batch) error {
 			return err
 		}
 	}
-	keys := l.begin(0, b)
-	l.hasMatch = append(l.hasMatch[:0], make([]bool, b.Len())...)
+	keys := l.beginFlagged(0, b)
 	for i, h := range keys.Hashes {
 		if l.unmatchable(i) {
 			continue
@@ -156,7 +150,7 @@ func (l *outsideLookup) Push(_ int, b *changelog.Batch) error {
 			}
 		}
 	}
-	return l.padUnmatched(l.hasMatch)
+	return l.padUnmatched()
 }
 
 // lookupCache keeps answers in two generations. When the young one has half of the limit,

@@ -35,13 +35,15 @@ type pairer struct {
 	condition expr.Evaluator
 	// matched, if set, is told of each pair that meets the condition.
 	matched func(row int32, other []byte, copies int64) error
-	// lag is taken off the marks of emitted pairs; without keepMarks they have none.
+	// lag is taken off the marks of emitted rows; without keepMarks they have none.
 	keepMarks bool
 	lag       int64
 
 	// The rows of input, in probe, are being paired.
 	input int
 	probe *changelog.Batch
+	// hasMatch is for a join that decides on each row as it comes. See beginFlagged.
+	hasMatch []bool
 	// both has the columns of both sides, for the pairs that rows, others and copies describe.
 	both   *changelog.Batch
 	rows   []int32
@@ -103,6 +105,17 @@ func (p *pairer) begin(input int, b *changelog.Batch) *state.Keys {
 	return p.sides[input].keys
 }
 
+// beginFlagged is begin, for a join that learns from flagMatch which of the rows have a match.
+func (p *pairer) beginFlagged(input int, b *changelog.Batch) *state.Keys {
+	p.hasMatch = append(p.hasMatch[:0], make([]bool, b.Len())...)
+	return p.begin(input, b)
+}
+
+func (p *pairer) flagMatch(i int32, _ []byte, _ int64) error {
+	p.hasMatch[i] = true
+	return nil
+}
+
 // unmatchable reports whether row i has a NULL key that equals nothing.
 func (p *pairer) unmatchable(i int) bool {
 	return hasUnmatchableKey(p.spec, p.sides[p.input].keys, i)
@@ -126,7 +139,7 @@ func (p *pairer) appendStored(dst []byte, i int) []byte {
 }
 
 // pair adds the pair of row i, with a weight, and the stored row of the other side that
-// begins other. It returns what follows that row. Other must stay as it is until flush.
+// begins other. It returns what follows that row. Other must stay as it is until testPairs.
 func (p *pairer) pair(i int, weight int64, other []byte, copies int64) (rest []byte, err error) {
 	rest = changelog.ReadRow(p.sides[1-p.input].vectors, other)
 	p.rows = append(p.rows, int32(i))
@@ -211,22 +224,22 @@ func (p *pairer) emitAlone(input int, stored []byte, weight int64) error {
 }
 
 // emitOwnAlone is emitAlone for row i of the probe, whose mark it keeps.
-func (p *pairer) emitOwnAlone(i int, stored []byte) error {
-	if len(p.probe.Marks) > 0 {
+func (p *pairer) emitOwnAlone(i int, stored []byte, weight int64) error {
+	if p.keepMarks && len(p.probe.Marks) > 0 {
 		p.alone.Marks = append(p.alone.Marks, operator.Shift(p.probe.Marks[i], -p.lag))
 	}
-	return p.emitAlone(p.input, stored, p.probe.Weights[i])
+	return p.emitAlone(p.input, stored, weight)
 }
 
 // padUnmatched tests the last pairs of a batch of left rows and then, in an outer join, emits those that had no match.
-func (p *pairer) padUnmatched(hasMatch []bool) error {
+func (p *pairer) padUnmatched() error {
 	if err := p.testPairs(); err != nil || !p.sides[0].lonely {
 		return err
 	}
-	for i, matched := range hasMatch {
+	for i, matched := range p.hasMatch {
 		if !matched {
 			p.key = p.appendStored(p.key[:0], i)
-			if err := p.emitOwnAlone(i, p.key); err != nil {
+			if err := p.emitOwnAlone(i, p.key, p.probe.Weights[i]); err != nil {
 				return err
 			}
 		}

@@ -18,7 +18,6 @@ type temporalJoin struct {
 	pruning *state.Timers
 
 	ready       *changelog.Batch
-	hasMatch    []bool
 	time, value []byte
 }
 
@@ -35,11 +34,7 @@ const (
 // NewTemporal returns the operator of a [plan.TemporalJoin].
 func NewTemporal(c *operator.Context) (operator.Operator, error) {
 	spec := c.Node.TemporalJoin
-	as := &plan.Join{Kind: plan.Inner, Keys: spec.Keys, Condition: spec.Condition, Output: changelog.Positions(len(c.Node.Columns))}
-	if spec.Outer {
-		as.Kind = plan.Left
-	}
-	p, err := newPairer(c, as)
+	p, err := newPairer(c, asJoin(c.Node, spec.Keys, spec.Condition, spec.Outer))
 	if err != nil {
 		return nil, err
 	}
@@ -47,11 +42,7 @@ func NewTemporal(c *operator.Context) (operator.Operator, error) {
 		pairer: p, times: spec.Times, waiting: c.State.Timers(), versions: c.State.Sorted(), pruning: c.State.Timers(),
 		ready: changelog.NewBatch(c.InputTypes(0)),
 	}
-	p.keepMarks = true
-	p.matched = func(i int32, _ []byte, _ int64) error {
-		j.hasMatch[i] = true
-		return nil
-	}
+	p.keepMarks, p.matched = true, p.flagMatch
 	return j, nil
 }
 
@@ -144,8 +135,7 @@ func (j *temporalJoin) joinReady() error {
 		return nil
 	}
 	defer b.Reset()
-	keys := j.begin(0, b)
-	j.hasMatch = append(j.hasMatch[:0], make([]bool, b.Len())...)
+	keys := j.beginFlagged(0, b)
 	for i, time := range b.Cols[j.times[0]].Words {
 		versions := j.versions.Open(keys.Hashes[i], keys.Key(i))
 		// Versions from before the one in force at the row's mark may be gone, so none counts.
@@ -159,7 +149,7 @@ func (j *temporalJoin) joinReady() error {
 			}
 		}
 	}
-	return j.padUnmatched(j.hasMatch)
+	return j.padUnmatched()
 }
 
 // Flush prunes versions. That waits for the end of a step, when no update is half applied.

@@ -9,8 +9,7 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
-// remembering makes an operator's retractions equal what it emitted, although it
-// would now answer differently. Under each row of the first input it keeps, for
+// remembering keeps, under each row of the first input and for
 // every live copy, the results that the copy had; they go when it is retracted.
 type remembering struct {
 	operator.Output

@@ -2,7 +2,6 @@ package topn
 
 import (
 	"bytes"
-	"math"
 
 	"streamsql/changelog"
 	"streamsql/dyntable/operator"
@@ -28,8 +27,6 @@ type sweep struct {
 	*topN
 	// orders has, for dense_rank, each partition's distinct sort keys.
 	orders *state.Sorted
-	// last is the spec's, but small enough to add to.
-	last int64
 
 	changes operator.Changes
 	net     *operator.Net
@@ -39,7 +36,7 @@ type sweep struct {
 }
 
 func newSweep(t *topN) *sweep {
-	return &sweep{topN: t, orders: t.ctx.State.Sorted(), last: min(t.spec.Last, math.MaxInt64/2), net: operator.NewNet(t.ctx.Types())}
+	return &sweep{topN: t, orders: t.ctx.State.Sorted(), net: operator.NewNet(t.ctx.Types())}
 }
 
 func (s *sweep) Push(_ int, b *changelog.Batch) error {
@@ -125,7 +122,7 @@ func (s *sweep) settlePartition(changes []operator.Change) {
 		for n < len(changes) && bytes.HasPrefix(s.changes.Item(changes[n]), run) {
 			n++
 		}
-		if min(position, position-moved) >= s.last {
+		if min(position, position-moved) >= s.spec.Last {
 			if s.appendOnly {
 				break
 			}
@@ -186,7 +183,7 @@ func (s *sweep) noteMoved(from, to, moved int64) {
 		return
 	}
 	up, down := min(moved, 0), max(moved, 0)
-	spans := [2][2]int64{{s.spec.Offset + up, s.spec.Offset + down}, {s.last + up, s.last + down}}
+	spans := [2][2]int64{{s.spec.Offset + up, s.spec.Offset + down}, {s.spec.Last + up, s.spec.Last + down}}
 	if s.spec.WithRank {
 		spans[0][1] = spans[1][1]
 	}
@@ -233,7 +230,7 @@ func (s *sweep) noteRun(run []byte, position, moved int64, changes []operator.Ch
 // shownRank returns 0 for a rank outside the range, and 1 for any within it if the rank is not emitted.
 func (s *sweep) shownRank(rank int64) int64 {
 	switch {
-	case rank <= s.spec.Offset || rank > s.last:
+	case rank <= s.spec.Offset || rank > s.spec.Last:
 		return 0
 	case s.spec.WithRank:
 		return rank
@@ -244,7 +241,7 @@ func (s *sweep) shownRank(rank int64) int64 {
 // noteCopies notes, with a sign, the copies of a row that have the numbers from one up to another.
 // If numbers are emitted it leaves out those that the row has both before and after the change.
 func (s *sweep) noteCopies(row []byte, from, to, otherFrom, otherTo, sign int64) {
-	if from, to = max(from, s.spec.Offset+1), min(to, s.last+1); !s.spec.WithRank {
+	if from, to = max(from, s.spec.Offset+1), min(to, s.spec.Last+1); !s.spec.WithRank {
 		s.note(row, 1, sign*max(to-from, 0))
 		return
 	}
@@ -268,17 +265,17 @@ func (s *sweep) note(row []byte, rank, weight int64) {
 
 // dropUnranked drops the rows that an append-only input can never bring back into the range.
 func (s *sweep) dropUnranked() {
-	if s.ranked.Len() <= s.last {
+	if s.ranked.Len() <= s.spec.Last {
 		return
 	}
-	keep := s.last
+	keep := s.spec.Last
 	if s.spec.Ranking != plan.RowNumber {
-		keep = s.after(s.sorted, s.runAt(s.last-1))
+		keep = s.after(s.sorted, s.runAt(s.spec.Last-1))
 	}
 	for surplus := s.sorted.Len() - keep; surplus > 0; {
 		surplus -= s.sorted.DropLast(surplus)
 	}
-	for s.spec.Ranking == plan.DenseRank && s.ranked.Len() > s.last {
+	for s.spec.Ranking == plan.DenseRank && s.ranked.Len() > s.spec.Last {
 		s.ranked.DropLast(1)
 	}
 }

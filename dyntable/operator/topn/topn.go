@@ -3,6 +3,7 @@ package topn
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 
 	"streamsql/changelog"
 	"streamsql/dyntable/operator"
@@ -42,6 +43,10 @@ func New(c *operator.Context) operator.Operator {
 	case spec.TakesFirst() && c.OneOff && c.Inputs[0].AppendOnly:
 		return &limit{Subset: operator.NewSubset(c), spec: spec}
 	}
+	// No partition has this many rows, and there is room to add to it.
+	const maxRank = math.MaxInt64 / 2
+	spec = new(*spec)
+	spec.Offset, spec.Last = min(spec.Offset, maxRank), min(spec.Last, maxRank)
 	t := &topN{
 		ctx: c, spec: spec, appendOnly: c.Inputs[0].AppendOnly, keys: state.NewKeys(c.Inputs[0].Columns, spec.PartitionBy),
 		rows: c.State.Sorted(), closing: c.State.Timers(), ttl: operator.NewKeyTTL(c), out: operator.NewEmitter(c), changed: state.NewScratchMap(),
@@ -155,7 +160,8 @@ func (t *topN) copiesWithin(rows state.Set) (copies int64) {
 		if !ok {
 			break
 		}
-		bound := state.After(append(t.shown[:0], t.orderOf(item)...))
+		t.shown = append(t.shown[:0], t.orderOf(item)...)
+		bound := state.After(t.shown)
 		if bound == nil {
 			return rows.Len()
 		}
