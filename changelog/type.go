@@ -107,7 +107,8 @@ type Type struct {
 	Modified bool `json:",omitempty"`
 	// Precision is a numeric's digits, a string's length, or a time's fraction digits.
 	Precision int32 `json:",omitempty"`
-	Scale     int32 `json:",omitempty"`
+	// Scale is a numeric's, or holds an interval's fields.
+	Scale int32 `json:",omitempty"`
 	// Fields are a row's fields, an array's element, or a map's key and value.
 	Fields []Column `json:",omitempty"`
 }
@@ -214,6 +215,8 @@ func (t Type) String() string {
 		return t.Kind.String()
 	case t.Kind == Numeric:
 		return fmt.Sprintf("numeric(%d,%d)", t.Precision, t.Scale)
+	case t.Kind == Interval && t.Scale != 0:
+		return t.qualifiedName()
 	}
 	if name, zone, found := strings.Cut(t.Kind.String(), " with"); found {
 		return fmt.Sprintf("%s(%d) with%s", name, t.Precision, zone)

@@ -44,7 +44,7 @@ func (s *Server) verifier(user string) Verifier {
 	if verifier, found := s.config.Verifier(user); found {
 		return verifier
 	}
-	salt := hmac.New(sha256.New, s.decoyKey)
+	salt := hmac.New(sha256.New, s.config.DecoyKey)
 	salt.Write([]byte(user))
 	return Verifier{
 		KeyFactors: scram.KeyFactors{Salt: string(salt.Sum(nil)[:scramSaltSize]), Iters: scramIterations},

@@ -45,6 +45,8 @@ type Config struct {
 	// Verifier returns what checks a user's password, or false if there is no
 	// such user. If it is nil, clients are trusted to be who they say.
 	Verifier func(user string) (Verifier, bool)
+	// DecoyKey is a secret that makes up the salts of users that do not exist. It must outlast a restart, as real salts do.
+	DecoyKey []byte
 	// Certificate returns the one for a new TLS connection, with its Leaf. If it is nil, TLS is declined.
 	Certificate func() *tls.Certificate
 	// AllowPlaintext lets clients on other hosts in without TLS.
@@ -65,8 +67,6 @@ type Config struct {
 type Server struct {
 	config  Config
 	sockets *semaphore.Weighted
-	// decoyKey makes up the salts of users that do not exist.
-	decoyKey []byte
 
 	mu            sync.Mutex
 	sessions      map[uint32]*conn
@@ -82,7 +82,6 @@ func NewServer(config Config) *Server {
 	return &Server{
 		config:   config,
 		sockets:  semaphore.NewWeighted(2 * int64(config.MaxConnections)),
-		decoyKey: randomBytes(32),
 		sessions: map[uint32]*conn{},
 	}
 }

@@ -49,10 +49,11 @@ func FitTime(micros int64, t changelog.Type) int64 {
 	return datetime.RoundTimestamp(micros, int(t.Precision))
 }
 
-// FitInterval applies the modifier of interval(p), if t has one.
+// FitInterval applies the fields and the precision of t, if it has any.
 func FitInterval(x datetime.Interval, t changelog.Type) datetime.Interval {
 	if !t.Modified {
 		return x
 	}
-	return x.Round(int(t.Precision))
+	_, last := t.IntervalFields()
+	return x.Restrict(last).Round(int(t.Precision))
 }

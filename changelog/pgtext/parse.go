@@ -138,7 +138,8 @@ func numericParser(t changelog.Type) ParseFunc {
 
 func intervalParser(t changelog.Type) ParseFunc {
 	return func(v *changelog.Vector, text []byte) *sqlerr.Error {
-		x, err := datetime.ParseInterval(string(text))
+		first, last := t.IntervalFields()
+		x, err := datetime.ParseQualifiedInterval(string(text), first, last)
 		if err != nil {
 			return blameEncoding(err, text)
 		}

@@ -19,6 +19,7 @@ func secure(ctx context.Context, f *flags, engine *dyntable.Engine, backend *ses
 		if err != nil {
 			return account, err
 		}
+		config.DecoyKey = account.DecoyKey
 		config.Verifier = func(user string) (pgwire.Verifier, bool) { return account.Verifier(engine.Catalog().Role(user)) }
 	}
 	config.AllowPlaintext = f.AllowPlaintext

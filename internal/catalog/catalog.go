@@ -15,6 +15,9 @@ const (
 	SystemSchema = "streamsql"
 )
 
+// PendingSchema holds the relations and jobs whose creation is not yet committed.
+const PendingSchema = "pg_pending"
+
 // FirstUserID is the lowest ID of an object that a user made.
 const FirstUserID ID = 16384
 

@@ -4,6 +4,7 @@
 package login
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -20,8 +21,9 @@ import (
 )
 
 const (
-	database = "streamsql"
-	fileName = "password"
+	database      = "streamsql"
+	fileName      = "password"
+	decoyFileName = "decoy.key"
 )
 
 // Account is the first user. The zero Account is for a server that asks for no password.
@@ -30,6 +32,8 @@ type Account struct {
 	verifier pgwire.Verifier
 	// Renewed says that this start has changed the file.
 	Renewed bool
+	// DecoyKey is for [pgwire.Config].
+	DecoyKey []byte
 }
 
 // Open returns the account of a data directory that the caller has locked. A
@@ -42,24 +46,32 @@ func Open(dir, chosen string) (Account, error) {
 	if err != nil {
 		return Account{}, err
 	}
-	content, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	password, renewed, err := keep(path, chosen)
+	if err != nil {
 		return Account{}, err
 	}
-	kept := strings.TrimRight(string(content), "\n")
-	password := kept
-	if chosen != "" {
-		password = chosen
-	} else if kept == "" {
-		password = rand.Text()
-	}
-	if password != kept {
-		if err := durable.WriteFile(path, []byte(password+"\n")); err != nil {
-			return Account{}, fmt.Errorf("cannot keep the password: %w", err)
-		}
+	decoyKey, _, err := keep(filepath.Join(dir, decoyFileName), "")
+	if err != nil {
+		return Account{}, err
 	}
 	verifier, err := pgwire.NewVerifier(password)
-	return Account{path: path, verifier: verifier, Renewed: password != kept}, err
+	return Account{path: path, verifier: verifier, Renewed: renewed, DecoyKey: []byte(decoyKey)}, err
+}
+
+// keep returns the secret in a file, having replaced it by a chosen one or made a random one if it has none.
+func keep(path, chosen string) (secret string, renewed bool, _ error) {
+	content, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", false, err
+	}
+	kept := strings.TrimRight(string(content), "\n")
+	if secret = cmp.Or(chosen, kept, rand.Text()); secret == kept {
+		return secret, false, nil
+	}
+	if err := durable.WriteFile(path, []byte(secret+"\n")); err != nil {
+		return "", false, fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return secret, true, nil
 }
 
 // Verifier returns what checks the password of a role, which may be nil, and false if none lets it in.

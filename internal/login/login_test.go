@@ -1,6 +1,7 @@
 package login
 
 import (
+	"bytes"
 	"net"
 	"os"
 	"os/exec"
@@ -35,8 +36,8 @@ func TestPasswordIsKept(t *testing.T) {
 		t.Errorf("the file is %v, %v", info, err)
 	}
 	for _, step := range []struct{ chosen, want string }{{"", made}, {"mine", "mine"}, {"", "mine"}} {
-		if _, got := open(t, dir, step.chosen); got != step.want {
-			t.Errorf("%+v: got %q", step, got)
+		if again, got := open(t, dir, step.chosen); got != step.want || len(again.DecoyKey) < 20 || !bytes.Equal(again.DecoyKey, account.DecoyKey) {
+			t.Errorf("%+v: got %q, and the decoy key %q", step, got, again.DecoyKey)
 		}
 	}
 	if _, found := account.Verifier(&catalog.Role{ID: catalog.FirstUserID}); found {

@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"streamsql/internal/catalog"
-	"streamsql/internal/session/pending"
 )
 
 // The OIDs of the objects that always exist.
@@ -62,7 +61,7 @@ type index struct {
 
 // sees reports whether the session can see an object of the schema.
 func (s *Session) sees(schema string, temporary bool) bool {
-	return schema != pending.Schema && (!temporary || schema == s.Names.TempSchema)
+	return schema != catalog.PendingSchema && (!temporary || schema == s.Names.TempSchema)
 }
 
 // relationByID returns a relation of any schema that the session can see, or nil.

@@ -14,7 +14,6 @@ import (
 	"streamsql/dyntable/feed"
 	"streamsql/dyntable/plan"
 	"streamsql/internal/catalog"
-	"streamsql/internal/session/pending"
 	"streamsql/parser"
 	"streamsql/planner/bind"
 )
@@ -69,7 +68,7 @@ func sampleSession() *Session {
 	c := catalog.New()
 	statement := "CREATE SINK s WITH ('url' = 'db://me:" + password + "@host', password = '" + password + "') AS SELECT 1"
 	for name, schema := range map[string]string{
-		"shown": "public", "shown_temporary": "pg_temp_1", "hidden_temporary": "pg_temp_2", "hidden_pending": pending.Schema,
+		"shown": "public", "shown_temporary": "pg_temp_1", "hidden_temporary": "pg_temp_2", "hidden_pending": catalog.PendingSchema,
 	} {
 		temporary := strings.HasPrefix(schema, "pg_temp")
 		r := &catalog.Relation{

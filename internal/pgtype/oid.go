@@ -161,8 +161,6 @@ func Named(name string) (changelog.Type, bool) {
 const (
 	// modifierOffset is added to the modifiers of strings and numerics.
 	modifierOffset = 4
-	// allIntervalFields is the upper half of the modifier of an interval that names no fields.
-	allIntervalFields = 0x7fff << 16
 	// scaleBits is the width of the signed scale in a numeric's modifier.
 	scaleBits = 11
 )
@@ -179,7 +177,7 @@ func Modifier(t changelog.Type) int32 {
 	case t.Kind.IsText():
 		return t.Precision + modifierOffset
 	case t.Kind == changelog.Interval:
-		return allIntervalFields | t.Precision
+		return intervalModifier(t)
 	}
 	return t.Precision
 }
@@ -196,8 +194,10 @@ func WithModifier(t changelog.Type, modifier int32) changelog.Type {
 		t.Precision, t.Scale = modifier>>16, modifier<<(32-scaleBits)>>(32-scaleBits)
 	case (t.Kind == changelog.Varchar || t.Kind == changelog.Char) && modifier >= modifierOffset:
 		t.Precision = modifier - modifierOffset
-	case t.Kind == changelog.Time || t.Kind.IsTimestamp() || t.Kind == changelog.Interval:
-		t.Precision = modifier & 0xffff
+	case t.Kind == changelog.Interval:
+		return withIntervalModifier(t, modifier)
+	case t.Kind == changelog.Time || t.Kind.IsTimestamp():
+		t.Precision = modifier
 	default:
 		return t
 	}

@@ -78,7 +78,7 @@ func (b *Backend) recover(ctx context.Context) {
 	}
 	// By now nothing that stays depends on what was created.
 	err := b.dropSome(ctx, func(draft *catalog.Catalog) {
-		ddl.DropAll(draft, pending.Schema)
+		ddl.DropAll(draft, catalog.PendingSchema)
 		maps.DeleteFunc(draft.Secrets, func(_ catalog.ID, s *catalog.Secret) bool { return s.Uncommitted })
 	})
 	if err := errors.Join(failures, err); err != nil {

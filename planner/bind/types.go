@@ -37,7 +37,9 @@ func typeOf(t *ast.Type) changelog.Type {
 		return rowType(t.Fields)
 	}
 	if t.Schema == "" || t.Schema == builtinSchema {
-		if named, ok := typeNamed(t.Name); ok {
+		if named, ok := typeNamed(t.Name); ok && t.From != "" {
+			return modified(named, t).WithFields(datetime.UnitNamed(t.From), datetime.UnitNamed(t.To))
+		} else if ok {
 			return modified(named, t)
 		}
 		if named, ok := typeNamed(strings.TrimPrefix(t.Name, "_")); ok {
@@ -142,7 +144,8 @@ func (s *scope) explicitCast(c *ast.Cast) *expr.Expr {
 	case c.Try && e.Type.Kind == changelog.Unknown:
 		e = s.infer(settled(e))
 	case c.Type.From != "":
-		e = qualifiedInterval(e, c.Type, p)
+		// The result does not name the fields, so that INTERVAL '1' DAY is an interval like any other.
+		e, to = qualifiedInterval(e, to, p), modified(to.Base(), c.Type)
 	}
 	e = s.cast(p, e, to, expr.Explicit)
 	if c.Try {
@@ -162,24 +165,11 @@ func (s *scope) throughBits(bits *ast.Cast, to changelog.Type) *expr.Expr {
 }
 
 // qualifiedInterval reads or cuts a value as INTERVAL … DAY TO SECOND and the like say.
-func qualifiedInterval(e *expr.Expr, t *ast.Type, p place) *expr.Expr {
-	first, last := datetime.UnitNamed(t.From), datetime.UnitNamed(t.To)
-	if e.Op == expr.OpConstant && !e.IsNull() && e.Type.Kind == changelog.Unknown {
-		value, err := datetime.ParseQualifiedInterval(e.Vector().Text(0), first, last)
-		if err != nil {
-			p.check(err)
-		}
-		v := changelog.NewVector(changelog.Interval.Type())
-		v.AppendInterval(value)
-		return expr.Constant(v, 0)
-	}
+func qualifiedInterval(e *expr.Expr, to changelog.Type, p place) *expr.Expr {
 	if e.Type.Kind.IsNumber() { // Flink's CAST(n AS INTERVAL DAY)
-		return p.call("*", e, qualifiedInterval(expr.Literal("1"), t, p))
+		return p.call("*", e, qualifiedInterval(expr.Literal("1"), to, p))
 	}
-	if e = p.must(expr.Cast(e, changelog.Interval.Type(), expr.Explicit)); t.To == "second" {
-		return e
-	}
-	return p.call("date_trunc", expr.Text(t.To), e)
+	return p.must(expr.Cast(p.must(expr.Cast(e, to, expr.Explicit)), to.Base(), expr.Explicit))
 }
 
 // IsByteCollation reports whether a collation orders text by its bytes, as all text here is ordered.

@@ -13,7 +13,7 @@ func (g *generator) convert(v value, to changelog.Type, explicit bool) value {
 		v.kind = changelog.Text
 	}
 	switch {
-	case to.Alias != changelog.NoAlias:
+	case to.Alias != changelog.NoAlias, to.Kind == changelog.Interval && to.Modified:
 	case to.Kind.IsText():
 		if sql = g.asText(v); to.Modified {
 			sql = fmt.Sprintf("pg_varchar(%s, %d, %t)", sql, to.Precision, explicit)

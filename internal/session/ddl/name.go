@@ -23,10 +23,6 @@ type place struct {
 	temporary    bool
 }
 
-func isSystemSchema(schema string) bool {
-	return schema == catalog.SystemSchema || schema == "pg_catalog" || schema == "information_schema"
-}
-
 // place decides the schema of a new object.
 func (d *draft) place(name ast.Name, temporary bool) (place, error) {
 	if _, err := d.Bind.Schemas(name); err != nil {
@@ -50,7 +46,7 @@ func (d *draft) place(name ast.Name, temporary bool) (place, error) {
 		return place{}, noSchema(schema).At(name.Position())
 	case temporary:
 		return place{}, sqlerr.New(sqlerr.InvalidTableDefinition, "cannot create temporary relation in non-temporary schema").At(name.Position())
-	case isSystemSchema(schema):
+	case pgcatalog.IsSystemSchema(schema):
 		return place{}, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to create \"%s.%s\"", schema, name.Name).
 			WithDetail("The schema belongs to the server.")
 	}
@@ -75,7 +71,7 @@ func (d *draft) anyTemporary(uses []catalog.Dependency) bool {
 
 func (d *draft) hasSchema(name string) bool {
 	_, ok := d.catalog.Schemas[name]
-	return ok || isSystemSchema(name)
+	return ok || pgcatalog.IsSystemSchema(name)
 }
 
 func noSchema(name string) *sqlerr.Error {

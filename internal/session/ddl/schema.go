@@ -3,6 +3,7 @@ package ddl
 import (
 	"strings"
 
+	"streamsql/internal/pgcatalog"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 )
@@ -42,7 +43,7 @@ func (d *draft) checkSchemaName(name string) error {
 // checkUserSchema fails unless a schema exists and is the user's to change.
 func (d *draft) checkUserSchema(name string) error {
 	switch {
-	case isSystemSchema(name):
+	case pgcatalog.IsSystemSchema(name):
 		return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for schema %s", name).
 			WithDetail("The schema belongs to the server.")
 	case !d.hasSchema(name):

@@ -4,7 +4,7 @@
 // there before it commits. So each transaction has an [Overlay], which holds its
 // own versions of objects and gives the engine interim ones:
 //
-//   - A new relation or job lives in the schema [Schema] until COMMIT. No other
+//   - A new relation or job lives in [catalog.PendingSchema] until COMMIT. No other
 //     session finds it, and after a crash it is dropped.
 //   - A dropped or renamed object stays as it was until COMMIT, and so does a
 //     replaced view or an altered sequence. Schemas, functions, roles and grants never reach the engine before then.
@@ -21,9 +21,6 @@ import (
 	"streamsql/internal/catalog"
 	"streamsql/internal/sqlerr"
 )
-
-// Schema holds the relations and jobs whose creation is not yet committed.
-const Schema = "pg_pending"
 
 // Changes is a difference between two catalogs. A nil object, or a schema with
 // the ID 0, is one that does not exist. Changes are never modified once made.
@@ -138,7 +135,7 @@ func (o Overlay) Stage(changes Changes, draft *catalog.Catalog) Overlay {
 			continue
 		}
 		interim := *r
-		interim.Schema = Schema
+		interim.Schema = catalog.PendingSchema
 		if old != nil {
 			interim.Schema, interim.Name, interim.ForeignKeys = old.Schema, old.Name, keepParents(r, old)
 		}
@@ -149,7 +146,7 @@ func (o Overlay) Stage(changes Changes, draft *catalog.Catalog) Overlay {
 			continue
 		}
 		old, interim := draft.Jobs[id], *job
-		interim.Schema = Schema
+		interim.Schema = catalog.PendingSchema
 		if old != nil {
 			interim.Schema, interim.Name = old.Schema, old.Name
 		}
@@ -231,7 +228,7 @@ func checkNames(c *catalog.Catalog) error {
 	type name struct{ class, schema, name string }
 	seen := map[name]bool{}
 	check := func(n name, temporary bool, duplicate sqlerr.Code) error {
-		if n.schema == Schema {
+		if n.schema == catalog.PendingSchema {
 			return nil
 		}
 		if _, ok := c.Schemas[n.schema]; !ok && !temporary {
