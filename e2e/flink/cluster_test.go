@@ -1,15 +1,9 @@
 package flink
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -60,121 +54,26 @@ func (c client) writeEvents(folder string, n int) {
 			fmt.Fprintf(&text, `{"id": %d, "k": %d, "v": %s, "note": %s, "ts": %q}`+"\n",
 				(n*3+file)*1000+i, random.IntN(5), v, note, at.Format("2006-01-02 15:04:05.000"))
 		}
-		c.appendTo(fmt.Sprint(folder, "/", file, ".json"), text.String())
+		c.AppendFile(fmt.Sprint(folder, "/", file, ".json"), text.String())
 	}
-}
-
-func (c client) appendTo(name, text string) {
-	file, err := os.OpenFile(filepath.Join(c.Dir, name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	check(c.t, err)
-	_, err = file.WriteString(text)
-	check(c.t, errors.Join(err, file.Close()))
-}
-
-func (c client) createFiles(name, columns, more string) {
-	check(c.t, os.MkdirAll(filepath.Join(c.Dir, name), 0o700))
-	c.run(fmt.Sprintf("CREATE TABLE %s (%s) WITH (connector = 'filesystem', path = '%[1]s', format = 'json'%[3]s)", name, columns, more))
-}
-
-// inserts makes a table of JSON files for each query, and returns the statement that fills them.
-func (c client) inserts(queries []query) string {
-	set := "EXECUTE STATEMENT SET BEGIN "
-	for _, q := range queries {
-		c.createFiles(q.name, c.columnsOf(q), "")
-		set += "INSERT INTO " + q.name + " " + q.query + ";"
-	}
-	return set + " END"
-}
-
-func (c client) columnsOf(q query) string {
-	if q.columns != "" {
-		return q.columns
-	}
-	c.run("CREATE VIEW shape AS " + q.query)
-	defer c.run("DROP VIEW shape")
-	return c.run(`SELECT string_agg(quote_ident(attname) || ' ' || format_type(atttypid, atttypmod), ', ' ORDER BY attnum)
-		FROM pg_attribute WHERE attrelid = 'shape'::regclass AND attnum > 0`)
-}
-
-// compare runs queries as one job on the cluster, checks what it wrote, and returns the number of rows.
-func (c client) compare(job string, queries []query) (written int) {
-	c.t.Helper()
-	c.run("CREATE JOB " + job + " WITH (engine = 'flink', parallelism = 2) AS " + c.inserts(queries))
-	for _, q := range queries {
-		c.same(q.name, c.expected(q), c.rows(q.name))
-		n, err := strconv.Atoi(c.run("SELECT count(*) FROM " + q.name))
-		check(c.t, err)
-		written += n
-	}
-	return written
-}
-
-// expected returns the rows of a query on the server itself.
-func (c client) expected(q query) string {
-	c.createFiles(q.name+"_here", c.columnsOf(q), "")
-	c.run("INSERT INTO " + q.name + "_here " + q.query)
-	return c.rows(q.name + "_here")
-}
-
-func (c client) same(what, here, there string) {
-	c.t.Helper()
-	a, b := append(strings.Split(here, "\n"), "the end"), append(strings.Split(there, "\n"), "the end")
-	for i := range min(len(a), len(b)) {
-		if a[i] != b[i] || here == "" {
-			c.t.Errorf("%s has %d rows here and %d on the cluster, which differ first in\n%s\n%s", what, len(a)-1, len(b)-1, a[i], b[i])
-			return
-		}
-	}
-}
-
-func (c client) rows(relation string) string {
-	return c.run("SELECT CAST(r AS TEXT) FROM " + relation + " r ORDER BY 1")
-}
-
-func (c client) awaitState(job, state string) {
-	c.t.Helper()
-	eventually(c.t, "the state of "+job, state, func() string {
-		got := c.run("SELECT state || coalesce(': ' || error, '') FROM streamsql.jobs WHERE name = '" + job + "'")
-		if strings.HasPrefix(got, "failed") {
-			c.t.Fatal(got)
-		}
-		return got
-	})
-}
-
-// remoteStates returns the states of the cluster's jobs of a name, by how many have each.
-func remoteStates(t *testing.T, url, name string) string {
-	response, err := http.Get(url + "/jobs/overview")
-	check(t, err)
-	defer response.Body.Close()
-	var overview struct {
-		Jobs []struct{ Name, State string }
-	}
-	check(t, json.NewDecoder(response.Body).Decode(&overview))
-	states := map[string]int{}
-	for _, job := range overview.Jobs {
-		if job.Name == name {
-			states[job.State]++
-		}
-	}
-	return fmt.Sprint(states)
 }
 
 func TestOnCluster(t *testing.T) {
-	url, taskManagers := startCluster(t)
-	run := func(name string, test func(client)) {
-		t.Run(name, func(t *testing.T) { test(client{t, testserver.Start(t, "--flink-url", url)}) })
+	flink := startCluster(t)
+	for _, test := range []struct {
+		name  string
+		check func(client)
+	}{
+		{"results", checkResults}, {"expressions", checkExpressions}, {"connectors", checkConnectors}, {"errors", checkErrors}, {"workloads", checkWorkloads},
+	} {
+		t.Run(test.name, func(t *testing.T) { test.check(start(t, "--flink-url", flink.url)) })
 	}
-	run("results", checkResults)
-	run("expressions", checkExpressions)
-	run("connectors", checkConnectors)
-	run("errors", checkErrors)
-	run("workloads", checkWorkloads)
-	run("faults", func(c client) { checkFaults(c, url, taskManagers) })
+	t.Run("faults", func(t *testing.T) { checkFaults(start(t, "--flink-url", flink.mute(t)), flink) })
 }
 
 // checkFaults adds to the input before each fault, so that windows, joins and matches are open across it.
-func checkFaults(c client, url string, taskManagers []jvm) {
+// The server gets no reply to a submission, a stop or a cancellation.
+func checkFaults(c client, flink cluster) {
 	const watch = ", 'source.monitor-interval' = '200 ms'"
 	c.createFiles("watched", eventColumns+eventTime, watch)
 	c.run("CREATE TABLE untimed (" + eventColumns + ") WITH (connector = 'filesystem', path = 'watched', format = 'json'" + watch + ")")
@@ -189,18 +88,24 @@ func checkFaults(c client, url string, taskManagers []jvm) {
 	progress := func(after string) {
 		c.t.Helper()
 		c.awaitState("tough", "running")
-		eventually(c.t, "the output after "+after, "t", func() string { return c.run(fmt.Sprint("SELECT max(id) >= ", (fed-1)*3000, " FROM running")) })
+		testserver.Eventually(c.t, "the output after "+after, "t", func() string { return c.run(fmt.Sprint("SELECT max(id) >= ", (fed-1)*3000, " FROM running")) })
 		c.t.Log("the job goes on after", after)
 	}
+	earlier := flink.submissions(c.t, "public.tough") // The cluster may be that of -cluster.
+	submitted := func(want string) {
+		c.t.Helper()
+		testserver.Eventually(c.t, "the cluster's jobs", earlier+want, func() string { return flink.submissions(c.t, "public.tough") })
+	}
 	feed()
-	c.run("CREATE JOB tough WITH (engine = 'flink', parallelism = 2) AS " + c.inserts(queries))
+	c.run("CREATE JOB tough WITH (engine = 'flink', parallelism = 2) AS " + c.inserts(queries, ""))
 	progress("its start")
-	if feed(); taskManagers != nil {
-		taskManagers[0].kill()
+	if feed(); flink.taskManagers != nil {
+		flink.taskManagers[0].Kill()
 		progress("a TaskManager was killed")
 	}
 	feed()
 	c.Restart()
+	c.conn = c.Connect().PgConn()
 	progress("the server was killed")
 
 	c.run("ALTER JOB tough PAUSE")
@@ -208,18 +113,21 @@ func checkFaults(c client, url string, taskManagers []jvm) {
 	feed()
 	c.run("ALTER JOB tough SET (parallelism = 1); ALTER JOB tough RESUME")
 	progress("a pause and a change of parallelism")
+	c.run("ALTER JOB tough SET (parallelism = 2)")
+	submitted("FINISHED 2; FINISHED 1; RUNNING 2; ")
+	feed()
+	progress("a change of parallelism while it ran")
 
 	for file := range 3 { // These rows only move the watermark.
-		c.appendTo(fmt.Sprint("watched/", file, ".json"), `{"ts": "2024-03-02 00:00:00"}`+"\n")
+		c.AppendFile(fmt.Sprint("watched/", file, ".json"), `{"ts": "2024-03-02 00:00:00"}`+"\n")
 	}
 	c.run("CREATE TABLE whole (" + eventColumns + eventTime + ") WITH (connector = 'filesystem', path = 'watched', format = 'json')")
 	c.run("CREATE TABLE whole_untimed (" + eventColumns + ") WITH (connector = 'filesystem', path = 'watched', format = 'json')")
 	c.run("CREATE VIEW whole_events AS SELECT * FROM whole WHERE id IS NOT NULL")
 	for _, q := range queries {
 		q.query = strings.NewReplacer("events", "whole_events", "untimed", "whole_untimed").Replace(q.query)
-		eventually(c.t, q.name, c.expected(q), func() string { return c.rows(q.name) })
+		testserver.Eventually(c.t, q.name, c.expected(q), func() string { return c.rows(q.name) })
 	}
-	if c.run("DROP JOB tough"); taskManagers != nil {
-		eventually(c.t, "the cluster's jobs", "map[CANCELED:1 FINISHED:1]", func() string { return remoteStates(c.t, url, "public.tough") })
-	}
+	c.run("DROP JOB tough")
+	submitted("FINISHED 2; FINISHED 1; CANCELED 2; ")
 }

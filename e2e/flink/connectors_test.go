@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
+	"streamsql/connectors/connectortest"
 	"streamsql/connectors/kafka/kafkatest"
 	"streamsql/internal/testserver"
 )
@@ -37,7 +38,7 @@ func (c client) connected() string {
 	}
 	database := testserver.StartPostgres(c.t)
 	_, err := database.Query(`CREATE TABLE "Names" (k int PRIMARY KEY, name text, unused point); CREATE TABLE means (k int PRIMARY KEY, mean numeric)`)
-	check(c.t, err)
+	connectortest.Check(c.t, err)
 	c.run(`CREATE TABLE clicks (` + eventColumns + eventTime + `) WITH (` + topic("clicks") + `, format = 'json', 'scan.bounded.mode' = 'latest-offset');
 		CREATE TABLE stock (sku TEXT PRIMARY KEY, units INT) WITH (` + topic("stock") + `, 'value.format' = 'canal-json', 'scan.bounded.mode' = 'latest-offset');
 		CREATE TABLE moves (sku TEXT, units INT) WITH (` + topic("moves") + `, format = 'maxwell-json', 'scan.bounded.mode' = 'latest-offset');
@@ -56,6 +57,8 @@ func (c client) connected() string {
 			UNION ALL (SELECT 'lowest', v FROM clicks ORDER BY v LIMIT 1)
 			UNION ALL (SELECT 'best', v FROM clicks ORDER BY k DESC NULLS LAST, v DESC LIMIT 1)
 			UNION ALL (SELECT 'top', v FROM clicks ORDER BY v / 7.0 DESC LIMIT 2)
+			UNION ALL SELECT 'unlisted', count(*) FROM clicks WHERE v NOT IN (SELECT units FROM moves WHERE units > 5)
+			UNION ALL SELECT 'large', count(*) FROM moves WHERE units > 5
 			UNION ALL SELECT 'least', min(units) FROM moves WHERE NOT EXISTS (SELECT FROM stock WHERE stock.sku = moves.sku);
 		INSERT INTO counts SELECT note, count(*) FROM clicks WHERE note IS NOT NULL GROUP BY note;
 		INSERT INTO means SELECT k, avg(v) FROM clicks WHERE k > 0 GROUP BY k;
@@ -63,7 +66,7 @@ func (c client) connected() string {
 }
 
 func TestConnectorScripts(t *testing.T) {
-	c := client{t, testserver.Start(t)}
+	c := start(t)
 	scripts := c.explain("job", c.connected())
 	scripts += c.explain("metadata", "CREATE SINK s WITH (connector = 'print', engine = 'flink') AS SELECT name, ts FROM live JOIN names ON k = at")
 	scripts += c.explain("written metadata", "CREATE JOB j WITH (engine = 'flink') AS INSERT INTO live SELECT note, ts FROM clicks")
@@ -94,6 +97,6 @@ func checkConnectors(c client) {
 	c.run(job)
 	c.run("CREATE TABLE written (label TEXT, amount NUMERIC) WITH (connector = 'filesystem', path = 'changes', format = 'debezium-json')")
 	c.same("the changes", strings.Join([]string{
-		`("mean 1.00000000000000000000",2)`, `("row 2",2)`, "(a,50)", "(best,70)", "(d,8)", "(least,1)", "(lowest,-3)", "(none,2)", "(top,)", "(top,70)",
+		`("mean 1.00000000000000000000",2)`, `("row 2",2)`, "(a,50)", "(best,70)", "(d,8)", "(large,0)", "(least,1)", "(lowest,-3)", "(none,2)", "(top,)", "(top,70)", "(unlisted,4)",
 	}, "\n"), c.rows("written"))
 }

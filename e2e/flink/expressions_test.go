@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+
+	"streamsql/connectors/connectortest"
 )
 
 // edges has the values of each column, besides NULL, with | between them.
@@ -22,7 +24,7 @@ var edges = []struct{ column, values string }{
 	{"digits TEXT", "0| 12 |-7|+3|1"},
 	{"d DATE", "2024-02-29|1969-12-31|2021-01-03|2024-12-30|1500-01-31"},
 	{"ts TIMESTAMP", "2024-01-31 23:59:59.999999|1969-12-31 23:59:59.5|2024-03-10 02:30:00|2024-11-03 01:30:00.0005|2000-01-01 00:00:00|2024-05-05 10:00:00.12"},
-	{"tz TIMESTAMPTZ", "2024-03-09 07:30:00Z|2024-11-03 05:30:00.25Z|2024-11-03 06:30:00Z|1969-12-31T23:59:59.999+05:30|2024-06-01 12:00:00"},
+	{"tz TIMESTAMPTZ", "2024-03-09 07:30:00Z|2024-02-10 07:30:00Z|2024-11-03 05:30:00.25Z|2024-11-03 06:30:00Z|1969-12-31T23:59:59.999+05:30|2024-06-01 12:00:00"},
 	{"o BOOLEAN", "true|false|yes"},
 }
 
@@ -42,12 +44,12 @@ func checkExpressions(c client) {
 			}
 		}
 		text, err := json.Marshal(row)
-		check(c.t, err)
+		connectortest.Check(c.t, err)
 		rows += string(text) + "\n"
 	}
 	c.WriteFile("edges/1.json", rows)
 	c.createFiles("edges", columns, "")
-	c.run("ALTER ROLE streamsql SET TimeZone = 'America/New_York'")
+	c.run("SET TimeZone = 'America/New_York'")
 
 	expressions, list := strings.Split(strings.TrimSpace(read(c.t, "testdata/expressions.txt")), "\n"), "id"
 	for i, e := range expressions {
@@ -56,8 +58,7 @@ func checkExpressions(c client) {
 	const written = " (id INT, t TEXT, u NUMERIC, f FLOAT8, r REAL, d DATE, tz TIMESTAMPTZ, o BOOLEAN) WITH (connector = 'filesystem', format = 'csv', path = "
 	c.run("CREATE TABLE cells" + written + "'cells')")
 	all := query{"computed", "", "SELECT " + list + " FROM edges"}
-	set := strings.TrimSuffix(c.inserts([]query{all}), "END") + "INSERT INTO cells SELECT id, t, u, f, r, d, tz, o FROM edges; END"
-	c.run("CREATE JOB expressions WITH (engine = 'flink') AS " + set)
+	c.run("CREATE JOB expressions WITH (engine = 'flink') AS " + c.inserts([]query{all}, "INSERT INTO cells SELECT id, t, u, f, r, d, tz, o FROM edges;"))
 	c.same("CSV", c.rows("(SELECT id, t, u, f, r, d, tz, o FROM edges)"), c.rows("cells"))
 	c.expected(all)
 	for i, e := range expressions {

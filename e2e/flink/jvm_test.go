@@ -1,45 +1,29 @@
 package flink
 
 import (
-	"context"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
-	"time"
 
+	"streamsql/connectors/connectortest"
 	"streamsql/internal/testserver"
 )
 
-func TestMain(m *testing.M) { testserver.Main(m) }
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func read(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	check(t, err)
-	return string(text)
-}
-
-// eventually waits until got returns want.
-func eventually(t *testing.T, what, want string, got func() string) {
-	t.Helper()
-	for deadline := time.Now().Add(*patience); ; time.Sleep(200 * time.Millisecond) {
-		if last := got(); last == want {
-			return
-		} else if time.Now().After(deadline) {
-			t.Fatalf("%s:\n%.2000s\nwant:\n%.2000s", what, last, want)
-		}
-	}
-}
+var running = flag.String("cluster", "", "use the cluster at this `URL`, which needs testdata/standin, and kill none of it")
 
 const clusterSettings = `
 jobmanager.rpc.address: 127.0.0.1
@@ -74,94 +58,96 @@ taskmanager.memory.jvm-overhead.min: 192m
 taskmanager.memory.jvm-overhead.max: 192m
 `
 
-// jvm is a JobManager or a TaskManager.
-type jvm struct {
-	*exec.Cmd
-	log string
-}
-
-// classPath has Flink, and the stand-ins for the connectors that it comes without.
-func classPath(dir string) string {
-	return filepath.Join(os.Getenv("FLINK_HOME"), "lib", "*") + ":" + filepath.Join(dir, "classes") + ":testdata/standin"
-}
-
-func startJVM(t *testing.T, dir, class string, args ...string) jvm {
-	log, err := os.CreateTemp(dir, "log")
-	check(t, err)
-	defer log.Close()
-	flags := []string{"-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Dorg.apache.logging.log4j.level=INFO"}
-	for _, name := range []string{"java.util", "java.lang", "java.time"} {
-		flags = append(flags, "--add-opens=java.base/"+name+"=ALL-UNNAMED")
-	}
-	flags = append(flags, "-cp", classPath(dir), "org.apache.flink.runtime."+class, "--configDir", dir)
-	process := jvm{exec.Command("java", append(flags, args...)...), log.Name()}
-	process.Stdout, process.Stderr = log, log
-	check(t, process.Start())
-	t.Cleanup(process.kill)
-	return process
-}
-
-func (p jvm) kill() {
-	_ = p.Process.Kill() // It may be dead already.
-	_ = p.Wait()
-}
-
-// port waits for the port that follows some text in the log.
-func (p jvm) port(t *testing.T, after string) (port string) {
-	pattern := regexp.MustCompile(regexp.QuoteMeta(after) + `127\.0\.0\.1:(\d+)\s`)
-	eventually(t, "the JobManager's log", after, func() string {
-		log := read(t, p.log)
-		if found := pattern.FindStringSubmatch(log); found != nil {
-			port = found[1]
-			return after
-		}
-		return log[max(len(log)-2000, 0):]
-	})
-	return port
+// cluster is a Flink session cluster. It has no TaskManagers here if it is that of -cluster.
+type cluster struct {
+	url          string
+	taskManagers []*testserver.Process
 }
 
 // startCluster starts a JobManager and two TaskManagers on loopback, or skips the test.
-func startCluster(t *testing.T) (url string, taskManagers []jvm) {
+func startCluster(t *testing.T) (c cluster) {
 	if os.Getenv("FLINK_HOME") == "" {
 		t.Skip("FLINK_HOME is not set")
 	}
 	if *running != "" {
-		return *running, nil
+		return cluster{url: *running}
 	}
 	dir := t.TempDir()
-	check(t, os.WriteFile(filepath.Join(dir, "config.yaml"), []byte(strings.ReplaceAll(clusterSettings, "$DIR", dir)), 0o600))
-	javac := exec.Command("javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-cp", classPath(dir), "-d", filepath.Join(dir, "classes"), "testdata/standin/StandIn.java")
+	connectortest.Check(t, os.WriteFile(filepath.Join(dir, "config.yaml"), []byte(strings.ReplaceAll(clusterSettings, "$DIR", dir)), 0o600))
+	// The stand-ins are for the connectors that Flink comes without.
+	classes := filepath.Join(dir, "classes")
+	classPath := filepath.Join(os.Getenv("FLINK_HOME"), "lib", "*") + ":" + classes + ":testdata/standin"
+	javac := exec.Command("javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-cp", classPath, "-d", classes, "testdata/standin/StandIn.java")
 	if output, err := javac.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	manager := startJVM(t, dir, "entrypoint.StandaloneSessionClusterEntrypoint")
-	rpc := manager.port(t, "Actor system started at pekko.tcp://flink@")
+	start := func(class string, args ...string) *testserver.Process {
+		flags := []string{"-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Dorg.apache.logging.log4j.level=INFO"}
+		for _, name := range []string{"java.util", "java.lang", "java.time"} {
+			flags = append(flags, "--add-opens=java.base/"+name+"=ALL-UNNAMED")
+		}
+		flags = append(flags, "-cp", classPath, "org.apache.flink.runtime."+class, "--configDir", dir)
+		return testserver.StartProcess(t, exec.Command("java", append(flags, args...)...), syscall.SIGKILL)
+	}
+	manager := start("entrypoint.StandaloneSessionClusterEntrypoint")
+	port := func(after string) string {
+		match := manager.Await(regexp.MustCompile(regexp.QuoteMeta(after) + `127\.0\.0\.1:(\d+)\s`))
+		if match == nil {
+			t.Fatalf("the JobManager did not log %q", after)
+		}
+		return match[1]
+	}
+	rpc := port("Actor system started at pekko.tcp://flink@")
 	for range 2 {
-		taskManagers = append(taskManagers, startJVM(t, dir, "taskexecutor.TaskManagerRunner", "-Djobmanager.rpc.port="+rpc))
+		c.taskManagers = append(c.taskManagers, start("taskexecutor.TaskManagerRunner", "-Djobmanager.rpc.port="+rpc))
 	}
-	return "http://127.0.0.1:" + manager.port(t, "Rest endpoint listening at "), taskManagers
+	c.url = "http://127.0.0.1:" + port("Rest endpoint listening at ")
+	return c
 }
 
-// client runs statements on a server, also after it has restarted.
-type client struct {
-	t *testing.T
-	*testserver.Server
-}
-
-func (c client) try(sql string) (string, error) {
-	conn := c.Connect()
-	defer conn.Close(c.t.Context())
-	ctx, cancel := context.WithTimeout(c.t.Context(), *patience)
-	defer cancel()
-	lines, err := testserver.Lines(ctx, conn.PgConn(), sql)
-	return strings.Join(lines, "\n"), err
-}
-
-func (c client) run(sql string) string {
-	c.t.Helper()
-	result, err := c.try(sql)
-	if err != nil {
-		c.t.Fatalf("%.200s: %v", sql, err)
+// mute returns the URL of a proxy that loses the reply to each request that changes something.
+func (c cluster) mute(t *testing.T) string {
+	target, err := url.Parse(c.url)
+	connectortest.Check(t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.ModifyResponse = func(response *http.Response) error {
+		if response.Request.Method != http.MethodGet {
+			return errors.New("lost")
+		}
+		return nil
 	}
-	return result
+	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
+	server := httptest.NewServer(proxy)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+// submissions returns the state of each job of a name that the cluster has had, oldest first, and its most copies of an operator.
+func (c cluster) submissions(t *testing.T, name string) (list string) {
+	type job struct {
+		JID, Name, State string
+		Began            int64 `json:"start-time"`
+		Vertices         []struct{ Parallelism int }
+	}
+	jobs := get[struct{ Jobs []job }](t, c.url+"/jobs/overview").Jobs
+	slices.SortFunc(jobs, func(a, b job) int { return cmp.Compare(a.Began, b.Began) })
+	for _, j := range jobs {
+		if j.Name != name {
+			continue
+		}
+		most := 0
+		for _, v := range get[job](t, c.url+"/jobs/"+j.JID).Vertices {
+			most = max(most, v.Parallelism)
+		}
+		list += fmt.Sprintf("%s %d; ", j.State, most)
+	}
+	return list
+}
+
+func get[T any](t *testing.T, url string) (reply T) {
+	response, err := http.Get(url)
+	connectortest.Check(t, err)
+	defer response.Body.Close()
+	connectortest.Check(t, json.NewDecoder(response.Body).Decode(&reply))
+	return reply
 }

@@ -6,7 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+
+	"streamsql/connectors/connectortest"
 )
 
 const peopleCSV = "\ufeffNote, extra,ID,Paid At\r\n" + `plain,x,1,2024-03-01T10:00:00.1239+02:00
@@ -44,6 +45,14 @@ var bounded = []query{
 		SELECT window_end, sum(v) AS v FROM ` + fmt.Sprintf(tenSeconds, "near", "ts")},
 	{"clocks", "", "SELECT window_end, count(*) AS n FROM " + fmt.Sprintf(tenSeconds, "fine", "ts") +
 		" UNION ALL SELECT window_end, count(*) FROM " + fmt.Sprintf(tenSeconds, "derived", "at")},
+	{"widths", "", `
+		WITH sums AS (SELECT sum(id / 2149 * 2) AS n FROM ` + fmt.Sprintf(tenSeconds, "events", "ts") + `)
+		SELECT n, n IN (0.4, 1.6) AS listed, n > 1.6 AND n < 2.4 AS near FROM sums`},
+	{"lonely", "", `
+		SELECT id FROM events a WHERE NOT EXISTS (SELECT FROM events b WHERE b.k = a.k AND b.ts > a.ts AND b.ts <= a.ts + INTERVAL '0.4' SECOND)`},
+	{"limited", "", `
+		SELECT * FROM events MATCH_RECOGNIZE (PARTITION BY k ORDER BY ts MEASURES a.id AS began, d.id AS ended
+			PATTERN (a b{1,2} d) WITHIN INTERVAL '1' MINUTE DEFINE b AS v > -50, d AS v > -80)`},
 	{"cells", "", "SELECT * FROM people"},
 	{"nested", "city TEXT, ship ROW<city TEXT, zip INT>, doc TEXT", "SELECT (ship).city, ship, doc FROM parcels"},
 	{"counted", "", "SELECT n, n * 2 AS twice FROM numbers"},
@@ -58,7 +67,7 @@ func checkResults(c client) {
 	var packed bytes.Buffer
 	zip := gzip.NewWriter(&packed)
 	_, err := zip.Write([]byte("6,no header,\n"))
-	check(c.t, errors.Join(err, zip.Close()))
+	connectortest.Check(c.t, errors.Join(err, zip.Close()))
 	c.WriteFile("people/region=__DEFAULT_PARTITION__/2.csv.gz", packed.String())
 	c.WriteFile("parcels/1", `{"SHIP": {"zip": 1, "City": "東京"}, "doc": {"a": [1, 2]}}`+"\n"+`[{"doc": 1.50}, {"ship": {}}]`)
 	const files = " WITH (connector = 'filesystem', path = "
@@ -67,9 +76,18 @@ func checkResults(c client) {
 		CREATE TABLE parcels (ship ROW<city TEXT, zip INT>, doc TEXT)` + files + `'parcels', format = 'json');
 		CREATE TABLE fine (ts TIMESTAMP` + eventTime + `)` + files + `'events', format = 'json');
 		CREATE TABLE derived (ts TEXT, at AS CAST(ts AS TIMESTAMP(3)), WATERMARK FOR at AS at)` + files + `'events', format = 'json');
+		CREATE TABLE folders (id BIGINT, day DATE, at TIMESTAMPTZ, up BOOLEAN, note TEXT) PARTITIONED BY (day, at, up, note)` + files + `'folders', format = 'csv');
 		CREATE TABLE numbers (n INT, unused TEXT) WITH (connector = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '9')`)
-	written := c.compare("everything", slices.Concat(timed, bounded))
-	if got, want := c.run("SELECT state, rows_in >= 450, rows_out FROM streamsql.jobs WHERE name = 'everything'"), fmt.Sprint("finished t ", written); got != want {
+	const partitioned = "SELECT id, ts::date, date_trunc('minute', ts)::timestamptz, v > 0, note FROM events"
+	queries := slices.Concat(timed, bounded)
+	c.run("CREATE JOB everything WITH (engine = 'flink', parallelism = 2) AS " + c.inserts(queries, "INSERT INTO folders "+partitioned+";"))
+	c.same("folders", c.rows("("+partitioned+")"), c.rows("folders"))
+	written := "SELECT (SELECT count(*) FROM folders)"
+	for _, q := range queries {
+		c.same(q.name, c.expected(q), c.rows(q.name))
+		written += " + (SELECT count(*) FROM " + q.name + ")"
+	}
+	if got, want := c.run("SELECT state, rows_in >= 450, rows_out FROM streamsql.jobs WHERE name = 'everything'"), "finished t "+c.run(written); got != want {
 		c.t.Errorf("the job is %s, want %s", got, want)
 	}
 }
@@ -94,10 +112,7 @@ func checkErrors(c client) {
 			continue
 		}
 		for _, engine := range []string{"local", "flink"} {
-			_, err := c.try(fmt.Sprintf("CREATE SINK %s_%s WITH (connector = 'blackhole', engine = '%[2]s') AS SELECT %s AS x FROM events", f[0], engine, f[1]))
-			if err == nil || !strings.Contains(err.Error(), f[2]) {
-				c.t.Errorf("%s with engine = '%s' gives %v", f[1], engine, err)
-			}
+			c.expectError(fmt.Sprintf("CREATE SINK %s_%s WITH (connector = 'blackhole', engine = '%[2]s') AS SELECT %s AS x FROM events", f[0], engine, f[1]), f[2])
 		}
 	}
 }

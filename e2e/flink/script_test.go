@@ -5,22 +5,16 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
-	"streamsql/internal/testserver"
+	"streamsql/connectors/connectortest"
 )
 
-var (
-	update   = flag.Bool("update", false, "rewrite the golden files")
-	slow     = flag.String("slow", "", "also check the workloads' queries and the errors whose names match this pattern on the cluster")
-	patience = flag.Duration("patience", 4*time.Minute, "how long one statement or wait may take")
-	running  = flag.String("cluster", "", "use the cluster at this `URL`, which needs testdata/standin, and kill none of it")
-)
+var update = flag.Bool("update", false, "rewrite the golden files")
 
 func golden(t *testing.T, name, got string) {
 	path := "testdata/" + name + ".sql"
 	if *update {
-		check(t, os.WriteFile(path, []byte(got), 0o644))
+		connectortest.Check(t, os.WriteFile(path, []byte(got), 0o644))
 	}
 	if got != read(t, path) {
 		t.Errorf("%s differs; run the test with -update, and see what git diff says", path)
@@ -29,15 +23,12 @@ func golden(t *testing.T, name, got string) {
 
 // explain returns a script under a heading.
 func (c client) explain(name, sql string) string {
-	script, err := c.try("EXPLAIN " + sql)
-	if err != nil {
-		c.t.Errorf("%s: %v", name, err)
-	}
-	return "-- " + name + "\n" + strings.ReplaceAll(script, c.Dir, "") + "\n\n"
+	c.t.Helper()
+	return "-- " + name + "\n" + strings.ReplaceAll(c.run("EXPLAIN "+sql), c.Dir, "") + "\n\n"
 }
 
 func TestScripts(t *testing.T) {
-	c := client{t, testserver.Start(t)}
+	c := start(t)
 	for _, table := range []string{"person", "auction", "bid", "side", "clicks", "orders", "stock"} {
 		c.WriteFile(table+"/empty.json", "")
 	}
@@ -51,14 +42,14 @@ func TestScripts(t *testing.T) {
 	}
 
 	c.createFiles("events", eventColumns+eventTime, ", 'source.monitor-interval' = '1 min'")
-	scripts := c.explain("timed", "CREATE JOB j WITH (engine = 'flink') AS "+c.inserts(timed))
+	scripts := c.explain("timed", "CREATE JOB j WITH (engine = 'flink') AS "+c.inserts(timed, ""))
 	c.run("CREATE SECRET place AS '/hidden'; CREATE TABLE odd (\"a`b\" TEXT) WITH (connector = 'filesystem', path = SECRET place, format = 'json')")
 	scripts += c.explain("quoting", "CREATE JOB j WITH (engine = 'flink') AS INSERT INTO odd SELECT note || '''); --' FROM events")
 	golden(t, "events", scripts)
 }
 
 func TestRefusals(t *testing.T) {
-	c := client{t, testserver.Start(t)}
+	c := start(t)
 	c.createFiles("events", eventColumns+", WATERMARK FOR ts AS ts", "")
 	c.createFiles("dated", eventColumns, ", 'json.date-order' = 'DMY'")
 	c.run("CREATE TABLE stored (x INT); CREATE TABLE hole (x INT) WITH (connector = 'blackhole'); CREATE JOB here AS INSERT INTO hole SELECT x FROM stored")
@@ -67,6 +58,8 @@ func TestRefusals(t *testing.T) {
 	for sql, want := range map[string]string{
 		sink + "SELECT id FROM events": "needs a cluster",
 		sink + "SELECT * FROM events MATCH_RECOGNIZE (ORDER BY ts MEASURES a.id AS id PATTERN (a+ b) DEFINE b AS v > 0)": "without WITHIN",
+		sink + "SELECT * FROM events MATCH_RECOGNIZE (ORDER BY ts PATTERN (a? b) DEFINE b AS v > 0)":                     "the quantifier ?",
+		sink + "SELECT * FROM events MATCH_RECOGNIZE (ORDER BY ts PATTERN (a+ b* c) DEFINE b AS v > 0)":                  "follows a greedy one",
 		sink + "SELECT x FROM stored":                                                                                  `reading the table "stored"`,
 		sink + "SELECT to_char(ts, 'YYYY') FROM events":                                                                "the function to_char(timestamp, text)",
 		sink + "SELECT ln(CAST(v AS FLOAT8)) FROM events":                                                              "the function ln(float)",
@@ -86,8 +79,6 @@ func TestRefusals(t *testing.T) {
 		"CREATE OR REPLACE JOB here WITH (engine = 'flink') AS INSERT INTO hole SELECT k FROM events":                  "CREATE OR REPLACE JOB",
 		"ALTER JOB here SET (engine = 'flink')":                                                                        "changing the engine",
 	} {
-		if _, err := c.try(sql); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want %s", sql, err, want)
-		}
+		c.expectError(sql, want)
 	}
 }

@@ -2,11 +2,16 @@ package flink
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os/exec"
 	"regexp"
 	"strings"
+
+	"streamsql/connectors/connectortest"
 )
+
+var slow = flag.String("slow", "", "also check the workloads' queries and the errors whose names match this pattern on the cluster")
 
 var workloads = []string{"nexmark", "shop"}
 
@@ -42,9 +47,9 @@ func checkWorkloads(c client) {
 	topic := c.topics()
 	for _, workload := range workloads {
 		data := c.t.TempDir()
-		check(c.t, exec.Command("go", "run", bench+workload+"/gen.go", data, "300000").Run())
+		connectortest.Check(c.t, exec.Command("go", "run", bench+workload+"/gen.go", data, "300000").Run())
 		var expected map[string][]string
-		check(c.t, json.Unmarshal([]byte(read(c.t, bench+workload+"/expected.json")), &expected))
+		connectortest.Check(c.t, json.Unmarshal([]byte(read(c.t, bench+workload+"/expected.json")), &expected))
 		for _, q := range workloadQueries(c, workload, data) {
 			if !chosen(q.name) {
 				continue
@@ -57,12 +62,8 @@ func checkWorkloads(c client) {
 			for i := range expected[q.name] {
 				names = append(names, fmt.Sprint("c", i))
 			}
-			_, err := c.try(fmt.Sprintf(`CREATE SINK %s WITH (%s, format = 'debezium-json', 'key.format' = 'json', 'key.fields' = 'c0', engine = 'flink') AS
+			c.run(fmt.Sprintf(`CREATE SINK %s WITH (%s, format = 'debezium-json', 'key.format' = 'json', 'key.fields' = 'c0', engine = 'flink') AS
 				SELECT * FROM (SELECT count(*), %s FROM (%s) v) w (%s)`, q.name, topic(q.name), q.check, q.sql, strings.Join(names, ", ")))
-			if err != nil {
-				c.t.Errorf("%s: %v", q.name, err)
-				continue
-			}
 			c.run(fmt.Sprintf("CREATE TABLE %s_changes (%s TEXT) WITH (connector = 'filesystem', path = '%[1]s', format = 'debezium-json')", q.name, strings.Join(names, " TEXT, ")))
 			if got, want := c.run("SELECT * FROM "+q.name+"_changes"), strings.Join(expected[q.name], " "); got != want {
 				c.t.Errorf("%s gives %.300s, want %s", q.name, got, want)

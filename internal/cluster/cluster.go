@@ -57,6 +57,7 @@ func New(config Config) *Cluster {
 
 // Start takes up the jobs that are on record or in the catalog, which current returns.
 func (c *Cluster) Start(current func() *catalog.Catalog) error {
+	_, missing := os.Stat(c.config.Dir)
 	if err := os.MkdirAll(c.config.Dir, 0o700); err != nil {
 		return err
 	}
@@ -70,7 +71,8 @@ func (c *Cluster) Start(current func() *catalog.Catalog) error {
 	for _, r := range records {
 		c.watch(r, c.config.Paused)
 	}
-	c.adopt(c.config.Paused)
+	// Jobs without the folder are from a savepoint. The original server has submitted them.
+	c.adopt(c.config.Paused, missing != nil)
 	return nil
 }
 
@@ -86,19 +88,19 @@ func (c *Cluster) Close() {
 func (c *Cluster) Sync() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.adopt(false)
+	c.adopt(false, false)
 }
 
-func (c *Cluster) adopt(held bool) {
+func (c *Cluster) adopt(held, seen bool) {
 	for id, definition := range c.catalog().Jobs {
 		if remote := definition.Remote; remote != nil && c.jobs[remote.Token] == nil && c.ctx.Err() == nil {
-			c.watch(record{ID: id, Token: remote.Token}, held)
+			c.watch(record{ID: id, Token: remote.Token, Seen: seen}, held)
 		}
 	}
 }
 
 func (c *Cluster) newJob(r record) *job {
-	j := &job{Cluster: c, record: r, stored: r}
+	j := &job{Cluster: c, record: r}
 	j.publish(nil)
 	return j
 }

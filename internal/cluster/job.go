@@ -79,7 +79,7 @@ func (j *job) publish(err error) {
 	switch {
 	case j.Failure != "":
 		s.State = dyntable.Failed
-		s.Err = sqlerr.New(sqlerr.DataException, "%s", j.Failure).WithHint("ALTER JOB ... RESUME goes on from the last checkpoint that is known.")
+		s.Err = sqlerr.New(sqlerr.DataException, "%s", j.Failure).WithHint("ALTER JOB ... RESUME goes on from %s.", cmp.Or(j.Restore, "the start of its inputs"))
 	case j.Finished:
 		s.State = dyntable.Finished
 	case err != nil:
@@ -131,7 +131,7 @@ func (j *job) follow(definition *catalog.Job) error {
 	}
 	switch {
 	case details.ended():
-		j.conclude()
+		j.conclude(definition.Bounded)
 	case details.State == "RUNNING" && (paused || j.Stopping || parallelism != j.Parallelism):
 		j.Stopping = true
 		if err = j.save(); err == nil {
@@ -189,15 +189,18 @@ func (j *job) awaitSavepoint() (answered bool, _ error) {
 	return true, err
 }
 
-// conclude records how an attempt has ended.
-func (j *job) conclude() {
-	switch finished := j.details.State == "FINISHED"; {
-	case finished && !j.Stopping:
+// conclude records how an attempt has ended. One that was stopped with a savepoint is FINISHED too.
+func (j *job) conclude(bounded bool) {
+	finished, stopped := j.details.State == "FINISHED", j.newest.Savepoint && j.Restore != j.From
+	switch {
+	case finished && bounded && !stopped && !j.Stopping:
 		j.Finished = true
 	case !j.details.settled():
 		return
+	case finished && stopped && !j.Stopping:
+		j.Failure = "the job was stopped on the Flink cluster"
 	case finished:
-		j.Finished = !j.newest.Savepoint || j.Restore == j.From
+		j.Finished = !stopped
 	case j.details.State == "CANCELED":
 		j.Failure = "the job was cancelled on the Flink cluster"
 	default:
@@ -235,6 +238,8 @@ func (j *job) submit(definition *catalog.Job, parallelism int64) error {
 		"execution.checkpointing.mode":                              "EXACTLY_ONCE",
 		"execution.checkpointing.interval":                          fmt.Sprint(max(j.config.CheckpointInterval.Milliseconds(), 10), " ms"),
 		"execution.checkpointing.externalized-checkpoint-retention": "DELETE_ON_CANCELLATION",
+		// So that the last one known is still there: Flink's list of them is some seconds old.
+		"execution.checkpointing.num-retained": fmt.Sprint(min(2+int64(listAge/j.config.CheckpointInterval), 10)),
 		// So that a row which came from a lookup is retracted as it was emitted.
 		"table.optimizer.non-deterministic-update.strategy": "TRY_RESOLVE",
 		// Flink counts rows only between tasks. It also names an operator's state after its
@@ -262,7 +267,7 @@ func (j *job) submit(definition *catalog.Job, parallelism int64) error {
 
 // drop cancels the job on the cluster, and then forgets it.
 func (j *job) drop() error {
-	if j.SentAt == 0 {
+	if j.SentAt == 0 && j.Failure == "" { // A submission that was refused may have arrived all the same.
 		return j.forget()
 	}
 	details, err := call[jobDetails](j.ctx, j.config.URL, get(j.jobPath()))

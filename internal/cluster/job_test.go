@@ -11,7 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"streamsql/dyntable"
 	"streamsql/internal/catalog"
+	"streamsql/internal/testserver"
 )
 
 // rig has one job, which the test moves a step at a time.
@@ -31,7 +33,7 @@ func newRig(t *testing.T) *rig {
 	r.definition = &catalog.Job{ID: 1, Options: map[string]string{}, Remote: &catalog.Remote{Token: "token", Script: []string{"WITH ('\x00ss\x00')"}}}
 	r.catalog.Jobs[1], r.catalog.Secrets[2] = r.definition, &catalog.Secret{ID: 2, Name: "s", Value: "open'sesame"}
 	r.config = Config{
-		URL: server.URL, Dir: t.TempDir(), Poll: time.Hour, Log: slog.New(slog.DiscardHandler),
+		URL: server.URL, Dir: t.TempDir(), Poll: time.Hour, CheckpointInterval: time.Second, Log: slog.New(slog.DiscardHandler),
 		Build: func(context.Context) ([]byte, error) { return []byte("jar"), nil },
 	}
 	r.restart()
@@ -142,10 +144,13 @@ func TestFailures(t *testing.T) {
 	r.job.resuming.Store(true)
 	r.expect("running", "1:")
 
-	r.change(func(f *fakeFlink) { *f.last() = fakeJob{state: "RESTARTING", thrown: "boom", checkpoint: "chk-1"} })
+	r.change(func(f *fakeFlink) { *f.last() = fakeJob{state: "RESTARTING", thrown: "outer\n\tat a\nCaused by: Runner$Fault: boom\n\t... 16 more", checkpoint: "chk-1"} })
 	r.expect("retrying 7 3 Flink says: boom", "1:")
 	r.change(func(f *fakeFlink) { f.last().state = "FAILED" })
 	r.expect("failed 7 3 Flink says: boom", "1:")
+	if strings.Contains(r.job.Failure, "more") {
+		t.Errorf("the failure has a part of the stack: %s", r.job.Failure)
+	}
 	r.job.resuming.Store(true)
 	r.expect("running", "1: 1:chk-1")
 
@@ -153,6 +158,30 @@ func TestFailures(t *testing.T) {
 	r.expect("retrying 14 6 cannot reach", "1: 1:chk-1")
 	r.change(func(f *fakeFlink) { f.down, f.jobs = false, map[string]*fakeJob{} })
 	r.expect("failed 14 6 the Flink cluster no longer knows the job", "1: 1:chk-1")
+}
+
+func TestJobThatWasStoppedOnTheClusterCanGoOn(t *testing.T) {
+	r := newRig(t)
+	r.expect("running", "1:")
+	r.change(func(f *fakeFlink) { *f.last() = fakeJob{state: "FINISHED", savepoint: "theirs"} })
+	r.expect("failed 7 3 the job was stopped", "1:")
+	r.job.resuming.Store(true)
+	r.expect("running", "1: 1:theirs")
+}
+
+func TestRestoredJobIsNotSubmittedUnasked(t *testing.T) {
+	r := newRig(t)
+	r.config.Dir += "/absent"
+	for range 2 {
+		c := New(r.config)
+		if err := c.Start(func() *catalog.Catalog { return r.catalog }); err != nil {
+			t.Fatal(err)
+		}
+		testserver.Eventually(t, "the state", dyntable.Failed, func() dyntable.JobState { return c.Status(1).State })
+		c.Close()
+	}
+	r.restart()
+	r.expect("failed 0 0 the Flink cluster no longer knows the job", "")
 }
 
 func TestDropOutlastsAnOutageAndARestart(t *testing.T) {

@@ -19,6 +19,8 @@ const (
 	requestTimeout = 30 * time.Second
 	submitTimeout  = 5 * time.Minute
 	maxReply       = 16 << 20
+	// listAge is longer than Flink caches a job's list of checkpoints, by default.
+	listAge = 5 * time.Second
 )
 
 // rejection is a reply that says why a request failed.
@@ -40,8 +42,8 @@ func rootCause(trace string) string {
 	if i := strings.LastIndex(trace, mark); i >= 0 {
 		trace = trace[i+len(mark):]
 	}
-	message, _, _ := strings.Cut(trace, "\n\tat ")
-	return strings.TrimSpace(message)
+	message, _, _ := strings.Cut(trace, "\n\t")
+	return strings.TrimPrefix(strings.TrimSpace(message), "Runner$Fault: ")
 }
 
 // request is one call of the REST API.
@@ -113,13 +115,13 @@ func (d jobDetails) ended() bool {
 }
 
 // settled reports whether the job ended so long ago that Flink's cached list of its checkpoints is whole.
-func (d jobDetails) settled() bool { return d.Now-d.End > (5 * time.Second).Milliseconds() }
+func (d jobDetails) settled() bool { return d.Now-d.End > listAge.Milliseconds() }
 
 // counts returns the rows that the sources have sent and that the sinks have been given.
 func (d jobDetails) counts() (in, out int64) {
 	for _, v := range d.Vertices {
 		switch {
-		case strings.HasPrefix(v.Name, "Source: "):
+		case strings.HasPrefix(v.Name, "Source: t"): // Any other is a constant.
 			in += v.Metrics.Written
 		case strings.HasPrefix(v.Name, "end: "): // It follows a writer of files, and is given no rows.
 		case v.Name == "StreamingFileWriter", strings.HasPrefix(v.Name, "Sink: t"), strings.HasSuffix(v.Name, ": Writer"):

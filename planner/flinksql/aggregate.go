@@ -13,6 +13,10 @@ import (
 
 func (g *generator) aggregate(a *logical.Aggregate, in step) step {
 	checkEmit(a.Emit)
+	calls := a.Calls
+	if len(a.Keys) == 0 {
+		in, calls = g.neverEmpty(in, calls)
+	}
 	values, clauses := scope{}, "FROM "+in.name
 	for _, id := range a.Keys {
 		if v := in.columns[id]; v.comparable() == v.sql {
@@ -21,13 +25,37 @@ func (g *generator) aggregate(a *logical.Aggregate, in step) step {
 			values[id] = v.as("MIN(%s)", v.sql) // All are equal.
 		}
 	}
-	for _, c := range a.Calls {
+	for _, c := range calls {
 		values[c.ID] = aggregateCall(c.Call, in.columns, "", "")
 	}
 	if len(a.Keys) > 0 {
 		clauses += " GROUP BY " + in.columns.keys(a.Keys)
 	}
 	return g.step(values, clauses)
+}
+
+// neverEmpty adds a row of NULLs to the input of an ungrouped aggregate, which on Flink has no row while its input has none.
+// It returns calls that pass over that row.
+func (g *generator) neverEmpty(in step, calls []logical.AggregateCall) (step, []logical.AggregateCall) {
+	const present logical.ID = 0 // No column has it.
+	rows, nulls := scope{present: typed("TRUE", changelog.Bool.Type())}, scope{}
+	calls = slices.Clone(calls)
+	for i, c := range calls {
+		if len(c.Call.Args) == 0 {
+			calls[i].Call.Args = []logical.ID{present}
+		}
+		for _, id := range c.Call.Args {
+			rows[id] = in.columns[id]
+		}
+		if id := c.Call.Filter; id != nil {
+			rows[*id] = in.columns[*id]
+		}
+	}
+	for id, v := range rows {
+		// The cast makes a plain value of a time column.
+		rows[id], nulls[id] = v.as("%s", v.cast(v.sql)), v.as("%s", v.cast("NULL"))
+	}
+	return g.named(rows, selectList(rows)+" FROM "+in.name+" UNION ALL "+selectList(nulls)), calls
 }
 
 func refuseSecondFrame() {
@@ -49,13 +77,13 @@ func (g *generator) over(o *logical.Over, in step) step {
 		if call.Name == string(plan.RowNumber) {
 			call = plan.OverCall{Call: aggregate.Call{Name: "count"}, Frame: plan.Frame{Unit: "rows", Start: plan.Bound{Unbounded: true}}}
 		}
-		if call.Name != "lag" && (!aggregate.Exists(call.Name) || aggregate.IsOrderedSet(call.Name)) {
-			refuse(runLocally, "the window function %s", call.Name)
-		} else if call.Name == "lag" {
-			clause += ")"
-		} else {
-			clause += " " + frame(call.Frame, in.columns) + ")"
+		if call.Name != "lag" {
+			if !aggregate.Exists(call.Name) || aggregate.IsOrderedSet(call.Name) {
+				refuse(runLocally, "the window function %s", call.Name)
+			}
+			clause += " " + frame(call.Frame, in.columns)
 		}
+		clause += ")"
 		if window != "" && window != clause {
 			refuseSecondFrame()
 		}

@@ -15,7 +15,7 @@ func (g *generator) convert(v value, to changelog.Type, explicit bool) value {
 	switch {
 	case to.Alias != changelog.NoAlias, to.Kind == changelog.Interval && to.Modified:
 	case to.Kind.IsText():
-		if sql = g.asText(v); to.Modified {
+		if sql = asText(v, zoneName(g.zone)); to.Modified {
 			sql = fmt.Sprintf("pg_varchar(%s, %d, %t)", sql, to.Precision, explicit)
 		}
 		return result.as("%s", sql)
@@ -42,7 +42,7 @@ func (g *generator) convert(v value, to changelog.Type, explicit bool) value {
 
 func refuseCast(v value, to changelog.Type) { refuse(runLocally, "the cast from %s to %s", v.kind, to) }
 
-func (g *generator) asText(v value) string {
+func asText(v value, zone string) string {
 	switch {
 	case v.kind.IsText(), v.kind == changelog.Unknown:
 		return v.sql
@@ -56,11 +56,19 @@ func (g *generator) asText(v value) string {
 		return fmt.Sprintf("pg_float_text(%s, '%s')", v.sql, v.kind)
 	case v.kind == changelog.Timestamp:
 		return "pg_timestamp_text(" + v.sql + ")"
-	case v.kind == changelog.TimestampTZ && zoneName(g.zone) == utc:
+	case v.kind == changelog.TimestampTZ && zone == utc:
 		return "(pg_timestamp_text(" + wallClock(v, utc) + ") || '+00')"
 	}
 	refuseCast(v, changelog.Text.Type())
 	return ""
+}
+
+// printed is the text that a client is shown, which differs from the cast's for a boolean.
+func printed(v value, zone string) string {
+	if v.kind == changelog.Bool {
+		return "pg_left(" + asText(v, zone) + ", 1)"
+	}
+	return asText(v, zone)
 }
 
 func asNumeric(v value, to changelog.Type) value {

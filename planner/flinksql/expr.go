@@ -93,7 +93,7 @@ func compare(operator string, a, b value) string {
 	switch {
 	case a.kind != b.kind && (a.kind.IsTimestamp() || b.kind.IsTimestamp() || a.kind.IsFloat() != b.kind.IsFloat()):
 		refuse(runLocally, "comparing %s with %s", a.kind, b.kind)
-	case a.loose || b.loose:
+	case a.loose || b.loose, a.exact() && decimal(max(a.whole(), b.whole()), max(a.scale, b.scale)).loose: // Flink would round one to fit.
 		a, b = anyNumeric.as("%s", a.text()), anyNumeric.as("%s", b.text())
 	case a.kind.IsText() && slices.Contains([]string{"<", "<=", ">", ">="}, operator):
 		return fmt.Sprintf("(pg_collate(%s, %s) %s 0)", a.sql, b.sql, operator)

@@ -58,7 +58,7 @@ func Generate(inputs Inputs, zone *time.Location, inserts ...Insert) (script, no
 		}
 	}()
 	g := &generator{Inputs: inputs, zone: zone}
-	zoneName(zone)
+	zoneName(zone) // The job runs in it, whatever the queries use.
 	set := "EXECUTE STATEMENT SET BEGIN\n"
 	for _, insert := range inserts {
 		set += g.insert(insert) + ";\n"

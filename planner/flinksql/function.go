@@ -95,8 +95,10 @@ func parameters(e *expr.Expr) string {
 			names[i] = "int"
 		case kind.IsFloat():
 			names[i] = "float"
-		case kind.IsTimestamp():
-			names[i] = map[bool]string{false: "timestamp", true: "timestamptz"}[kind == changelog.TimestampTZ]
+		case kind == changelog.Timestamp:
+			names[i] = "timestamp"
+		case kind == changelog.TimestampTZ:
+			names[i] = "timestamptz"
 		default:
 			names[i] = kind.String()
 		}
@@ -163,9 +165,7 @@ func expand(template, name string, args []value, result value) value {
 func (g *generator) concat(args []value) string {
 	texts := make([]string, len(args))
 	for i, arg := range args {
-		if texts[i] = g.asText(arg); arg.kind == changelog.Bool {
-			texts[i] = "pg_left(" + texts[i] + ", 1)"
-		}
+		texts[i] = printed(arg, zoneName(g.zone))
 	}
 	return "CONCAT_WS(" + commas(texts) + ")"
 }

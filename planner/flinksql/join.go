@@ -14,11 +14,18 @@ func (g *generator) join(j *logical.Join, left, right step) step {
 	both := left.columns.untimed()
 	maps.Copy(both, right.columns.untimed())
 	condition := g.expr(expr.And(j.Condition), both).sql
+	times, bounded := intervalOf(j.Condition, left.columns, right.columns)
+	if j.Kind == plan.Anti && bounded && left.columns[times[0]].clock && right.columns[times[1]].clock {
+		// Flink's NOT EXISTS knows no interval: it would give each row at once, and take it back.
+		kept := left.columns.untimed()
+		kept[times[0]] = left.columns[times[0]]
+		return g.step(kept, fmt.Sprintf("FROM %s LEFT JOIN %s ON %s WHERE %s IS NULL", left.name, right.name, condition, right.columns[times[1]].sql))
+	}
 	if j.Kind == plan.Semi || j.Kind == plan.Anti {
 		test := map[plan.JoinKind]string{plan.Semi: "EXISTS", plan.Anti: "NOT EXISTS"}[j.Kind]
 		return g.step(left.columns.untimed(), fmt.Sprintf("FROM %s WHERE %s (SELECT 1 FROM %s WHERE %s)", left.name, test, right.name, condition))
 	}
-	if times, bounded := intervalOf(j.Condition, left.columns, right.columns); bounded {
+	if bounded {
 		a, b := left.columns[times[0]], right.columns[times[1]]
 		switch {
 		case !a.clock || !b.clock:

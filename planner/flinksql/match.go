@@ -29,6 +29,7 @@ func (g *generator) match(m *logical.Match, in step) step {
 	for _, id := range spec.PartitionBy {
 		values[id] = in.columns[id]
 	}
+	pattern, limits := sequence(spec.Pattern)
 	var measures, conditions []string
 	for i, c := range m.Columns {
 		v := g.expr(spec.Measures[i], reads)
@@ -38,7 +39,11 @@ func (g *generator) match(m *logical.Match, in step) step {
 		measures = []string{"TRUE AS present"}
 	}
 	for i, condition := range spec.Define {
-		conditions = append(conditions, variable(i)+" AS "+g.expr(expr.And(condition), reads).sql)
+		sql := g.expr(expr.And(condition), reads).sql
+		if most := limits[i]; most > 0 {
+			sql += fmt.Sprintf(" AND COUNT(%s.%s) <= %d", variable(i), clock.sql, most)
+		}
+		conditions = append(conditions, variable(i)+" AS "+sql)
 	}
 	skip := map[string]string{
 		"past last row": "PAST LAST ROW", "next row": "TO NEXT ROW",
@@ -52,7 +57,7 @@ func (g *generator) match(m *logical.Match, in step) step {
 			"a pattern of varying length without WITHIN")
 	}
 	return g.step(values, fmt.Sprintf("FROM %s MATCH_RECOGNIZE (%sORDER BY %s MEASURES %s ONE ROW PER MATCH AFTER MATCH SKIP %s PATTERN (%s)%s DEFINE %s)",
-		in.name, in.columns.partitionBy(spec.PartitionBy), clock.sql, commas(measures), skip, sequence(spec.Pattern), within, commas(conditions)))
+		in.name, in.columns.partitionBy(spec.PartitionBy), clock.sql, commas(measures), skip, pattern, within, commas(conditions)))
 }
 
 func varies(p *plan.Pattern) bool { return p.Min != p.Max || slices.ContainsFunc(p.Sequence, varies) }
@@ -81,14 +86,15 @@ func matchRead(read plan.MatchRead, in scope, clock logical.ID) value {
 	return value{}
 }
 
-// sequence spells a sequence of variables, which is all that Flink has.
-func sequence(p *plan.Pattern) string {
+// sequence spells a sequence of variables, which is all that Flink has. Flink misreads the upper bound of
+// a greedy quantifier, so those are returned by variable, for the definitions to keep. One that is absent is negative.
+func sequence(p *plan.Pattern) (_ string, limits map[int]int) {
 	terms := []*plan.Pattern{p}
 	if len(p.Sequence) > 0 && p.Min == 1 && p.Max == 1 {
 		terms = p.Sequence
 	}
 	var list []string
-	seen, least := map[int]bool{}, 0
+	seen, limits, least := map[int]bool{}, map[int]int{}, 0
 	for i, term := range terms {
 		text, most := variable(term.Variable), fmt.Sprint(term.Max)
 		if term.Max < 0 {
@@ -100,17 +106,21 @@ func sequence(p *plan.Pattern) string {
 		case term.Min == 1 && term.Max == 1:
 		case term.Min == term.Max:
 			text += "{" + most + "}"
-		case term.Reluctant && term.Max != 1:
+		case term.Max == 1:
+			refuse("Flink does not prefer the longer match. "+runLocally, "the quantifier ? in a pattern")
+		case term.Min == 0 && i > 0 && limits[terms[i-1].Variable] != 0:
+			refuse(runLocally, "a pattern in which a variable that may match no row follows a greedy one")
+		case term.Reluctant:
 			text += fmt.Sprintf("{%d,%s}?", term.Min, most)
-		case term.Reluctant || i == len(terms)-1:
-			refuse("End the pattern with a variable that matches one row.", "a pattern that has ?? or ends in a greedy quantifier")
+		case i == len(terms)-1:
+			refuse("End the pattern with a variable that matches one row.", "a pattern that ends in a greedy quantifier")
 		default:
-			text += fmt.Sprintf("{%d,%s}", term.Min, most)
+			text, limits[term.Variable] = fmt.Sprintf("%s{%d,}", text, term.Min), term.Max
 		}
 		list, seen[term.Variable], least = append(list, text), true, least+term.Min
 	}
 	if least == 0 {
 		refuse(runLocally, "a pattern that can match no rows")
 	}
-	return strings.Join(list, " ")
+	return strings.Join(list, " "), limits
 }

@@ -214,9 +214,9 @@ func (g *generator) window(w *logical.Window, in step) step {
 		// Flink's bounds never have a zone. The job's zone is UTC, so they are the same instants.
 		values[w.Columns[i].ID] = value{sql: name, kind: clock.kind, precision: 3, clock: name == "window_time", bound: name != "window_time"}
 	}
-	table := strings.TrimSpace(in.name + " " + in.columns.partitionBy(w.PartitionBy))
-	if len(w.PartitionBy) > 1 {
-		table = in.name + " PARTITION BY (" + in.columns.keys(w.PartitionBy) + ")"
+	table := in.name
+	if len(w.PartitionBy) > 0 {
+		table += " PARTITION BY (" + in.columns.keys(w.PartitionBy) + ")"
 	}
 	return g.step(values, fmt.Sprintf("FROM TABLE(%s(TABLE %s, DESCRIPTOR(%s), %s))", strings.ToUpper(string(w.Kind)), table, clock.sql, slide+interval(w.Size)))
 }

@@ -157,10 +157,13 @@ func (g *generator) sink(r *catalog.Relation, values []value) (name string, list
 			continue
 		}
 		v := values[len(list)]
-		declared := column{Column: c, position: position, used: true, flinkType: v.storedType()}
 		if c.NotNull { // Flink's own check would have the job start again for ever.
-			v.sql = fmt.Sprintf("CASE WHEN pg_present(%s IS NOT NULL, %s) THEN %[1]s END", v.sql, quote(c.Name))
+			v = v.checked(v.sql+" IS NOT NULL", fmt.Sprintf("null value in column %q violates not-null constraint", c.Name))
 		}
+		if slices.Contains(r.PartitionedBy, position) {
+			v = folderName(v, c.Name)
+		}
+		declared := column{Column: c, position: position, used: true, flinkType: v.storedType()}
 		// The cast also makes a plain value of a time column, of which a sink takes only one.
 		t.columns, list = append(t.columns, declared), append(list, "CAST("+v.sql+" AS "+declared.flinkType+")")
 	}
@@ -170,6 +173,19 @@ func (g *generator) sink(r *catalog.Relation, values []value) (name string, list
 		t.takeIf("changelog", string(changelog.Retract))
 	}
 	return g.declare(t, nil), list
+}
+
+// checked returns v, but fails the job with a message where a condition is false.
+func (v value) checked(condition, message string) value {
+	return v.as("CASE WHEN pg_check(%s, %s) THEN %s END", condition, quote(message), v.sql)
+}
+
+// folderName returns the text of a partition's value. Flink's own for a date is a count of days, and it takes empty text for NULL.
+func folderName(v value, column string) value {
+	if v.kind.IsText() {
+		return v.checked(v.sql+" <> ''", fmt.Sprintf("the cluster cannot write empty text in the column %q of PARTITIONED BY", column))
+	}
+	return typed(printed(v, utc), changelog.Text.Type())
 }
 
 func (t *table) define(c column) string {

@@ -107,9 +107,9 @@ func (g *generator) calendar(e *expr.Expr, in scope) (_ value, known bool) {
 		unit := g.unit(e.Args[0], name, true)
 		times := func(n int64) string { return fmt.Sprintf("pg_integer('*', %s, %d, 'bigint')", arg(1).sql, n) }
 		if unit < datetime.UnitDay {
-			return moved(arg(2), "0", "0", times(unit.Micros()), utc), true
+			return movedByMicros(arg(2), times(unit.Micros())), true
 		}
-		return moved(arg(2), times(unit.Months()), times(unit.Micros()/datetime.Day), "0", zone), true
+		return movedByDays(arg(2), times(unit.Months()), times(unit.Micros()/datetime.Day), zone), true
 	case "timestampdiff(text, T, T)":
 		unit := g.unit(e.Args[0], name, true)
 		if unit < datetime.UnitDay {
@@ -151,10 +151,17 @@ func (g *generator) extract(unit datetime.Unit, t value) value {
 	return result.as("%s", result.cast(sql))
 }
 
-// moved adds months, days and microseconds to the wall clock in a zone.
-func moved(t value, months, days, micros, zone string) value {
+// movedByDays adds months and days to the wall clock in a zone.
+func movedByDays(t value, months, days, zone string) value {
+	if t.precision = 6; t.kind == changelog.TimestampTZ {
+		return t.as("pg_shift_instant(%s, %s, %s, %s)", t.sql, months, days, zone)
+	}
+	return t.as("pg_shift(%s, %s, %s, 0)", t.sql, months, days)
+}
+
+func movedByMicros(t value, micros string) value {
 	t.precision = 6
-	return t.fromWallClock(fmt.Sprintf("pg_shift(%s, %s, %s, %s)", wallClock(t, zone), months, days, micros), zone)
+	return t.fromWallClock(fmt.Sprintf("pg_shift(%s, 0, 0, %s)", wallClock(t, utc), micros), utc)
 }
 
 // shift moves a timestamp by a constant interval. It uses Flink's operator if it can, by which Flink knows an interval join.
@@ -165,7 +172,7 @@ func (g *generator) shift(operator string, from value, by *expr.Expr) value {
 		months, days, micros = -months, -days, -micros
 	}
 	if months != 0 || days != 0 && from.kind == changelog.TimestampTZ && zone != utc || max(days, -days) >= 1000 {
-		from, days = moved(from, fmt.Sprint(months), fmt.Sprint(days), "0", zone), 0
+		from, days = movedByDays(from, fmt.Sprint(months), fmt.Sprint(days), zone), 0
 	}
 	if length.IsInfinite() {
 		refuse(runLocally, "an infinite interval")
@@ -173,7 +180,7 @@ func (g *generator) shift(operator string, from value, by *expr.Expr) value {
 	micros += days * datetime.Day
 	size := max(micros, -micros)
 	if size%1000 != 0 || size >= maxInterval.Microseconds() {
-		return moved(from, "0", "0", fmt.Sprint(micros), utc)
+		return movedByMicros(from, fmt.Sprint(micros))
 	}
 	if from.precision < 3 {
 		from.precision = 3

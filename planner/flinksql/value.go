@@ -179,11 +179,7 @@ func common(values []value) value {
 const nullNumeric = "CAST(NULL AS DECIMAL(1, 0))"
 
 func (g *generator) vector(e *expr.Expr) *changelog.Vector {
-	vector, err := expr.Value(e, &expr.Env{Zone: g.zone})
-	if err != nil {
-		panic(refusal{err})
-	}
-	return vector
+	return must(expr.Value(e, &expr.Env{Zone: g.zone}))
 }
 
 // fixed returns an argument that must be a constant other than NULL.

@@ -47,6 +47,7 @@ class FileReader extends RichSourceFunction<RowData> implements CheckpointedFunc
   }
 
   private static class Group implements Serializable {
+    private static final long serialVersionUID = 1; // It is in savepoints, which another build of the runner must read.
     int number;
     /** The task's watermark at the checkpoint. */
     long watermark;

@@ -49,6 +49,7 @@ abstract class Format implements Serializable {
 
   /** What is known of the file that a record is in. */
   static class Place implements Serializable {
+    private static final long serialVersionUID = 1; // It is in savepoints, which another build of the runner must read.
     /** The cell of each column, or null before the first row. */
     int[] cells;
   }

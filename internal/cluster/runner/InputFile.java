@@ -19,6 +19,7 @@ import org.apache.flink.table.types.logical.RowType;
 
 /** A file of a {@link FileReader}, and how far it has been read. */
 class InputFile implements Serializable, WatermarkOutput {
+  private static final long serialVersionUID = 1; // It is in savepoints, which another build of the runner must read.
   private static final int TURN = 1 << 20;
   /** A record is parsed again for each of its lines, so they are bounded. */
   private static final int MAX_LINES = 10_000;

@@ -169,8 +169,8 @@ public class Texts {
     return true;
   }
 
-  public static boolean pg_present(boolean present, String column) {
-    if (!present) throw new Runner.Fault("null value in column \"" + column + "\" violates not-null constraint");
+  public static boolean pg_check(boolean holds, String message) {
+    if (!holds) throw new Runner.Fault(message);
     return true;
   }
 

@@ -52,6 +52,12 @@ public class Times {
     return plus(t.plusMonths(months).plusDays(days), micros);
   }
 
+  /** Each part that is not 0 moves the wall clock, which may then be in a gap or an overlap. */
+  public static Instant pg_shift_instant(Instant t, long months, long days, String zone) {
+    if (months != 0) t = pg_instant(pg_shift(pg_local(t, zone), months, 0, 0), zone);
+    return days == 0 ? t : pg_instant(pg_shift(pg_local(t, zone), 0, days, 0), zone);
+  }
+
   /** Returns the time that is some units of 10 to the power -digits seconds after 1970 began. */
   public static LocalDateTime pg_epoch(String count, long digits) {
     return plus(EPOCH, Numbers.decimal(count).movePointRight((int) (6 - digits)).setScale(0, RoundingMode.HALF_UP).longValueExact());
@@ -79,8 +85,7 @@ public class Times {
       case "day": return day;
       case "hour": return t.truncatedTo(ChronoUnit.HOURS);
       case "minute": return t.truncatedTo(ChronoUnit.MINUTES);
-      case "second": return t.truncatedTo(ChronoUnit.SECONDS);
-      default: return t.truncatedTo(ChronoUnit.MILLIS);
+      default: return t.truncatedTo(ChronoUnit.SECONDS);
     }
   }
 
@@ -88,7 +93,7 @@ public class Times {
   public static Instant pg_truncate_instant(String unit, Instant t, String zone) {
     ZonedDateTime there = t.atZone(ZoneId.of(zone));
     LocalDateTime start = pg_truncate(unit, there.toLocalDateTime());
-    boolean clock = unit.equals("hour") || unit.equals("minute") || unit.endsWith("second");
+    boolean clock = unit.equals("hour") || unit.equals("minute") || unit.equals("second");
     return clock ? start.toInstant(there.getOffset()) : pg_instant(start, zone);
   }
 
