@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -94,14 +95,24 @@ func (in inputs) result(b *physical.Builder) *Result {
 }
 
 // checkScans refuses a plan that reads all of a table in which rows can only be looked up.
-func (in inputs) checkScans(p *plan.Plan) error {
-	for _, n := range p.Nodes {
+func (in inputs) checkScans(p *plan.Plan) (err error) {
+	p.Walk(func(n *plan.Node) {
 		if n.Scan == nil {
-			continue
+			return
 		}
 		if traits, outside := in.Traits[n.Scan.Relation]; outside && !traits.Readable {
-			return sqlerr.New(sqlerr.WrongObjectType, "table %q cannot be read as a whole", in.Relations[n.Scan.Relation].Name).
+			err = sqlerr.New(sqlerr.WrongObjectType, "table %q cannot be read as a whole", in.Relations[n.Scan.Relation].Name).
 				WithHint("Look its rows up with JOIN ... FOR SYSTEM_TIME AS OF PROCTIME().")
+		}
+	})
+	return err
+}
+
+// endless returns the relation that a node scans, if a one-off read of that does not end.
+func (in inputs) endless(n *plan.Node) *catalog.Relation {
+	if n.Scan != nil {
+		if traits, outside := in.Traits[n.Scan.Relation]; outside && !traits.Bounded && !traits.HasNow {
+			return in.Relations[n.Scan.Relation]
 		}
 	}
 	return nil
@@ -119,10 +130,8 @@ func (in inputs) checkEnds(p *plan.Plan) error {
 			WithHint("Follow it with SUBSCRIBE or a materialized view, or read some rows with LIMIT and without grouping or sorting.")
 	}
 	for i, n := range p.Nodes {
-		if n.Scan != nil {
-			if traits, outside := in.Traits[n.Scan.Relation]; outside && !traits.Bounded && !traits.HasNow {
-				endless[i] = in.Relations[n.Scan.Relation]
-			}
+		if endless[i] = in.endless(n); n.Recursion != nil {
+			n.Recursion.Step.Walk(func(n *plan.Node) { endless[i] = cmp.Or(endless[i], in.endless(n)) })
 		}
 		for _, input := range n.Inputs {
 			if endless[input] == nil {

@@ -6,22 +6,29 @@ import (
 	"streamsql/internal/catalog"
 )
 
+// Walk calls visit for each node, those of the steps of recursive queries included.
+func (p *Plan) Walk(visit func(*Node)) {
+	for _, n := range p.Nodes {
+		if visit(n); n.Recursion != nil {
+			n.Recursion.Step.Walk(visit)
+		}
+	}
+}
+
 // AppendReads adds the relations that the plan reads, each once.
 func (p *Plan) AppendReads(ids []catalog.ID) []catalog.ID {
-	for _, n := range p.Nodes {
+	p.Walk(func(n *Node) {
 		var id catalog.ID
 		switch {
 		case n.Scan != nil:
 			id = n.Scan.Relation
 		case n.Lookup != nil:
 			id = n.Lookup.Relation
-		case n.Recursion != nil:
-			ids = n.Recursion.Step.AppendReads(ids)
 		}
 		if id != 0 && !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
-	}
+	})
 	return ids
 }
 

@@ -82,10 +82,7 @@ func timeOperator(n *plan.Node, in row) (what, state string) {
 			clause(": ", join(s.Calls, func(c aggregate.Call) string { return c.Name })) + clause(", with ", join(s.Counts, in.call))
 		return what, "one entry per group and slice of its open windows" + when(len(s.Counts) > 0, ", and per distinct value")
 	case n.Late != nil:
-		what = "Late rows " + when(n.Late.Invert, "only") + when(!n.Late.Invert, "removed") + ", for "
-		if n.Late.Uncounted {
-			what = "Late rows removed uncounted, for "
-		}
+		what = "Late rows " + when(n.Late.Invert, "only") + when(!n.Late.Invert, "removed") + when(n.Late.Uncounted, " uncounted") + ", for "
 		if w := n.Late.Window; w != nil {
 			return what + in.window(w) + lateness(n.Late.Lateness), ""
 		}

@@ -1,6 +1,8 @@
 package logical
 
 import (
+	"slices"
+
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/expr/aggregate"
@@ -22,6 +24,24 @@ type Scan struct {
 	// need neither: the planner finds them in the catalog.
 	Time      ID         `json:",omitempty"`
 	Watermark *expr.Expr `json:",omitempty"`
+}
+
+// At returns the column at a position in the relation, if the scan reads that.
+func (s *Scan) At(position int) (Column, bool) {
+	if i := slices.Index(s.Positions, position); i >= 0 {
+		return s.Columns[i], true
+	}
+	return Column{}, false
+}
+
+// IDsAt returns the columns at some positions in the relation, leaving out those that the scan does not read.
+func (s *Scan) IDsAt(positions []int) (ids []ID) {
+	for _, position := range positions {
+		if c, ok := s.At(position); ok {
+			ids = append(ids, c.ID)
+		}
+	}
+	return ids
 }
 
 // Values is a list of rows, each expression of its column's type. It has no input.

@@ -19,6 +19,15 @@ func SetOf(ids ...ID) Set {
 	return s
 }
 
+// IDSet returns the set of the IDs of columns.
+func IDSet(columns []Column) Set {
+	var s Set
+	for _, c := range columns {
+		s.Add(c.ID)
+	}
+	return s
+}
+
 // ColumnsOf returns the columns that the expressions read.
 func ColumnsOf(exprs ...*expr.Expr) Set {
 	var s Set
@@ -102,7 +111,7 @@ func (s Set) word(i int) uint64 {
 }
 
 // OutputSet returns the IDs of [Node.Output].
-func (n *Node) OutputSet() Set { return SetOf(IDsOf(n.Output())...) }
+func (n *Node) OutputSet() Set { return IDSet(n.Output()) }
 
 // ReadSet returns the columns that n itself reads.
 func (n *Node) ReadSet() Set {

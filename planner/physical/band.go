@@ -14,8 +14,8 @@ import (
 func (j *joining) pairsFew() bool {
 	for side, s := range j.inputs {
 		var keys []column
-		for _, q := range j.equalities {
-			if e := [2]*expr.Expr{q.Left, q.Right}[side]; e.Op == expr.OpColumn {
+		for _, e := range j.keysOf(side) {
+			if e.Op == expr.OpColumn {
 				keys = append(keys, s.column(e.Index))
 			}
 		}

@@ -17,6 +17,7 @@ import (
 	"streamsql/internal/sqlerr"
 	"streamsql/planner/logical"
 	"streamsql/planner/rewrite"
+	"streamsql/planner/scalar"
 )
 
 // Options are what building depends on besides the queries.
@@ -172,14 +173,15 @@ func (b *Builder) add(n *plan.Node) int {
 // shareable reports whether two nodes like n always emit the same rows. Only a Project
 // computes volatile expressions in a continuous query.
 func shareable(n *plan.Node) bool {
-	volatile := func(e *expr.Expr) bool { return expr.VolatilityOf(e) == expr.Volatile }
 	switch {
 	case n.Project != nil:
-		return !slices.ContainsFunc(n.Project.Exprs, volatile)
+		return !slices.ContainsFunc(n.Project.Exprs, scalar.IsVolatile)
 	case n.Filter != nil:
-		return !volatile(n.Filter.Condition)
+		return !scalar.IsVolatile(n.Filter.Condition)
+	case n.Join != nil:
+		return !scalar.IsVolatile(n.Join.Condition)
 	}
-	return n.Values == nil && n.Join == nil || n.Join != nil && !volatile(n.Join.Condition)
+	return n.Values == nil
 }
 
 // describe spells what a node does, leaving out the names and promises that do not change its rows.

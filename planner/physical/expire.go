@@ -105,16 +105,41 @@ func whenReached(clock, value *expr.Expr) *expr.Expr {
 	case clock.Name == "date_trunc" && args[0].Op == expr.OpConstant && !args[0].IsNull() && clock.Type.Kind.IsTimestamp():
 		if unit := strings.ToLower(string(args[0].Vector().Bytes(0))); slices.Contains(truncations, unit) {
 			before := applied("date_trunc", args[0], applied("-", value, micros(1)))
-			return whenReached(args[1], applied("+", before, converted(expr.Text("1 "+unit), changelog.Interval.Type())))
+			return whenReached(args[1], applied("+", before, oneUnit(unit)))
 		}
 	case clock.Name == "+" && scalar.ReadsClock(args[1]):
-		return whenReached(args[1], applied("-", value, args[0]))
+		return whenReached(args[1], unshifted(value, "+", args[0]))
 	case clock.Name == "+":
-		return whenReached(args[0], applied("-", value, args[1]))
+		return whenReached(args[0], unshifted(value, "+", args[1]))
 	case clock.Name == "-" && scalar.ReadsClock(args[0]):
-		return whenReached(args[0], applied("+", value, args[1]))
+		return whenReached(args[0], unshifted(value, "-", args[1]))
 	}
 	return nil
+}
+
+// unshifted returns the first time that is at least value once an amount is added or subtracted, or nil as [applied] does.
+func unshifted(value *expr.Expr, operator string, amount *expr.Expr) *expr.Expr {
+	first := applied(map[string]string{"+": "-", "-": "+"}[operator], value, amount)
+	if first == nil || !first.Type.Kind.IsTimestamp() || !isMonths(amount) {
+		return first
+	}
+	// A month that lacks value's day has given its last one, which is too early.
+	nextMonth := applied("+", applied("date_trunc", expr.Text("month"), first), oneUnit("month"))
+	return scalar.Case(applied("<", applied(operator, first, amount), value), nextMonth, first)
+}
+
+// isMonths reports whether e is a constant interval of whole months.
+func isMonths(e *expr.Expr) bool {
+	if e.Op != expr.OpConstant || e.Type.Kind != changelog.Interval || e.IsNull() {
+		return false
+	}
+	interval := e.Vector().Interval(0)
+	return interval.Months != 0 && interval.Days == 0 && interval.Micros == 0
+}
+
+// oneUnit is the interval of one unit.
+func oneUnit(unit string) *expr.Expr {
+	return converted(expr.Text("1 "+unit), changelog.Interval.Type())
 }
 
 // expire passes each row of s on for its lifetime.

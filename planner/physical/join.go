@@ -36,10 +36,8 @@ func (j *joining) split(conditions []*expr.Expr) {
 	sides := [2]logical.Set{j.inputs[0].ids(), j.inputs[1].ids()}
 	for _, e := range conditions {
 		q, ok := scalar.AsEquality(e, sides[0], sides[1])
-		if ok && !scalar.ReadsClock(e) {
+		if ok = ok && !scalar.ReadsClock(e); ok {
 			q.Left, q.Right, ok = keyPair(q.Left, q.Right)
-		} else {
-			ok = false
 		}
 		if !ok {
 			j.rest = append(j.rest, e)
@@ -50,12 +48,21 @@ func (j *joining) split(conditions []*expr.Expr) {
 			guard := scalar.And(slices.DeleteFunc(slices.Clone(j.rest), func(e *expr.Expr) bool {
 				return !logical.ColumnsOf(e).Within(sides[side]) || scalar.ReadsClock(e)
 			})...)
-			if guard != nil && expr.CanFail(*key) {
-				*key = scalar.Case(guard, *key, expr.Null((*key).Type))
+			if expr.CanFail(*key) {
+				*key = scalar.OnlyIf(guard, *key)
 			}
 		}
 		j.equalities = append(j.equalities, q)
 	}
+}
+
+// keysOf returns one input's side of each equality.
+func (j *joining) keysOf(side int) []*expr.Expr {
+	keys := make([]*expr.Expr, len(j.equalities))
+	for i, q := range j.equalities {
+		keys[i] = operands{q.Left, q.Right}[side]
+	}
+	return keys
 }
 
 // sameKind reports whether equal values of two types have equal keys.
@@ -84,11 +91,7 @@ func keyPair(a, b *expr.Expr) (_, _ *expr.Expr, ok bool) {
 func (b *Builder) prepare(j *joining, needed logical.Set) (keys [2][]logical.ID) {
 	needed = needed.Union(logical.ColumnsOf(j.rest...))
 	for side, s := range j.inputs {
-		exprs := make([]*expr.Expr, len(j.equalities))
-		for i, q := range j.equalities {
-			exprs[i] = [2]*expr.Expr{q.Left, q.Right}[side]
-		}
-		s, keys[side] = b.withValues(s, "key", exprs...)
+		s, keys[side] = b.withValues(s, "key", j.keysOf(side)...)
 		s.columns = slices.DeleteFunc(slices.Clone(s.columns), func(c column) bool {
 			return !slices.Contains(keys[side], c.ID) && !slices.Contains(j.compared, c.ID) && (c.ID < 0 || !needed.Has(c.ID))
 		})

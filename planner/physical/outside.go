@@ -1,8 +1,6 @@
 package physical
 
 import (
-	"slices"
-
 	"streamsql/connectors"
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/plan"
@@ -64,8 +62,8 @@ func (b *Builder) searchKey(node *plan.Lookup, scan *logical.Scan, j *joining) (
 	search := func(positions []int) {
 		node.By, key = nil, nil
 		for _, position := range positions {
-			if i := slices.Index(scan.Positions, position); i >= 0 && len(j.keyPrefix([]logical.ID{scan.Columns[i].ID})) > 0 {
-				node.By, key = append(node.By, position), append(key, scan.Columns[i].ID)
+			if c, ok := scan.At(position); ok && len(j.keyPrefix([]logical.ID{c.ID})) > 0 {
+				node.By, key = append(node.By, position), append(key, c.ID)
 			}
 		}
 	}

@@ -28,8 +28,8 @@ func (b *Builder) ranges(r *catalog.Relation, scan *logical.Scan, conditions []*
 		return 0, nil
 	}
 	restrict := func(position int) restriction {
-		if i := slices.Index(scan.Positions, position); i >= 0 {
-			return restrictionOf(scan.Columns[i], conditions)
+		if c, ok := scan.At(position); ok {
+			return restrictionOf(c, conditions)
 		}
 		return restriction{}
 	}

@@ -103,20 +103,10 @@ func (b *Builder) scan(n *logical.Node, conditions []*expr.Expr) stream {
 	r := b.Relations[n.Scan.Relation]
 	s := b.read(n.Scan, conditions)
 	if b.Traits[r.ID].Updating && r.Keyed {
-		s.keys = [][]class{classesOf(keyColumns(s, n.Scan, r))}
+		s.keys = [][]class{classesOf(s.pick(n.Scan.IDsAt(r.Key)))}
 		s = b.extend(&plan.Node{Upsert: &plan.Upsert{Replace: true}}, b.narrow(s))
 	}
 	return b.computeColumns(s, n.Scan)
-}
-
-func keyColumns(s stream, scan *logical.Scan, r *catalog.Relation) []column {
-	var columns []column
-	for _, position := range r.Key {
-		if i := slices.Index(scan.Positions, position); i >= 0 {
-			columns = append(columns, s.column(scan.Columns[i].ID))
-		}
-	}
-	return columns
 }
 
 func (b *Builder) computeColumns(s stream, scan *logical.Scan) stream {
@@ -147,8 +137,8 @@ func (b *Builder) read(scan *logical.Scan, conditions []*expr.Expr) stream {
 	known, ingestion := derivedOf(r), ingestionTime(r)
 	for _, position := range node.Columns {
 		c := b.newColumn(b.own(r.Columns[position].Name, r.Columns[position].Type))
-		if i := slices.Index(scan.Positions, position); i >= 0 {
-			c.Column = scan.Columns[i]
+		if named, ok := scan.At(position); ok {
+			c.Column = named
 		}
 		c.value, c.timing = expr.Column(len(s.columns), c.Type), known.timing(position)
 		for _, group := range known.Same {
@@ -159,7 +149,7 @@ func (b *Builder) read(scan *logical.Scan, conditions []*expr.Expr) stream {
 		}
 		if slices.Contains(ingestion, position) {
 			if c.timing = (timing{plan.EventTime, timeColumn}); b.Continuous {
-				node.EventTime, node.Watermark = c.value, shifted(c.value, "-", micros(plan.Millisecond))
+				node.EventTime, node.Watermark = c.value, scalar.Minus(c.value, micros(plan.Millisecond))
 			}
 		}
 		s.columns = append(s.columns, c)
@@ -177,7 +167,7 @@ func (b *Builder) read(scan *logical.Scan, conditions []*expr.Expr) stream {
 			s.updatedBy = string(r.Kind) + " " + quoted(r.Name)
 		}
 	}
-	return b.emit(&plan.Node{Scan: node}, s).only(logical.SetOf(logical.IDsOf(scan.Columns)...))
+	return b.emit(&plan.Node{Scan: node}, s).only(logical.IDSet(scan.Columns))
 }
 
 func (b *Builder) setWatermark(node *plan.Scan, s stream, scan *logical.Scan) {
@@ -211,9 +201,4 @@ func micros(n int64) *expr.Expr {
 	v := changelog.NewVector(changelog.Interval.Type())
 	v.AppendInterval(datetime.Interval{Micros: n})
 	return expr.Constant(v, 0)
-}
-
-// shifted adds an interval to a timestamp, or subtracts it.
-func shifted(time *expr.Expr, operator string, interval *expr.Expr) *expr.Expr {
-	return &expr.Expr{Op: expr.OpCall, Type: time.Type.Base(), Name: operator, Args: []*expr.Expr{time, interval}}
 }

@@ -1,7 +1,6 @@
 package physical
 
 import (
-	"streamsql/dyntable/expr"
 	"streamsql/dyntable/plan"
 	"streamsql/planner/logical"
 	"streamsql/planner/scalar"
@@ -36,13 +35,13 @@ func (b *Builder) takeThreshold(j *joining, needed logical.Set) *plan.Threshold 
 	if !ok {
 		return nil
 	}
-	operands := [2]*expr.Expr{left, right}
-	for side, e := range operands {
+	pair := operands{left, right}
+	for side, e := range pair {
 		if !logical.ColumnsOf(e).Within(sides[side]) || scalar.IsRisky(e) {
 			return nil
 		}
 	}
-	for side, e := range operands {
+	for side, e := range pair {
 		s, ids := b.withValues(j.inputs[side], "threshold", e)
 		j.inputs[side], j.compared = s, append(j.compared, ids...)
 	}

@@ -107,9 +107,6 @@ func (b *Builder) settle(s stream) stream {
 	}
 	count := b.newColumn(b.own("count", changelog.Int8.Type()))
 	counted := stream{columns: s.columns}.with(count)
-	a := &plan.Aggregate{Calls: []aggregate.Call{{Name: "count", Type: count.Type}}}
-	for i := range s.columns {
-		a.Keys = append(a.Keys, i)
-	}
+	a := &plan.Aggregate{Keys: changelog.Positions(len(s.columns)), Calls: []aggregate.Call{{Name: "count", Type: count.Type}}}
 	return b.repeat(b.emit(&plan.Node{Aggregate: a}, counted, s), &logical.Repeat{Count: count.ID})
 }

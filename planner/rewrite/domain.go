@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/plan"
 	"streamsql/planner/logical"
@@ -27,9 +28,50 @@ type domainColumns = map[logical.ID]logical.ID
 
 // newDomain returns what to use in place of left, and the domain for right of its rows that meet guard.
 func (r *rewriter) newDomain(left, right *logical.Node, outer logical.Set, guard *expr.Expr) (*logical.Node, *domain) {
+	left, outer = r.tellApart(left, right, outer)
 	left = r.shareable(left)
 	values := r.shareable(group(filter(left.Clone(), guard), outer.IDs()))
 	return left, &domain{rewriter: r, outer: outer, values: values, risky: hasRisky(right)}
+}
+
+// tellApart adds to left and to outer the columns that part the rows for which right may differ, although
+// their outer columns are equal.
+func (r *rewriter) tellApart(left, right *logical.Node, outer logical.Set) (*logical.Node, logical.Set) {
+	var marks []*expr.Expr
+	if r.reruns(left, right) {
+		marks = append(marks, must(expr.Call("gen_random_uuid")))
+	}
+	for _, id := range valuesRead(right).Intersect(outer).IDs() {
+		if c := r.read(id); !c.Type.Canonical() { // Such as 1.0 and 1.00, or 1 month and 30 days.
+			marks = append(marks, must(expr.Cast(c, changelog.Text.Type(), expr.Explicit)))
+		}
+	}
+	for _, mark := range marks {
+		var id logical.ID
+		left, id = r.bind(left, "mark", mark)
+		outer = outer.Union(logical.SetOf(id))
+	}
+	return left, outer
+}
+
+// valuesRead returns the columns that a tree does more with than compare.
+func valuesRead(root *logical.Node) (columns logical.Set) {
+	var note func(e *expr.Expr)
+	note = func(e *expr.Expr) {
+		if e.Op == expr.OpColumn {
+			columns.Add(e.Index)
+		}
+		_, compares := scalar.AsComparison(e)
+		for _, arg := range e.Args {
+			if !compares || arg.Op != expr.OpColumn {
+				note(arg)
+			}
+		}
+	}
+	root.Walk(func(n *logical.Node) {
+		n.Visit(logical.Visitor{Use: func(id *logical.ID) { columns.Add(*id) }, Expr: func(e **expr.Expr) { note(*e) }})
+	})
+	return columns
 }
 
 func (d *domain) instance() (*logical.Node, domainColumns) {

@@ -20,6 +20,10 @@ func (r *rewriter) expand(n *logical.Node) *logical.Node {
 		return r.expand(n.Inputs[0])
 	case n.Filter != nil:
 		sinkBelowLateral(n)
+	case n.Sort != nil:
+		if effects := takeEffects(n); effects != nil {
+			return r.expand(logical.NewCompute(n, effects...))
+		}
 	case n.Values != nil && !n.ReadSet().Empty():
 		return r.expand(r.valuesAsUnion(n))
 	}

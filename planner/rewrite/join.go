@@ -252,11 +252,6 @@ func (r *rewriter) keyOf(n *logical.Node) logical.Set {
 }
 
 // declaredKey returns the columns of a relation's primary key, or nil.
-func (r *rewriter) declaredKey(s *logical.Scan) (key logical.Set) {
-	for i, position := range s.Positions {
-		if slices.Contains(r.Relations[s.Relation].Key, position) {
-			key.Add(s.Columns[i].ID)
-		}
-	}
-	return key
+func (r *rewriter) declaredKey(s *logical.Scan) logical.Set {
+	return logical.SetOf(s.IDsAt(r.Relations[s.Relation].Key)...)
 }

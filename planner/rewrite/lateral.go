@@ -35,6 +35,9 @@ func (r *rewriter) lateral(kind logical.JoinKind, left, right *logical.Node, con
 	perRow := right.Filter != nil || right.Compute != nil || right.TableFunction != nil
 	switch {
 	case kind == plan.Inner && perRow:
+		if right.Compute != nil {
+			right.Visit(logical.Visitor{Expr: func(e **expr.Expr) { *e = scalar.OnlyIf(guard, *e) }})
+		}
 		return filter(above(right, r.lateral(kind, left, right.Inputs[0], nil, guard)), condition)
 	case kind == plan.Inner && right.Aggregate != nil && len(right.Aggregate.Keys) == 0:
 		return filter(r.lateralTotal(left, right, outer, guard), condition)
@@ -43,12 +46,18 @@ func (r *rewriter) lateral(kind logical.JoinKind, left, right *logical.Node, con
 			return padded
 		}
 	}
-	if pulled, conditions, ok := r.pull(right, outer); ok && guard == nil {
+	if pulled, conditions, ok := r.pull(right, outer); ok && guard == nil && !r.reruns(left, right) {
 		return logical.NewJoin(kind, left, pulled, scalar.And(append(conditions, condition)...))
 	}
 	left, d := r.newDomain(left, right, outer, guard)
 	right, names := d.push(right)
 	return logical.NewJoin(kind, left, right, scalar.And(d.same(nil, names), condition))
+}
+
+// reruns reports whether right, being volatile, is computed anew for each row of left. That takes a
+// left that can be shared, since its rows are told apart by a random mark.
+func (r *rewriter) reruns(left, right *logical.Node) bool {
+	return !r.Continuous && right.Contains(isVolatile) && r.closed(left)
 }
 
 // outerTableFunction returns left LEFT JOIN LATERAL right ON true without a join, if right
@@ -72,7 +81,7 @@ func outerTableFunction(left, right *logical.Node) *logical.Node {
 
 // lateralTotal joins left to a correlated aggregate that has no keys.
 func (r *rewriter) lateralTotal(left, total *logical.Node, outer logical.Set, guard *expr.Expr) *logical.Node {
-	if guard == nil && !total.ReadSet().Meets(outer) {
+	if guard == nil && !total.ReadSet().Meets(outer) && !r.reruns(left, total) {
 		if input, keys, conditions, ok := r.pullAsKeys(total.Inputs[0], outer); ok {
 			total.Inputs[0], total.Aggregate.Keys = input, keys
 			return r.joinGroups(left, total, scalar.And(conditions...))
@@ -83,17 +92,25 @@ func (r *rewriter) lateralTotal(left, total *logical.Node, outer logical.Set, gu
 	return r.joinGroups(left, total, d.same(nil, names))
 }
 
-// overNoRows has the value of each aggregate that is not NULL over no rows.
-var overNoRows = map[string]int64{
-	"count": 0, "regr_count": 0, "approx_count_distinct": 0, "rank": 1, "dense_rank": 1, "percent_rank": 0, "cume_dist": 1,
+// overNoRows returns the value of an aggregate over no rows, or nil if that is NULL.
+func overNoRows(call logical.AggregateCall) *expr.Expr {
+	switch call.Call.Name {
+	case "count", "regr_count", "approx_count_distinct", "percent_rank":
+		return must(expr.Cast(scalar.Bigint(0), call.Type, expr.Explicit))
+	case "rank", "dense_rank", "cume_dist":
+		return must(expr.Cast(scalar.Bigint(1), call.Type, expr.Explicit))
+	case "collect":
+		return &expr.Expr{Op: expr.OpMap, Type: call.Type}
+	}
+	return nil
 }
 
 // joinGroups joins each left row to its group, or to the aggregates' values over no rows.
 func (r *rewriter) joinGroups(left, groups *logical.Node, condition *expr.Expr) *logical.Node {
 	var defaults []logical.Binding
 	for i, call := range groups.Aggregate.Calls {
-		if value, ok := overNoRows[call.Call.Name]; ok {
-			padded, empty := r.twin(call.ID), must(expr.Cast(scalar.Bigint(value), call.Type, expr.Explicit))
+		if empty := overNoRows(call); empty != nil {
+			padded := r.twin(call.ID)
 			groups.Aggregate.Calls[i].Column = padded
 			defaults = append(defaults, logical.Binding{Column: call.Column, Expr: scalar.Coalesce(padded.Expr(), empty)})
 		}
@@ -112,7 +129,7 @@ func (r *rewriter) pull(n *logical.Node, outer logical.Set) (*logical.Node, []*e
 		correlated, local := partition(expr.Conjuncts(n.Filter.Condition), reading(outer))
 		return filter(input, local...), append(pulled, correlated...), ok
 	}
-	if n.Join != nil && n.Join.Kind == plan.Inner && n.Join.AsOf == nil {
+	if isInnerJoin(n) {
 		left, fromLeft, leftOK := r.pull(n.Inputs[0], outer)
 		right, fromRight, rightOK := r.pull(n.Inputs[1], outer)
 		correlated, local := partition(expr.Conjuncts(n.Join.Condition), reading(outer))

@@ -16,78 +16,19 @@ import (
 // with its OFFSET and LIMIT if nothing above needs them applied first.
 func (r *rewriter) takeResultOrder() {
 	r.OrderBy = r.orderOf(r.Root, false)
-	n, risky := r.Root, false
+	n, risky, effects := r.Root, false, false
 	for ; n.Compute != nil; n = n.Inputs[0] {
-		risky = risky || len(n.Subqueries) > 0 || n.HasExpr(expr.CanFail)
+		risky, effects = risky || len(n.Subqueries) > 0 || n.HasExpr(expr.CanFail), effects || computesEffect(n)
 	}
 	if n.Sort == nil || n.Sort.WithTies || risky && len(r.OrderBy) > 0 {
 		return
 	}
+	if effects || computesEffect(n.Inputs[0]) {
+		_, r.Limit = r.bounds(n.Sort) // This only ends the query early.
+		return
+	}
 	r.Offset, r.Limit = r.bounds(n.Sort)
 	n.Sort.Offset, n.Sort.Limit = nil, nil
-}
-
-// orderOf returns the order in which PostgreSQL would give n's rows, where SQL does
-// not promise one but its users rely on it: that of an ordered subquery and, if
-// natural is set, that of a VALUES list or set-returning function, which it numbers.
-func (r *rewriter) orderOf(n *logical.Node, natural bool) []changelog.SortKey {
-	switch {
-	case n.Sort != nil && len(n.Sort.OrderBy) > 0:
-		return slices.Clone(n.Sort.OrderBy)
-	case n.Sort != nil, n.Compute != nil, n.Filter != nil, n.Emit != nil:
-		return r.orderOf(n.Inputs[0], natural)
-	case n.TableFunction != nil:
-		order, f := r.orderOf(n.Inputs[0], natural), n.TableFunction
-		if len(order) == 0 && !natural {
-			return nil
-		}
-		if !f.Ordinality {
-			f.Ordinality, f.Columns = true, append(f.Columns, r.newColumn("ordinality", changelog.Int8.Type()))
-		}
-		return append(order, changelog.SortKey{Column: f.Columns[len(f.Columns)-1].ID})
-	case n.Values != nil && natural && len(n.Values.Rows) > 1:
-		number := r.newColumn("ordinality", changelog.Int8.Type())
-		n.Values.Columns = append(n.Values.Columns, number)
-		for i, row := range n.Values.Rows {
-			n.Values.Rows[i] = append(row, scalar.Bigint(int64(i)))
-		}
-		return []changelog.SortKey{{Column: number.ID}}
-	case n.Join != nil && natural && isUnit(n.Inputs[0]):
-		return r.orderOf(n.Inputs[1], natural)
-	case n.Join != nil && natural && r.Continuous && n.Inputs[1].TableFunction != nil && n.Join.Kind != plan.Semi && n.Join.Kind != plan.Anti:
-		// A query that runs once keeps this order anyway.
-		return append(r.orderOf(n.Inputs[0], natural), r.orderOf(n.Inputs[1], natural)...)
-	}
-	return nil
-}
-
-var (
-	orderedAggregates = []string{"array_agg", "string_agg", "listagg", "json_agg", "jsonb_agg", "json_object_agg", "jsonb_object_agg"}
-	orderedFunctions  = []string{"row_number", "lag", "lead", "ntile"}
-)
-
-// inheritOrder gives the order of n's input to those parts of n that depend on an order and name none.
-func (r *rewriter) inheritOrder(n *logical.Node) {
-	switch {
-	case n.Sort != nil && len(n.Sort.OrderBy) == 0 && (n.Sort.Limit != nil || n.Sort.Offset != nil):
-		n.Sort.OrderBy = r.orderOf(n.Inputs[0], true)
-	case n.Over != nil && len(n.Over.OrderBy) == 0:
-		if !slices.ContainsFunc(n.Over.Calls, func(c logical.OverCall) bool { return !slices.Contains(orderedFunctions, c.Call.Name) }) {
-			n.Over.OrderBy = r.orderOf(n.Inputs[0], true)
-		}
-	case n.Aggregate != nil:
-		var order []changelog.SortKey
-		for i := range n.Aggregate.Calls {
-			call := &n.Aggregate.Calls[i].Call
-			if len(call.OrderBy) > 0 || call.Distinct || !slices.Contains(orderedAggregates, call.Name) {
-				continue
-			}
-			if order == nil {
-				order = r.orderOf(n.Inputs[0], true)
-			}
-			call.OrderBy = slices.Clone(order)
-		}
-	}
 }
 
 // expandSort drops an order that nothing depends on, and makes a top-N of the rest.

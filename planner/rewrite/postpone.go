@@ -49,10 +49,7 @@ func (r *rewriter) inlineGuarded(n *logical.Node) *logical.Node {
 	if layers == nil {
 		return n
 	}
-	exprs := make([]*expr.Expr, len(n.Compute.Bindings))
-	for i, b := range n.Compute.Bindings {
-		exprs[i] = b.Expr
-	}
+	exprs := exprsOf(n.Compute.Bindings)
 	for _, risky := range slices.Backward(slices.Concat(layers...)) {
 		if scalar.Guard(exprs, risky.ID) == nil {
 			continue
@@ -77,7 +74,7 @@ func (r *rewriter) guardFiltered(n *logical.Node) *logical.Node {
 			unguarded := func(b logical.Binding) bool { return b.ID == arg && b.Expr.Op != expr.OpCase }
 			if call.Call.Filter != nil && len(call.Call.OrderBy) == 0 && slices.ContainsFunc(risky, unguarded) {
 				c := r.twin(arg)
-				guarded = append(guarded, logical.Binding{Column: c, Expr: scalar.Case(r.read(*call.Call.Filter), r.read(arg), expr.Null(c.Type))})
+				guarded = append(guarded, logical.Binding{Column: c, Expr: scalar.OnlyIf(r.read(*call.Call.Filter), r.read(arg))})
 				call.Call.Args[i] = c.ID
 			}
 		}

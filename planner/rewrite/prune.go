@@ -93,7 +93,7 @@ func (p *pruner) identity(n *logical.Node) (columns logical.Set) {
 		case n.Scan != nil && p.Relations[n.Scan.Relation].Keyed:
 			columns = columns.Union(p.declaredKey(n.Scan))
 		case n.Scan != nil:
-			columns = columns.Union(logical.SetOf(logical.IDsOf(n.Scan.Columns)...))
+			columns = columns.Union(logical.IDSet(n.Scan.Columns))
 		case n.Compute == nil:
 			n.Visit(logical.Visitor{Define: func(c *logical.Column) { columns.Add(c.ID) }})
 		}
@@ -147,10 +147,8 @@ func (p *pruner) pruneScan(s *logical.Scan, needed logical.Set, versioned bool) 
 		}
 	}
 	s.Computed = slices.DeleteFunc(s.Computed, func(b logical.Binding) bool { return !kept.Has(b.ID) })
-	for _, position := range p.Required(p.Relations[s.Relation], versioned) {
-		if i := slices.Index(s.Positions, position); i >= 0 {
-			kept.Add(s.Columns[i].ID)
-		}
+	for _, id := range s.IDsAt(p.Required(p.Relations[s.Relation], versioned)) {
+		kept.Add(id)
 	}
 	positions := [][]int{s.Positions}
 	pruneColumns(&s.Columns, positions, kept)
@@ -180,9 +178,9 @@ func (p *pruner) lowerCompute(n *logical.Node) *logical.Node {
 		return input
 	case input.Window != nil:
 		// Below, it runs once for all of a row's windows, and leaves an aggregate next to its window.
-		bounds := reading(logical.SetOf(logical.IDsOf(input.Window.Columns)...))
+		bounds := reading(logical.IDSet(input.Window.Columns))
 		kept, lowered = partition(n.Compute.Bindings, func(b logical.Binding) bool {
-			return bounds(b.Expr) || scalar.IsVolatile(b.Expr) || scalar.ReadsClock(b.Expr)
+			return bounds(b.Expr) || scalar.ReadsClock(b.Expr)
 		})
 	case input.Filter != nil && (p.Continuous || input.Inputs[0].Scan == nil):
 		// The filter computes it for every row anyway. One next to a one-off scan stays there, to narrow it by key.
@@ -198,9 +196,4 @@ func (p *pruner) lowerCompute(n *logical.Node) *logical.Node {
 	}
 	input.Inputs[0] = logical.NewCompute(input.Inputs[0], lowered...)
 	return logical.NewCompute(input, kept...)
-}
-
-// hasEffect reports whether e calls a function such as setval, which counts even if nothing reads its value.
-func hasEffect(e *expr.Expr) bool {
-	return expr.Contains(e, func(e *expr.Expr) bool { return expr.ReadsSession(e) && scalar.IsVolatile(e) })
 }

@@ -34,9 +34,9 @@ func (r *rewriter) push(n *logical.Node, conditions []*expr.Expr) *logical.Node 
 	case n.Compute != nil:
 		passing, staying = r.throughCompute(n.Compute, conditions)
 	case n.TableFunction != nil:
-		staying, passing = partition(conditions, reading(logical.SetOf(logical.IDsOf(n.TableFunction.Columns)...)))
+		staying, passing = partition(conditions, reading(logical.IDSet(n.TableFunction.Columns)))
 	case isFixedWindow(n):
-		staying, passing = partition(conditions, reading(logical.SetOf(logical.IDsOf(n.Window.Columns)...)))
+		staying, passing = partition(conditions, reading(logical.IDSet(n.Window.Columns)))
 	case n.Repeat != nil:
 		passing = conditions
 	case n.Over != nil:

@@ -15,7 +15,7 @@ type commonTable struct {
 }
 
 // inlineAll removes every With. A definition with one reader moves to it, where
-// filters can reach it; one with several is made [rewriter.shareable].
+// filters can reach it; one with several, or with an effect, is made [rewriter.shareable].
 func (r *rewriter) inlineAll(root *logical.Node) *logical.Node {
 	tables := map[logical.ID]*commonTable{}
 	root.Walk(func(n *logical.Node) {
@@ -37,8 +37,8 @@ func (r *rewriter) inline(n *logical.Node, tables map[logical.ID]*commonTable) *
 	case n.With != nil:
 		table := tables[n.With.Name]
 		table.root = r.inline(n.Inputs[0], tables)
-		if table.readers > 1 {
-			table.root = r.shareableColumns(table.root, logical.Pick(table.root.Output(), withoutRepeats(slices.Clone(table.columns))))
+		if table.readers > 1 || table.root.Contains(computesEffect) {
+			table.root = r.shareableTable(table)
 		}
 		if n.With.Materialized {
 			table.root = fence(table.root)
@@ -66,6 +66,19 @@ func (r *rewriter) inline(n *logical.Node, tables map[logical.ID]*commonTable) *
 	return n
 }
 
+// shareableTable is [rewriter.shareable] for a definition, whose readers may inherit its order.
+func (r *rewriter) shareableTable(table *commonTable) *logical.Node {
+	order, columns := r.orderOf(table.root, false), slices.Clone(table.columns)
+	for _, key := range order {
+		columns = append(columns, key.Column)
+	}
+	root := r.shareableColumns(table.root, logical.Pick(table.root.Output(), withoutRepeats(columns)))
+	if len(order) == 0 {
+		return root
+	}
+	return above(&logical.Node{Sort: &logical.Sort{OrderBy: order}}, root)
+}
+
 // shareable returns a tree with n's rows and IDs whose copies do not repeat n's
 // work: a Ref to n, unless n keeps no state or depends on its surroundings.
 func (r *rewriter) shareable(n *logical.Node) *logical.Node { return r.shareableColumns(n, n.Output()) }
@@ -83,8 +96,10 @@ func (r *rewriter) shareableColumns(n *logical.Node, columns []logical.Column) *
 // costly reports whether computing n twice would double some state, or could give two results.
 func costly(n *logical.Node) bool {
 	stateless := n.Scan != nil || n.Values != nil || n.Ref != nil || n.Filter != nil || n.Compute != nil || isFixedWindow(n)
-	return !stateless || len(n.Subqueries) > 0 || n.HasExpr(scalar.IsVolatile)
+	return !stateless || len(n.Subqueries) > 0 || isVolatile(n)
 }
+
+func isVolatile(n *logical.Node) bool { return n.HasExpr(scalar.IsVolatile) }
 
 // isFixedWindow reports whether n is a window whose bounds follow from a row's own time.
 func isFixedWindow(n *logical.Node) bool {

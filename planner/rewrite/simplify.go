@@ -59,6 +59,14 @@ func withoutRepeats(ids []logical.ID) []logical.ID {
 	})
 }
 
+func exprsOf(bindings []logical.Binding) []*expr.Expr {
+	exprs := make([]*expr.Expr, len(bindings))
+	for i, b := range bindings {
+		exprs[i] = b.Expr
+	}
+	return exprs
+}
+
 func definitions(c *logical.Compute) map[logical.ID]*expr.Expr {
 	values := make(map[logical.ID]*expr.Expr, len(c.Bindings))
 	for _, b := range c.Bindings {

@@ -60,12 +60,7 @@ func columnsDefinedBy(subqueries []logical.Subquery) logical.Set {
 }
 
 func (r *rewriter) computeSubqueries(n *logical.Node) *logical.Node {
-	bindings := n.Compute.Bindings
-	exprs := make([]*expr.Expr, len(bindings))
-	for i, b := range bindings {
-		exprs[i] = b.Expr
-	}
-	input := n.Inputs[0]
+	input, bindings, exprs := n.Inputs[0], n.Compute.Bindings, exprsOf(n.Compute.Bindings)
 	for pending := n.Subqueries; len(pending) > 0; pending = pending[1:] {
 		input = r.joinSubquery(input, pending, exprs)
 	}
@@ -104,6 +99,7 @@ func readByAny(id logical.ID, subqueries []logical.Subquery) bool {
 // semiJoin keeps the rows of input for which an Exists or Any is true or, if negated, false.
 func (r *rewriter) semiJoin(input *logical.Node, s logical.Subquery, negated bool) *logical.Node {
 	if s.Kind == logical.Any {
+		input, s.Test = r.bindOperands(input, s, nil)
 		if test, ok := compareWithSubquery(s); ok && test.extreme != "" {
 			input, value := r.joinAny(input, s, nil)
 			return filter(input, scalar.NotIf(negated, value))
@@ -143,6 +139,7 @@ func (r *rewriter) joinSubquery(input *logical.Node, pending []logical.Subquery,
 	case logical.Exists:
 		input, value = r.joinExists(input, s.Root, guard)
 	case logical.Any:
+		input, s.Test = r.bindOperands(input, s, guard)
 		input, value = r.joinAny(input, s, guard)
 	default:
 		input, value = r.joinScalar(input, s.Root, r.read(s.Value), guard)
@@ -166,7 +163,7 @@ func (r *rewriter) joinSubquery(input *logical.Node, pending []logical.Subquery,
 func (r *rewriter) joinScalar(input, root *logical.Node, value, guard *expr.Expr) (*logical.Node, *expr.Expr) {
 	switch {
 	case oneRow(root):
-		for ; root.Compute != nil && !root.HasExpr(scalar.IsVolatile); root = root.Inputs[0] {
+		for ; root.Compute != nil && !isVolatile(root); root = root.Inputs[0] {
 			inlined := scalar.Inline(value, definitions(root.Compute))
 			if scalar.TooLarge(inlined) {
 				break
@@ -181,7 +178,7 @@ func (r *rewriter) joinScalar(input, root *logical.Node, value, guard *expr.Expr
 	root, id := r.bind(root, "value", value)
 	count, only := r.call("count", changelog.Int8.Type()), r.call("any_value", value.Type, id)
 	joined := r.lateral(plan.Inner, input, group(root, nil, count, only), nil, guard)
-	return joined, scalar.Case(scalar.Test("at_most_one_row", count.Expr()), only.Expr(), expr.Null(value.Type))
+	return joined, scalar.OnlyIf(scalar.Test("at_most_one_row", count.Expr()), only.Expr())
 }
 
 func oneRow(n *logical.Node) bool {

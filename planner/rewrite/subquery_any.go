@@ -42,6 +42,29 @@ func compareWithSubquery(s logical.Subquery) (subqueryComparison, bool) {
 	return subqueryComparison{c, extreme}, true
 }
 
+// bindOperands returns input with a column for each volatile outer operand of an Any, and the test that reads
+// those. An operand is then computed once for a row that meets guard, and not again for each row of the subquery.
+func (r *rewriter) bindOperands(input *logical.Node, s logical.Subquery, guard *expr.Expr) (*logical.Node, *expr.Expr) {
+	var bind func(e *expr.Expr) *expr.Expr
+	bind = func(e *expr.Expr) *expr.Expr {
+		switch {
+		case !scalar.IsVolatile(e):
+			return e
+		case reading(s.Root.OutputSet())(e):
+			args := make([]*expr.Expr, len(e.Args))
+			for i, arg := range e.Args {
+				args[i] = bind(arg)
+			}
+			return e.WithArgs(args...)
+		}
+		var id logical.ID
+		input, id = r.bind(input, "operand", scalar.OnlyIf(guard, e))
+		return r.read(id)
+	}
+	test := bind(s.Test)
+	return input, test
+}
+
 // joinAny returns input joined to what decides an Any, and its three-valued result.
 func (r *rewriter) joinAny(input *logical.Node, s logical.Subquery, guard *expr.Expr) (*logical.Node, *expr.Expr) {
 	var found, unknown *expr.Expr

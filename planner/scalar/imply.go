@@ -80,7 +80,9 @@ func Implied(conditions []*expr.Expr) []*expr.Expr {
 	given := len(tests)
 	for i := 0; i < len(tests) && len(tests) < given+maxImplied; i++ {
 		for _, other := range equal[testedColumn(tests[i])] {
-			if implied := logical.Substitute(tests[i], func(*expr.Expr) *expr.Expr { return other }); !has(tests, implied) {
+			// A cast that widens one column may narrow the other.
+			implied := logical.Substitute(tests[i], func(*expr.Expr) *expr.Expr { return other })
+			if !has(tests, implied) && !slices.ContainsFunc(implied.Args, expr.CanFail) {
 				tests = append(tests, implied)
 			}
 		}

@@ -19,14 +19,22 @@ func Test(name string, args ...*expr.Expr) *expr.Expr {
 	return &expr.Expr{Op: expr.OpCall, Type: changelog.Bool.Type(), Name: name, Args: args}
 }
 
-// Minus subtracts two numbers of one type.
+// Minus subtracts two numbers of one type, or an interval from a timestamp.
 func Minus(a, b *expr.Expr) *expr.Expr {
-	return &expr.Expr{Op: expr.OpCall, Type: a.Type, Name: "-", Args: []*expr.Expr{a, b}}
+	return &expr.Expr{Op: expr.OpCall, Type: a.Type.Base(), Name: "-", Args: []*expr.Expr{a, b}}
 }
 
 // Case is CASE of condition, result, ..., else, whose results have one type.
 func Case(args ...*expr.Expr) *expr.Expr {
 	return &expr.Expr{Op: expr.OpCase, Type: args[1].Type, Args: args}
+}
+
+// OnlyIf is e where a condition holds, and NULL elsewhere.
+func OnlyIf(condition, e *expr.Expr) *expr.Expr {
+	if condition == nil {
+		return e
+	}
+	return Case(condition, e, expr.Null(e.Type))
 }
 
 // Coalesce is COALESCE of arguments of one type.
