@@ -27,8 +27,8 @@ and ` + "`= x`" + ` gives the default of an argument that may be left out.
 - Arrays count from 1, and may have up to 6 dimensions. [Types](types.md) has their rules, and those of Flink's arrays of arrays.
 - The functions of types that do not exist here, such as those of text search and XML, are refused by name (0A000).
 - Floats are summed exactly and rounded once, so the last digit of an aggregate can differ from PostgreSQL's.
-- Regular expressions may be 64 kB long, and one search takes time in proportion to the text. One with lookaround,
-  a back reference or a word boundary fails (54000) if a search takes more than 4 million steps and 256 for each byte.
+- Regular expressions may be 64 kB long, and one search takes time in proportion to the text. One with lookaround, a back
+  reference or groups that can divide a match in several ways fails (54000) if a search takes more than 4 million steps and 256 for each byte.
 `
 
 const aggregateIntroduction = `

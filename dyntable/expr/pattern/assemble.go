@@ -1,6 +1,6 @@
 package pattern
 
-import "regexp/syntax"
+import "slices"
 
 type opcode uint8
 
@@ -14,13 +14,12 @@ const (
 	opPrefer              // go to arg, or if that fails go on
 	opJump                // go to arg
 	opSave                // note the position in slot arg
-	opAssert              // the syntax.EmptyOp arg holds
-	opWord                // the word boundary whose syntax.Op is arg holds
+	opAssert              // the assertion arg holds
 	opLook                // look holds
 	opRepeat              // the text of group arg again
 	opRepeatFolded        // the same, in any case
 	opMoved               // skip an instruction if the position is still the one in slot arg
-	opReach               // the position is Regexp.reach
+	opReach               // the position is backtracker.reach
 )
 
 type instruction struct {
@@ -31,28 +30,33 @@ type instruction struct {
 	look  *lookaround
 }
 
-var assertions = map[syntax.Op]syntax.EmptyOp{
-	syntax.OpBeginLine: syntax.EmptyBeginLine, syntax.OpEndLine: syntax.EmptyEndLine,
-	syntax.OpBeginText: syntax.EmptyBeginText, syntax.OpEndText: syntax.EmptyEndText,
-	syntax.OpWordBoundary: syntax.EmptyWordBoundary, syntax.OpNoWordBoundary: syntax.EmptyNoWordBoundary,
-}
+// direction is the way in which a program reads the text.
+type direction uint8
+
+const (
+	forward direction = iota
+	backward
+)
 
 type assembler struct {
 	program []instruction
-	slots   *int
+	// slots counts those that are in use. It is nil for the simulator, whose instructions take one character at most.
+	slots     *int
+	direction direction
 }
 
-// assemble compiles a simplified expression, or the body of a lookbehind. It adds to slots those that its loops need.
-func assemble(re *syntax.Regexp, prefer preference, behind bool, slots *int) []instruction {
+// assemble makes the backtracker's program for an expression, or for the body of a lookaround. It adds to slots those that its loops need.
+func assemble(n *node, prefer preference, behind bool, slots *int) []instruction {
 	a := assembler{slots: slots}
-	if a.compile(re); behind {
+	if a.compile(n); behind {
 		a.emit(instruction{op: opReach})
 	}
 	a.emit(instruction{op: opMatch})
 	next := &a.program[len(a.program)-1]
 	for pc := len(a.program) - 2; pc >= 0; pc-- {
 		in := &a.program[pc]
-		if in.op == opRun && (next.op == opMatch && prefer != shortest || next.op == opLiteral && in.class.excludes(next.text[0])) {
+		ends := next.op == opMatch && prefer != shortest || next.op == opAssert && assertion(next.arg) == textEnd
+		if in.op == opRun && (ends || next.op == opLiteral && in.class.excludes(next.text[0])) {
 			in.op = opAll
 		}
 		if in.op != opSave {
@@ -62,55 +66,81 @@ func assemble(re *syntax.Regexp, prefer preference, behind bool, slots *int) []i
 	return a.program
 }
 
+// assembleStepwise makes a program for the simulator, and notes in each node where one copy of it is.
+func assembleStepwise(n *node, d direction) []instruction {
+	a := assembler{direction: d}
+	a.compile(n)
+	return a.program
+}
+
+func (a *assembler) stepwise() bool { return a.slots == nil }
+
 func (a *assembler) emit(in instruction) int {
 	a.program = append(a.program, in)
 	return len(a.program) - 1
 }
 
-// land makes the instruction at pc lead to the next one that is emitted.
-func (a *assembler) land(pc int) { a.program[pc].arg = len(a.program) }
-
-func (a *assembler) compile(re *syntax.Regexp) {
-	switch re.Op {
-	case syntax.OpEmptyMatch:
-	case syntax.OpNoMatch:
-		a.emit(instruction{op: opOne, class: newClass(nil)})
-	case syntax.OpLiteral:
-		if text, ok := plainLiteral(re); ok {
-			a.emit(instruction{op: opLiteral, text: text})
-			return
-		}
-		for i := range re.Rune {
-			a.emit(instruction{op: opOne, class: newClass(rangesOf(re, i))})
-		}
-	case syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL:
-		a.emit(instruction{op: opOne, class: newClass(rangesOf(re, 0))})
-	case syntax.OpCapture:
-		a.emit(instruction{op: opSave, arg: 2 * re.Cap})
-		a.compile(re.Sub[0])
-		a.emit(instruction{op: opSave, arg: 2*re.Cap + 1})
-	case syntax.OpConcat:
-		for _, sub := range re.Sub {
-			a.compile(sub)
-		}
-	case syntax.OpAlternate:
-		a.alternatives(re.Sub)
-	case syntax.OpStar, syntax.OpPlus, syntax.OpQuest:
-		a.quantified(re)
-	case nodeAhead, nodeNotAhead, nodeBehind, nodeNotBehind:
-		a.emit(instruction{op: opLook, look: newLookaround(re, a.slots)})
-	case nodeReference:
-		if pc := a.emit(instruction{op: opRepeat, arg: re.Cap}); re.Flags&syntax.FoldCase != 0 {
-			a.program[pc].op = opRepeatFolded
-		}
-	case nodeWordStart, nodeWordEnd, nodeWordEdge, nodeNotWordEdge:
-		a.emit(instruction{op: opWord, arg: int(re.Op)})
-	default:
-		a.emit(instruction{op: opAssert, arg: int(assertions[re.Op])})
+// land makes the instructions at pcs lead to the next one that is emitted.
+func (a *assembler) land(pcs ...int) {
+	for _, pc := range pcs {
+		a.program[pc].arg = len(a.program)
 	}
 }
 
-func (a *assembler) alternatives(subs []*syntax.Regexp) {
+func (a *assembler) compile(n *node) {
+	entry := len(a.program)
+	switch n.kind {
+	case kindLiteral:
+		a.literal(n.text)
+	case kindClass:
+		a.emit(instruction{op: opOne, class: n.class})
+	case kindGroup:
+		a.emit(instruction{op: opSave, arg: 2 * n.arg})
+		a.compile(n.subs[0])
+		a.emit(instruction{op: opSave, arg: 2*n.arg + 1})
+	case kindSequence:
+		for i := range n.subs {
+			if a.direction == backward {
+				i = len(n.subs) - 1 - i
+			}
+			a.compile(n.subs[i])
+		}
+	case kindAlternation:
+		a.alternatives(n.subs)
+	case kindRepeat:
+		a.repeat(n)
+	case kindAssertion:
+		a.emit(instruction{op: opAssert, arg: n.arg})
+	case kindLookaround:
+		if n.look == nil {
+			n.look = &lookaround{backtracker{program: assemble(n.subs[0], firstListed, n.behind, a.slots)}, n}
+		}
+		a.emit(instruction{op: opLook, look: n.look})
+	case kindReference:
+		if pc := a.emit(instruction{op: opRepeat, arg: n.arg}); n.ignoreCase {
+			a.program[pc].op = opRepeatFolded
+		}
+	}
+	if a.stepwise() {
+		n.code[a.direction].entry, n.code[a.direction].exit = entry, len(a.program)
+	}
+}
+
+func (a *assembler) literal(text string) {
+	if !a.stepwise() {
+		a.emit(instruction{op: opLiteral, text: text})
+		return
+	}
+	entry := len(a.program)
+	for _, r := range text {
+		a.emit(instruction{op: opLiteral, text: string(r)})
+	}
+	if a.direction == backward {
+		slices.Reverse(a.program[entry:])
+	}
+}
+
+func (a *assembler) alternatives(subs []*node) {
 	var exits []int
 	for _, sub := range subs[:len(subs)-1] {
 		try := a.emit(instruction{op: opTry})
@@ -119,41 +149,53 @@ func (a *assembler) alternatives(subs []*syntax.Regexp) {
 		a.land(try)
 	}
 	a.compile(subs[len(subs)-1])
-	for _, exit := range exits {
-		a.land(exit)
-	}
+	a.land(exits...)
 }
 
-func (a *assembler) quantified(re *syntax.Regexp) {
-	sub, enter, repeat := re.Sub[0], opTry, opPrefer
-	if isReluctant(re) {
-		enter, repeat = repeat, enter
-	} else if re.Op != syntax.OpQuest && isOneCharacter(sub) {
-		members := newClass(rangesOf(sub, 0))
-		if re.Op == syntax.OpPlus {
-			a.emit(instruction{op: opOne, class: members})
+func (a *assembler) repeat(n *node) {
+	sub, enter, again := n.subs[0], opTry, opPrefer
+	if n.reluctant {
+		enter, again = again, enter
+	}
+	isRun := n.max == endless && !n.reluctant && sub.isCharacter() && !a.stepwise()
+	copies := n.min
+	if n.max == endless && !isRun {
+		copies-- // the loop is one
+	}
+	for range copies {
+		a.compile(sub)
+	}
+	var exits []int
+	switch {
+	case isRun && sub.kind == kindLiteral:
+		a.emit(instruction{op: opRun, class: newClass(setOf(sub.text))})
+	case isRun:
+		a.emit(instruction{op: opRun, class: sub.class})
+	case n.max == endless:
+		if n.min == 0 {
+			exits = append(exits, a.emit(instruction{op: enter}))
 		}
-		a.emit(instruction{op: opRun, class: members})
-		return
+		a.loop(sub, again)
+	default:
+		for range n.max - n.min {
+			exits = append(exits, a.emit(instruction{op: enter}))
+			a.compile(sub)
+		}
 	}
-	if re.Op != syntax.OpPlus {
-		defer a.land(a.emit(instruction{op: enter}))
-	}
-	body := len(a.program)
-	if loopsOnNothing(re) {
+	a.land(exits...)
+}
+
+// loop emits one or more copies of body. One that matches nothing ends the loop, which the backtracker would otherwise never leave.
+func (a *assembler) loop(body *node, again opcode) {
+	entry := len(a.program)
+	if body.least == 0 && !a.stepwise() {
 		slot := *a.slots
 		*a.slots++
 		a.emit(instruction{op: opSave, arg: slot})
-		a.compile(sub)
+		a.compile(body)
 		a.emit(instruction{op: opMoved, arg: slot})
 	} else {
-		a.compile(sub)
+		a.compile(body)
 	}
-	if re.Op != syntax.OpQuest {
-		a.emit(instruction{op: repeat, arg: body})
-	}
-}
-
-func isOneCharacter(re *syntax.Regexp) bool {
-	return re.Op >= syntax.OpCharClass && re.Op <= syntax.OpAnyChar || re.Op == syntax.OpLiteral && len(re.Rune) == 1
+	a.emit(instruction{op: again, arg: entry})
 }

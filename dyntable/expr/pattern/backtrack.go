@@ -1,21 +1,33 @@
 package pattern
 
 import (
-	"regexp/syntax"
 	"strings"
 	"unicode/utf8"
 )
+
+// backtracker runs a program by trying each choice in turn.
+type backtracker struct {
+	program []instruction
+	stack   []choice
+	// working and found have two slots for the match and for each group, up to captured, and then one for each loop that needs it.
+	working, found []int
+	captured       int
+	// budget is the number of steps that are left.
+	budget int
+	// reach is where a lookbehind must end.
+	reach int
+}
 
 // choice is a way to go on after a failure: from pc, at each position from at
 // down to least. A negative pc instead restores slot ^pc to at.
 type choice struct{ pc, at, least int }
 
-// maxChoices bounds the stack. Beyond it the standard library takes over.
+// maxChoices bounds the stack. Beyond it the budget counts as spent.
 const maxChoices = 1 << 16
 
 // run tries to match at one place, with the groups in r.working, and leaves the
 // result in r.found. It is meaningless if the budget runs out.
-func (r *Regexp) run(s string, at int, prefer preference) (matched bool) {
+func (r *backtracker) run(s string, at int, prefer preference) (matched bool) {
 	slots := r.working
 	slots[0], r.stack = at, r.stack[:0]
 	for pc := 0; ; {
@@ -38,7 +50,9 @@ func (r *Regexp) run(s string, at int, prefer preference) (matched bool) {
 			r.budget -= end - at
 			at = end
 		case opTry:
-			r.stack = append(r.stack, choice{in.arg, at, at})
+			if r.stack = append(r.stack, choice{in.arg, at, at}); len(r.stack) > maxChoices {
+				r.budget = -1
+			}
 		case opPrefer:
 			r.stack, pc = append(r.stack, choice{pc, at, at}), in.arg
 			if len(r.stack) > maxChoices {
@@ -52,7 +66,7 @@ func (r *Regexp) run(s string, at int, prefer preference) (matched bool) {
 			}
 			slots[in.arg] = at
 		case opAssert:
-			ok = holds(syntax.EmptyOp(in.arg), s, at)
+			ok = assertion(in.arg).holds(s, at)
 		case opMatch:
 			if slots[1] = at; !matched || prefer == shortest && at < r.found[1] || prefer == longest && at > r.found[1] {
 				copy(r.found, slots)
@@ -75,11 +89,9 @@ func (r *Regexp) run(s string, at int, prefer preference) (matched bool) {
 	}
 }
 
-// step carries out an instruction that only extended expressions have.
-func (r *Regexp) step(in *instruction, s string, pc, at int) (nextPC, nextAt int, ok bool) {
+// step carries out one of the rarer instructions.
+func (r *backtracker) step(in *instruction, s string, pc, at int) (nextPC, nextAt int, ok bool) {
 	switch in.op {
-	case opWord:
-		ok = atWordBoundary(syntax.Op(in.arg), s, at)
 	case opLook:
 		ok = r.look(in.look, s, at)
 	case opRepeat, opRepeatFolded:
@@ -95,7 +107,7 @@ func (r *Regexp) step(in *instruction, s string, pc, at int) (nextPC, nextAt int
 }
 
 // backtrack returns the latest choice that is left.
-func (r *Regexp) backtrack(s string) (pc, at int, ok bool) {
+func (r *backtracker) backtrack(s string) (pc, at int, ok bool) {
 	for top := len(r.stack) - 1; top >= 0; top-- {
 		c := &r.stack[top]
 		if c.pc < 0 {
@@ -113,16 +125,51 @@ func (r *Regexp) backtrack(s string) (pc, at int, ok bool) {
 	return 0, 0, false
 }
 
-func holds(assertion syntax.EmptyOp, s string, at int) bool {
-	if assertion == syntax.EmptyBeginText {
-		return at == 0
+// lookaround is a program that must match, or must not, just after or just before a place.
+type lookaround struct {
+	backtracker
+	*node
+}
+
+// look reports whether l holds at a place. The groups within it keep what they matched.
+func (r *backtracker) look(l *lookaround, s string, at int) bool {
+	if l.working == nil {
+		l.working, l.found, l.captured = make([]int, len(r.working)), make([]int, len(r.working)), r.captured
 	}
-	before, after := rune(-1), rune(-1) // only ASCII characters matter, so bytes will do
-	if at > 0 {
-		before = rune(s[at-1])
+	first, last := at, at
+	if body := l.subs[0]; l.behind {
+		if first, last = at-body.least, max(0, at-body.most); body.most >= unbounded {
+			last = 0
+		}
 	}
-	if at < len(s) {
-		after = rune(s[at])
+	matched := false
+	l.budget, l.reach = r.budget, at
+	for start := first; start >= last && !matched && l.budget >= 0; start-- {
+		if start == len(s) || utf8.RuneStart(s[start]) {
+			copy(l.working, r.working)
+			l.budget -= len(r.working) / 8
+			matched = l.run(s, start, firstListed)
+		}
 	}
-	return syntax.EmptyOpContext(before, after)&assertion != 0
+	r.budget = l.budget
+	for slot := 2; matched && slot < r.captured; slot++ {
+		if l.found[slot] != r.working[slot] {
+			r.stack, r.working[slot] = append(r.stack, choice{pc: ^slot, at: r.working[slot]}), l.found[slot]
+		}
+	}
+	return matched != l.negated
+}
+
+// repeated returns the end of a second copy of a group's text, if one starts at the given place.
+func (r *backtracker) repeated(group int, ignoreCase bool, s string, at int) (end int, ok bool) {
+	from, to := r.working[2*group], r.working[2*group+1]
+	if end = at + to - from; from < 0 || to < from || end > len(s) {
+		return at, false
+	}
+	if ignoreCase {
+		r.budget -= to - from
+		return end, strings.EqualFold(s[from:to], s[at:end])
+	}
+	r.budget -= (to - from) / 16
+	return end, s[from:to] == s[at:end]
 }

@@ -1,65 +1,33 @@
 package pattern
 
 import (
-	"regexp/syntax"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
-// Sets of characters are ordered pairs of first and last.
-var (
-	anyRune       = []rune{0, unicode.MaxRune}
-	anyButNewline = []rune{0, '\n' - 1, '\n' + 1, unicode.MaxRune}
-)
-
-// rangesOf returns what a class matches, or what character i of a literal does.
-func rangesOf(re *syntax.Regexp, i int) []rune {
-	switch re.Op {
-	case syntax.OpAnyChar:
-		return anyRune
-	case syntax.OpAnyCharNotNL:
-		return anyButNewline
-	case syntax.OpCharClass:
-		return re.Rune
-	default:
-	}
-	r := re.Rune[i]
-	ranges := []rune{r, r}
-	for other := unicode.SimpleFold(r); other != r && re.Flags&syntax.FoldCase != 0; other = unicode.SimpleFold(other) {
-		ranges = append(ranges, other, other)
-	}
-	slices.Sort(ranges)
-	return ranges
-}
-
-func markASCII(table *[256]bool, ranges []rune) {
-	for i := 0; i < len(ranges) && ranges[i] < utf8.RuneSelf; i += 2 {
-		for r := ranges[i]; r <= min(ranges[i+1], utf8.RuneSelf-1); r++ {
-			table[r] = true
-		}
-	}
-}
-
-// class is a set of characters.
+// class is a set of characters, in the form that matches them fast.
 type class struct {
-	ranges []rune
+	members runeSet
 	// bytes has the ASCII members, and all other bytes if all other characters are members.
 	bytes [256]bool
 	// stop is the only character that is not a member, or else -1.
 	stop int
 }
 
-func newClass(ranges []rune) *class {
-	c := &class{ranges: ranges, stop: -1}
-	markASCII(&c.bytes, ranges)
-	if n := len(ranges); n > 0 && ranges[n-2] <= utf8.RuneSelf && ranges[n-1] == unicode.MaxRune {
-		for b := utf8.RuneSelf; b < len(c.bytes); b++ {
-			c.bytes[b] = true
+func newClass(members runeSet) *class {
+	c := &class{members: members, stop: -1}
+	for _, r := range members {
+		if r.first <= utf8.RuneSelf && r.last == unicode.MaxRune {
+			r.last = rune(len(c.bytes) - 1)
+			if len(members) == 2 && members[0] == (runeRange{0, r.first - 2}) {
+				c.stop = int(r.first) - 1
+			}
+		} else {
+			r.last = min(r.last, utf8.RuneSelf-1)
 		}
-		if n == 4 && ranges[0] == 0 && ranges[1]+2 == ranges[2] {
-			c.stop = int(ranges[1]) + 1
+		for b := r.first; b <= r.last; b++ {
+			c.bytes[b] = true
 		}
 	}
 	return c
@@ -76,8 +44,7 @@ func (c *class) take(s string, at int) int {
 		}
 		return 0
 	}
-	r, size := utf8.DecodeRuneInString(s[at:])
-	if i, found := slices.BinarySearch(c.ranges, r); found || i%2 == 1 {
+	if r, size := utf8.DecodeRuneInString(s[at:]); c.members.has(r) {
 		return size
 	}
 	return 0

@@ -1,9 +1,13 @@
 package pattern
 
 import (
+	"bytes"
+	"encoding/json"
 	"math/rand/v2"
+	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -11,38 +15,40 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
-// checkAgainstStandard compares every match in s, both first-listed and longest, with the standard library's.
-func checkAgainstStandard(t *testing.T, source, s string) {
+// checkEngines compares what the backtracker finds from each place in s with what the simulator and the dissector do.
+func checkEngines(t *testing.T, r *Regexp, source, s string) {
 	t.Helper()
-	for _, postgres := range []bool{false, true} {
-		r, err := compile(source, postgres)
-		standard, standardErr := regexp.Compile(source)
-		if err != nil {
-			if standardErr == nil && err != errTooComplex && !strings.Contains(source, "<_") {
-				t.Fatalf("%q: %v", source, err)
-			}
+	for from := range s {
+		got := slices.Clone(r.Find(s, from))
+		if r.tree.refers || r.Err() != nil {
 			return
 		}
-		if r.extended || r.prefer == shortest {
-			r.Find(s, 0)
-			continue
+		want := got
+		// Java's choices can differ between the two in a loop whose body can be empty.
+		if !r.extended && (r.prefer != firstListed || len(r.working) == r.captured) {
+			want = r.findSlowly(s, from, r.prefer)
 		}
-		if r.prefer == longest {
-			standard.Longest()
+		if want != nil && r.prefer != firstListed {
+			want = r.dissect(s, append(r.found[:0], want...))
 		}
-		if got, want := r.Find(s, 0), standard.FindStringSubmatchIndex(s); !slices.Equal(got, want) {
-			t.Fatalf("%q in %q, preference %v: got %v, want %v", source, s, r.prefer, got, want)
-		}
-		for from := range s {
-			if got, want := slices.Clone(r.Find(s, from)), r.findSlowly(s, from); !slices.Equal(got, want) {
-				t.Fatalf("%q in %q from %d, preference %v: got %v, want %v", source, s, from, r.prefer, got, want)
-			}
+		if !slices.Equal(got, want) && r.Err() == nil || r.Matches(s) != (r.Find(s, 0) != nil) && r.Err() == nil {
+			t.Fatalf("%q in %q from %d, preference %v: got %v, want %v", source, s, from, r.prefer, got, want)
 		}
 	}
 }
 
+func checkBothSyntaxes(t *testing.T, source, s string) {
+	t.Helper()
+	if r, err := Compile(source); err == nil {
+		checkEngines(t, r, source, s)
+	}
+	if r, err := CompilePostgres(source, ""); err == nil {
+		checkEngines(t, r, source, s)
+	}
+}
+
 func randomRegexp(rng *rand.Rand, depth int) string {
-	atoms := []string{"a", "b", "ab", "é", "&", ".", "[ab]", "[^a]", "[^&]", `\w`, `[^é]`, "^", "$", `\b`, "(?i:k)", "(?m:^)", "", "[é-ü]"}
+	atoms := []string{"a", "b", "ab", "é", "&", ".", "[ab]", "[^a]", "[^&]", `\w`, `[^é]`, "^", "$", "", "[é-ü]", "a*", "b?", ".*", ".*?", "(a|ab)"}
 	if depth == 0 {
 		return atoms[rng.IntN(len(atoms))]
 	}
@@ -53,7 +59,7 @@ func randomRegexp(rng *rand.Rand, depth int) string {
 	case 1:
 		return "(" + sub + ")"
 	case 2, 3:
-		return "(?:" + sub + ")" + []string{"*", "+", "?", "*?", "+?", "??", "{2}", "{1,3}"}[rng.IntN(8)]
+		return []string{"(", "(?:"}[rng.IntN(2)] + sub + ")" + []string{"*", "+", "?", "*?", "+?", "??", "{2}", "{1,3}", "{0,2}?", "{1,1}?"}[rng.IntN(10)]
 	}
 	return sub + randomRegexp(rng, depth-1) + randomRegexp(rng, depth-1)
 }
@@ -67,10 +73,55 @@ func randomText(rng *rand.Rand, alphabet string, most int) string {
 	return string(text)
 }
 
-func TestRegexpMatchesStandard(t *testing.T) {
+func TestEnginesAgree(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for range 1200 {
-		checkAgainstStandard(t, randomRegexp(rng, 4), randomText(rng, "aaabb&é\nK\u212a", 14))
+	for range 5000 {
+		checkBothSyntaxes(t, randomRegexp(rng, 1+rng.IntN(4)), randomText(rng, "aaaabbb&é\n", 10))
+	}
+}
+
+// TestRecordedMatches has what PostgreSQL 18 and Java 17 find, for chosen and for random expressions.
+// It leaves out those in which Java repeats a group that can only be empty.
+func TestRecordedMatches(t *testing.T) {
+	for name, compile := range map[string]func(string) (*Regexp, *sqlerr.Error){
+		"postgres": func(source string) (*Regexp, *sqlerr.Error) { return CompilePostgres(source, "") }, "java": Compile,
+	} {
+		recorded, err := os.ReadFile("testdata/" + name + ".jsonl")
+		if err != nil {
+			t.Fatal(err)
+		}
+		for line := range bytes.Lines(recorded) {
+			var example [3]string
+			if err := json.Unmarshal(line, &example); err != nil {
+				t.Fatal(err)
+			}
+			got, s := "error", example[1]
+			if r, err := compile(example[0]); err == nil {
+				got = describe(r.Find(s, 0), s)
+			}
+			if got != example[2] {
+				t.Errorf("%s: %q in %q: got %s, want %s", name, example[0], s, got, example[2])
+			}
+		}
+	}
+}
+
+// describe lists where a match and each group start and end, in characters.
+func describe(m Match, s string) string {
+	var places []string
+	for _, at := range m {
+		places = append(places, strconv.Itoa(min(at, utf8.RuneCountInString(s[:max(at, 0)]))))
+	}
+	return strings.Join(places, " ")
+}
+
+func TestCommonExpressionsAreNotDissected(t *testing.T) {
+	for _, source := range []string{
+		`^https?://(?:www\.)?([^/]+)/.*$`, `(^|&)id=([^&]*)`, `^(.*)/(.*?)\.(\w+)$`, `(\d+(\.\d+)?)\s*(kg|g)`, `"(GET|POST|PUT) (\S+)`, `(\d{1,3}\.){3}`,
+	} {
+		if r, _ := CompilePostgres(source, ""); r.dissects {
+			t.Error(source)
+		}
 	}
 }
 
@@ -80,25 +131,27 @@ func FuzzRegexp(f *testing.F) {
 	f.Add(`a|ab{1,2}.*c$`, "abbxc")
 	f.Add(`(?<![é[:digit:]])(a*)*(?=\1(b))\y`, "éaab a")
 	f.Fuzz(func(t *testing.T, source, s string) {
-		if !utf8.ValidString(s) || !utf8.ValidString(source) || len(s) > 100 {
-			return
-		}
-		checkAgainstStandard(t, source, s)
-		if r, err := Compile(source); err == nil {
-			r.Find(s, 0)
-		}
-		if r, err := CompilePostgres(source, "x"); err == nil {
-			r.Find(s, 0)
+		if utf8.ValidString(s) && utf8.ValidString(source) && len(s) < 40 {
+			checkBothSyntaxes(t, source, s)
 		}
 	})
 }
 
 func TestBacktrackingStaysLinear(t *testing.T) {
 	s := strings.Repeat("a", 20_000) + "!b"
-	for _, source := range []string{`(a+)+b`, `(a|aa)+b`, `a+a*a*a*b`, `(\w+\s?)+b$`} {
+	for _, source := range []string{`(a+)+b`, `(a|aa)+b`, `a+a*a*a*b`, `(\w+\s?)+b$`, `\b(a*)*\Bb`} {
 		r, _ := Compile(source)
-		if r.Matches(s) || r.standard == nil {
+		if r.Matches(s) || r.Err() != nil || r.slow == nil {
 			t.Errorf("%q matched, or did not fall back", source)
+		}
+	}
+}
+
+func TestDissectingStaysLinear(t *testing.T) {
+	s := strings.Repeat("ab,", 50_000)
+	for _, source := range []string{`^(?:(.*?,)*)$`, `^(a|ab|b,|,)+$`, `^(a|ab)(.*)(b?,)$`} {
+		if r, _ := CompilePostgres(source, ""); !r.dissects || r.Find(s, 0) == nil {
+			t.Errorf("%q: %v", source, r.Err())
 		}
 	}
 }
@@ -136,7 +189,7 @@ func TestRefusals(t *testing.T) {
 		`(a)\2`:   sqlerr.InvalidRegularExpression,
 		`[[.a.]]`: sqlerr.FeatureNotSupported,
 		strings.Repeat("(", 900) + strings.Repeat(")", 900): sqlerr.InvalidRegularExpression,
-		strings.Repeat("a{1000}", 900):                      sqlerr.InvalidRegularExpression,
+		strings.Repeat("a{255}", 2000):                      sqlerr.InvalidRegularExpression,
 	} {
 		if _, err := CompilePostgres(source, ""); err == nil || err.Code != code {
 			t.Errorf("%.20q: got %v, want %s", source, err, code)
