@@ -8,7 +8,7 @@ type Filter struct {
 	// Column is a position in Table.Columns.
 	Column int
 	Test   Test
-	// Values has any number of values for [In], none for [IsNull] and [IsNotNull], and otherwise
+	// Values has one value or more for [In], none for [IsNull] and [IsNotNull], and otherwise
 	// one. They are not NULL, and their kind is as for the keys of a [Finder].
 	Values *changelog.Vector
 }

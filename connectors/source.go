@@ -21,6 +21,8 @@ type Scan struct {
 	// Wake has the engine look for partitions and records now, and not at the next Poll.
 	// Any goroutine may call it, and it does not wait. It is nil for a plain query.
 	Wake func()
+	// Checkpointed says that an [Acknowledged] source will be told of checkpoints. A plain query or a subscription takes none.
+	Checkpointed bool
 	// Anchor is what an [Anchored] source gave when the job was created, or else nil.
 	Anchor []byte
 }

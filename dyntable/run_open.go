@@ -170,7 +170,7 @@ func (r *run) openInput(ctx context.Context, c *catalog.Catalog, node int) (err 
 		r.stored = append(r.stored, &storedInput{Input: in, relation: j.inputs[i]})
 		return nil
 	}
-	opened, err := t.Source(ctx, scan, &r.env, outside.Reading{Wake: j.rouse, Anchor: j.Anchors[node]})
+	opened, err := t.Source(ctx, scan, &r.env, outside.Reading{Wake: j.rouse, Anchor: j.Anchors[node], Checkpointed: j.subscription == nil})
 	if anchored, ok := opened.Source.(connectors.Anchored); ok && err == nil && j.Anchors[node] == nil {
 		if j.Anchors == nil {
 			j.Anchors = map[int][]byte{}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -124,6 +125,15 @@ func TestSocket(t *testing.T) {
 	server.Restart()
 	conn = server.Connect().PgConn()
 	send("c\n", "a2,b2,c1")
+
+	// A subscription takes no checkpoint, and so waits for none before it fails.
+	expect(t, conn, "DROP MATERIALIZED VIEW counts")
+	subscribed := inBackground(t, conn, "SUBSCRIBE words")
+	sender, err := listener.Accept()
+	connectortest.Check(t, err)
+	_, err = io.WriteString(sender, "d\n")
+	connectortest.Check(t, errors.Join(err, listener.Close(), sender.Close()))
+	expectCode(t, <-subscribed, "08006")
 }
 
 // tablesURL returns where rows are posted to a server.

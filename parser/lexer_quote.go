@@ -290,26 +290,8 @@ func (e *escapedText) requireWholePair() {
 func (e *escapedText) finish() string {
 	e.requireWholePair()
 	s := string(e.text)
-	if i := firstInvalidByte(s); i >= 0 {
-		abort(encodingError(s[i]).At(e.start + 1))
+	if _, err := sqlerr.CheckText(s); err != nil {
+		abort(err.At(e.start + 1))
 	}
 	return s
-}
-
-// firstInvalidByte returns the offset of the first byte that is NUL or not UTF-8, or -1.
-func firstInvalidByte(s string) int {
-	if utf8.ValidString(s) {
-		return strings.IndexByte(s, 0)
-	}
-	for i := 0; ; {
-		r, size := utf8.DecodeRuneInString(s[i:])
-		if r == 0 || r == utf8.RuneError && size == 1 {
-			return i
-		}
-		i += size
-	}
-}
-
-func encodingError(c byte) *sqlerr.Error {
-	return sqlerr.New(sqlerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8": 0x%02x`, c)
 }

@@ -1,6 +1,9 @@
 package parser
 
-import "streamsql/parser/ast"
+import (
+	"streamsql/internal/sqlerr"
+	"streamsql/parser/ast"
+)
 
 // Part says which part of a text to read, when another dialect reads the rest.
 type Part struct {
@@ -20,8 +23,8 @@ func (part Part) Parse(text string) (list []ast.Statement, next int, err error) 
 
 // CheckEncoding refuses text that is not UTF-8, or holds a NUL.
 func CheckEncoding(text string) error {
-	if i := firstInvalidByte(text); i >= 0 {
-		return encodingError(text[i]).At(i + 1)
+	if i, err := sqlerr.CheckText(text); err != nil {
+		return err.At(i + 1)
 	}
 	return nil
 }

@@ -3,13 +3,13 @@ package pgtext
 import (
 	"bytes"
 	"time"
-	"unicode/utf8"
 
 	"streamsql/changelog"
 	"streamsql/changelog/datetime"
 	"streamsql/changelog/decimal"
 	"streamsql/changelog/jsonb"
 	"streamsql/internal/sqlerr"
+	"streamsql/internal/unsafecast"
 )
 
 // ParseFunc adds to v the value that text spells, fitted to the type's modifier,
@@ -64,16 +64,8 @@ func trim(text []byte) []byte { return bytes.Trim(text, spaces) }
 
 // CheckText refuses what SQL text cannot hold: invalid UTF-8, and NUL.
 func CheckText(text []byte) *sqlerr.Error {
-	if utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 {
-		return nil
-	}
-	for {
-		r, size := utf8.DecodeRune(text)
-		if r == 0 || r == utf8.RuneError && size == 1 {
-			return sqlerr.New(sqlerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8": 0x%02x`, text[0])
-		}
-		text = text[size:]
-	}
+	_, err := sqlerr.CheckText(unsafecast.String(text))
+	return err
 }
 
 // excerpt shortens text for a message.

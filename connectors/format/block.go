@@ -8,6 +8,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/internal/sqlerr"
+	"streamsql/internal/unsafecast"
 )
 
 // Padding is how far past the end of its records [Block.Padded] can be read.
@@ -112,19 +113,12 @@ func IsText(b []byte) bool { return utf8.Valid(b) && bytes.IndexByte(b, 0) < 0 }
 
 // CheckText returns an error that names the first byte for which b is not text.
 func CheckText(b []byte) *sqlerr.Error {
-	if IsText(b) {
+	at, err := sqlerr.CheckText(unsafecast.String(b))
+	if err == nil {
 		return nil
 	}
-	at, characters := 0, 1
-	for {
-		c, size := utf8.DecodeRune(b[at:])
-		if c == 0 || c == utf8.RuneError && size == 1 {
-			return sqlerr.New(sqlerr.CharacterNotInRepertoire,
-				`invalid byte sequence for encoding "UTF8": 0x%02x at character %d`, b[at], characters).
-				WithHint("The data must be uncompressed UTF-8 text without NUL bytes. Save it as UTF-8.")
-		}
-		at, characters = at+size, characters+1
-	}
+	return sqlerr.New(err.Code, "%s at character %d", err.Message, utf8.RuneCount(b[:at])+1).
+		WithHint("The data must be uncompressed UTF-8 text without NUL bytes. Save it as UTF-8.")
 }
 
 // TooLong returns the error for a record of more than MaxRecordBytes.

@@ -104,7 +104,7 @@ func TestAWriterFillsUp(t *testing.T) {
 	check(t, err)
 	w, err := opened.Writer(0, 1)
 	check(t, err)
-	check(t, w.Write(connectortest.Batch(t, table.Columns, []string{"1", strings.Repeat("x", fullBytes)}), nil))
+	check(t, w.Write(connectortest.Batch(t, table.Columns, []string{"1", strings.Repeat("x", connectors.FullBytes)}), nil))
 	full := w.(connectors.Buffered).Full()
 	_, err = w.Prepare(1, false)
 	if check(t, err); !full || w.(connectors.Buffered).Full() {

@@ -17,9 +17,6 @@ const (
 	transactionBytes    = 1 << 20
 )
 
-// fullBytes is how much a writer gathers before it asks for a checkpoint.
-const fullBytes = 16 << 20
-
 type writer struct {
 	*table
 	speller
@@ -120,7 +117,7 @@ func (w *writer) expire(key []byte) int {
 	return 1
 }
 
-func (w *writer) Full() bool { return len(w.commands) >= fullBytes }
+func (w *writer) Full() bool { return len(w.commands) >= connectors.FullBytes }
 
 func (w *writer) Prepare(uint64, bool) (prepared connectors.Prepared, _ error) {
 	var transaction []byte

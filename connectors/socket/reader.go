@@ -79,7 +79,6 @@ func (r *reader) receive(ctx context.Context, conn net.Conn) error {
 }
 
 // Read holds back an error until a checkpoint has all that was read, since the job then goes back to its checkpoint.
-// A plain query has none.
 func (r *reader) Read(ctx context.Context) (connectors.Chunk, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -91,7 +90,7 @@ func (r *reader) Read(ctx context.Context) (connectors.Chunk, error) {
 		return &chunk{source: r.source, piece: piece, number: r.chunks}, nil
 	default:
 	}
-	if trouble != nil && (r.Wake == nil || r.durable.Load() == r.chunks) {
+	if trouble != nil && (!r.Checkpointed || r.durable.Load() == r.chunks) {
 		return nil, trouble
 	}
 	return nil, nil

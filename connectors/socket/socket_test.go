@@ -27,15 +27,15 @@ type fixture struct {
 	position []byte
 }
 
-// open reads as a job does or, without wake, as a plain query.
-func open(t testing.TB, formatName string, wake func()) *fixture {
+// open reads as a job does, or as a query that takes no checkpoints.
+func open(t testing.TB, formatName string, job bool) *fixture {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	t.Cleanup(func() { listener.Close() })
 	host, port, _ := net.SplitHostPort(listener.Addr().String())
 	c := Connector{Formats: format.Registry{"csv": csv.Format, "json": json.Plain}}
 	f := &fixture{Table: connectortest.NewTable(c, "n int, s text", "hostname", host, "port", port, "format", formatName), listener: listener}
-	f.source, err = c.Source(t.Context(), f.Table.Table, connectors.Scan{Columns: []int{0, 1}, Wake: wake})
+	f.source, err = c.Source(t.Context(), f.Table.Table, connectors.Scan{Columns: []int{0, 1}, Checkpointed: job})
 	check(t, err)
 	f.reader, err = f.source.Open(t.Context(), partition, nil)
 	check(t, err)
@@ -67,7 +67,7 @@ func (f *fixture) expect(t *testing.T, want ...string) {
 }
 
 func TestLinesComeAsTheyEnd(t *testing.T) {
-	f := open(t, "csv", nil)
+	f := open(t, "csv", false)
 	conn := f.accept(t, "1,a\n2,")
 	f.expect(t, `+ 1 "a"`)
 	_, err := io.WriteString(conn, "b\nx,c\n3,unended")
@@ -85,7 +85,7 @@ func TestLinesComeAsTheyEnd(t *testing.T) {
 }
 
 func TestAnOutageIsReportedOnceNothingWouldBeLost(t *testing.T) {
-	f := open(t, "json", func() {})
+	f := open(t, "json", true)
 	conn := f.accept(t, `{"n": 1}`+"\n")
 	f.expect(t, "+ 1 NULL")
 	check(t, f.listener.Close())
@@ -102,7 +102,7 @@ func TestAnOutageIsReportedOnceNothingWouldBeLost(t *testing.T) {
 }
 
 func TestPlainQueryIsToldOfAnOutage(t *testing.T) {
-	f := open(t, "json", nil)
+	f := open(t, "json", false)
 	conn := f.accept(t, `{"n": 1}`+"\n")
 	check(t, f.listener.Close())
 	check(t, conn.Close())
@@ -111,7 +111,7 @@ func TestPlainQueryIsToldOfAnOutage(t *testing.T) {
 
 func BenchmarkRead(b *testing.B) {
 	const rows = 10_000
-	f := open(b, "json", nil)
+	f := open(b, "json", false)
 	conn, lines := f.accept(b, ""), []byte(strings.Repeat(`{"n": 123456, "s": "some text of a usual length"}`+"\n", rows))
 	go func() {
 		for err := error(nil); err == nil; {

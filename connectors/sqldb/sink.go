@@ -16,8 +16,6 @@ const (
 	// statementRows and statementBytes are where a statement is ended.
 	statementRows  = 1000
 	statementBytes = 1 << 20
-	// fullBytes is how much a writer gathers before it asks for a checkpoint.
-	fullBytes = 16 << 20
 )
 
 // sink writes the changes of a checkpoint in one transaction, which also sets the sink's row in the
@@ -212,7 +210,7 @@ func (w *writer) Write(b *changelog.Batch, ops []changelog.Op) error {
 	return nil
 }
 
-func (w *writer) Full() bool { return len(w.receipt) >= fullBytes }
+func (w *writer) Full() bool { return len(w.receipt) >= connectors.FullBytes }
 
 func (w *writer) Prepare(sequence uint64, _ bool) (prepared connectors.Prepared, _ error) {
 	if prepared.Receipt, w.receipt = w.receipt, nil; prepared.Receipt != nil {

@@ -18,12 +18,14 @@ type Reading struct {
 	// Wake and Anchor are those of the job that reads it, if one does.
 	Wake   func()
 	Anchor []byte
+	// Checkpointed is false for a subscription too.
+	Checkpointed bool
 }
 
 // Source opens the table for a scan.
 func (t *Table) Source(ctx context.Context, scan *plan.Scan, env *expr.Env, how Reading) (o source.Outside, err error) {
 	r := t.definition
-	wanted := connectors.Scan{UpToNow: how.UpToNow && t.Traits.HasNow, Anchor: how.Anchor, Filters: t.filters(scan, env)}
+	wanted := connectors.Scan{UpToNow: how.UpToNow && t.Traits.HasNow, Anchor: how.Anchor, Checkpointed: how.Checkpointed, Filters: t.filters(scan, env)}
 	o.Bounded, o.Updating = t.Traits.Bounded || wanted.UpToNow, t.Traits.Updating && !t.Traits.Sharded
 	o.SkipsBadRecords = t.Traits.SkipsBadRecords
 	if how.Wake != nil {
