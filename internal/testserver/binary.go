@@ -72,7 +72,8 @@ func dependOnSources() error {
 func goCommand(args ...string) (string, error) {
 	var stderr strings.Builder
 	command := exec.Command("go", args...)
-	command.Env, command.Stderr = append(os.Environ(), "CGO_ENABLED=0"), &stderr
+	// The environment's own setting wins, because GOFLAGS=-race needs cgo.
+	command.Env, command.Stderr = append([]string{"CGO_ENABLED=0"}, os.Environ()...), &stderr
 	output, err := command.Output()
 	if err != nil {
 		return "", fmt.Errorf("%s: %w\n%s", command, err, &stderr)
