@@ -2,8 +2,8 @@ package bind
 
 import (
 	"streamsql/changelog"
-	"streamsql/changelog/jsonb/jsonpath"
 	"streamsql/dyntable/expr"
+	"streamsql/dyntable/expr/jsonpath"
 	"streamsql/internal/sqlerr"
 	"streamsql/parser/ast"
 	"streamsql/planner/logical"

@@ -26,8 +26,7 @@ func (b *Builder) fusedAggregate(n *logical.Node) (out stream, done bool, err er
 		return stream{}, false, err
 	}
 	calls, trigger := placeCalls(s, a)
-	types := changelog.TypesOf(b.plan.Nodes[s.node].Columns)
-	unmerged := slices.DeleteFunc(calls, func(c aggregate.Call) bool { return aggregate.Mergeable(c, types) })
+	unmerged := slices.DeleteFunc(calls, aggregate.Mergeable)
 	merges := !evicts(trigger) && len(unmerged) == 0
 	counts := !evicts(trigger) && w.Size/fewWindows > w.Slide && !slices.ContainsFunc(unmerged, func(c aggregate.Call) bool { return !countsDistinct(c) })
 	revises := early(trigger) || clauses(a.Emit).Lateness > 0

@@ -135,7 +135,7 @@ func TestFlinkFunctionsFollowArrival(t *testing.T) {
 	b := parseRows(t, input, []string{"NULL", "m", "z", "a", "NULL"})
 	for name, want := range map[string]string{"first_value": "m", "last_value": "a", "listagg": "m,z,a"} {
 		call := callOf(t, name, input)
-		if got := evaluate(t, call, b, true); got != want || Mergeable(call, input) {
+		if got := evaluate(t, call, b, true); got != want || Mergeable(call) {
 			t.Errorf("%s = %s, want %s and not mergeable", name, got, want)
 		}
 	}
@@ -153,7 +153,7 @@ func TestNormalize(t *testing.T) {
 		t.Errorf("a sketch over an updating input became %+v", got)
 	}
 	for name, want := range map[string]bool{"max": true, "approx_count_distinct": true, "sum": false, "mode": false} {
-		if got := Mergeable(Call{Name: name, Distinct: true}, nil); got != want {
+		if got := Mergeable(Call{Name: name, Distinct: true}); got != want {
 			t.Errorf("Mergeable(%s DISTINCT) = %v", name, got)
 		}
 	}

@@ -47,7 +47,7 @@ func Normalize(call Call, appendOnly bool) Call {
 
 // Mergeable reports whether, over an append-only input, the call's rows can be folded
 // in any order and in several places, and the states merged.
-func Mergeable(call Call, _ []changelog.Type) bool {
+func Mergeable(call Call) bool {
 	d := find(call.Name)
 	return d != nil && d.folds != never && !Normalize(call, true).Distinct
 }

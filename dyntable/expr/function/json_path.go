@@ -5,8 +5,8 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/changelog/jsonb"
-	"streamsql/changelog/jsonb/jsonpath"
 	"streamsql/dyntable/expr"
+	"streamsql/dyntable/expr/jsonpath"
 	"streamsql/internal/sqlerr"
 )
 

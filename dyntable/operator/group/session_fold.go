@@ -28,7 +28,7 @@ type sessionFold interface {
 
 func newSessionFold(s *session) (sessionFold, error) {
 	c, types := s.ctx, s.ctx.InputTypes(0)
-	if !s.trigger.evicts() && !slices.ContainsFunc(s.spec.Calls, func(call aggregate.Call) bool { return !aggregate.Mergeable(call, types) }) {
+	if !s.trigger.evicts() && !slices.ContainsFunc(s.spec.Calls, func(call aggregate.Call) bool { return !aggregate.Mergeable(call) }) {
 		fold, err := newFolder(s.spec.Calls, types, true, c.Env)
 		return &mergingFold{fold: fold}, err
 	}
