@@ -127,7 +127,8 @@ func (r *run) connect(ctx context.Context, c *catalog.Catalog) (err error) {
 		charge = j.subscription.memory.Charge
 	}
 	r.Flow, err = dataflow.New(dataflow.Config{
-		Plan: j.Plan, Scopes: j.Scopes, Env: r.env, Shards: r.space.Shards, Outputs: outputs, Reporter: &r.faults, TTL: j.options.Load().ttl, Timed: j.subscription == nil,
+		Plan: j.Plan, Scopes: j.Scopes, Env: r.env, Shards: r.space.Shards, Outputs: outputs,
+		Reporter: func(int) dataflow.Reporter { return &r.faults }, TTL: j.options.Load().ttl, Timed: j.subscription == nil,
 		Charge: charge,
 		Finder: r.Finders.For(r.ctx, &j.engine.outside, r.env.Zone, len(r.space.Shards), func(id catalog.ID) *catalog.Relation { return j.outsideTable(c, id) }),
 	}, r.saved.Frontiers)

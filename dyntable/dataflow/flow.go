@@ -34,8 +34,9 @@ type Config struct {
 	// Scopes, if set, has the number under which each of the plan's nodes keeps its state, in place of its ID.
 	Scopes []int
 	// Outputs has an entry for each of the plan's.
-	Outputs  []Output
-	Reporter Reporter
+	Outputs []Output
+	// Reporter returns the one that a node reports to. Workers call it at the same time.
+	Reporter func(node int) Reporter
 	// OneOff, TTL and Finder are as in [operator.Context].
 	OneOff bool
 	TTL    int64

@@ -47,6 +47,8 @@ type instance struct {
 	worker *worker
 	// charged is the size of its state as [Config.Charge] knows it.
 	charged int64
+	// failed says that it has had a row that cannot be computed.
+	failed bool
 }
 
 func (f *Flow) newInstance(n *node, index int, scope *state.Scope) (*instance, error) {
@@ -66,7 +68,7 @@ func (f *Flow) newInstance(n *node, index int, scope *state.Scope) (*instance, e
 		case n.output != nil:
 			in.op, err = n.output.New(index)
 		case n.plan.Recursion != nil:
-			in.op = newRecursion(f, &in.ctx)
+			in.op = newRecursion(f, in)
 		default:
 			in.op, err = factory.New(&in.ctx)
 		}
@@ -135,11 +137,12 @@ func (in *instance) flush() error {
 func (in *instance) Emit(b *changelog.Batch) error { return in.worker.emit(in.node, b) }
 
 func (in *instance) Fail(err *sqlerr.Error, weight int64, cols []*changelog.Vector, row int) {
-	in.worker.flow.config.Reporter.Fail(err, weight, cols, row)
+	in.failed = true
+	in.worker.flow.config.Reporter(in.node.id).Fail(err, weight, cols, row)
 }
 
 func (in *instance) Late(b *changelog.Batch, row int) {
-	in.worker.flow.config.Reporter.Late(in.node.id, b, row, in.ctx.Mark(in.node.shape.Clock, b, row))
+	in.worker.flow.config.Reporter(in.node.id).Late(in.node.id, b, row, in.ctx.Mark(in.node.shape.Clock, b, row))
 }
 
 func (in *instance) WakeAt(time int64) { in.worker.wakeAt = min(in.worker.wakeAt, time) }

@@ -85,8 +85,6 @@ type Repeat struct{}
 type Recursion struct {
 	Step     *Plan
 	Distinct bool `json:",omitempty"`
-	// Enough, if positive, is the number of rows after which it may stop.
-	Enough int64 `json:",omitempty"`
 }
 
 // Upsert makes the node's Key a true key of a changelog that may break it.

@@ -5,7 +5,6 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/dyntable/dataflow"
-	"streamsql/dyntable/feed"
 	"streamsql/dyntable/operator"
 	"streamsql/dyntable/operator/factory"
 	"streamsql/dyntable/plan"
@@ -33,7 +32,7 @@ func isDirect(p *plan.Plan) bool {
 type link struct {
 	context operator.Context
 	next    operator.Operator
-	faults  *feed.Faults
+	faults  *faults
 }
 
 func (l *link) Emit(b *changelog.Batch) error { return l.next.Push(0, b) }
@@ -41,11 +40,11 @@ func (l *link) Late(*changelog.Batch, int)    {}
 func (l *link) WakeAt(int64)                  {}
 
 func (l *link) Fail(err *sqlerr.Error, weight int64, cols []*changelog.Vector, row int) {
-	l.faults.Fail(err, weight, cols, row)
+	l.faults.of(0).Fail(err, weight, cols, row)
 }
 
 // chain makes the operators of the plan's nodes from one on, and returns the first.
-func (r *reading) chain(from int, out *result, problems *feed.Faults) (first operator.Operator, err error) {
+func (r *reading) chain(from int, out *result, problems *faults) (first operator.Operator, err error) {
 	nodes := r.Plan.Nodes
 	links, first := make([]link, len(nodes)-from), out
 	for id := len(nodes) - 1; id >= from && err == nil; id-- {
@@ -57,7 +56,7 @@ func (r *reading) chain(from int, out *result, problems *feed.Faults) (first ope
 }
 
 // runDirect runs a plan for which isDirect holds.
-func (r *reading) runDirect(ctx context.Context, out *result, problems *feed.Faults) (err error) {
+func (r *reading) runDirect(ctx context.Context, out *result, problems *faults) (err error) {
 	nodes := r.Plan.Nodes
 	if nodes[0].Values != nil {
 		first, err := r.chain(1, out, problems)

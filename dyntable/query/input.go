@@ -24,6 +24,7 @@ type inputs struct {
 	order  []int
 	tables map[int]*table.Table
 	probes []*probe
+	faults *faults
 	// rows are those of relation 0.
 	rows []*changelog.Batch
 }
@@ -44,7 +45,8 @@ func (s *inputs) size(id int) int64 {
 
 // next picks the scan to feed, and the probe that narrows it, if any. Where probes may help, small inputs go first.
 func (s *inputs) next(flow *dataflow.Flow, left []*source.Input) (int, *probe) {
-	if len(s.probes) == 0 {
+	// A side that has failed lacks keys, and the other must still be seen to have rows.
+	if len(s.probes) == 0 || len(s.faults.failed) > 0 {
 		return 0, nil
 	}
 	smallest := 0

@@ -73,8 +73,8 @@ func (q Query) Run(ctx context.Context, db Database, emit func(*changelog.Batch)
 
 // run runs a plan, in which relation 0 is the given rows.
 func (r *reading) run(ctx context.Context, p *plan.Plan, rows []*changelog.Batch, emit func(*changelog.Batch) error) (err error) {
-	out, problems := newResult(p, emit), &feed.Faults{}
-	out.failure, out.memory = problems.First, &Budget{Limit: r.MemoryLimit}
+	out, problems := newResult(p, emit), &faults{plan: p}
+	out.failure, out.memory = problems.first, &Budget{Limit: r.MemoryLimit}
 	if p == r.Plan && r.Profile == nil && r.Overlays == nil && isDirect(p) {
 		err = r.runDirect(ctx, out, problems)
 	} else {
@@ -83,18 +83,22 @@ func (r *reading) run(ctx context.Context, p *plan.Plan, rows []*changelog.Batch
 	if err == nil {
 		err = out.finish()
 	}
-	if errors.Is(err, errEnough) {
-		return problems.First()
+	if !errors.Is(err, errEnough) {
+		return err
+	}
+	// The step of a recursion passes the end of the query on, unless it has failed.
+	if failure := problems.first(); failure != nil || p == r.Plan {
+		return failure
 	}
 	return err
 }
 
-func (r *reading) runFlow(ctx context.Context, p *plan.Plan, rows []*changelog.Batch, out *result, problems *feed.Faults) (err error) {
+func (r *reading) runFlow(ctx context.Context, p *plan.Plan, rows []*changelog.Batch, out *result, problems *faults) (err error) {
 	profiled := r.Profile != nil && p == r.Plan
 	if p, err = p.WithLookupInputs(r.Catalog); err != nil {
 		return err
 	}
-	in, workers := &inputs{plan: p, order: feed.Order(p), tables: map[int]*table.Table{}, rows: rows}, 1
+	in, workers := &inputs{plan: p, order: feed.Order(p), tables: map[int]*table.Table{}, rows: rows, faults: problems}, 1
 	for _, id := range in.order {
 		scan := p.Nodes[id].Scan
 		switch definition := r.Catalog.Relations[scan.Relation]; {
@@ -115,13 +119,13 @@ func (r *reading) runFlow(ctx context.Context, p *plan.Plan, rows []*changelog.B
 	final := !slices.ContainsFunc(p.Nodes, func(n *plan.Node) bool { return !n.AppendOnly })
 	f := &feed.Feed{Sources: source.Set{Round: source.RoundFor(workers, r.Memory)}, AfterRound: func() error {
 		if final {
-			return problems.First()
+			return problems.first()
 		}
 		return nil
 	}}
 	defer func() { _ = f.Finders.Close() }() // They have only been read.
 	f.Flow, err = dataflow.New(dataflow.Config{
-		Plan: p, Env: r.Env, Shards: storage.ScratchSpace(workers).Shards, Reporter: problems, OneOff: true, Recurse: r.run, Timed: profiled,
+		Plan: p, Env: r.Env, Shards: storage.ScratchSpace(workers).Shards, Reporter: problems.of, OneOff: true, Recurse: r.run, Timed: profiled,
 		Charge:  out.memory.Charge,
 		Finder:  f.Finders.For(ctx, r.Outside, r.Env.Location(), workers, func(id catalog.ID) *catalog.Relation { return r.Catalog.Relations[id] }),
 		Outputs: []dataflow.Output{{Ordered: true, New: func(int) (operator.Operator, error) { return out, nil }}},
@@ -129,6 +133,7 @@ func (r *reading) runFlow(ctx context.Context, p *plan.Plan, rows []*changelog.B
 	if err != nil {
 		return err
 	}
+	problems.flow = f.Flow
 	for _, probe := range in.probes {
 		f.Flow.Watch(probe.from, probe.watch)
 	}

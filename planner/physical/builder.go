@@ -171,7 +171,7 @@ func (b *Builder) add(n *plan.Node) int {
 }
 
 // shareable reports whether two nodes like n always emit the same rows. Only a Project
-// computes volatile expressions in a continuous query.
+// computes volatile expressions in a continuous query. A list or a recursion may hold one anywhere.
 func shareable(n *plan.Node) bool {
 	switch {
 	case n.Project != nil:
@@ -181,7 +181,7 @@ func shareable(n *plan.Node) bool {
 	case n.Join != nil:
 		return !scalar.IsVolatile(n.Join.Condition)
 	}
-	return n.Values == nil
+	return n.Values == nil && n.Recursion == nil
 }
 
 // describe spells what a node does, leaving out the names and promises that do not change its rows.

@@ -2,7 +2,6 @@ package physical
 
 import (
 	"encoding/json"
-	"math"
 	"slices"
 	"strings"
 
@@ -80,20 +79,8 @@ func (b *Builder) AddOneOff(p *rewrite.Program) error {
 		output.OrderBy = append(output.OrderBy, key)
 	}
 	output.Node = b.result(s, columns, nil).node
-	b.limitRecursion(output)
 	b.plan.Outputs = append(b.plan.Outputs, output)
 	return nil
-}
-
-// limitRecursion lets a LIMIT end a recursive query whose rows go straight to it, as in PostgreSQL.
-func (b *Builder) limitRecursion(output plan.Output) {
-	n := b.plan.Nodes[output.Node]
-	for n.Project != nil || n.TopN != nil && n.TopN.TakesFirst() && n.TopN.Offset == 0 {
-		n = b.plan.Nodes[n.Inputs[0]]
-	}
-	if n.Recursion != nil && output.Limit != nil && len(output.OrderBy) == 0 && *output.Limit < math.MaxInt64-output.Offset {
-		n.Recursion.Enough = max(output.Offset+*output.Limit, 1)
-	}
 }
 
 // AddContinuous adds a query whose changes go to a destination.
