@@ -39,8 +39,8 @@ func ColumnsOf(exprs ...*expr.Expr) Set {
 
 // Add puts id into the set.
 func (s *Set) Add(id ID) {
-	for id/64 >= len(*s) {
-		*s = append(*s, 0)
+	if missing := id/64 + 1 - len(*s); missing > 0 {
+		*s = append(*s, make(Set, missing)...)
 	}
 	(*s)[id/64] |= 1 << (id % 64)
 }

@@ -123,7 +123,8 @@ func (r *rewriter) semiJoin(input *logical.Node, s logical.Subquery, negated boo
 func (r *rewriter) joinSubquery(input *logical.Node, pending []logical.Subquery, exprs []*expr.Expr) *logical.Node {
 	s := pending[0]
 	var guard, value *expr.Expr
-	if !readByAny(s.ID, pending[1:]) {
+	readLater := readByAny(s.ID, pending[1:])
+	if !readLater {
 		if !logical.ColumnsOf(exprs...).Has(s.ID) {
 			return input
 		}
@@ -144,7 +145,7 @@ func (r *rewriter) joinSubquery(input *logical.Node, pending []logical.Subquery,
 	default:
 		input, value = r.joinScalar(input, s.Root, r.read(s.Value), guard)
 	}
-	if slices.ContainsFunc(pending[1:], func(later logical.Subquery) bool { return later.Root.Free().Has(s.ID) }) {
+	if readLater && slices.ContainsFunc(pending[1:], func(later logical.Subquery) bool { return later.Root.Free().Has(s.ID) }) {
 		return logical.NewCompute(input, logical.Binding{Column: s.Column, Expr: value})
 	}
 	values := map[logical.ID]*expr.Expr{s.ID: value}
