@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"slices"
 
 	"streamsql/changelog"
 	"streamsql/internal/sqlerr"
@@ -134,7 +135,7 @@ func Coalesce(args ...*Expr) (*Expr, error) {
 func In(x *Expr, list ...*Expr) (*Expr, error) {
 	args := unstacked(append([]*Expr{x}, list...))
 	t, err := CommonType("IN", TypesOf(args)...)
-	if err != nil || len(list) < 2 || t.Kind == changelog.Row || t.Kind == changelog.JSON {
+	if err != nil || len(list) < 2 || !comparesAs(t, x, list) {
 		alternatives := make([]*Expr, len(list))
 		for i, item := range list {
 			if alternatives[i], err = Call("=", x, item); err != nil {
@@ -152,6 +153,20 @@ func In(x *Expr, list ...*Expr) (*Expr, error) {
 		}
 	}
 	return &Expr{Op: OpIn, Type: changelog.Bool.Type(), Args: args}, nil
+}
+
+// comparesAs reports whether IN may compare in t, the common type of x and the list. PostgreSQL
+// does so only with items that read no column, and a real meets any other number as double precision.
+func comparesAs(t changelog.Type, x *Expr, list []*Expr) bool {
+	switch kind := x.Type.Kind; t.Kind {
+	case changelog.Row, changelog.JSON:
+		return false
+	case changelog.Float4, changelog.Varchar, changelog.Char:
+		return kind == changelog.Unknown || kind == t.Kind &&
+			!slices.ContainsFunc(list, func(item *Expr) bool { return item.Type.Kind != kind && len(Columns(item)) > 0 })
+	default:
+		return true
+	}
 }
 
 // Any is x operator ANY (array).

@@ -178,7 +178,7 @@ func (f *Function) param(i int) changelog.Type { return f.Params[min(i, len(f.Pa
 // IsOperator reports whether name is written between or beside its operands.
 func IsOperator(name string) bool {
 	switch name {
-	case "not", "like", "ilike", "not like", "not ilike", "similar to":
+	case "not", "like", "ilike":
 		return true
 	}
 	return strings.HasPrefix(name, "is ") || strings.ContainsAny(name, "+-*/<>=~!@#%^&|?")

@@ -58,6 +58,22 @@ type Env struct {
 	Session Session
 }
 
+// orDefault lets a nil Env mean UTC.
+func (env *Env) orDefault() *Env {
+	if env == nil {
+		return &Env{Zone: time.UTC}
+	}
+	return env
+}
+
+// Location returns the time zone.
+func (env *Env) Location() *time.Location {
+	if env.Zone == nil {
+		return time.UTC
+	}
+	return env.Zone
+}
+
 // Session is what the functions that describe the server read.
 type Session interface {
 	// IsSession marks the type, which only the package that declares those functions knows.

@@ -2,26 +2,9 @@ package expr
 
 import (
 	"slices"
-	"time"
 
 	"streamsql/changelog"
 )
-
-// orDefault lets a nil Env mean UTC.
-func (env *Env) orDefault() *Env {
-	if env == nil {
-		return &Env{Zone: time.UTC}
-	}
-	return env
-}
-
-// Location returns the time zone.
-func (env *Env) Location() *time.Location {
-	if env.Zone == nil {
-		return time.UTC
-	}
-	return env.Zone
-}
 
 var oneRow = &changelog.Batch{Weights: []int64{1}}
 

@@ -57,7 +57,7 @@ func (f *Frame) Fail(row int, err *sqlerr.Error) {
 	f.Out.Nulls.Set(row)
 }
 
-// RowFunc appends the value of row i to out, or fails.
+// RowFunc appends the value of row i to out, or fails. It must not fail after appending a NULL, which would hide the error.
 type RowFunc func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error
 
 // AppendEach calls fn for each row that is not NULL already.

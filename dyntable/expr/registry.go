@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"maps"
 	"slices"
 	"sync"
 
@@ -48,7 +49,7 @@ type Function struct {
 	Volatility Volatility
 	// ReadsSession says that it needs Env.Setting or Env.Session, which a continuous query lacks.
 	ReadsSession bool
-	// TakesNulls says that a NULL argument need not give NULL.
+	// TakesNulls says that a NULL argument need not give NULL. Any value may lie under that NULL.
 	TakesNulls bool
 	// Total says that no row can fail, and TotalFor that none can with the given arguments.
 	Total    bool
@@ -82,13 +83,8 @@ var registry = sync.OnceValue(func() map[string][]*Function {
 
 // Functions returns every overload, ordered by name.
 func Functions() []*Function {
-	var names []string
-	for name := range registry() {
-		names = append(names, name)
-	}
-	slices.Sort(names)
 	var all []*Function
-	for _, name := range names {
+	for _, name := range slices.Sorted(maps.Keys(registry())) {
 		all = append(all, registry()[name]...)
 	}
 	return all

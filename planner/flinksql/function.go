@@ -15,7 +15,7 @@ import (
 // synonyms has the name under which a function with several is listed.
 var synonyms = map[string]string{
 	"mod": "%", "@": "abs", "ceiling": "ceil", "truncate": "trunc", "|/": "sqrt", "bitand": "&", "bitor": "|", "bitxor": "#", "bitnot": "~",
-	"char_length": "length", "character_length": "length", "casefold": "lower", "substring": "substr", "trim": "btrim",
+	"char_length": "length", "character_length": "length", "substring": "substr", "trim": "btrim",
 	"position": "strpos", "instr": "strpos", "^@": "starts_with", "startswith": "starts_with", "like": "~~", "ilike": "~~*", "bin": "to_bin",
 	"is unknown": "is null", "is not unknown": "is not null",
 }

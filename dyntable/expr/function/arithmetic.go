@@ -86,10 +86,6 @@ var floatPairs = []types{
 	{tFloat4.Type, tFloat4.Type}, {tFloat4.Type, tFloat8.Type}, {tFloat8.Type, tFloat4.Type}, {tFloat8.Type, tFloat8.Type},
 }
 
-func always(kernel expr.Kernel) func(*expr.Site) expr.Kernel {
-	return func(*expr.Site) expr.Kernel { return kernel }
-}
-
 func binaryOperator(t changelog.Type, kernel expr.Kernel) body {
 	return vectorized(types{t, t}, t, always(kernel))
 }

@@ -194,12 +194,14 @@ func declareArrayParts(f *family) {
 		}))
 	f.add("element", "The only element, or NULL if there is none (Flink).",
 		rowwise(types{expr.AnyArray}, expr.AnyElement, eachRow(func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
-			if len(args[0].Bytes(i)) == 0 {
+			elements := changelog.Elements(args[0].Bytes(i))
+			switch {
+			case len(elements) == 0:
 				return expr.ErrNull
-			}
-			if rest := out.ReadValue(changelog.Elements(args[0].Bytes(i))); len(rest) > 0 {
+			case len(changelog.SkipValues(elements, 1)) > 0:
 				return sqlerr.New(sqlerr.CardinalityViolation, "the array has more than one element")
 			}
+			out.ReadValue(elements)
 			return nil
 		})))
 }

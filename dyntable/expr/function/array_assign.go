@@ -15,10 +15,7 @@ func init() {
 }
 
 func withElement(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
-	var array []byte
-	if !args[0].IsNull(i) {
-		array = args[0].Bytes(i)
-	}
+	array := bytesOrNone(args[0], i)
 	shape, subscripts := changelog.ShapeOf(array), args[2:]
 	size, isNew := int64(shape.Size()), shape.N == 0
 	switch {

@@ -282,16 +282,3 @@ func declareArraySets(f *family) {
 	f.add("array_intersect", "The distinct elements of the first array that are in the second (Flink).", sifted(true))
 	f.add("array_except", "The distinct elements of the first array that are not in the second (Flink).", sifted(false))
 }
-
-// withSwappedArguments is for a function whose two parameters are of one type.
-func withSwappedArguments(b body) body {
-	prepare := b.Kernel
-	b.Kernel = func(s *expr.Site) expr.Kernel {
-		kernel := prepare(&expr.Site{Env: s.Env, Args: types{s.Args[1], s.Args[0]}, Result: s.Result})
-		return func(f *expr.Frame) {
-			slices.Reverse(f.Args)
-			kernel(f)
-		}
-	}
-	return b
-}

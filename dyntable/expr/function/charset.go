@@ -15,6 +15,8 @@ import (
 
 // charset is a character set. The zero value is UTF-8.
 type charset struct {
+	// name is as the caller spelled it.
+	name string
 	// table is set where a character is one byte, and order where it is UTF-16.
 	table *charmap.Charmap
 	order interface {
@@ -25,31 +27,36 @@ type charset struct {
 	ascii, marked bool
 }
 
-// charsets has PostgreSQL's names and Flink's.
+// charsets has PostgreSQL's names and Flink's, without their punctuation.
 var charsets = map[string]charset{
-	"UTF8": {}, "UTF-8": {}, "UNICODE": {}, "SQL_ASCII": {},
-	"LATIN1": {table: charmap.ISO8859_1}, "ISO-8859-1": {table: charmap.ISO8859_1},
-	"ISO_8859_1": {table: charmap.ISO8859_1}, "ISO88591": {table: charmap.ISO8859_1},
-	"LATIN2": {table: charmap.ISO8859_2}, "LATIN9": {table: charmap.ISO8859_15},
+	"UTF8": {}, "UNICODE": {}, "SQLASCII": {},
+	"LATIN1": {table: charmap.ISO8859_1}, "ISO88591": {table: charmap.ISO8859_1},
+	"LATIN2": {table: charmap.ISO8859_2}, "ISO88592": {table: charmap.ISO8859_2},
+	"LATIN9": {table: charmap.ISO8859_15}, "ISO885915": {table: charmap.ISO8859_15},
 	"WIN1250": {table: charmap.Windows1250}, "WIN1251": {table: charmap.Windows1251}, "WIN1252": {table: charmap.Windows1252},
-	"US-ASCII": {table: charmap.ISO8859_1, ascii: true},
-	"UTF-16BE": {order: binary.BigEndian}, "UTF-16LE": {order: binary.LittleEndian}, "UTF-16": {order: binary.BigEndian, marked: true},
+	"USASCII": {table: charmap.ISO8859_1, ascii: true},
+	"UTF16BE": {order: binary.BigEndian}, "UTF16LE": {order: binary.LittleEndian}, "UTF16": {order: binary.BigEndian, marked: true},
 }
 
 const charsetNames = "UTF8, LATIN1, LATIN2, LATIN9, WIN1250, WIN1251, WIN1252, US-ASCII, UTF-16, UTF-16BE or UTF-16LE"
 
+var (
+	tCharset       = preparedText(charsetNamed)
+	plainerCharset = strings.NewReplacer("-", "", "_", "", "WINDOWS", "WIN")
+)
+
 func charsetNamed(name string) (charset, *sqlerr.Error) {
-	c, ok := charsets[strings.ToUpper(name)]
-	if !ok {
+	c, ok := charsets[plainerCharset.Replace(strings.ToUpper(name))]
+	if c.name = name; !ok {
 		return c, sqlerr.Unsupported(`the character set "%s"`, name).WithHint("Use %s.", charsetNames)
 	}
 	return c, nil
 }
 
-func appendInCharset(dst []byte, s, name string) ([]byte, *sqlerr.Error) {
-	c, err := charsetNamed(name)
-	if c == (charset{}) {
-		return append(dst, s...), err
+func appendInCharset(dst []byte, s string, arg prepared[charset]) ([]byte, *sqlerr.Error) {
+	c := arg.value
+	if c.table == nil && c.order == nil {
+		return append(dst, s...), arg.err
 	}
 	if c.marked && s != "" {
 		dst = append(dst, 0xfe, 0xff)
@@ -63,28 +70,27 @@ func appendInCharset(dst []byte, s, name string) ([]byte, *sqlerr.Error) {
 		} else if b, ok := c.table.EncodeRune(r); ok && (!c.ascii || r < utf8.RuneSelf) {
 			dst = append(dst, b)
 		} else {
-			return nil, sqlerr.New(sqlerr.UntranslatableCharacter, `character "%c" has no equivalent in encoding "%s"`, r, name)
+			return nil, sqlerr.New(sqlerr.UntranslatableCharacter, `character "%c" has no equivalent in encoding "%s"`, r, c.name)
 		}
 	}
 	return dst, nil
 }
 
-func appendFromCharset(dst []byte, s, name string) ([]byte, *sqlerr.Error) {
-	start := len(dst)
-	c, err := charsetNamed(name)
+func appendFromCharset(dst []byte, s string, arg prepared[charset]) ([]byte, *sqlerr.Error) {
+	start, c := len(dst), arg.value
 	switch {
-	case err != nil:
-		return nil, err
+	case arg.err != nil:
+		return nil, arg.err
 	case c.order != nil:
 		var valid bool
 		if dst, valid = c.appendUTF16(dst, s); !valid {
-			return nil, sqlerr.New(sqlerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "%s"`, name)
+			return nil, sqlerr.New(sqlerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "%s"`, c.name)
 		}
 	case c.table != nil:
 		for _, b := range []byte(s) {
 			r := c.table.DecodeByte(b)
 			if r == utf8.RuneError || c.ascii && r >= utf8.RuneSelf {
-				return nil, sqlerr.New(sqlerr.UntranslatableCharacter, `byte 0x%02x in encoding "%s" has no equivalent in encoding "UTF8"`, b, name)
+				return nil, sqlerr.New(sqlerr.UntranslatableCharacter, `byte 0x%02x in encoding "%s" has no equivalent in encoding "UTF8"`, b, c.name)
 			}
 			dst = utf8.AppendRune(dst, r)
 		}

@@ -2,9 +2,11 @@ package function
 
 import (
 	"slices"
+	"strings"
 
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
+	"streamsql/internal/sqlerr"
 	"streamsql/internal/unsafecast"
 )
 
@@ -124,6 +126,14 @@ func locateAll(words []int64, values []string, data []byte) bool {
 	return true
 }
 
+// bytesOrNone returns the bytes of a span, or none for NULL.
+func bytesOrNone(v *changelog.Vector, i int) []byte {
+	if v.IsNull(i) {
+		return nil
+	}
+	return v.Bytes(i)
+}
+
 func resized[T any](buf []T, n int) []T { return slices.Grow(buf[:0], n)[:n] }
 
 // reader gets one argument's values for each batch. A constant is decoded only once.
@@ -144,4 +154,29 @@ func (r *reader[T]) values(f *expr.Frame) []T {
 		r.buf = r.read(f.Args[r.index], r.buf)
 	}
 	return r.buf[:f.Len]
+}
+
+// prepared is what a text argument stands for, or why it stands for nothing.
+type prepared[T any] struct {
+	value T
+	err   *sqlerr.Error
+}
+
+// preparedText is the codec of a text parameter that must be looked up or
+// compiled. That is done once for each run of equal texts, and prepare may keep the text.
+func preparedText[T any](prepare func(string) (T, *sqlerr.Error)) codec[prepared[T]] {
+	return codec[prepared[T]]{
+		Type: changelog.Text.Type(),
+		read: func(v *changelog.Vector, buf []prepared[T]) []prepared[T] {
+			buf = resized(buf, v.Len())
+			for i := range buf {
+				if i > 0 && v.Text(i) == v.Text(i-1) {
+					buf[i] = buf[i-1]
+				} else {
+					buf[i].value, buf[i].err = prepare(strings.Clone(v.Text(i)))
+				}
+			}
+			return buf
+		},
+	}
 }

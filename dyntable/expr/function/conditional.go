@@ -17,7 +17,8 @@ func init() {
 		f.add("if", "The second argument if the first is true, or else the third (Flink).",
 			inlined(types{tBool.Type, anything, anything}, elem, func(args []*expr.Expr) (*expr.Expr, error) { return expr.Case(args...) }))
 		f.add("nullif", "The first argument, or NULL if it equals the second.", vectorized(types{elem, elem}, elem, always(nullIf)).
-			takesNulls().total().accepting(ordered).returning(firstType))
+			takesNulls().total().accepting(ordered).returning(firstType),
+			nullIfOfReal(types{tFloat4.Type, tFloat8.Type}, 0), nullIfOfReal(types{tFloat8.Type, tFloat4.Type}, 1))
 		f.add("greatest", "The greatest argument that is not NULL.", extreme(1))
 		f.add("least", "The least argument that is not NULL.", extreme(-1))
 		f.add("num_nulls", "How many arguments are NULL.", countNulls(true))
@@ -34,9 +35,6 @@ func init() {
 	})
 }
 
-// eachRow is for a rowFunc that needs no preparation.
-func eachRow(fn rowFunc) func(*expr.Site) rowFunc { return func(*expr.Site) rowFunc { return fn } }
-
 // ordered reports whether values of the types can be compared.
 func ordered(args types) bool { return !slices.ContainsFunc(args, hasJSON) }
 
@@ -52,6 +50,13 @@ func nullIf(f *expr.Frame) {
 			f.Out.Nulls.Set(i)
 		}
 	}
+}
+
+// nullIfOfReal has a real at the given position meet an exact number as double precision, as "=" does.
+func nullIfOfReal(params types, position int) body {
+	return castingArgs("nullif", params, nil, params[0]).accepting(func(args types) bool {
+		return args[position].Kind == changelog.Float4 && args[1-position].Kind.IsNumber() && !args[1-position].Kind.IsFloat()
+	})
 }
 
 func extreme(sign int) body {

@@ -34,7 +34,8 @@ func declareFieldFunctions(f *family) {
 			n, _ := calendarField(c.unit, date)
 			return int64(n + c.plus)
 		}
-		if f.add(c.name, c.doc, integerField(tDate, nil, field)); c.name == "year" || c.name == "month" {
+		f.add(c.name, c.doc, integerField(tDate, nil, field))
+		if c.name == "year" || c.name == "month" {
 			f.add(c.name, c.doc, intervalField(c.name))
 		}
 		f.add(c.name, c.doc, forTimestamps(func(t codec[int64], zone *time.Location) body {
@@ -132,7 +133,11 @@ func ceilTimestamp(u timeUnit, ts int64, zone *time.Location) (int64, *sqlerr.Er
 	if err != nil || start == ts {
 		return start, err
 	}
-	return addUnits(u, 1, start, zone)
+	next, err := addUnits(u, 1, start, zone)
+	if err != nil || zone == nil || u.Unit < datetime.UnitDay {
+		return next, err
+	}
+	return truncateTimestamp(u, next, zone) // A change of the clocks may have made start later than midnight.
 }
 
 func addUnits(u timeUnit, n, ts int64, zone *time.Location) (int64, *sqlerr.Error) {
@@ -167,7 +172,7 @@ func expandDateAdd(args []*expr.Expr) (*expr.Expr, error) {
 
 // literalText returns the value of a text constant.
 func literalText(e *expr.Expr) (string, bool) {
-	if e.Op != expr.OpConstant || changelog.StartsWithNull(e.Value) {
+	if e.Op != expr.OpConstant || e.IsNull() {
 		return "", false
 	}
 	text, _ := changelog.ReadSpan(e.Value)

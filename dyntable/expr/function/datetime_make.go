@@ -35,13 +35,13 @@ func declareTimeConstructors(f *family) {
 		return lastDay(datetime.TimestampToDate(ts))
 	}))
 	f.add("make_timestamp", "The timestamp of a year, month, day, hour, minute and second.",
-		rowwise(fields[:6], tTimestamp.Type, func(*expr.Site) rowFunc { return makeTimestamp(nil) }).named(names[:6]...))
+		rowwise(fields[:6], tTimestamp.Type, eachRow(makeTimestamp(nil))).named(names[:6]...))
 	inZone := func(s *expr.Site) rowFunc { return makeTimestamp(s.Env.Location()) }
 	f.add("make_timestamptz", "Like make_timestamp, in the given or the session's time zone.",
 		rowwise(fields[:6], tTimestampTZ.Type, inZone).named(names[:6]...).stable(),
 		rowwise(fields, tTimestampTZ.Type, inZone).named(names...))
 	f.add("make_interval", "The interval of some years, months, weeks, days, hours, minutes and seconds.",
-		rowwise(types{n, n, n, n, n, n, seconds}, tInterval.Type, func(*expr.Site) rowFunc { return makeInterval }).
+		rowwise(types{n, n, n, n, n, n, seconds}, tInterval.Type, eachRow(makeInterval)).
 			named("years", "months", "weeks", "days", "hours", "mins", "secs").defaults("0", "0", "0", "0", "0", "0", "0"))
 	f.add("to_timestamp", "The instant that is some seconds after 1970 began.", try1(tFloat8, tTimestampTZ, secondsToInstant))
 	f.add("generate_series", "The timestamps from a start to a stop, by a step.",
@@ -54,19 +54,36 @@ func declareZoneConversions(f *family) {
 	for _, c := range []struct {
 		from, to codec[int64]
 		convert  func(int64, *time.Location) int64
-	}{{tTimestampTZ, tTimestamp, datetime.ToLocal}, {tTimestamp, tTimestampTZ, datetime.FromLocal}} {
+		sign     int64
+	}{{tTimestampTZ, tTimestamp, datetime.ToLocal, 1}, {tTimestamp, tTimestampTZ, datetime.FromLocal, -1}} {
 		f.add("timezone", "AT TIME ZONE: an instant as a zone's wall clock shows it, or the reverse.",
-			try2(tZone, c.from, c.to, func(zone zoneArg, ts int64) (int64, *sqlerr.Error) { return c.convert(ts, zone.value), zone.err }),
+			try2(tZone, c.from, c.to, func(zone zoneArg, ts int64) (int64, *sqlerr.Error) {
+				if zone.err != nil {
+					return 0, zone.err
+				}
+				return checkConverted(c.convert(ts, zone.value))
+			}),
 			try2(tInterval, c.from, c.to, func(east datetime.Interval, ts int64) (int64, *sqlerr.Error) {
-				if east.Months != 0 || east.Days != 0 || east.Micros > 7*datetime.Day || east.Micros < -7*datetime.Day {
+				switch {
+				case datetime.IsInfinite(ts):
+					return ts, nil
+				case east.Months != 0 || east.Days != 0 || east.Micros > 7*datetime.Day || east.Micros < -7*datetime.Day:
 					return 0, sqlerr.New(sqlerr.InvalidParameterValue, `interval time zone "%s" must not include months or days`, east)
 				}
-				return c.convert(ts, time.FixedZone("", int(east.Micros/datetime.Second))), nil
+				return datetime.CheckTimestamp(ts + c.sign*(east.Micros-east.Micros%datetime.Second))
 			}),
 			zoned(func(zone *time.Location) body {
-				return func1(c.from, c.to, func(ts int64) int64 { return c.convert(ts, zone) })
+				return try1(c.from, c.to, func(ts int64) (int64, *sqlerr.Error) { return checkConverted(c.convert(ts, zone)) })
 			}))
 	}
+}
+
+// checkConverted refuses a timestamp that a zone's offset has moved out of range.
+func checkConverted(ts int64) (int64, *sqlerr.Error) {
+	if datetime.IsInfinite(ts) {
+		return ts, nil
+	}
+	return datetime.CheckTimestamp(ts)
 }
 
 func makeDate(year, month, day int64) (int64, *sqlerr.Error) {
@@ -106,17 +123,24 @@ func makeTimestamp(zone *time.Location) rowFunc {
 			}
 		}
 		local, err := datetime.Combine(date, clock)
-		if err == nil {
-			out.AppendInt(datetime.FromLocal(local, zone))
+		if err != nil {
+			return err
 		}
+		ts, err := datetime.CheckTimestamp(datetime.FromLocal(local, zone))
+		out.AppendInt(ts)
 		return err
 	}
 }
 
 // zoneOrISOOffset looks up a zone, where a bare offset is east of Greenwich.
 func zoneOrISOOffset(name string) (*time.Location, *sqlerr.Error) {
-	if name != "" && (name[0] == '+' || name[0] == '-') {
+	switch {
+	case name == "":
+	case name[0] == '+' || name[0] == '-':
 		return datetime.JavaZone(name)
+	case name[0] >= '0' && name[0] <= '9':
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, `invalid input syntax for type numeric time zone: "%s"`, name).
+			WithHint(`Numeric time zones must have "-" or "+" as first character.`)
 	}
 	return datetime.LookupZone(name)
 }
@@ -145,8 +169,8 @@ func secondsToInstant(seconds float64) (int64, *sqlerr.Error) {
 	case math.Abs(seconds) > float64(datetime.MaxTimestamp/datetime.Second):
 		return 0, datetime.ErrTimestampRange
 	}
-	whole, fraction := math.Modf(seconds)
-	return datetime.CheckTimestamp(int64(whole)*datetime.Second + int64(math.RoundToEven(fraction*1e6)))
+	const year2000 = 946684800 // PostgreSQL counts from there, which decides how the last digit is rounded.
+	return datetime.CheckTimestamp(int64(math.RoundToEven((seconds-year2000)*1e6)) + year2000*datetime.Second)
 }
 
 func timestampSeries(params ...changelog.Type) body {

@@ -49,7 +49,7 @@ func declareTimeOperators(f *family) {
 		}), ageToday(tTimestamp.Type), ageToday(tTimestampTZ.Type))...)
 	for _, t := range (types{tTimestamp.Type, tTimestampTZ.Type, clock}) {
 		f.add("overlaps", "Whether two periods, each a start and an end or a length, share an instant.",
-			rowwise(types{t, t, t, t}, tBool.Type, func(*expr.Site) rowFunc { return periodsOverlap }).takesNulls().total(),
+			rowwise(types{t, t, t, t}, tBool.Type, eachRow(periodsOverlap)).takesNulls().total(),
 			inlined(types{t, span, t, span}, tBool.Type, expandOverlaps),
 			inlined(types{t, t, t, span}, tBool.Type, expandOverlaps),
 			inlined(types{t, span, t, t}, tBool.Type, expandOverlaps))

@@ -16,6 +16,7 @@
 package function
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -73,7 +74,7 @@ func (b body) total() body { b.Total = true; return b }
 // cheap says that a row takes a nanosecond or two.
 func (b body) cheap() body { b.Cheap = true; return b }
 
-// takesNulls has the function called for NULL arguments too, which lifted ones see as zero values.
+// takesNulls has the function called for NULL arguments too. It is not for the lifters, which do not tell which those are.
 func (b body) takesNulls() body { b.TakesNulls = true; return b }
 
 // variadic lets the last parameter repeat.
@@ -113,6 +114,11 @@ func vectorized(params types, result changelog.Type, prepare func(s *expr.Site) 
 	return body{Params: params, Result: result, Kernel: prepare}
 }
 
+// always is for a kernel that needs no preparation.
+func always(kernel expr.Kernel) func(*expr.Site) expr.Kernel {
+	return func(*expr.Site) expr.Kernel { return kernel }
+}
+
 // generated declares a set-returning function. A result of Row type has several columns.
 func generated(params types, result changelog.Type, prepare func(s *expr.Site) expr.Generator) body {
 	return body{Params: params, Result: result, Generator: prepare}
@@ -122,4 +128,43 @@ func generated(params types, result changelog.Type, prepare func(s *expr.Site) e
 // for expr.AnyType reach expand untouched. The result type is for the reference.
 func inlined(params types, result changelog.Type, expand func(args []*expr.Expr) (*expr.Expr, error)) body {
 	return body{Params: params, Result: result, Inline: expand}
+}
+
+// castingArgs declares an overload as a call of name with the arguments cast to other types.
+// Those beyond the targets stay as they are.
+func castingArgs(name string, params, targets types, result changelog.Type) body {
+	return inlined(params, result, func(args []*expr.Expr) (*expr.Expr, error) {
+		for i, target := range targets {
+			var err error
+			if args[i], err = expr.Cast(args[i], target, expr.Explicit); err != nil {
+				return nil, err
+			}
+		}
+		return expr.Call(name, args...)
+	})
+}
+
+// commuted declares an operator as itself with the operands swapped.
+func commuted(name string, left, right, result changelog.Type) body {
+	return inlined(types{left, right}, result, func(args []*expr.Expr) (*expr.Expr, error) {
+		return expr.Call(name, args[1], args[0])
+	})
+}
+
+// converting declares a function that is a cast of its argument.
+func converting(from, to changelog.Type) body {
+	return inlined(types{from}, to, func(args []*expr.Expr) (*expr.Expr, error) { return expr.Cast(args[0], to, expr.Explicit) })
+}
+
+// withSwappedArguments is for a function whose two parameters are of one type.
+func withSwappedArguments(b body) body {
+	prepare := b.Kernel
+	b.Kernel = func(s *expr.Site) expr.Kernel {
+		kernel := prepare(&expr.Site{Env: s.Env, Args: types{s.Args[1], s.Args[0]}, Result: s.Result})
+		return func(f *expr.Frame) {
+			slices.Reverse(f.Args)
+			kernel(f)
+		}
+	}
+	return b
 }

@@ -62,7 +62,7 @@ func awkwardColumn(t *testing.T, rng *rand.Rand, v *changelog.Vector, rows int) 
 	parse, texts := pgtext.Parser(v.Type, time.UTC), awkward[v.Type.Kind]
 	for range rows {
 		switch {
-		case rng.IntN(8) == 0:
+		case rng.IntN(16) == 0:
 			v.AppendNull()
 		case v.Type.IsMultiset():
 			v.AppendBytes(changelog.AppendWord(appendElement(nil, "ab"), int64(rng.IntN(4)-1)))
@@ -72,6 +72,9 @@ func awkwardColumn(t *testing.T, rng *rand.Rand, v *changelog.Vector, rows int) 
 			if err := parse(v, []byte(texts[rng.IntN(len(texts))])); err != nil {
 				t.Fatal(err)
 			}
+		}
+		if rng.IntN(8) == 0 {
+			v.Nulls.Set(v.Len() - 1) // with a value under it, as NULLIF leaves one
 		}
 	}
 }

@@ -86,8 +86,8 @@ func checksum(polynomial uint32) body {
 func declareEncodings(f *family) {
 	f.add("encode", "Bytes as text: `hex`, `base64` or `escape`.", append2(tBytea, tText, tText, appendEncoded))
 	f.add("decode", "The bytes that encode made text of.", append2(tText, tText, tBytea, appendDecoded))
-	f.add("convert_to", "Text as bytes in a character set: "+charsetNames+".", append2(tText, tText, tBytea, appendInCharset))
-	f.add("convert_from", "Bytes in a character set as text.", append2(tBytea, tText, tText, appendFromCharset))
+	f.add("convert_to", "Text as bytes in a character set: "+charsetNames+".", append2(tText, tCharset, tBytea, appendInCharset))
+	f.add("convert_from", "Bytes in a character set as text.", append2(tBytea, tCharset, tText, appendFromCharset))
 	f.add("convert", "Bytes in one character set as bytes in another.",
 		inlined(types{tBytea.Type, tText.Type, tText.Type}, tBytea.Type, func(args []*expr.Expr) (*expr.Expr, error) {
 			text, err := expr.Call("convert_from", args[:2]...)
@@ -96,9 +96,9 @@ func declareEncodings(f *family) {
 			}
 			return expr.Call("convert_to", text, args[2])
 		}))
-	f.add("encode", "Text as bytes in a character set (Flink).", append2(tText, tText, tBytea, appendInCharset).
+	f.add("encode", "Text as bytes in a character set (Flink).", append2(tText, tCharset, tBytea, appendInCharset).
 		accepting(func(args types) bool { return args[0].Kind != changelog.Unknown }))
-	f.add("decode", "Bytes in a character set as text (Flink).", append2(tBytea, tText, tText, appendFromCharset))
+	f.add("decode", "Bytes in a character set as text (Flink).", append2(tBytea, tCharset, tText, appendFromCharset))
 	toBase64 := func(dst []byte, s string) ([]byte, *sqlerr.Error) {
 		return base64.StdEncoding.AppendEncode(dst, unsafecast.Bytes(s)), nil
 	}

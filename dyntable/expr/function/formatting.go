@@ -145,12 +145,7 @@ func formatTimestamps(t codec[int64], templates codec[templateArg], zone *time.L
 	})
 	b.TotalFor = func(args []*expr.Expr) bool {
 		const short = 1 << 10 // so that no batch of results can be too large
-		if args[1].Op != expr.OpConstant || len(args[1].Value) > short {
-			return false
-		}
-		constant := changelog.NewVector(tText.Type)
-		constant.ReadValue(args[1].Value)
-		return templates.read(constant, nil)[0].err == nil
+		return args[1].Op == expr.OpConstant && len(args[1].Value) <= short && templates.read(args[1].Vector(), nil)[0].err == nil
 	}
 	return b
 }

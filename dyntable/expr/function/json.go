@@ -180,7 +180,11 @@ func declareJSONEdits(f *family) {
 			return jsonb.AppendWithout(dst, v, func(text []byte) bool { return string(text) == key })
 		}),
 		append2(doc, tSteps, tJSONB, func(dst []byte, v jsonb.Value, keys jsonSteps) ([]byte, *sqlerr.Error) {
-			return jsonb.AppendWithout(dst, v, func(text []byte) bool { return slices.Contains(keys.texts, unsafecast.String(text)) })
+			slices.Sort(keys.texts)
+			return jsonb.AppendWithout(dst, v, func(text []byte) bool {
+				_, found := slices.BinarySearch(keys.texts, unsafecast.String(text))
+				return found
+			})
 		}),
 		append2(doc, tInt4, tJSONB, func(dst []byte, v jsonb.Value, i int64) ([]byte, *sqlerr.Error) {
 			return jsonb.AppendWithoutIndex(dst, v, int(i))
@@ -194,7 +198,7 @@ func declareJSONEdits(f *family) {
 	f.add("jsonb_insert", "Inserts a value before or after the element at a path, or under a new key.",
 		jsonEdit(jsonb.InsertBefore, jsonb.InsertAfter).named("jsonb_in", "path", "replacement", "insert_after").defaults("false"))
 	f.add("jsonb_set_lax", "Like jsonb_set, but a NULL value is treated as the last argument says.",
-		rowwise(types{doc.Type, tSteps.Type, doc.Type, tBool.Type, tText.Type}, doc.Type, func(*expr.Site) rowFunc { return setJSONLax }).
+		rowwise(types{doc.Type, tSteps.Type, doc.Type, tBool.Type, tText.Type}, doc.Type, eachRow(setJSONLax)).
 			named("jsonb_in", "path", "replacement", "create_if_missing", "null_value_treatment").defaults("true", "use_json_null").takesNulls())
 	f.add("jsonb_pretty", "A value as indented text.",
 		append1(doc, tText, func(dst []byte, v jsonb.Value) ([]byte, *sqlerr.Error) { return jsonb.AppendIndented(dst, v), nil }))
@@ -229,6 +233,9 @@ func editJSON(dst []byte, v jsonb.Value, path jsonSteps, action jsonb.Action, va
 	return jsonb.Edit{Path: path.texts, Action: action, Value: value}.Append(dst, v)
 }
 
+var errNullTreatment = sqlerr.New(sqlerr.InvalidParameterValue,
+	`null_value_treatment must be "delete_key", "return_target", "use_json_null", or "raise_exception"`)
+
 func setJSONLax(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
 	if args[0].IsNull(i) || args[1].IsNull(i) || args[3].IsNull(i) {
 		return expr.ErrNull
@@ -238,6 +245,8 @@ func setJSONLax(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.
 		action = jsonb.Set
 	}
 	switch treatment := args[4].Text(i); {
+	case args[4].IsNull(i):
+		return errNullTreatment
 	case !args[2].IsNull(i):
 	case treatment == "use_json_null":
 		value = jsonb.Value("null")
@@ -249,9 +258,7 @@ func setJSONLax(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.
 	case treatment == "raise_exception":
 		return sqlerr.New(sqlerr.NullValueNotAllowed, "JSON value must not be null")
 	default:
-		return sqlerr.New(sqlerr.InvalidParameterValue,
-			`null_value_treatment must be "delete_key", "return_target", "use_json_null", or "raise_exception"`)
+		return errNullTreatment
 	}
-	data, err := editJSON(out.Data, args[0].Bytes(i), path, action, value)
-	return out.AppendGrown(data, err)
+	return out.AppendGrown(editJSON(out.Data, args[0].Bytes(i), path, action, value))
 }

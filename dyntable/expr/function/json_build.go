@@ -41,12 +41,8 @@ func declareJSONConversions(f *family) {
 		linedJSON().accepting(ofKind(changelog.Array)))
 	f.add("json_scalar", "A scalar as JSON.", jsonText.conversion(tJSON.Type))
 	f.add("json_string", "Any value as JSON text.", jsonText.conversion(tText.Type))
-	f.add("json", "Reads text as JSON.", inlined(types{tText.Type}, tJSON.Type, func(args []*expr.Expr) (*expr.Expr, error) {
-		return expr.Cast(args[0], tJSON.Type, expr.Explicit)
-	}))
-	f.add("parse_json", "Reads text as jsonb (Flink).", inlined(types{tText.Type}, tJSONB.Type, func(args []*expr.Expr) (*expr.Expr, error) {
-		return expr.Cast(args[0], tJSONB.Type, expr.Explicit)
-	}))
+	f.add("json", "Reads text as JSON.", converting(tText.Type, tJSON.Type))
+	f.add("parse_json", "Reads text as jsonb (Flink).", converting(tText.Type, tJSONB.Type))
 	f.add("try_parse_json", "Reads text as jsonb, or gives NULL (Flink).", append1(tText, tJSONB, func(dst []byte, s string) ([]byte, *sqlerr.Error) {
 		dst, err := jsonb.AppendCanonical(dst, unsafecast.Bytes(s))
 		return orNull(dst, err == nil)
@@ -71,8 +67,7 @@ func (t jsonType) conversion(result changelog.Type) body {
 		var text []byte
 		return func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
 			text = format(text[:0], args[0], i)
-			data, err := t.finish(out.Data, text)
-			return out.AppendGrown(data, err)
+			return out.AppendGrown(t.finish(out.Data, text))
 		}
 	}).stable()
 }
@@ -99,8 +94,7 @@ func linedJSON() body {
 					lined = append(lined, "\n "...)
 				}
 			}
-			data, err := jsonText.finish(out.Data, lined)
-			return out.AppendGrown(data, err)
+			return out.AppendGrown(jsonText.finish(out.Data, lined))
 		}
 	}).stable()
 }
@@ -167,8 +161,7 @@ func (b jsonBuilder) prepare(s *expr.Site) rowFunc {
 		if text = append(text, brackets[1]); b.flags > 1 && args[1].IsTrue(i) && !jsonb.Value(text).HasUniqueKeys() {
 			return pgtext.ErrJSONRepeatedKey
 		}
-		data, err := b.t.finish(out.Data, text)
-		return out.AppendGrown(data, err)
+		return out.AppendGrown(b.t.finish(out.Data, text))
 	}
 }
 
@@ -205,7 +198,6 @@ func (t jsonType) objectOfArrays(s *expr.Site) rowFunc {
 			text = format(append(format(text, keys, n), " : "...), values, n)
 		}
 		text = append(text, '}')
-		data, err := t.finish(out.Data, text)
-		return out.AppendGrown(data, err)
+		return out.AppendGrown(t.finish(out.Data, text))
 	}
 }

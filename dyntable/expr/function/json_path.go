@@ -132,8 +132,7 @@ func appendWrapped(out *changelog.Vector, items []jsonb.Value) *sqlerr.Error {
 			return expr.ErrTooLarge
 		}
 	}
-	data, err := jsonb.AppendCanonical(out.Data, jsonb.AppendArray(make([]byte, 0, size+2*len(items)+2), items))
-	return out.AppendGrown(data, err)
+	return out.AppendGrown(jsonb.AppendCanonical(out.Data, jsonb.AppendArray(make([]byte, 0, size+2*len(items)+2), items)))
 }
 
 // The arguments of the SQL/JSON query functions that follow the document, the path and the variables.
@@ -204,8 +203,7 @@ func wrappedItems(out *changelog.Vector, items []jsonb.Value, args []*changelog.
 	case len(items) > 1:
 		return errManyItems
 	}
-	data, err := jsonb.AppendCanonical(out.Data, items[0])
-	return out.AppendGrown(data, err)
+	return out.AppendGrown(jsonb.AppendCanonical(out.Data, items[0]))
 }
 
 func jsonExists(*expr.Site) rowFunc {

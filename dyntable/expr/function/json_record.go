@@ -30,7 +30,7 @@ func populateRecord(s *expr.Site) rowFunc {
 			out.AppendFrom(args[0], i)
 			return nil
 		}
-		return reader.read(out, jsonb.Of(args[1].Bytes(i)), args[0].Bytes(i))
+		return reader.read(out, jsonb.Of(args[1].Bytes(i)), bytesOrNone(args[0], i))
 	}
 }
 
@@ -45,7 +45,7 @@ func populateRecords(s *expr.Site) expr.Generator {
 			}
 			elements, err = listElements(elements[:0], args[1:], row)
 			for i := 0; i < len(elements) && err == nil; i++ {
-				err = reader.read(rows, elements[i], args[0].Bytes(row))
+				err = reader.read(rows, elements[i], bytesOrNone(args[0], row))
 			}
 			return err
 		},

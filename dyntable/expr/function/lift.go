@@ -11,6 +11,16 @@ import (
 //	funcN    a function that cannot fail
 //	tryN     one that can, or that returns expr.ErrNull for NULL
 //	appendN  the same, but it appends its result, of any Span type, to dst
+//
+// Each has a loop of its own, so that a row costs one call.
+
+// orNull turns a missing value into NULL.
+func orNull[T any](value T, ok bool) (T, *sqlerr.Error) {
+	if !ok {
+		return value, expr.ErrNull
+	}
+	return value, nil
+}
 
 // results collects the values of a lifted function for a batch.
 type results[R any] struct{ values []R }
@@ -260,3 +270,6 @@ func rowwise(params types, result changelog.Type, prepare func(s *expr.Site) row
 }
 
 type rowFunc = expr.RowFunc
+
+// eachRow is for a rowFunc that needs no preparation.
+func eachRow(fn rowFunc) func(*expr.Site) rowFunc { return func(*expr.Site) rowFunc { return fn } }

@@ -2,7 +2,7 @@ package function
 
 import (
 	"math"
-	"math/rand/v2"
+	"strconv"
 
 	"streamsql/changelog"
 	"streamsql/changelog/decimal"
@@ -15,7 +15,6 @@ const mathFamily = "Mathematics"
 func init() {
 	register(mathFamily, declareRounding)
 	register(mathFamily, declareIntegerMath)
-	register(mathFamily, declareRandom)
 }
 
 func declareRounding(f *family) {
@@ -28,7 +27,9 @@ func declareRounding(f *family) {
 	f.add("trunc, truncate", "Rounds toward zero, to an integer or to some places.",
 		func1(tFloat8, tFloat8, math.Trunc), toPlaces(decimal.Decimal.Trunc))
 	f.add("truncate", "Rounds a float toward zero, to some places.", func2(tFloat8, tInt4, tFloat8, func(x float64, places int64) float64 {
-		return decimal.FromFloat(x, 64).Trunc(int(places)).Float64()
+		var shortest [32]byte
+		d, _ := decimal.Parse(strconv.AppendFloat(shortest[:0], x, 'g', -1, 64))
+		return d.Trunc(int(places)).Float64()
 	}))
 	f.add("scale", "The number of places that a numeric shows.", try1(tNumeric, tInt4, scaleOf))
 	f.add("min_scale", "The number of places that a numeric needs.",
@@ -73,7 +74,7 @@ func declareIntegerMath(f *family) {
 		gcdDoc = "The greatest common divisor."
 		lcmDoc = "The least common multiple."
 	)
-	for _, t := range []codec[int64]{tInt2, tInt4, tInt8} {
+	for _, t := range integerCodecs {
 		f.add("abs, @", absDoc, try1(t, t, func(n int64) (int64, *sqlerr.Error) { return fitMagnitude(max(n, -n), t.Kind) }))
 		f.add("mod", modDoc, castingArgs("%", types{t.Type, t.Type}, nil, t.Type))
 	}
@@ -199,40 +200,5 @@ func thresholdBucket(s *expr.Site) rowFunc {
 		}
 		out.AppendInt(reached)
 		return nil
-	}
-}
-
-var errRandomBounds = sqlerr.New(sqlerr.InvalidParameterValue, "lower bound must be less than or equal to upper bound")
-
-func declareRandom(f *family) {
-	f.add("random, rand", "A random float that is at least 0 and less than 1.", func0(tFloat8, rand.Float64).volatile())
-	f.add("random", "A random number between two bounds, which it may equal.",
-		try2(tInt4, tInt4, tInt4, randomBetween).volatile(), try2(tInt8, tInt8, tInt8, randomBetween).volatile(),
-		try2(tNumeric, tNumeric, tNumeric, randomNumeric).volatile())
-	f.add("rand_integer", "A random integer that is at least 0 and less than a bound.",
-		try1(tInt4, tInt4, func(bound int64) (int64, *sqlerr.Error) { return randomBetween(0, bound-1) }).volatile())
-	f.add("random_normal", "A random float from a normal distribution.",
-		func2(tFloat8, tFloat8, tFloat8, func(mean, deviation float64) float64 { return mean + deviation*rand.NormFloat64() }).
-			named("mean", "stddev").defaults("0", "1").volatile())
-}
-
-func randomBetween(low, high int64) (int64, *sqlerr.Error) {
-	if low > high {
-		return 0, errRandomBounds
-	}
-	if size := uint64(high-low) + 1; size != 0 {
-		return low + int64(rand.Uint64N(size)), nil
-	}
-	return int64(rand.Uint64()), nil
-}
-
-func randomNumeric(low, high decimal.Decimal) (decimal.Decimal, *sqlerr.Error) {
-	switch width := high.Sub(low); {
-	case !width.IsFinite():
-		return width, sqlerr.New(sqlerr.InvalidParameterValue, "bounds must be finite")
-	case width.Sign() < 0:
-		return width, errRandomBounds
-	default:
-		return low.Add(width.Random()), nil
 	}
 }

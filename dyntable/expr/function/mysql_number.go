@@ -38,16 +38,16 @@ func init() {
 				}
 				return a.Mod(b)
 			}),
-			try2(tFloat8, tFloat8, tFloat8, func(a, b float64) (float64, *sqlerr.Error) { return math.Mod(a, b), nullUnless(b != 0) }).total())
+			try2(tFloat8, tFloat8, tFloat8, func(a, b float64) (float64, *sqlerr.Error) { return orNull(math.Mod(a, b), b != 0) }).total())
 		for name, fn := range map[string]func(float64) float64{"sqrt": math.Sqrt, "asin": math.Asin, "acos": math.Acos} {
 			f.add("mysql_"+name, "The function of that name, or NULL outside its domain.",
 				try1(tFloat8, tFloat8, func(x float64) (float64, *sqlerr.Error) {
 					x = fn(x)
-					return x, nullUnless(!math.IsNaN(x))
+					return orNull(x, !math.IsNaN(x))
 				}).total())
 		}
 		f.add("mysql_positive", "A number if it is above zero, or else NULL.",
-			try1(tFloat8, tFloat8, func(x float64) (float64, *sqlerr.Error) { return x, nullUnless(x > 0) }).total())
+			try1(tFloat8, tFloat8, func(x float64) (float64, *sqlerr.Error) { return orNull(x, x > 0) }).total())
 		f.add("mysql_round", "Rounds a double to some places, halves to even.", mysqlPlaces(math.RoundToEven))
 		f.add("mysql_truncate", "Rounds a double to some places, toward zero.", mysqlPlaces(math.Trunc))
 		for name, sign := range map[string]int{"mysql_greatest": 1, "mysql_least": -1} {
@@ -60,18 +60,12 @@ func init() {
 	})
 }
 
-func nullUnless(ok bool) *sqlerr.Error {
-	if ok {
-		return nil
-	}
-	return expr.ErrNull
-}
-
 func mysqlScaled(args []*expr.Expr) changelog.Type {
-	if args[1].Op != expr.OpConstant || args[1].IsNull() {
+	scale, ok := args[1].Word()
+	if !ok {
 		return tNumeric.Type
 	}
-	scale := min(max(args[1].Vector().Words[0], 0), mysqlDigits)
+	scale = min(max(scale, 0), mysqlDigits)
 	return changelog.Type{Kind: changelog.Numeric, Modified: true, Precision: mysqlDigits, Scale: int32(scale)}
 }
 
@@ -155,7 +149,7 @@ func declareMySQLConversions(f *family) {
 	f.add("mysql_count", "A number brought into the range of integer.",
 		func1(tInt8, tInt4, func(n int64) int64 { return min(max(n, -math.MaxInt32), math.MaxInt32) }))
 	f.add("mysql_length", "A number, or NULL if it is negative.",
-		try1(tInt4, tInt4, func(n int64) (int64, *sqlerr.Error) { return n, nullUnless(n >= 0) }).total())
+		try1(tInt4, tInt4, func(n int64) (int64, *sqlerr.Error) { return orNull(n, n >= 0) }).total())
 	const float4Digits = 5
 	f.add("mysql_text", "A float as MySQL writes it.",
 		append1(tFloat8, tText, func(dst []byte, x float64) ([]byte, *sqlerr.Error) { return appendMySQLFloat(dst, x), nil }).total(),

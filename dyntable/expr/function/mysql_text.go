@@ -3,10 +3,6 @@ package function
 import (
 	"math"
 	"strings"
-	"unicode"
-	"unicode/utf8"
-
-	"streamsql/internal/sqlerr"
 )
 
 func init() {
@@ -24,14 +20,8 @@ func init() {
 			}
 			return int64(s[0])
 		}))
-		for name, recase := range map[string]func(rune) rune{"mysql_upper": unicode.ToUpper, "mysql_lower": unicode.ToLower} {
-			f.add(name, same, append1(tText, tText, func(dst []byte, s string) ([]byte, *sqlerr.Error) {
-				for _, r := range s {
-					dst = utf8.AppendRune(dst, recase(r))
-				}
-				return dst, nil
-			}).total())
-		}
+		f.add("mysql_upper", same, recasing('a', appendUpper))
+		f.add("mysql_lower", same, recasing('A', appendLower))
 	})
 }
 

@@ -11,10 +11,8 @@ import (
 	"streamsql/internal/sqlerr"
 )
 
-const (
-	// mysqlEpochDay is TO_DAYS('1970-01-01').
-	mysqlEpochDay = 719528
-)
+// mysqlEpochDay is TO_DAYS('1970-01-01').
+const mysqlEpochDay = 719528
 
 // civil is a timestamp in parts.
 type civil struct{ year, month, day, hour, minute, second, micros int }
@@ -65,20 +63,15 @@ func init() {
 		} {
 			f.add("mysql_"+name, same, func1(tTime, tInt4, func(clock int64) int64 { return clock / span[0] % span[1] }))
 		}
-		f.add("mysql_last_day", same, try1(tDate, tDate, func(date int64) (int64, *sqlerr.Error) {
-			if !inMySQLRange(date) {
-				return 0, expr.ErrNull
-			}
-			year, month, day := datetime.Civil(date)
-			return date + int64(datetime.DaysInMonth(year, month)-day), nil
-		}).total())
+		f.add("mysql_last_day", same,
+			try1(tDate, tDate, func(date int64) (int64, *sqlerr.Error) { return orNull(lastDay(date), inMySQLRange(date)) }).total())
 		f.add("mysql_week", same, try2(tDate, tInt4, tInt4, func(date, mode int64) (int64, *sqlerr.Error) {
 			_, week := mysqlWeek(date, mode)
-			return int64(week), nullUnless(inMySQLRange(date))
+			return orNull(int64(week), inMySQLRange(date))
 		}).total().defaults("0"))
 		f.add("mysql_yearweek", same, try2(tDate, tInt4, tInt4, func(date, mode int64) (int64, *sqlerr.Error) {
 			year, week := mysqlWeek(date, mode|weekFromOne)
-			return int64(year*100 + week), nullUnless(inMySQLRange(date))
+			return orNull(int64(year*100+week), inMySQLRange(date))
 		}).total().defaults("0"))
 		f.add("mysql_timestampdiff", same, try3(tText, tTimestamp, tTimestamp, tInt8, mysqlDifference).total())
 		f.add("mysql_date_format", same, append2(tTimestamp, tText, tText, func(dst []byte, ts int64, format string) ([]byte, *sqlerr.Error) {
@@ -91,7 +84,7 @@ func init() {
 			const last = 32536771199 * datetime.Second
 			scaled, err := seconds.Mul(decimal.FromInt(datetime.Second))
 			micros, fits := scaled.Int64()
-			return micros, nullUnless(err == nil && fits && micros >= 0 && micros <= last)
+			return orNull(micros, err == nil && fits && micros >= 0 && micros <= last)
 		}).total())
 		const written = "A time with that many digits after the seconds. For -1 it has six if any is not zero."
 		f.add("mysql_text", written,

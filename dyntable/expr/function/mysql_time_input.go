@@ -18,7 +18,7 @@ func init() {
 			r := timeReader{rest: s}
 			r.formatted(format)
 			ts, valid := r.timestamp()
-			return ts, nullUnless(valid && !r.failed)
+			return orNull(ts, valid && !r.failed)
 		}).total())
 	})
 }

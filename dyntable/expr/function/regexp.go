@@ -41,13 +41,7 @@ func init() {
 // addMatcher declares an operator on text and a pattern. It sees the padding of a char(n), as in PostgreSQL.
 func addMatcher(f *family, names, doc string, matcher body) {
 	name, _, _ := strings.Cut(names, ", ")
-	f.add(names, doc, matcher, inlined(types{changelog.Char.Type(), tText.Type}, tBool.Type, func(args []*expr.Expr) (*expr.Expr, error) {
-		text, err := withPadding(args[0])
-		if err != nil {
-			return nil, err
-		}
-		return expr.Call(name, text, args[1])
-	}))
+	f.add(names, doc, matcher, withPadding(name, tBool.Type, tText.Type))
 }
 
 // patternCache keeps compiled patterns, and the errors of those that did not compile.
@@ -113,7 +107,11 @@ func like(ignoreCase, want bool) body {
 		})
 	})
 	b.TotalFor = func(args []*expr.Expr) bool {
-		return args[1].Op == expr.OpConstant && !strings.HasSuffix(args[1].Vector().Text(0), `\`)
+		source, ok := literalText(args[1])
+		if args[1].Type.Kind == changelog.Array { // for ANY and ALL
+			return ok && !strings.Contains(source, `\`)
+		}
+		return ok && !strings.HasSuffix(source, `\`)
 	}
 	return b
 }
@@ -141,14 +139,6 @@ func matches(cache *regexpCache, s, source, flags string) (bool, *sqlerr.Error) 
 func firstGroup(re *pattern.Regexp, s string, group int) (string, *sqlerr.Error) {
 	text, err := orNull(re.Find(s, 0).Group(s, group))
 	return text, cmp.Or(re.Err(), err)
-}
-
-// orNull turns a missing value into NULL.
-func orNull[T any](value T, ok bool) (T, *sqlerr.Error) {
-	if !ok {
-		return value, expr.ErrNull
-	}
-	return value, nil
 }
 
 func substringByRegexp(*expr.Site) body {

@@ -28,10 +28,10 @@ func declareRegexpFunctions(f *family) {
 	f.add("regexp_substr", "The nth match, or a group of it.", searching("regexp_substr", text, "start n flags subexpr", nthSubstring))
 	f.add("regexp_instr", "Where the nth match, or a group of it, starts; or with endoption 1, what follows it.",
 		searching("regexp_instr", integer, "start n endoption flags subexpr", nthPosition))
-	positioned := searching("", text, "replacement start n flags", replaceMatches).defaults("")
 	f.add("regexp_replace", "Replaces the first match, the nth, or with the flag g or an n of 0 all. `\\1` is a group and `\\&` the match.",
 		searching("", text, "replacement flags", replaceMatches).defaults(""),
-		searching("", text, "replacement start", replaceMatches).defaults(), positioned)
+		searching("", text, "replacement start", replaceMatches).defaults(),
+		searching("", text, "replacement start n flags", replaceMatches).defaults(""))
 	f.add("regexp_split_to_array", "The parts of a string between matches.",
 		searching("regexp_split_to_array", tTextArray.Type, "flags", func(out *changelog.Vector, q *search) *sqlerr.Error {
 			start := len(out.Data)

@@ -1,15 +1,10 @@
 package function
 
 import (
-	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/text/unicode/norm"
 
 	"streamsql/changelog"
-	"streamsql/changelog/decimal"
 	"streamsql/dyntable/expr"
 	"streamsql/internal/sqlerr"
 )
@@ -27,14 +22,7 @@ func init() {
 func declareMeasures(f *family) {
 	f.add("length, char_length, character_length", "The number of characters.",
 		func1(tText, tInt4, func(s string) int64 { return int64(characterCount(s)) }))
-	f.add("octet_length", "The number of bytes.", func1(tText, tInt4, byteCount).cheap(), inlined(types{changelog.Char.Type()}, tInt4.Type,
-		func(args []*expr.Expr) (*expr.Expr, error) {
-			text, err := withPadding(args[0])
-			if err != nil {
-				return nil, err
-			}
-			return expr.Call("octet_length", text)
-		}))
+	f.add("octet_length", "The number of bytes.", func1(tText, tInt4, byteCount).cheap(), withPadding("octet_length", tInt4.Type))
 	f.add("bit_length", "The number of bits.", try1(tText, tInt4, bitCount))
 	f.add("strpos, position, instr", "Where the second string first occurs in the first, from 1, or 0.",
 		func2(tText, tText, tInt4, func(s, part string) int64 { return locate(part, s, 1) }))
@@ -52,12 +40,12 @@ func declareMeasures(f *family) {
 		}
 		return 0
 	}))
-	f.add("is_alpha", "Whether a string is one or more letters (Flink).", consistsOf(unicode.IsLetter))
-	f.add("is_decimal", "Whether a string is a number (Flink).", func1(tText, tBool, func(s string) bool {
-		d, err := decimal.ParseString(s)
-		return err == nil && d.IsFinite()
-	}).takesNulls())
-	f.add("is_digit", "Whether a string is one or more digits (Flink).", consistsOf(unicode.IsDigit))
+	f.add("is_alpha", "Whether a string is one or more letters. False for NULL (Flink).", consistsOf(unicode.IsLetter))
+	f.add("is_decimal", "Whether a string is a number. False for NULL (Flink).", textTest(func(s string) bool {
+		_, whole := leadingNumber(s)
+		return whole
+	}))
+	f.add("is_digit", "Whether a string is one or more digits. False for NULL (Flink).", consistsOf(unicode.IsDigit))
 }
 
 func byteCount(s string) int64 { return int64(len(s)) }
@@ -102,8 +90,18 @@ func nthOccurrence(s, part string, start, n int64) (int64, *sqlerr.Error) {
 	return int64(characterCount(s[:at]) + 1), nil
 }
 
+// textTest declares a test that is false for NULL.
+func textTest(holds func(string) bool) body {
+	return vectorized(types{tText.Type}, tBool.Type, always(func(f *expr.Frame) {
+		words, v := f.Words(), f.Args[0]
+		for i := range words {
+			words[i] = bit(!v.IsNull(i) && holds(v.Text(i)))
+		}
+	})).takesNulls().total()
+}
+
 func consistsOf(member func(rune) bool) body {
-	return func1(tText, tBool, func(s string) bool { return s != "" && strings.TrimLeftFunc(s, member) == "" }).takesNulls()
+	return textTest(func(s string) bool { return s != "" && strings.TrimLeftFunc(s, member) == "" })
 }
 
 func declareSubstrings(f *family) {
@@ -161,175 +159,16 @@ func overlays(t codec[string], skip func(s string, n int) int, length func(strin
 	}
 }
 
-func declareRewrites(f *family) {
-	f.add("lower, casefold", "In lower case.", recasing('A', appendLower))
-	f.add("upper", "In upper case.", recasing('a', appendUpper))
-	f.add("initcap", "With the first letter of each word in upper case, and the rest in lower.", append1(tText, tText, appendInitcap).total())
-	f.add("reverse", "The characters in reverse order.", append1(tText, tText, appendReversed).total())
-	f.add("replace", "Replaces each occurrence of the second string by the third.", append3(tText, tText, tText, tText, appendReplaced))
-	f.add("translate", "Replaces each character of the second string by that of the third, or removes it.",
-		append3(tText, tText, tText, tText, appendTranslated))
-	f.add("repeat", "A string n times over.", append2(tText, tInt4, tText, appendRepeated))
-	f.add("lpad", "Fills on the left, or cuts, to a length.", padding(true))
-	f.add("rpad", "Fills on the right, or cuts, to a length.", padding(false))
-	f.add("chr", "The character with a code point.", append1(tInt4, tText, appendCharacter))
-	f.add("normalize", "In a Unicode normal form: NFC, NFD, NFKC or NFKD.",
-		append2(tText, tText, tText, func(dst []byte, s, name string) ([]byte, *sqlerr.Error) {
-			form, err := normalForm(name)
-			return append(dst, form.String(s)...), err
-		}).defaults("NFC"))
-	f.add("is_normalized", "Whether a string is in a Unicode normal form.", try2(tText, tText, tBool, func(s, name string) (bool, *sqlerr.Error) {
-		form, err := normalForm(name)
-		return form.IsNormalString(s), err
-	}).defaults("NFC"))
-}
-
-// recasing changes the case of a whole batch in one pass, if it is all ASCII.
-func recasing(first byte, appendOne func([]byte, string) ([]byte, *sqlerr.Error)) body {
-	b := append1(tText, tText, appendOne).total()
-	byRow := b.Kernel
-	b.Kernel = func(s *expr.Site) expr.Kernel {
-		general := byRow(s)
-		return func(f *expr.Frame) {
-			words, data := f.Words(), f.Out.Data
-			for i := 0; i < len(words) && len(data) <= expr.MaxValueBytes; i++ {
-				text := f.Args[0].Bytes(i)
-				words[i], data = changelog.SpanWord(len(data), len(text)), append(data, text...)
-			}
-			if f.Out.Data = slices.Grow(data, 8); len(data) > expr.MaxValueBytes || !flipCase(f.Out.Data, first) {
-				f.Out.Data = f.Out.Data[:0]
-				general(f)
-			}
+// withPadding declares an overload for a char(n) and other parameters. It calls name with the trailing spaces that a cast would drop.
+func withPadding(name string, result changelog.Type, others ...changelog.Type) body {
+	return inlined(append(types{changelog.Char.Type()}, others...), result, func(args []*expr.Expr) (*expr.Expr, error) {
+		text, err := expr.Call("concat", args[0])
+		if err == nil {
+			args[0], err = expr.Case(expr.IsNotNull(args[0]), text)
 		}
-	}
-	return b
-}
-
-func appendLower(dst []byte, s string) ([]byte, *sqlerr.Error) {
-	return appendRecased(dst, s, 'A', unicode.ToLower), nil
-}
-
-func appendUpper(dst []byte, s string) ([]byte, *sqlerr.Error) {
-	return appendRecased(dst, s, 'a', unicode.ToUpper), nil
-}
-
-// appendRecased flips the case of the 26 letters from first on, and leaves what is not ASCII to recase.
-func appendRecased(dst []byte, s string, first byte, recase func(rune) rune) []byte {
-	if ascii := append(slices.Grow(dst, len(s)+8), s...); flipCase(ascii[len(dst):], first) {
-		return ascii
-	}
-	for _, r := range s {
-		dst = utf8.AppendRune(dst, recase(r))
-	}
-	return dst
-}
-
-func appendInitcap(dst []byte, s string) ([]byte, *sqlerr.Error) {
-	inWord := false
-	for _, r := range s {
-		if inWord {
-			dst = utf8.AppendRune(dst, unicode.ToLower(r))
-		} else {
-			dst = utf8.AppendRune(dst, unicode.ToUpper(r))
+		if err != nil {
+			return nil, err
 		}
-		inWord = unicode.IsLetter(r) || r >= '0' && r <= '9'
-	}
-	return dst, nil
-}
-
-func appendReversed(dst []byte, s string) ([]byte, *sqlerr.Error) {
-	for s != "" {
-		_, size := utf8.DecodeLastRuneInString(s)
-		dst, s = append(dst, s[len(s)-size:]...), s[:len(s)-size]
-	}
-	return dst, nil
-}
-
-func appendReplaced(dst []byte, s, from, to string) ([]byte, *sqlerr.Error) {
-	if grows := len(to) - len(from); grows > 0 && len(s)*len(to) > expr.MaxValueBytes && from != "" &&
-		len(s)+grows*strings.Count(s, from) > expr.MaxValueBytes {
-		return nil, expr.ErrTooLarge
-	}
-	for from != "" {
-		at := strings.Index(s, from)
-		if at < 0 {
-			break
-		}
-		if dst, s = append(dst, s[:at]...), s[at+len(from):]; to != "" {
-			dst = append(dst, to...)
-		}
-	}
-	return append(dst, s...), nil
-}
-
-func appendTranslated(dst []byte, s, from, to string) ([]byte, *sqlerr.Error) {
-	for _, r := range s {
-		if at := strings.IndexRune(from, r); at < 0 {
-			dst = utf8.AppendRune(dst, r)
-		} else {
-			rest := to[skipCharacters(to, characterCount(from[:at])):]
-			dst = append(dst, rest[:skipCharacters(rest, 1)]...)
-		}
-	}
-	return dst, nil
-}
-
-func appendRepeated(dst []byte, s string, n int64) ([]byte, *sqlerr.Error) {
-	size := len(s) * int(max(n, 0))
-	if err := expr.CheckSize(size, len(dst)+size); err != nil {
-		return nil, err
-	}
-	if size == 0 {
-		return dst, nil
-	}
-	start := len(dst)
-	for dst = append(slices.Grow(dst, size), s...); len(dst)-start < size; {
-		dst = append(dst, dst[start:min(len(dst), 2*start+size-len(dst))]...)
-	}
-	return dst, nil
-}
-
-func padding(left bool) body {
-	return append3(tText, tInt4, tText, tText, func(dst []byte, s string, length int64, fill string) ([]byte, *sqlerr.Error) {
-		s = s[:skipCharacters(s, int(length))]
-		missing, unit := int(length)-characterCount(s), characterCount(fill)
-		if missing <= 0 || unit == 0 {
-			return append(dst, s...), nil
-		}
-		if !left {
-			dst, s = append(dst, s...), ""
-		}
-		dst, err := appendRepeated(dst, fill, int64(missing/unit))
-		return append(append(dst, fill[:skipCharacters(fill, missing%unit)]...), s...), err
-	}).defaults(" ")
-}
-
-func appendCharacter(dst []byte, code int64) ([]byte, *sqlerr.Error) {
-	switch {
-	case code < 0:
-		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "character number must be positive")
-	case code == 0:
-		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "null character not permitted")
-	case !utf8.ValidRune(rune(code)):
-		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "requested character not valid for encoding: %d", code)
-	}
-	return utf8.AppendRune(dst, rune(code)), nil
-}
-
-func normalForm(name string) (norm.Form, *sqlerr.Error) {
-	for form, known := range []string{norm.NFC: "NFC", norm.NFD: "NFD", norm.NFKC: "NFKC", norm.NFKD: "NFKD"} {
-		if strings.EqualFold(name, known) {
-			return norm.Form(form), nil
-		}
-	}
-	return norm.NFC, sqlerr.New(sqlerr.InvalidParameterValue, "invalid normalization form: %s", name)
-}
-
-// withPadding returns a char(n) as text, with the trailing spaces that a cast would drop.
-func withPadding(char *expr.Expr) (*expr.Expr, error) {
-	text, err := expr.Call("concat", char)
-	if err != nil {
-		return nil, err
-	}
-	return expr.Case(expr.IsNotNull(char), text)
+		return expr.Call(name, args...)
+	})
 }

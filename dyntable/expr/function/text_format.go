@@ -19,7 +19,8 @@ func declareFormatting(f *family) {
 		return !slices.ContainsFunc(args, func(t changelog.Type) bool { return t.Kind == changelog.Array })
 	}
 	f.add("||", "Joins two strings. An operand of another type is cast to text.", append2(tText, tText, tText, appendBoth).total(),
-		asText("||", text, anything).accepting(noArray), asText("||", anything, text).accepting(noArray))
+		castingArgs("||", types{text, anything}, types{text, text}, text).accepting(noArray),
+		castingArgs("||", types{anything, text}, types{text, text}, text).accepting(noArray))
 	f.add("concat", "Joins the text forms of the arguments that are not NULL.",
 		rowwise(types{anything}, text, joining(false)).variadic().takesNulls().stable().total())
 	f.add("concat_ws", "Like concat, with the first argument as a separator.",
@@ -28,7 +29,7 @@ func declareFormatting(f *family) {
 	f.add("format", "Fills in `%s`, `%I` (an identifier) and `%L` (a literal), each with an optional position and width.",
 		rowwise(types{text}, text, fillTemplate).takesNulls(), rowwise(types{text, anything}, text, fillTemplate).variadic().takesNulls().stable())
 	f.add("quote_ident", "As an identifier, quoted if it must be.", func1(tText, tText, keyword.QuoteIdent))
-	f.add("quote_literal", "As a string literal.", asText("quote_literal", anything),
+	f.add("quote_literal", "As a string literal.", castingArgs("quote_literal", types{anything}, types{text}, text),
 		append1(tText, tText, func(dst []byte, s string) ([]byte, *sqlerr.Error) { return appendSQLString(dst, s), nil }).total())
 	f.add("quote_nullable", "As a string literal, or NULL spelled out.", inlined(types{anything}, text, func(args []*expr.Expr) (*expr.Expr, error) {
 		quoted, err := expr.Call("quote_literal", args[0])
@@ -47,18 +48,6 @@ func declareFormatting(f *family) {
 
 func appendBoth(dst []byte, a, b string) ([]byte, *sqlerr.Error) {
 	return append(append(dst, a...), b...), nil
-}
-
-// asText declares an overload that casts its arguments to text, and calls the overload for that.
-func asText(name string, params ...changelog.Type) body {
-	return inlined(params, tText.Type, func(args []*expr.Expr) (_ *expr.Expr, err error) {
-		for i := range args {
-			if args[i], err = expr.Cast(args[i], tText.Type, expr.Explicit); err != nil {
-				return nil, err
-			}
-		}
-		return expr.Call(name, args...)
-	})
 }
 
 func formattersOf(s *expr.Site) []pgtext.FormatFunc {
@@ -158,10 +147,10 @@ func (t *formatCall) accept(prefix string) (found bool) {
 	return found
 }
 
-// number reads digits, if there are any.
+// number reads digits, if there are any. It stops counting at a width that is too large for any value.
 func (t *formatCall) number() (n int) {
 	for ; t.rest != "" && t.rest[0]-'0' < 10; t.rest = t.rest[1:] {
-		n = min(n*10+int(t.rest[0]-'0'), expr.MaxValueBytes+1)
+		n = min(n*10+int(t.rest[0]-'0'), 2*expr.MaxValueBytes)
 	}
 	return n
 }

@@ -110,8 +110,7 @@ func appendUnsigned(dst []byte, n int64, kind changelog.Kind, verb byte) []byte 
 	if verb == 'o' {
 		base = 8
 	}
-	size := 16 << (kind - changelog.Int2)
-	return strconv.AppendUint(dst, uint64(n)&(math.MaxUint64>>(64-size)), base)
+	return strconv.AppendUint(dst, uint64(n)&(math.MaxUint64>>(64-expr.RangeOf(kind).Bits)), base)
 }
 
 // rounded rounds a number's shortest text, halves away from zero, as Java does.

@@ -174,6 +174,9 @@ func stringToMap(site *expr.Site) rowFunc {
 func partOfURL(s, part string) (string, bool) {
 	rest, ref, hasRef := strings.Cut(s, "#")
 	protocol, rest, absolute := strings.Cut(rest, "://")
+	if !absolute || protocol == "" || strings.ContainsAny(protocol, "/?") {
+		return "", false
+	}
 	authority, file := rest, ""
 	if end := strings.IndexAny(rest, "/?"); end >= 0 {
 		authority, file = rest[:end], rest[end:]
@@ -182,19 +185,19 @@ func partOfURL(s, part string) (string, bool) {
 	userEnd := strings.LastIndexByte(authority, '@')
 	switch part {
 	case "HOST":
-		return (&url.URL{Host: authority[userEnd+1:]}).Hostname(), absolute
+		return (&url.URL{Host: authority[userEnd+1:]}).Hostname(), true
 	case "PATH":
-		return path, absolute
+		return path, true
 	case "QUERY":
 		return query, hasQuery
 	case "REF":
-		return ref, hasRef && absolute
+		return ref, hasRef
 	case "PROTOCOL":
-		return strings.ToLower(protocol), absolute
+		return strings.ToLower(protocol), true
 	case "AUTHORITY":
-		return authority, absolute
+		return authority, true
 	case "FILE":
-		return file, absolute
+		return file, true
 	case "USERINFO":
 		return authority[:max(userEnd, 0)], userEnd >= 0
 	}

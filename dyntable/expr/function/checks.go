@@ -2,10 +2,13 @@ package function
 
 import "streamsql/internal/sqlerr"
 
-var errSeveralRows = sqlerr.New(sqlerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
+var (
+	errSeveralRows = sqlerr.New(sqlerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
+	errPercentage  = sqlerr.New(sqlerr.InvalidTablesampleArgument, "sample percentage must be between 0 and 100")
+)
 
 func init() {
-	register("Comparisons", func(f *family) {
+	register("Checks in plans", func(f *family) {
 		f.add("at_most_one_row", "True for a count of 0 or 1, and otherwise an error. Plans check scalar subqueries with it.",
 			try1(tInt8, tBool, func(count int64) (bool, *sqlerr.Error) {
 				if count > 1 {
@@ -42,5 +45,3 @@ func notNegative(err *sqlerr.Error) body {
 		return count, nil
 	})
 }
-
-var errPercentage = sqlerr.New(sqlerr.InvalidTablesampleArgument, "sample percentage must be between 0 and 100")
