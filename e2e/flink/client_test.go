@@ -98,7 +98,7 @@ func (c client) awaitState(job, state string) {
 	c.t.Helper()
 	testserver.Eventually(c.t, "the state of "+job, state, func() string {
 		got := c.run("SELECT state || coalesce(': ' || error, '') FROM streamsql.jobs WHERE name = '" + job + "'")
-		if strings.HasPrefix(got, "failed") {
+		if strings.HasPrefix(got, "failed") && got != state {
 			c.t.Fatal(got)
 		}
 		return got

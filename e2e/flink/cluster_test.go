@@ -68,13 +68,43 @@ func TestOnCluster(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) { test.check(start(t, "--flink-url", flink.url)) })
 	}
+	t.Run("slots", func(t *testing.T) { checkSlots(start(t, "--flink-url", flink.url), flink) })
 	t.Run("faults", func(t *testing.T) { checkFaults(start(t, "--flink-url", flink.mute(t)), flink) })
+}
+
+const watch = ", 'source.monitor-interval' = '200 ms'"
+
+// checkSlots has a job go on that could take no savepoint: it lacked slots, or was cancelled on the cluster.
+func checkSlots(c client, flink cluster) {
+	if !chosen("slots") {
+		c.t.Skip("-slow does not name it")
+	}
+	c.createFiles("watched", eventColumns, watch)
+	c.createFiles("copied", eventColumns, "")
+	copies := func(n int) {
+		c.t.Helper()
+		c.writeEvents("watched", n)
+		testserver.Eventually(c.t, "the copy", fmt.Sprint(450*(n+1), 450*(n+1)), func() string { return c.run("SELECT count(*), count(DISTINCT id) FROM copied") })
+	}
+	c.run("CREATE JOB wide WITH (engine = 'flink', parallelism = 2) AS INSERT INTO copied SELECT * FROM watched")
+	copies(0)
+	c.run("ALTER JOB wide SET (parallelism = 50)")
+	c.awaitState("wide", "retrying: the Flink cluster has too few free task slots for the job")
+	c.run("ALTER JOB wide SET (parallelism = 1)")
+	copies(1)
+	flink.cancelNewest(c.t, "public.wide")
+	c.awaitState("wide", "failed: the job was cancelled on the Flink cluster")
+	c.run("ALTER JOB wide RESUME")
+	copies(2)
+	c.run("DROP JOB wide")
+	testserver.Until(c.t, "the job is cancelled", func() bool {
+		return strings.HasSuffix(flink.submissions(c.t, "public.wide"), "CANCELED 1; CANCELED 1; ")
+	})
 }
 
 // checkFaults adds to the input before each fault, so that windows, joins and matches are open across it.
 // The server gets no reply to a submission, a stop or a cancellation.
 func checkFaults(c client, flink cluster) {
-	const watch = ", 'source.monitor-interval' = '200 ms'"
 	c.createFiles("watched", eventColumns+eventTime, watch)
 	c.run("CREATE TABLE untimed (" + eventColumns + ") WITH (connector = 'filesystem', path = 'watched', format = 'json'" + watch + ")")
 	c.run("CREATE VIEW events AS SELECT * FROM watched WHERE id IS NOT NULL")

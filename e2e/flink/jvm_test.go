@@ -122,19 +122,28 @@ func (c cluster) mute(t *testing.T) string {
 	return server.URL
 }
 
-// submissions returns the state of each job of a name that the cluster has had, oldest first, and its most copies of an operator.
-func (c cluster) submissions(t *testing.T, name string) (list string) {
-	type job struct {
-		JID, Name, State string
-		Began            int64 `json:"start-time"`
-		Vertices         []struct{ Parallelism int }
-	}
+type job struct {
+	JID, Name, State string
+	Began            int64 `json:"start-time"`
+	Vertices         []struct{ Parallelism int }
+}
+
+// jobs returns those of a name that the cluster has had, oldest first.
+func (c cluster) jobs(t *testing.T, name string) []job {
 	jobs := get[struct{ Jobs []job }](t, c.url+"/jobs/overview").Jobs
 	slices.SortFunc(jobs, func(a, b job) int { return cmp.Compare(a.Began, b.Began) })
-	for _, j := range jobs {
-		if j.Name != name {
-			continue
-		}
+	return slices.DeleteFunc(jobs, func(j job) bool { return j.Name != name })
+}
+
+// cancelNewest does what the button on Flink's own page does.
+func (c cluster) cancelNewest(t *testing.T, name string) {
+	jobs := c.jobs(t, name)
+	get[struct{}](t, c.url+"/jobs/"+jobs[len(jobs)-1].JID+"/yarn-cancel")
+}
+
+// submissions returns the state of each of [cluster.jobs], and its most copies of an operator.
+func (c cluster) submissions(t *testing.T, name string) (list string) {
+	for _, j := range c.jobs(t, name) {
 		most := 0
 		for _, v := range get[job](t, c.url+"/jobs/"+j.JID).Vertices {
 			most = max(most, v.Parallelism)

@@ -11,7 +11,7 @@ import (
 	"streamsql/connectors/connectortest"
 )
 
-var slow = flag.String("slow", "", "also check the workloads' queries and the errors whose names match this pattern on the cluster")
+var slow = flag.String("slow", "", "also check the workloads' queries, the errors and the test slots on the cluster, if their names match this pattern")
 
 var workloads = []string{"nexmark", "shop"}
 

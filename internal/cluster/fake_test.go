@@ -20,7 +20,11 @@ type fakeFlink struct {
 	refusal, savepointFailure string
 }
 
-type fakeJob struct{ state, checkpoint, savepoint, trigger, thrown string }
+type fakeJob struct {
+	state, checkpoint, savepoint, trigger, thrown string
+	// unplaced counts the tasks that wait for a slot.
+	unplaced int
+}
 
 func (f *fakeFlink) last() *fakeJob { return f.jobs[f.runs[len(f.runs)-1].JobID] }
 
@@ -70,7 +74,7 @@ func (f *fakeFlink) handler() http.Handler {
 	handle("GET /jobs/{job}", func(_ *http.Request, j *fakeJob) (int, string) {
 		return 200, fmt.Sprintf(`{"state": %q, "now": 9000, "end-time": 1, "vertices": [
 			{"name": "Source: t1[1]", "metrics": {"write-records": 7}}, {"name": "Calc[2]", "metrics": {"read-records": 7, "write-records": 3}},
-			{"name": "t2[3]: Writer", "metrics": {"read-records": 3}}]}`, j.state)
+			{"name": "t2[3]: Writer", "tasks": {"SCHEDULED": %d}, "metrics": {"read-records": 3}}]}`, j.state, j.unplaced)
 	})
 	handle("PATCH /jobs/{job}", func(_ *http.Request, j *fakeJob) (int, string) {
 		j.state = "CANCELED"

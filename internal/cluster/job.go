@@ -22,6 +22,9 @@ import (
 // less than the hour for which Flink remembers a job that has ended.
 const patience = 15 * time.Minute
 
+var errNoSlots = sqlerr.New(sqlerr.InsufficientResources, "the Flink cluster has too few free task slots for the job").
+	WithHint("Add TaskManagers, or lower the job's parallelism with ALTER JOB ... SET.")
+
 // job follows one job of the catalog. Only its own goroutine uses the fields that are not atomic.
 type job struct {
 	*Cluster
@@ -86,7 +89,7 @@ func (j *job) publish(err error) {
 		s.State = dyntable.Retrying
 	case j.idle:
 		s.State = dyntable.Paused
-	case j.Seen && j.details.State != "INITIALIZING" && j.details.State != "CREATED":
+	case j.Seen && j.details.State != "INITIALIZING" && j.details.State != "CREATED" && !j.details.unplaced():
 		s.State = dyntable.Running
 	}
 	if c := j.newest; c.ID != 0 {
@@ -129,20 +132,33 @@ func (j *job) follow(definition *catalog.Job) error {
 			return err
 		}
 	}
-	switch {
+	switch stop := paused || j.Stopping || parallelism != j.Parallelism; {
 	case details.ended():
 		j.conclude(definition.Bounded)
-	case details.State == "RUNNING" && (paused || j.Stopping || parallelism != j.Parallelism):
-		j.Stopping = true
-		if err = j.save(); err == nil {
-			_, err = call[struct{}](j.ctx, j.config.URL, post(j.jobPath()+"/stop", stopRequest{Trigger: j.trigger()}))
-		}
-		// A request that is turned down at once, as for want of a savepoint directory, stops nothing.
-		if refused := (*rejection)(nil); errors.As(err, &refused) && refused.status == http.StatusBadRequest {
-			j.Stopping = false
-		}
-	case details.State == "RUNNING":
+	case stop && (details.starved() || details.State == "RESTARTING"):
+		// It can take no savepoint, and has done nothing that counts since its last checkpoint.
+		return j.stop(cancellation(j.jobPath()))
+	case details.starved():
+		j.trouble = errNoSlots
+	case details.State != "RUNNING" || details.unplaced():
+	case stop:
+		return j.stop(post(j.jobPath()+"/stop", stopRequest{Trigger: j.trigger()}))
+	default:
 		j.trouble = nil
+	}
+	return nil
+}
+
+// stop asks for the attempt to end, once it is on record that this was asked.
+func (j *job) stop(how request) error {
+	j.Stopping = true
+	if err := j.save(); err != nil {
+		return err
+	}
+	_, err := call[struct{}](j.ctx, j.config.URL, how)
+	// A request that is turned down at once, as for want of a savepoint directory, stops nothing.
+	if refused, ok := errors.AsType[*rejection](err); ok && refused.status == http.StatusBadRequest {
+		j.Stopping = false
 	}
 	return err
 }
@@ -169,6 +185,9 @@ func (j *job) observe() error {
 	thrown, err := call[exceptions](j.ctx, j.config.URL, get(j.jobPath()+"/exceptions?maxExceptions=1"))
 	if entries := thrown.History.Entries; len(entries) > 0 {
 		j.trouble = &rejection{trace: entries[0].Stacktrace}
+		if strings.Contains(entries[0].Stacktrace, "NoResourceAvailableException") {
+			j.trouble = errNoSlots // Flink waits for slots only in its first minutes.
+		}
 	}
 	return err
 }
@@ -201,6 +220,7 @@ func (j *job) conclude(bounded bool) {
 		j.Failure = "the job was stopped on the Flink cluster"
 	case finished:
 		j.Finished = !stopped
+	case j.details.State == "CANCELED" && j.Stopping:
 	case j.details.State == "CANCELED":
 		j.Failure = "the job was cancelled on the Flink cluster"
 	default:
@@ -218,7 +238,7 @@ func (j *job) endAttempt() {
 
 func (j *job) submit(definition *catalog.Job, parallelism int64) error {
 	jar, err := j.runner(j.ctx)
-	if failure := (*sqlerr.Error)(nil); errors.As(err, &failure) && failure.Code == sqlerr.ObjectNotInPrerequisiteState && j.ctx.Err() == nil {
+	if failure, ok := errors.AsType[*sqlerr.Error](err); ok && failure.Code == sqlerr.ObjectNotInPrerequisiteState && j.ctx.Err() == nil {
 		j.Failure = failure.Message + ". " + failure.Hint
 	}
 	if err != nil {
@@ -231,13 +251,14 @@ func (j *job) submit(definition *catalog.Job, parallelism int64) error {
 		return err
 	}
 	body := runRequest{EntryClass: "Runner", JobID: j.jobID(), Parallelism: j.Parallelism, Savepoint: j.From, Configuration: map[string]string{
-		"pipeline.name":                                             definition.Schema + "." + definition.Name,
-		"pipeline.max-parallelism":                                  fmt.Sprint(dyntable.MaxParallelism),
-		"table.local-time-zone":                                     definition.Remote.Zone,
-		"execution.runtime-mode":                                    "STREAMING",
-		"execution.checkpointing.mode":                              "EXACTLY_ONCE",
-		"execution.checkpointing.interval":                          fmt.Sprint(max(j.config.CheckpointInterval.Milliseconds(), 10), " ms"),
-		"execution.checkpointing.externalized-checkpoint-retention": "DELETE_ON_CANCELLATION",
+		"pipeline.name":                    definition.Schema + "." + definition.Name,
+		"pipeline.max-parallelism":         fmt.Sprint(dyntable.MaxParallelism),
+		"table.local-time-zone":            definition.Remote.Zone,
+		"execution.runtime-mode":           "STREAMING",
+		"execution.checkpointing.mode":     "EXACTLY_ONCE",
+		"execution.checkpointing.interval": fmt.Sprint(max(j.config.CheckpointInterval.Milliseconds(), 10), " ms"),
+		// So that a job which was cancelled, from here or on the cluster, can go on.
+		"execution.checkpointing.externalized-checkpoint-retention": "RETAIN_ON_CANCELLATION",
 		// So that the last one known is still there: Flink's list of them is some seconds old.
 		"execution.checkpointing.num-retained": fmt.Sprint(min(2+int64(listAge/j.config.CheckpointInterval), 10)),
 		// So that a row which came from a lookup is retracted as it was emitted.
@@ -277,7 +298,7 @@ func (j *job) drop() error {
 	case notFound(err), err == nil && details.ended():
 		return j.forget()
 	case err == nil:
-		_, err = call[struct{}](j.ctx, j.config.URL, request{method: http.MethodPatch, path: j.jobPath() + "?mode=cancel", timeout: requestTimeout})
+		_, err = call[struct{}](j.ctx, j.config.URL, cancellation(j.jobPath()))
 	}
 	if err != nil {
 		return err

@@ -133,6 +133,24 @@ func TestFailedSavepoint(t *testing.T) {
 	r.expect("paused", "1:")
 }
 
+func TestJobThatCannotRunGoesOnFromItsCheckpoint(t *testing.T) {
+	r := newRig(t)
+	r.definition.Options["parallelism"] = "16"
+	r.expect("running", "16:")
+	r.change(func(f *fakeFlink) { f.mute, f.last().checkpoint, f.last().unplaced = true, "chk-1", 1 })
+	r.expect("retrying 7 3 the Flink cluster has too few free task slots", "16:")
+	r.definition.Options["parallelism"] = "2"
+	r.job.step()
+	r.restart()
+	r.expect("running", "16: 2:chk-1")
+
+	r.change(func(f *fakeFlink) { *f.last() = fakeJob{state: "RESTARTING", thrown: "no broker", checkpoint: "chk-2"} })
+	r.definition.Paused = true
+	r.expect("paused", "16: 2:chk-1")
+	r.definition.Paused = false
+	r.expect("running", "16: 2:chk-1 2:chk-2")
+}
+
 func TestFailures(t *testing.T) {
 	r := newRig(t)
 	r.change(func(f *fakeFlink) { f.refusal = "outer\n\tat a\nCaused by: no open'sesame here\n\tat b" })
@@ -144,7 +162,9 @@ func TestFailures(t *testing.T) {
 	r.job.resuming.Store(true)
 	r.expect("running", "1:")
 
-	r.change(func(f *fakeFlink) { *f.last() = fakeJob{state: "RESTARTING", thrown: "outer\n\tat a\nCaused by: Runner$Fault: boom\n\t... 16 more", checkpoint: "chk-1"} })
+	r.change(func(f *fakeFlink) {
+		*f.last() = fakeJob{state: "RESTARTING", thrown: "outer\n\tat a\nCaused by: Runner$Fault: boom\n\t... 16 more", checkpoint: "chk-1"}
+	})
 	r.expect("retrying 7 3 Flink says: boom", "1:")
 	r.change(func(f *fakeFlink) { f.last().state = "FAILED" })
 	r.expect("failed 7 3 Flink says: boom", "1:")

@@ -25,7 +25,7 @@ type record struct {
 	Parallelism int64
 	// From is the checkpoint or savepoint that it starts from, if any.
 	From string
-	// Stops counts the requests for a savepoint that have failed, and Stopping says that another was made.
+	// Stops counts the requests for a savepoint that have failed, and Stopping says that another, or a cancellation, was made.
 	Stops    int
 	Stopping bool
 	// Restore is the newest checkpoint or savepoint that is known.

@@ -20,7 +20,8 @@ const (
 	submitTimeout  = 5 * time.Minute
 	maxReply       = 16 << 20
 	// listAge is longer than Flink caches a job's list of checkpoints, by default.
-	listAge = 5 * time.Second
+	listAge  = 5 * time.Second
+	slotWait = 5 * time.Second
 )
 
 // rejection is a reply that says why a request failed.
@@ -56,6 +57,10 @@ type request struct {
 
 func get(path string) request {
 	return request{method: http.MethodGet, path: path, timeout: requestTimeout}
+}
+
+func cancellation(jobPath string) request {
+	return request{method: http.MethodPatch, path: jobPath + "?mode=cancel", timeout: requestTimeout}
 }
 
 func post[T any](path string, body T) request {
@@ -98,11 +103,15 @@ func call[T any](ctx context.Context, base string, r request) (reply T, _ error)
 
 // jobDetails is the reply to GET /jobs/ID. Times are in milliseconds, by the cluster's clock.
 type jobDetails struct {
-	State    string
-	Now      int64
-	End      int64 `json:"end-time"`
+	State string
+	Now   int64
+	End   int64 `json:"end-time"`
+	// Since has the time at which the job last entered each state.
+	Since    map[string]int64 `json:"timestamps"`
 	Vertices []struct {
-		Name    string
+		Name string
+		// Tasks counts the copies in each state.
+		Tasks   map[string]int
 		Metrics struct {
 			Read    int64 `json:"read-records"`
 			Written int64 `json:"write-records"`
@@ -116,6 +125,21 @@ func (d jobDetails) ended() bool {
 
 // settled reports whether the job ended so long ago that Flink's cached list of its checkpoints is whole.
 func (d jobDetails) settled() bool { return d.Now-d.End > listAge.Milliseconds() }
+
+// unplaced reports whether a task has no slot to run in.
+func (d jobDetails) unplaced() bool {
+	for _, v := range d.Vertices {
+		if v.Tasks["SCHEDULED"] > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// starved reports whether the job has been without slots for longer than it takes to be given free ones.
+func (d jobDetails) starved() bool {
+	return d.State == "RUNNING" && d.unplaced() && d.Now-d.Since["RUNNING"] > slotWait.Milliseconds()
+}
 
 // counts returns the rows that the sources have sent and that the sinks have been given.
 func (d jobDetails) counts() (in, out int64) {

@@ -93,6 +93,7 @@ const (
 	IndeterminateDatatype           Code = "42P18"
 	InvalidRecursion                Code = "42P19"
 	WindowingError                  Code = "42P20"
+	InsufficientResources           Code = "53000"
 	DiskFull                        Code = "53100"
 	OutOfMemory                     Code = "53200"
 	TooManyConnections              Code = "53300"
