@@ -16,6 +16,8 @@ type backtracker struct {
 	budget int
 	// reach is where a lookbehind must end.
 	reach int
+	// tied says that a second path led to the end of the match. It is exact only with seeksTies.
+	tied, seeksTies bool
 }
 
 // choice is a way to go on after a failure: from pc, at each position from at
@@ -70,14 +72,17 @@ func (r *backtracker) run(s string, at int, prefer preference) (matched bool) {
 		case opMatch:
 			if slots[1] = at; !matched || prefer == shortest && at < r.found[1] || prefer == longest && at > r.found[1] {
 				copy(r.found, slots)
+				r.tied = false
+			} else if at == r.found[1] {
+				r.tied = true
 			}
-			if matched, ok = true, false; prefer == firstListed || prefer == longest && at == len(s) {
+			if matched, ok = true, false; prefer == firstListed || prefer == longest && at == len(s) && (r.tied || !r.seeksTies) {
 				return true
 			}
 		default:
 			pc, at, ok = r.step(in, s, pc, at)
 		}
-		if matched && prefer == shortest && at >= r.found[1] {
+		if matched && prefer == shortest && at > r.found[1] {
 			ok = false
 		}
 		if !ok {

@@ -33,6 +33,15 @@ func listsInOrder(n *node) bool {
 	return !slices.ContainsFunc(n.subs, func(sub *node) bool { return !listsInOrder(sub) })
 }
 
+// keepsOldGroups reports whether n has a group that a later copy of a repeat can pass by, which PostgreSQL then leaves unset.
+func keepsOldGroups(n *node, repeated bool) bool {
+	if n.captures && repeated && (n.kind == kindAlternation || n.kind == kindRepeat && n.min == 0) {
+		return true
+	}
+	repeated = repeated || n.kind == kindRepeat && n.max != 1
+	return slices.ContainsFunc(n.subs, func(sub *node) bool { return keepsOldGroups(sub, repeated) })
+}
+
 // firstBefore returns the bytes that can begin n and what follows it, given those that can begin the latter.
 func (n *node) firstBefore(follow byteSet) byteSet {
 	if n.least > 0 {

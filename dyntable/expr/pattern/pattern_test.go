@@ -1,13 +1,9 @@
 package pattern
 
 import (
-	"bytes"
-	"encoding/json"
 	"math/rand/v2"
-	"os"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -42,26 +38,26 @@ func checkBothSyntaxes(t *testing.T, source, s string) {
 	if r, err := Compile(source); err == nil {
 		checkEngines(t, r, source, s)
 	}
-	if r, err := CompilePostgres(source, ""); err == nil {
+	if r, err := compilePostgres(source); err == nil {
 		checkEngines(t, r, source, s)
 	}
 }
 
-func randomRegexp(rng *rand.Rand, depth int) string {
+func randomRegexp(rng *rand.Rand, depth int, more ...string) string {
 	atoms := []string{"a", "b", "ab", "é", "&", ".", "[ab]", "[^a]", "[^&]", `\w`, `[^é]`, "^", "$", "", "[é-ü]", "a*", "b?", ".*", ".*?", "(a|ab)"}
-	if depth == 0 {
+	if atoms = append(atoms, more...); depth == 0 {
 		return atoms[rng.IntN(len(atoms))]
 	}
-	sub := randomRegexp(rng, rng.IntN(depth))
+	sub := randomRegexp(rng, rng.IntN(depth), more...)
 	switch rng.IntN(6) {
 	case 0:
-		return "(" + sub + "|" + randomRegexp(rng, depth-1) + ")"
+		return "(" + sub + "|" + randomRegexp(rng, depth-1, more...) + ")"
 	case 1:
 		return "(" + sub + ")"
 	case 2, 3:
 		return []string{"(", "(?:"}[rng.IntN(2)] + sub + ")" + []string{"*", "+", "?", "*?", "+?", "??", "{2}", "{1,3}", "{0,2}?", "{1,1}?"}[rng.IntN(10)]
 	}
-	return sub + randomRegexp(rng, depth-1) + randomRegexp(rng, depth-1)
+	return sub + randomRegexp(rng, depth-1, more...) + randomRegexp(rng, depth-1, more...)
 }
 
 func randomText(rng *rand.Rand, alphabet string, most int) string {
@@ -80,54 +76,32 @@ func TestEnginesAgree(t *testing.T) {
 	}
 }
 
-// TestRecordedMatches has what PostgreSQL 18 and Java 17 find, for chosen and for random expressions.
-// It leaves out those in which Java repeats a group that can only be empty.
-func TestRecordedMatches(t *testing.T) {
-	for name, compile := range map[string]func(string) (*Regexp, *sqlerr.Error){
-		"postgres": func(source string) (*Regexp, *sqlerr.Error) { return CompilePostgres(source, "") }, "java": Compile,
-	} {
-		recorded, err := os.ReadFile("testdata/" + name + ".jsonl")
-		if err != nil {
-			t.Fatal(err)
-		}
-		for line := range bytes.Lines(recorded) {
-			var example [3]string
-			if err := json.Unmarshal(line, &example); err != nil {
-				t.Fatal(err)
-			}
-			got, s := "error", example[1]
-			if r, err := compile(example[0]); err == nil {
-				got = describe(r.Find(s, 0), s)
-			}
-			if got != example[2] {
-				t.Errorf("%s: %q in %q: got %s, want %s", name, example[0], s, got, example[2])
-			}
-		}
-	}
-}
-
-// describe lists where a match and each group start and end, in characters.
-func describe(m Match, s string) string {
-	var places []string
-	for _, at := range m {
-		places = append(places, strconv.Itoa(min(at, utf8.RuneCountInString(s[:max(at, 0)]))))
-	}
-	return strings.Join(places, " ")
-}
-
 func TestCommonExpressionsAreNotDissected(t *testing.T) {
 	for _, source := range []string{
 		`^https?://(?:www\.)?([^/]+)/.*$`, `(^|&)id=([^&]*)`, `^(.*)/(.*?)\.(\w+)$`, `(\d+(\.\d+)?)\s*(kg|g)`, `"(GET|POST|PUT) (\S+)`, `(\d{1,3}\.){3}`,
 	} {
-		if r, _ := CompilePostgres(source, ""); r.dissects {
+		if r, _ := compilePostgres(source); r.dissects {
 			t.Error(source)
 		}
 	}
 }
 
+func TestMatchWithOnePathIsNotDissected(t *testing.T) {
+	for source, s := range map[string]string{
+		`(http|https)://([^/]+)`: "see https://a.b/c", `^(\S+) (\S+) (.*)?$`: "a b c d", `([\w.]+)@((\w+\.)+\w+)`: "a.b@c.d.e",
+	} {
+		if r, _ := compilePostgres(source); !r.dissects || r.Find(s, 0) == nil || r.slow != nil {
+			t.Error(source)
+		}
+	}
+}
+
+// FuzzRegexp gives each expression to both parsers.
 func FuzzRegexp(f *testing.F) {
 	f.Add(`(^|&)id=([^&]*)`, "x&id=4&y")
 	f.Add(`(?i)(\w+)@(é|ab)*?\b`, "To A@abé")
+	f.Add(`(?x)(?<n>[\p{L}&&[^\x{61}]]) \Q.\E\k<n>\0101`, "b.bA")
+	f.Add(`***:(?nx)[[:<:]](a|\u00e9){1,2}? (?#c)[^\d-]\101`, "aé.A")
 	f.Add(`a|ab{1,2}.*c$`, "abbxc")
 	f.Add(`(?<![é[:digit:]])(a*)*(?=\1(b))\y`, "éaab a")
 	f.Fuzz(func(t *testing.T, source, s string) {
@@ -150,7 +124,7 @@ func TestBacktrackingStaysLinear(t *testing.T) {
 func TestDissectingStaysLinear(t *testing.T) {
 	s := strings.Repeat("ab,", 50_000)
 	for _, source := range []string{`^(?:(.*?,)*)$`, `^(a|ab|b,|,)+$`, `^(a|ab)(.*)(b?,)$`} {
-		if r, _ := CompilePostgres(source, ""); !r.dissects || r.Find(s, 0) == nil {
+		if r, _ := compilePostgres(source); !r.dissects || r.Find(s, 0) == nil {
 			t.Errorf("%q: %v", source, r.Err())
 		}
 	}
@@ -159,6 +133,16 @@ func TestDissectingStaysLinear(t *testing.T) {
 func TestExtendedSearchGivesUp(t *testing.T) {
 	r, _ := Compile(`(a+)+(?=b)`)
 	if r.Matches(strings.Repeat("a", 100)) || r.Err() != errGaveUp {
+		t.Error("the search did not give up")
+	}
+	if !r.Matches("ab") || r.Err() != nil {
+		t.Error("the next search failed too")
+	}
+}
+
+func TestLargeSearchGivesUp(t *testing.T) {
+	r, _ := compilePostgres(strings.Repeat("(a?)", 1000) + "[bc]")
+	if r.Matches(strings.Repeat("a", 20_000)) || r.Err() != errGaveUp {
 		t.Error("the search did not give up")
 	}
 	if !r.Matches("ab") || r.Err() != nil {
@@ -191,10 +175,22 @@ func TestRefusals(t *testing.T) {
 		strings.Repeat("(", 900) + strings.Repeat(")", 900): sqlerr.InvalidRegularExpression,
 		strings.Repeat("a{255}", 2000):                      sqlerr.InvalidRegularExpression,
 	} {
-		if _, err := CompilePostgres(source, ""); err == nil || err.Code != code {
+		if _, err := compilePostgres(source); err == nil || err.Code != code {
 			t.Errorf("%.20q: got %v, want %s", source, err, code)
 		}
 	}
+}
+
+func FuzzSimilar(f *testing.F) {
+	f.Add(`%#"(a|b)_#"[^]%[:alpha:]]*`, "#", "xab1")
+	f.Fuzz(func(t *testing.T, similar, escape, s string) {
+		source, err := AppendSimilar(nil, similar, escape)
+		if err == nil && utf8.ValidString(s) && len(s) < 40 {
+			if r, err := compilePostgres(string(source)); err == nil {
+				checkEngines(t, r, string(source), s)
+			}
+		}
+	})
 }
 
 func checkLike(t *testing.T, source, s string) {

@@ -4,19 +4,24 @@
 // match must hold, and then backtracks from the few places where a match could start. If that takes more
 // than a number of steps for each byte, a simulator takes over, which is slower but linear. It cannot take over
 // an expression with lookaround or a back reference: that search gives up instead, and [Regexp.Err] says so.
+// The simulator's cost for a byte grows with the expression, so with a large one it can give up as well.
 //
 // Both find the groups of the match that the expression lists first. Where PostgreSQL's rules
 // could divide the match in another way, a dissector then applies them. It can give up too.
+//
+// Package regexp would not serve: it has no lookaround, back references or shortest match, cannot resume within
+// a text, and divides a match by other rules. Where it does apply, it is some 30 times slower in BenchmarkFind.
 package pattern
 
 import (
+	"math"
 	"unicode/utf8"
 
 	"streamsql/internal/sqlerr"
 )
 
-// maxSlots bounds the memory of threads and lookarounds, each of which has a copy of the slots.
-const maxSlots = 1 << 24
+// Each thread and each lookaround has a copy of the slots. MaxSlots bounds their memory, and an expression is large beyond fewSlots.
+const fewSlots, maxSlots = 1 << 11, 1 << 24
 
 // Regexp is a compiled regular expression, for one goroutine.
 type Regexp struct {
@@ -24,8 +29,8 @@ type Regexp struct {
 	starts starts
 	prefer preference
 	// extended says that only the backtracker can search, and dissects that the groups which it finds may not be PostgreSQL's.
-	extended, dissects bool
-	err                *sqlerr.Error
+	extended, dissects, large bool
+	err                       *sqlerr.Error
 
 	tree *node
 	// slow is made when it is first needed.
@@ -43,13 +48,14 @@ func (p *parser) compile(tree *node) (*Regexp, *sqlerr.Error) {
 	r := &Regexp{tree: tree, starts: startsOf(tree), extended: tree.looks || tree.refers}
 	if !p.java {
 		r.prefer, r.dissects = tree.prefer, !tree.refers && !listsInOrder(tree)
+		r.seeksTies = r.dissects && !r.extended && !keepsOldGroups(tree, false)
 	}
 	slots := 2*len(p.closed) + 2
 	r.captured = slots
 	if r.program = assemble(tree, r.prefer, false, &slots); tree.size*slots > maxSlots {
 		return nil, errTooComplex
 	}
-	r.working, r.found = make([]int, slots), make([]int, slots)
+	r.working, r.found, r.large = make([]int, slots), make([]int, slots), tree.size*slots > fewSlots
 	return r, nil
 }
 
@@ -83,14 +89,15 @@ func (r *Regexp) Matches(s string) bool { return r.find(s, 0, firstListed) != ni
 // Find returns the first match that starts at or after the given byte, or nil.
 func (r *Regexp) Find(s string, from int) Match {
 	m := r.find(s, from, r.prefer)
-	if r.dissects && m != nil {
+	// A match that only one path leads to can be divided in only one way.
+	if r.dissects && m != nil && (r.tied || !r.seeksTies) {
 		return r.dissect(s, m)
 	}
 	return m
 }
 
-// The budget of a search that nothing can take over.
-const lastStepsPerByte, lastBaseSteps = 256, 1 << 22
+// The budget of a search that nothing can take over, and the base of that of a large expression.
+const lastStepsPerByte, lastBaseSteps, largeBaseSteps = 256, 1 << 22, 1 << 27
 
 func (r *Regexp) find(s string, from int, prefer preference) Match {
 	const stepsPerByte, baseSteps = 24, 400
@@ -99,6 +106,8 @@ func (r *Regexp) find(s string, from int, prefer preference) Match {
 	}
 	if r.budget = baseSteps + (stepsPerByte+len(r.program))*(len(s)-from); r.extended {
 		r.budget = lastBaseSteps + lastStepsPerByte*(len(s)-from)
+	} else if r.large {
+		r.budget = min(r.budget, largeBaseSteps+lastStepsPerByte*(len(s)-from))
 	}
 	for at := from; at <= len(s); {
 		first, last := r.starts.next(s, at)
@@ -123,7 +132,7 @@ var errGaveUp = sqlerr.New(sqlerr.ProgramLimitExceeded, "regular expression take
 	WithHint("Simplify its quantifiers, or write it without lookaround and back references.")
 
 // MayGiveUp reports whether [Regexp.Err] can ever return an error.
-func (r *Regexp) MayGiveUp() bool { return r.extended || r.dissects }
+func (r *Regexp) MayGiveUp() bool { return r.extended || r.dissects || r.large }
 
 // Err returns an error if a search since the last call gave up, and so found nothing.
 func (r *Regexp) Err() (err *sqlerr.Error) {
@@ -132,10 +141,15 @@ func (r *Regexp) Err() (err *sqlerr.Error) {
 }
 
 func (r *Regexp) findSlowly(s string, from int, prefer preference) Match {
-	if r.extended {
-		r.err = errGaveUp
-	} else if m := r.found[:r.captured]; r.slowOn(s).search(r.tree, from, prefer, m, r.working[:r.captured]) {
+	if r.budget, r.tied = math.MaxInt, true; r.large {
+		r.budget = largeBaseSteps + lastStepsPerByte*(len(s)-from)
+	}
+	m := r.found[:r.captured]
+	if !r.extended && r.slowOn(s).search(r.tree, from, prefer, m, r.working[:r.captured]) {
 		return m
+	}
+	if r.extended || r.budget < 0 {
+		r.err = errGaveUp
 	}
 	return nil
 }

@@ -41,6 +41,7 @@ func (m *simulator) follow(pc, at int, slots []int) {
 		m.owner.budget--
 		if pc == m.exit || m.program[pc].op == opLiteral || m.program[pc].op == opOne {
 			m.next.pcs, m.next.slots = append(m.next.pcs, pc), append(m.next.slots, slots...)
+			m.owner.budget -= len(slots) / 8
 			return
 		}
 		in := &m.program[pc]
@@ -76,12 +77,13 @@ func (m *simulator) takes(pc int, character string) bool {
 }
 
 // search finds the match that the backtracker would, and leaves it in found. Blank has as many slots, to work in.
+// It finds none if the budget runs out.
 func (m *simulator) search(tree *node, from int, prefer preference, found, blank []int) (matched bool) {
 	entry := m.begin(tree, forward)
 	for i := range blank {
 		blank[i] = -1
 	}
-	for at := from; ; {
+	for at := from; m.owner.budget >= 0; {
 		if blank[0] = at; !matched {
 			m.follow(entry, at, blank)
 		}
@@ -105,6 +107,7 @@ func (m *simulator) search(tree *node, from int, prefer preference, found, blank
 			return matched
 		}
 	}
+	return false
 }
 
 // sweep runs n from one place towards another, and calls reached wherever a match of it ends, until that returns false.

@@ -157,12 +157,28 @@ func alternationOf(subs []*node) *node {
 	if len(subs) == 1 {
 		return subs[0]
 	}
+	if members := charactersOf(subs); len(members) > 1 || len(members) == 1 && members[0].first < members[0].last {
+		n := classOf(members)
+		n.prefer, n.prefers = longest, longest
+		return n
+	}
 	n := parent(kindAlternation, subs...)
 	n.prefer, n.prefers, n.most = longest, n.prefers|longest, 0
 	for _, sub := range subs {
 		n.least, n.most = min(n.least, sub.least), max(n.most, sub.most)
 	}
 	return n
+}
+
+// charactersOf returns the characters that alternatives are, or nil unless each is a literal one.
+func charactersOf(alternatives []*node) (members runeSet) {
+	for _, n := range alternatives {
+		if n.kind != kindLiteral || !n.isCharacter() {
+			return nil
+		}
+		members = append(members, setOf(n.text)...)
+	}
+	return union(members)
 }
 
 // repeatOf returns from least to most copies of sub. A single count, such as {2}, has no preference of its own.
