@@ -1,6 +1,7 @@
 package datetime
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -55,6 +56,14 @@ func TestZoneNamesReadBack(t *testing.T) {
 	}
 }
 
+func TestEveryRegionLoads(t *testing.T) {
+	for lower, name := range regionSpellings() {
+		if zone, err := Zone(lower); err != nil || !strings.EqualFold(zone.String(), name) {
+			t.Errorf("%s is %v, %v; want %s", lower, zone, err, name)
+		}
+	}
+}
+
 func TestQualifiedInterval(t *testing.T) {
 	for _, c := range []struct {
 		text        string
@@ -70,7 +79,7 @@ func TestQualifiedInterval(t *testing.T) {
 		{"0.25", UnitSecond, NoUnit, "00:00:00.25"},
 		{"2", UnitWeek, NoUnit, "14 days"},
 	} {
-		if got, err := ParseQualifiedInterval(c.text, c.first, c.last); err != nil || got.String() != c.want {
+		if got, err := ParseInterval(c.text, c.first, c.last); err != nil || got.String() != c.want {
 			t.Errorf("'%s' %s TO %s is %s, %v; want %s", c.text, c.first, c.last, got, err, c.want)
 		}
 	}

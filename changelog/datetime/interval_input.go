@@ -11,14 +11,10 @@ import (
 
 // ParseInterval reads an interval in PostgreSQL's spelling (1 day 02:03 ago),
 // the SQL standard's (1-2 3 4:05:06) or ISO 8601's (P1Y2DT3H).
-func ParseInterval(text string) (Interval, *sqlerr.Error) {
-	return ParseQualifiedInterval(text, NoUnit, NoUnit)
-}
-
-// ParseQualifiedInterval reads the text of INTERVAL 'text' first TO last, or of
-// INTERVAL 'text' first if last is NoUnit. A final bare number counts the last
-// field, and anything smaller is dropped.
-func ParseQualifiedInterval(text string, first, last Unit) (Interval, *sqlerr.Error) {
+//
+// The units are those of INTERVAL 'text' first TO last, and NoUnit where there is none.
+// A final bare number counts the last field, and anything smaller is dropped.
+func ParseInterval(text string, first, last Unit) (Interval, *sqlerr.Error) {
 	if last == NoUnit {
 		last = first
 	}
@@ -186,6 +182,12 @@ var (
 // readISO reads what follows the P of an ISO 8601 duration.
 func (s *intervalSum) readISO(text string) bool {
 	date, clock, _ := strings.Cut(text, "t")
+	if _, ok := atoi(date); ok && len(date) == len("YYYYMMDD") {
+		date = date[:4] + "-" + date[4:6] + "-" + date[6:]
+	}
+	if whole, rest := cutRun(clock, digits); len(whole) == len("hhmmss") && !strings.ContainsAny(rest, letters+":") {
+		clock = clock[:2] + ":" + clock[2:4] + ":" + clock[4:]
+	}
 	return text != "" &&
 		s.readISOPart(date, isoDateUnits, "-", UnitYear, UnitMonth, UnitDay) &&
 		s.readISOPart(clock, isoClockUnits, ":", UnitHour, UnitMinute, UnitSecond)

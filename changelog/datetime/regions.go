@@ -3,21 +3,39 @@ package datetime
 import (
 	"iter"
 	"strings"
+	"sync"
 	"time"
 )
 
 // Regions yields the zones of the tz database, with their names.
 func Regions() iter.Seq2[string, *time.Location] {
 	return func(yield func(string, *time.Location) bool) {
-		for _, area := range regionNames {
-			for place := range strings.FieldsSeq(area.places) {
-				if zone := namedZone(area.prefix + place); zone != nil && !yield(area.prefix+place, zone) {
-					return
-				}
+		for name := range allRegionNames {
+			if zone := namedZone(name); zone != nil && !yield(name, zone) {
+				return
 			}
 		}
 	}
 }
+
+func allRegionNames(yield func(string) bool) {
+	for _, area := range regionNames {
+		for place := range strings.FieldsSeq(area.places) {
+			if !yield(area.prefix + place) {
+				return
+			}
+		}
+	}
+}
+
+// regionSpellings has each name by its lower case. Package time loads a zone only by its exact name.
+var regionSpellings = sync.OnceValue(func() map[string]string {
+	spellings := map[string]string{}
+	for name := range allRegionNames {
+		spellings[strings.ToLower(name)] = name
+	}
+	return spellings
+})
 
 // regionNames are those in Go's lib/time/zoneinfo.zip. Package time can load them, but not list them.
 var regionNames = []struct{ prefix, places string }{

@@ -5,7 +5,6 @@ import (
 	"sync"
 	"time"
 	_ "time/tzdata" // the server must not depend on the host's zone files
-	"unicode"
 
 	"streamsql/internal/sqlerr"
 )
@@ -68,37 +67,16 @@ func namedZone(name string) *time.Location {
 	if zone, ok := regions.Load(lower); ok {
 		return zone.(*time.Location)
 	}
-	lower = strings.Clone(lower)
+	var zone *time.Location
 	if minutes, ok := abbreviations[lower]; ok {
-		zone := time.FixedZone(strings.ToUpper(lower), minutes*60)
-		regions.Store(lower, zone)
-		return zone
+		zone = time.FixedZone(strings.Clone(strings.ToUpper(lower)), minutes*60)
+	} else if spelling, ok := regionSpellings()[lower]; ok {
+		zone, _ = time.LoadLocation(spelling) // nil if it fails
 	}
-	if lower == "" || strings.HasPrefix(lower, "local") || strings.Contains(lower, ".") || strings.Contains(lower, "//") {
-		return nil
+	if zone != nil {
+		regions.Store(strings.Clone(lower), zone)
 	}
-	for _, spelling := range []string{regionSpelling(lower), strings.ToUpper(lower), strings.Clone(name)} {
-		if zone, err := time.LoadLocation(spelling); err == nil {
-			regions.Store(lower, zone)
-			return zone
-		}
-	}
-	return nil
-}
-
-var irregularSpellings = strings.NewReplacer(
-	"Us/", "US/", "Gmt", "GMT", "Utc", "UTC", "_Of_", "_of_", "_Es_", "_es_", "-Au-", "-au-", "Mcmurdo", "McMurdo")
-
-// regionSpelling capitalizes a lower-case name as the tz database does.
-func regionSpelling(lower string) string {
-	previous := '/'
-	return irregularSpellings.Replace(strings.Map(func(r rune) rune {
-		starts := !unicode.IsLetter(previous)
-		if previous = r; starts {
-			return unicode.ToUpper(r)
-		}
-		return r
-	}, lower))
+	return zone
 }
 
 // abbreviations are minutes east of Greenwich.

@@ -131,7 +131,7 @@ func numericParser(t changelog.Type) ParseFunc {
 func intervalParser(t changelog.Type) ParseFunc {
 	return func(v *changelog.Vector, text []byte) *sqlerr.Error {
 		first, last := t.IntervalFields()
-		x, err := datetime.ParseQualifiedInterval(string(text), first, last)
+		x, err := datetime.ParseInterval(string(text), first, last)
 		if err != nil {
 			return blameEncoding(err, text)
 		}

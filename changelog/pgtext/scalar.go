@@ -66,12 +66,12 @@ func ParseFloat(text []byte, kind changelog.Kind) (float64, *sqlerr.Error) {
 	s := unsafecast.String(trim(text))
 	x, err := strconv.ParseFloat(s, 32<<(kind-changelog.Float4))
 	switch {
+	case math.IsNaN(x) || err != nil && (strings.EqualFold(s, "-nan") || strings.EqualFold(s, "+nan")):
+		return math.NaN(), nil
 	case errors.Is(err, strconv.ErrSyntax) || strings.IndexByte(s, '_') >= 0:
 		return 0, syntaxError(kind, text)
 	case err != nil || x == 0 && underflows(s):
 		return 0, sqlerr.New(sqlerr.NumericValueOutOfRange, `"%s" is out of range for type %s`, excerpt(text), kind)
-	case math.IsNaN(x):
-		return math.NaN(), nil
 	}
 	return x, nil
 }

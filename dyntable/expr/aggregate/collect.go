@@ -2,13 +2,9 @@ package aggregate
 
 import (
 	"streamsql/changelog"
+	"streamsql/dyntable/expr"
 	"streamsql/internal/sqlerr"
 )
-
-// maxCollected is the most bytes that a string, array or JSON aggregate may make.
-const maxCollected = 256 << 20
-
-var errTooLarge = sqlerr.New(sqlerr.ProgramLimitExceeded, "the result of an aggregate exceeds %d bytes", maxCollected)
 
 // collector makes one value of all of the rows, by appending a piece for each.
 type collector struct {
@@ -25,8 +21,8 @@ func (c *collector) Result(rows Rows, out *changelog.Vector) (err *sqlerr.Error)
 	c.pieces = c.pieces[:0]
 	rows.Each(func(row []byte, copies int64) bool {
 		for ; copies > 0 && err == nil; copies-- {
-			if c.pieces, err = c.piece(c.pieces, row, first); len(c.pieces) > maxCollected {
-				err = errTooLarge
+			if c.pieces, err = c.piece(c.pieces, row, first); len(c.pieces) > expr.MaxValueBytes {
+				err = expr.ErrTooLarge
 			}
 			first = false
 		}
@@ -39,13 +35,9 @@ func (c *collector) Result(rows Rows, out *changelog.Vector) (err *sqlerr.Error)
 		out.AppendBytes(c.pieces)
 		return nil
 	}
-	start := len(out.Data)
-	data, err := c.finish(out.Data, c.pieces)
-	if err != nil {
+	if err := out.AppendGrown(c.finish(out.Data, c.pieces)); err != nil {
 		return fail(out, err)
 	}
-	out.Data = data
-	out.EndSpan(start)
 	return nil
 }
 

@@ -32,15 +32,12 @@ type jsonRules struct {
 	strict, unique bool
 }
 
-// collector makes JSON of pieces between brackets. Each piece starts with a comma and a space.
-func (r jsonRules) collector(u use, opening, closing string, piece func(dst, row []byte, first bool) ([]byte, *sqlerr.Error)) (Function, error) {
+// jsonCollector makes JSON of pieces between brackets. Each piece starts with a comma and a space.
+func jsonCollector(u use, opening, closing string, piece func(dst, row []byte, first bool) ([]byte, *sqlerr.Error)) (Function, error) {
 	var text []byte
 	finish := func(dst, pieces []byte) ([]byte, *sqlerr.Error) {
 		text = append(append(append(text[:0], opening...), bytes.TrimLeft(pieces, ", \n")...), closing...)
-		switch {
-		case r.unique && !distinctKeys(text):
-			return dst, pgtext.ErrJSONRepeatedKey
-		case u.Type.Kind == changelog.JSONB:
+		if u.Type.Kind == changelog.JSONB {
 			return jsonb.AppendCanonical(dst, text)
 		}
 		return append(dst, text...), nil
@@ -48,20 +45,9 @@ func (r jsonRules) collector(u use, opening, closing string, piece func(dst, row
 	return Function{Ordered: &collector{ordering: ordering{u.ordered().order, true}, piece: piece, finish: finish}}, nil
 }
 
-func distinctKeys(object jsonb.Value) bool {
-	seen := make(map[string]bool)
-	for key := range object.Members() {
-		if seen[string(key)] {
-			return false
-		}
-		seen[string(key)] = true
-	}
-	return true
-}
-
 func (r jsonRules) array(u use) (Function, error) {
 	element, structured := u.jsonWriter(0), u.args[0].Kind == changelog.Array || u.args[0].Kind == changelog.Row
-	return r.collector(u, "[", "]", func(dst, row []byte, _ bool) ([]byte, *sqlerr.Error) {
+	return jsonCollector(u, "[", "]", func(dst, row []byte, _ bool) ([]byte, *sqlerr.Error) {
 		null := changelog.StartsWithNull(row)
 		if null && r.strict {
 			return dst, nil
@@ -81,7 +67,11 @@ func (r jsonRules) object(u use) (Function, error) {
 	if u.Type.Kind == changelog.JSONB {
 		errNullKey = sqlerr.New(sqlerr.InvalidParameterValue, "field name must not be null")
 	}
-	return r.collector(u, "{ ", " }", func(dst, row []byte, _ bool) ([]byte, *sqlerr.Error) {
+	var seen map[string]bool
+	return jsonCollector(u, "{ ", " }", func(dst, row []byte, first bool) ([]byte, *sqlerr.Error) {
+		if first && r.unique {
+			seen = map[string]bool{}
+		}
 		switch {
 		case changelog.StartsWithNull(row):
 			return dst, errNullKey
@@ -89,7 +79,13 @@ func (r jsonRules) object(u use) (Function, error) {
 			return dst, pgtext.ErrJSONKeyType
 		}
 		start := len(dst)
-		if dst, row = key.appendFirst(append(dst, ", "...), row); r.strict && changelog.StartsWithNull(row) {
+		if dst, row = key.appendFirst(append(dst, ", "...), row); r.unique {
+			if seen[string(dst[start:])] {
+				return dst, pgtext.ErrJSONRepeatedKey
+			}
+			seen[string(dst[start:])] = true
+		}
+		if r.strict && changelog.StartsWithNull(row) {
 			return dst[:start], nil
 		}
 		dst, _ = value.appendFirst(append(dst, " : "...), row)

@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"strings"
 
+	"streamsql/changelog"
 	"streamsql/changelog/decimal"
 	"streamsql/changelog/jsonb"
+	"streamsql/changelog/pgtext"
 	"streamsql/internal/sqlerr"
 	"streamsql/internal/unsafecast"
 )
@@ -120,18 +121,15 @@ var scalarMethods = map[string]func(jsonb.Value) jsonb.Value{
 		}
 		return d
 	}),
-	"integer": converting(integerUpTo(math.MaxInt32)),
-	"bigint":  converting(integerUpTo(math.MaxInt64)),
+	"integer": integerOf(changelog.Int4),
+	"bigint":  integerOf(changelog.Int8),
 	"string":  func(v jsonb.Value) jsonb.Value { return jsonb.AppendString(nil, v.Text()) },
 	"boolean": func(v jsonb.Value) jsonb.Value {
 		if d, ok := number(v); ok && d.IsInteger() {
 			return truthValues[truthOf(!d.IsZero())]
 		}
-		switch strings.ToLower(string(v.Text())) {
-		case "true", "t", "yes", "y", "on", "1":
-			return truthValues[isTrue]
-		case "false", "f", "no", "n", "off", "0":
-			return truthValues[isFalse]
+		if b, ok := pgtext.ParseBool(v.Text()); ok {
+			return truthValues[truthOf(b)]
 		}
 		return nil
 	},
@@ -158,11 +156,16 @@ func numeric(fn func(decimal.Decimal) decimal.Decimal) func(jsonb.Value) jsonb.V
 	}
 }
 
-func integerUpTo(limit int64) func(decimal.Decimal) decimal.Decimal {
-	return func(d decimal.Decimal) decimal.Decimal {
-		if n, ok := d.Int64(); ok && n <= limit && n >= -limit-1 {
-			return decimal.FromInt(n)
+// integerOf rounds a number, but takes a string only if it spells an integer.
+func integerOf(kind changelog.Kind) func(jsonb.Value) jsonb.Value {
+	return func(v jsonb.Value) jsonb.Value {
+		text := v.Text()
+		if d, ok := number(v); ok {
+			text = d.Round(0).Append(nil)
 		}
-		return decimal.NaN()
+		if n, err := pgtext.ParseInt(text, kind); err == nil {
+			return integer(int(n))
+		}
+		return nil
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"streamsql/changelog/decimal"
 	"streamsql/changelog/jsonb"
+	"streamsql/dyntable/expr/pattern"
 	"streamsql/internal/sqlerr"
 )
 
@@ -132,20 +133,31 @@ func (p *parser) comparison() *node {
 	return left
 }
 
-func (p *parser) regex() *regexp.Regexp {
-	pattern, flags := p.quoted(), ""
+func (p *parser) regex() *pattern.Regexp {
+	source, flags := p.quoted(), ""
 	if p.accept("flag") {
 		flags = p.quoted()
 	}
-	if strings.Contains(flags, "q") {
-		pattern, flags = regexp.QuoteMeta(pattern), strings.ReplaceAll(flags, "q", "")
+	// XQuery's s and m together choose one of PostgreSQL's four ways to treat a newline.
+	var translated []rune
+	newline := 0
+	for _, flag := range flags {
+		switch flag {
+		case 'i', 'q':
+			translated = append(translated, flag)
+		case 's':
+			newline |= 1
+		case 'm':
+			newline |= 2
+		case 'x':
+			p.fail(sqlerr.Unsupported(`the like_regex flag "x"`).WithHint("The flags are i, s, m and q."))
+		default:
+			p.fail(sqlerr.New(sqlerr.SyntaxError, `unrecognized flag "%c" of like_regex`, flag))
+		}
 	}
-	if strings.Trim(flags, "ism") != "" {
-		p.fail(sqlerr.Unsupported(`the like_regex flag "%s"`, strings.Trim(flags, "ism")).WithHint("The flags are i, s, m and q."))
-	}
-	compiled, err := regexp.Compile("(?" + flags + ":" + pattern + ")")
+	compiled, err := pattern.CompilePostgres(source, string(translated)+"psnw"[newline:newline+1])
 	if err != nil {
-		p.fail(sqlerr.New(sqlerr.InvalidRegularExpression, "invalid regular expression: %w", err))
+		p.fail(err)
 	}
 	return compiled
 }

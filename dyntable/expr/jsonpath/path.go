@@ -6,12 +6,11 @@
 package jsonpath
 
 import (
-	"regexp"
-
 	"streamsql/changelog/jsonb"
+	"streamsql/dyntable/expr/pattern"
 )
 
-// Path is a compiled path. It is never changed, and can be shared.
+// Path is a compiled path, for one goroutine.
 type Path struct {
 	root   *node
 	strict bool
@@ -57,7 +56,7 @@ type node struct {
 	ranges [][2]*node
 	// levels has the first and last level that .** visits.
 	levels  [2]int
-	pattern *regexp.Regexp
+	pattern *pattern.Regexp
 }
 
 func (n *node) isPredicate() bool { return n.op >= opAnd }

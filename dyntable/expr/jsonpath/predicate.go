@@ -6,6 +6,7 @@ import (
 
 	"streamsql/changelog/jsonb"
 	"streamsql/internal/sqlerr"
+	"streamsql/internal/unsafecast"
 )
 
 // truth is three-valued, and ordered so that AND is the least and OR the greatest.
@@ -96,7 +97,8 @@ func (n *node) testPair(left, right jsonb.Value) (truth, *sqlerr.Error) {
 	case left.Kind() != jsonb.String:
 		return isUnknown, nil
 	case n.op == opLikeRegex:
-		return truthOf(n.pattern.Match(left.Text())), nil
+		matched := n.pattern.Matches(unsafecast.String(left.Text()))
+		return truthOf(matched), n.pattern.Err()
 	case right.Kind() != jsonb.String:
 		return isUnknown, nil
 	}
