@@ -22,8 +22,11 @@ type inputs struct {
 
 func (c *Context) inputs(continuous bool, queries ...*logical.Query) (in inputs, err error) {
 	in.Options = physical.Options{
-		Continuous: continuous, Env: &c.Env,
+		Continuous: continuous, Env: &c.Env, Interrupted: c.Interrupted,
 		Relations: map[catalog.ID]*catalog.Relation{}, Traits: map[catalog.ID]connectors.Traits{},
+	}
+	if in.Interrupted == nil {
+		in.Interrupted = func() error { return nil }
 	}
 	for _, q := range queries {
 		q.Root.Walk(func(n *logical.Node) {
@@ -74,6 +77,7 @@ func (in inputs) add(c *Context, id catalog.ID) error {
 func (in inputs) rewrite(q *logical.Query) (*rewrite.Program, error) {
 	return rewrite.Rewrite(q, rewrite.Options{
 		Continuous: in.Continuous, Env: in.Env, Relations: in.Relations, Required: in.Required, Updating: in.Updating,
+		Interrupted: in.Interrupted,
 	})
 }
 

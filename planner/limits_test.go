@@ -1,7 +1,9 @@
 package planner_test
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -154,6 +156,36 @@ func TestDoublingIsRefused(t *testing.T) {
 		db, _ := bound(t, "SELECT 1")
 		if _, err := db.run("SELECT " + sql); !sqlerr.Is(err, sqlerr.StatementTooComplex) {
 			t.Errorf("%s: got %v", step, err)
+		}
+	}
+}
+
+func TestManySubqueries(t *testing.T) {
+	query := func(n int) string {
+		tests := make([]string, n)
+		for i := range tests {
+			tests[i] = fmt.Sprintf("k IN (SELECT v + %d FROM t)", i)
+		}
+		return "SELECT k FROM t WHERE " + strings.Join(tests, " OR ")
+	}
+	db, q := bound(t, query(5))
+	if _, err := db.run(query(1665)); !sqlerr.Is(err, sqlerr.StatementTooComplex) {
+		t.Errorf("past the limit: got %v", err)
+	}
+	for allowed := 0; ; allowed++ {
+		asked := 0
+		db.planner.Interrupted = func() error {
+			if asked++; asked > allowed {
+				return context.Canceled
+			}
+			return nil
+		}
+		_, err := planner.OneOff(&db.planner, q)
+		if asked <= allowed && allowed > 0 && err == nil {
+			break
+		}
+		if !errors.Is(err, context.Canceled) {
+			t.Fatalf("interrupted after %d of %d questions: got %v", allowed, asked, err)
 		}
 	}
 }

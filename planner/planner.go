@@ -32,6 +32,8 @@ type Context struct {
 	// Env gives the zone, which is kept with the plan, and the parameters that a LIMIT
 	// or OFFSET reads. Other parameters stay in the plan.
 	Env expr.Env
+	// Interrupted, if set, is asked now and then. An error ends the planning.
+	Interrupted func() error
 }
 
 // Result is a plan and what is known of it.

@@ -33,8 +33,8 @@ func (c *compiler) definition(tree ast.Statement, params []changelog.Type) (*com
 		Description: pgwire.Description{Parameters: params},
 		reusable:    true,
 		run:         func(ctx context.Context, c call) (string, error) { return s.define(ctx, tree, params, c) },
-		explain: func(_ context.Context, c call) ([]string, error) {
-			definitions, err := s.ddlContext(s.catalog(), params, c.params)
+		explain: func(ctx context.Context, c call) ([]string, error) {
+			definitions, err := s.ddlContext(ctx, s.catalog(), params, c.params)
 			if err != nil {
 				return nil, err
 			}
@@ -53,13 +53,13 @@ func (c *compiler) definition(tree ast.Statement, params []changelog.Type) (*com
 	}, nil
 }
 
-func (s *session) ddlContext(draft *catalog.Catalog, params []changelog.Type, values []*changelog.Vector) (ddl.Context, error) {
+func (s *session) ddlContext(ctx context.Context, draft *catalog.Catalog, params []changelog.Type, values []*changelog.Vector) (ddl.Context, error) {
 	dir, err := os.Getwd()
 	c := s.newCompiler(draft, params)
 	c.binder.Env = s.env(values)
 	definitions := ddl.Context{Bind: *c.binder, System: c.relation, Describe: s.engine.Describe, Plan: s.engine.Plan, Dir: dir}
 	definitions.Role, definitions.SessionRole, definitions.ChangeSettings = s.settings.Current.ID, s.settings.Session.ID, s.changeRoleSettings
-	definitions.Overrun = s.engine.Overrun
+	definitions.Overrun, definitions.Interrupted = s.engine.Overrun, ctx.Err
 	definitions.JobName, _ = s.settings.Get(settings.JobName)
 	if ttl, _ := s.settings.Get(settings.StateTTL); ttl != "0" {
 		definitions.JobOptions = map[string]string{"state_ttl": ttl}
@@ -74,7 +74,7 @@ func (s *session) define(ctx context.Context, tree ast.Statement, params []chang
 	var result *ddl.Result
 	rewrites := false
 	change := func(draft *catalog.Catalog) (dyntable.Plans, bool, error) {
-		definitions, err := s.ddlContext(draft, params, c.params)
+		definitions, err := s.ddlContext(ctx, draft, params, c.params)
 		if err == nil {
 			definitions.Check = func(r *catalog.Relation) error { return s.engine.Outside().Check(ctx, r) }
 			definitions.Replicates, definitions.Sequence = s.engine.Outside().Replicates, s.engine.Counters().State

@@ -16,8 +16,8 @@ import (
 	"streamsql/planner/logical"
 )
 
-func (c *compiler) planning(env expr.Env) *planner.Context {
-	return &planner.Context{Relation: c.relation, Describe: c.engine.Describe, Env: env}
+func (c *compiler) planning(env expr.Env, interrupted func() error) *planner.Context {
+	return &planner.Context{Relation: c.relation, Describe: c.engine.Describe, Env: env, Interrupted: interrupted}
 }
 
 // oneOff is a bound query, which is planned when it first runs.
@@ -31,7 +31,7 @@ type oneOff struct {
 func (q *oneOff) ready(ctx context.Context, params []*changelog.Vector) (query.Query, error) {
 	env := q.env(params)
 	if q.planned == nil || !q.planned.Reusable {
-		planned, err := planner.OneOff(q.planning(env), q.tree)
+		planned, err := planner.OneOff(q.planning(env, ctx.Err), q.tree)
 		if err != nil {
 			return query.Query{}, err
 		}

@@ -70,8 +70,8 @@ func (c *compiler) bindSubscribe(tree *ast.Subscribe) (*subscribing, error) {
 	}, nil
 }
 
-func (s *subscribing) plan(params []*changelog.Vector) (*plan.Plan, error) {
-	planned, err := planner.Continuous(s.planning(s.env(params)), planner.Target{Kind: planner.Subscriber, Query: s.bound.Tree, Changelog: s.mode})
+func (s *subscribing) plan(ctx context.Context, params []*changelog.Vector) (*plan.Plan, error) {
+	planned, err := planner.Continuous(s.planning(s.env(params), ctx.Err), planner.Target{Kind: planner.Subscriber, Query: s.bound.Tree, Changelog: s.mode})
 	if err != nil {
 		return nil, err
 	}
@@ -82,8 +82,8 @@ func (s *subscribing) plan(params []*changelog.Vector) (*plan.Plan, error) {
 	return planned.Plan, nil
 }
 
-func (s *subscribing) explain(_ context.Context, c call) ([]string, error) {
-	p, err := s.plan(c.params)
+func (s *subscribing) explain(ctx context.Context, c call) ([]string, error) {
+	p, err := s.plan(ctx, c.params)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func (s *subscribing) explain(_ context.Context, c call) ([]string, error) {
 }
 
 func (s *subscribing) start(ctx context.Context, params []*changelog.Vector) (*subscription, error) {
-	p, err := s.plan(params)
+	p, err := s.plan(ctx, params)
 	if err != nil {
 		return nil, err
 	}

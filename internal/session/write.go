@@ -126,7 +126,7 @@ func (c *compiler) write(tree ast.Statement) (*compiled, error) {
 		if step.Insert == nil {
 			continue
 		}
-		switch isJob, err := ddl.IsJob(c.planning(c.binder.Env), step.Insert); {
+		switch isJob, err := ddl.IsJob(c.planning(c.binder.Env, nil), step.Insert); {
 		case err != nil:
 			return nil, err
 		case isJob && len(bound.Steps) > 1:

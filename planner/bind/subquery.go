@@ -155,7 +155,9 @@ func (b *binder) attach(n *logical.Node) *logical.Node {
 		held.attached, names[id] = true, s.ID
 		taken = append(taken, s)
 	}
-	n.Reads(take)
+	if n.Reads(take); len(taken) > maxTargets {
+		tooComplex("One of its clauses has more than %d subqueries.", maxTargets)
+	}
 	if n.Subqueries = taken; len(taken) > 0 {
 		n.RenameReads(names)
 	}

@@ -27,6 +27,8 @@ type Options struct {
 	// Relations has every relation that the queries scan, and Traits every outside table among them.
 	Relations map[catalog.ID]*catalog.Relation
 	Traits    map[catalog.ID]connectors.Traits
+	// Interrupted is asked at each node. An error ends the building.
+	Interrupted func() error
 }
 
 // Builder makes one plan of one or more queries.
@@ -99,6 +101,9 @@ func (b *Builder) build(p *rewrite.Program) (stream, error) {
 // lower returns the stream of n's needed columns.
 func (b *Builder) lower(n *logical.Node) (stream, error) {
 	s, err := b.lowerAll(n)
+	if err == nil {
+		err = b.Interrupted()
+	}
 	return s.only(b.program.Needed[n]), err
 }
 

@@ -16,6 +16,7 @@ import (
 // Guard, if not nil, is true of the left rows whose result will be used. Right must not
 // fail for the others.
 func (r *rewriter) lateral(kind logical.JoinKind, left, right *logical.Node, condition, guard *expr.Expr) *logical.Node {
+	r.poll()
 	if kind == plan.Left && condition == nil && oneRow(right) {
 		kind = plan.Inner
 	}

@@ -16,6 +16,7 @@ func (r *rewriter) postpone(n *logical.Node) *logical.Node {
 	for i, input := range n.Inputs {
 		n.Inputs[i] = r.postpone(input)
 	}
+	r.poll()
 	switch {
 	case n.Compute != nil:
 		return r.inlineGuarded(n)

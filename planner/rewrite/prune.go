@@ -27,6 +27,7 @@ func (r *rewriter) pruneAll(result logical.Set, trees []*Shared) {
 // prune returns n without the definitions that do not lead to a needed column.
 // Versioned says that n is the right input of a temporal join.
 func (p *pruner) prune(n *logical.Node, needed logical.Set, versioned bool) *logical.Node {
+	p.poll()
 	switch {
 	case n.Scan != nil:
 		p.pruneScan(n.Scan, needed, versioned)

@@ -14,6 +14,7 @@ import (
 // is volatile. They keep their order, and come after the filters that they reach, so
 // that one which guards another still does.
 func (r *rewriter) push(n *logical.Node, conditions []*expr.Expr) *logical.Node {
+	r.poll()
 	if !r.Continuous && slices.ContainsFunc(conditions, scalar.NeverTrue) {
 		return &logical.Node{Values: &logical.Values{Columns: n.Output()}}
 	}

@@ -37,6 +37,8 @@ type Options struct {
 	Required func(r *catalog.Relation, versioned bool) []int
 	// Updating reports whether a continuous query may see a relation's rows retracted.
 	Updating func(r *catalog.Relation) bool
+	// Interrupted is asked where the work for a node grows with the query. An error ends the rewriting.
+	Interrupted func() error
 }
 
 // Program is a rewritten query.
@@ -85,6 +87,12 @@ func must[T any](value T, err error) T {
 		refuse(err)
 	}
 	return value
+}
+
+func (r *rewriter) poll() {
+	if err := r.Interrupted(); err != nil {
+		refuse(err)
+	}
 }
 
 // Rewrite runs all passes on a copy of q.

@@ -36,6 +36,8 @@ type Context struct {
 	Plan     func(job catalog.ID) *plan.Plan
 	// Overrun is the engine's. It may be nil.
 	Overrun func(job catalog.ID) error
+	// Interrupted is as in [planner.Context].
+	Interrupted func() error
 	// Check reaches the system of an outside table. It may be nil.
 	Check func(*catalog.Relation) error
 	// Replicates and Infer are the engine's. They may be nil.

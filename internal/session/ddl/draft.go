@@ -121,7 +121,7 @@ func (d *draft) explain(statement ast.Statement) (*Explanation, error) {
 }
 
 func (d *draft) planning() *planner.Context {
-	return &planner.Context{Relation: d.relation, Describe: d.Describe, Env: d.Bind.Env}
+	return &planner.Context{Relation: d.relation, Describe: d.Describe, Env: d.Bind.Env, Interrupted: d.Interrupted}
 }
 
 func (d *draft) relation(id catalog.ID) *catalog.Relation {
