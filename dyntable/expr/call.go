@@ -30,7 +30,7 @@ func CallNamed(name string, args []*Expr, names []string) (*Expr, error) {
 	placed := make([]*Expr, max(len(args), len(f.Params)))
 	for i, arg := range args {
 		position := chosen.position(i)
-		if kind := f.param(position).Kind; f.Inline != nil && (kind == anyKind || kind == changelog.Char) {
+		if f.Inline != nil && f.param(position).Kind == anyKind {
 			placed[position] = arg
 		} else if placed[position], err = pass(arg, chosen.targets[i]); err != nil {
 			return nil, err

@@ -63,7 +63,9 @@ func mapKernel(t changelog.Type) Kernel {
 		parts[0].Reset()
 		parts[1].Reset()
 		for a, arg := range args {
-			parts[a%2].AppendFrom(arg, i)
+			if parts[a%2].AppendFrom(arg, i); len(parts[a%2].Data) > MaxValueBytes {
+				return ErrTooLarge
+			}
 		}
 		return AppendMap(out, parts[0], parts[1])
 	}

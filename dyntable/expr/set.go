@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"slices"
+
 	"streamsql/changelog"
 	"streamsql/internal/sqlerr"
 )
@@ -15,7 +17,18 @@ type SetEvaluator interface {
 	// Open starts on a row of the batch. After an error the row has no values.
 	Open(row int) *sqlerr.Error
 	// Next appends up to limit values to each of out, and returns how many: 0 at the row's end.
+	// It stops after the value that makes out [Full].
 	Next(out []*changelog.Vector, limit int) int
+}
+
+// Full reports whether one of a set's columns has so many bytes that its rows should be passed on.
+func Full(columns []*changelog.Vector) bool {
+	for _, v := range columns {
+		if len(v.Data) > 16<<20 {
+			return true
+		}
+	}
+	return false
 }
 
 // CompileSet prepares a call of a set-returning function.
@@ -33,6 +46,7 @@ func CompileSet(call *Expr, env *Env) (SetEvaluator, error) {
 	if call.Type.Kind == changelog.Row {
 		s.types = changelog.TypesOf(call.Type.Fields)
 	}
+	s.spans = slices.ContainsFunc(s.types, func(t changelog.Type) bool { return t.Kind.Layout() != changelog.Fixed })
 	s.generator = f.Generator(&Site{Env: env, Args: TypesOf(call.Args), Result: call.Type})
 	return s, nil
 }
@@ -41,7 +55,8 @@ type setEvaluator struct {
 	args      Evaluator
 	generator Generator
 	types     []changelog.Type
-	strict    bool
+	// spans says that an output column can hold bytes.
+	strict, spans bool
 
 	values []*changelog.Vector
 	errs   []RowError
@@ -71,7 +86,7 @@ func (s *setEvaluator) Open(row int) *sqlerr.Error {
 }
 
 func (s *setEvaluator) Next(out []*changelog.Vector, limit int) (n int) {
-	for s.open && n < limit {
+	for s.open && n < limit && (n == 0 || !s.spans || !Full(out)) {
 		if s.open = s.generator.Next(out); s.open {
 			n++
 		}

@@ -49,6 +49,8 @@ func joinElements(params ...changelog.Type) body {
 		start, null := len(out.Data), true
 		for a, arg := range args {
 			switch {
+			case len(out.Data)-start > expr.MaxValueBytes:
+				return expr.ErrTooLarge
 			case params[min(a, len(params)-1)].Kind != changelog.Array:
 				out.Data, null = changelog.AppendValue(out.Data, arg, i), false
 			case arg.IsNull(i):
@@ -93,7 +95,7 @@ func joinDimensions(out *changelog.Vector, args []*changelog.Vector, i int) *sql
 	start := len(out.Data)
 	out.Data = joined.AppendHeader(out.Data)
 	for _, arg := range args {
-		if !arg.IsNull(i) {
+		if !arg.IsNull(i) && len(out.Data)-start <= expr.MaxValueBytes {
 			out.Data = append(out.Data, changelog.Elements(arg.Bytes(i))...)
 		}
 	}

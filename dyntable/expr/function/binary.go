@@ -40,10 +40,14 @@ func declareBinary(f *family) {
 
 func trimBytes(left, right bool) body {
 	return func2(tBytea, tBytea, tBytea, func(s, set string) string {
-		for left && s != "" && strings.IndexByte(set, s[0]) >= 0 {
+		var member [256]bool
+		for i := range len(set) {
+			member[set[i]] = true
+		}
+		for left && s != "" && member[s[0]] {
 			s = s[1:]
 		}
-		for right && s != "" && strings.IndexByte(set, s[len(s)-1]) >= 0 {
+		for right && s != "" && member[s[len(s)-1]] {
 			s = s[:len(s)-1]
 		}
 		return s

@@ -176,3 +176,30 @@ func TestTextScans(t *testing.T) {
 		}
 	}
 }
+
+func TestNthOccurrence(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	word := func(length int) (runes []rune) {
+		for range length {
+			runes = append(runes, []rune("aaaé")[rng.IntN(4)])
+		}
+		return runes
+	}
+	for range 20000 {
+		s, part, start, n := word(rng.IntN(30)), word(1+rng.IntN(5)), rng.IntN(21)-10, 1+rng.IntN(6)
+		var found []int64
+		for at := 1; at+len(part)-1 <= len(s); at++ {
+			inRange := start > 0 && at >= start || start < 0 && at+len(part)-1 <= len(s)+start+1
+			if inRange && slices.Equal(s[at-1:at-1+len(part)], part) {
+				found = append(found, int64(at))
+			}
+		}
+		if start < 0 {
+			slices.Reverse(found)
+		}
+		want := append(found, make([]int64, n)...)[n-1]
+		if got, _ := nthOccurrence(string(s), string(part), int64(start), int64(n)); got != want {
+			t.Fatalf("instr(%q, %q, %d, %d) is %d, not %d", string(s), string(part), start, n, got, want)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -20,9 +21,19 @@ const (
 type templateArg = prepared[*template.Time]
 
 var (
-	tTemplate = preparedText(func(text string) (*template.Time, *sqlerr.Error) { return template.Postgres(text), nil })
-	tPattern  = preparedText(template.Java)
+	tTemplate = preparedTemplate(func(text string) (*template.Time, *sqlerr.Error) { return template.Postgres(text), nil })
+	tPattern  = preparedTemplate(template.Java)
 )
+
+// preparedTemplate limits the length of a template, which is some fifty times as large when compiled.
+func preparedTemplate[T any](compile func(string) (*T, *sqlerr.Error)) codec[prepared[*T]] {
+	return preparedText(func(text string) (*T, *sqlerr.Error) {
+		if len(text) > 64<<10 {
+			return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "template is too long").WithDetail("A template may have 64 kB.")
+		}
+		return compile(text)
+	})
+}
 
 func init() {
 	register(formattingFamily, declareTemplateFunctions)
@@ -33,8 +44,8 @@ func declareTemplateFunctions(f *family) {
 	f.add("to_char", "Writes a timestamp or an interval by one of PostgreSQL's templates.",
 		append(forTimestamps(func(t codec[int64], zone *time.Location) body { return formatTimestamps(t, tTemplate, zone) }),
 			append2(tInterval, tTemplate, tText, func(dst []byte, v datetime.Interval, t templateArg) ([]byte, *sqlerr.Error) {
-				if v.IsInfinite() {
-					return dst, expr.ErrNull
+				if t.err != nil || v.IsInfinite() {
+					return dst, cmp.Or(t.err, expr.ErrNull)
 				}
 				return t.value.AppendInterval(dst, v)
 			}))...)
@@ -47,6 +58,9 @@ func declareTemplateFunctions(f *family) {
 				})
 			}
 			return try2(tText, tTemplate, tDate, func(text string, t templateArg) (int64, *sqlerr.Error) {
+				if t.err != nil {
+					return 0, t.err
+				}
 				local, _, err := t.value.Parse(text)
 				return datetime.TimestampToDate(local), err
 			})
@@ -61,7 +75,7 @@ func declareTemplateFunctions(f *family) {
 				})
 			}
 			return try2(tText, tTemplate, tTimestampTZ, func(text string, t templateArg) (int64, *sqlerr.Error) {
-				return parseInstant(text, t.value, s.Env.Location())
+				return parseInstant(text, t, s.Env.Location())
 			})
 		}).stable().returning(func(args []*expr.Expr) changelog.Type {
 			if text, _ := literalText(args[1]); isJavaPattern(text) {
@@ -178,8 +192,11 @@ func constantTemplateKernel(t *template.Time, zone *time.Location) expr.Kernel {
 	}
 }
 
-func parseInstant(text string, t *template.Time, zone *time.Location) (int64, *sqlerr.Error) {
-	local, given, err := t.Parse(text)
+func parseInstant(text string, t templateArg, zone *time.Location) (int64, *sqlerr.Error) {
+	if t.err != nil {
+		return 0, t.err
+	}
+	local, given, err := t.value.Parse(text)
 	if given != nil {
 		zone = given
 	}
@@ -188,12 +205,9 @@ func parseInstant(text string, t *template.Time, zone *time.Location) (int64, *s
 
 // parsePattern gives NULL for text that does not fit, as Flink does.
 func parsePattern(text string, t templateArg, zone *time.Location) (int64, *sqlerr.Error) {
-	if t.err != nil {
-		return 0, t.err
-	}
-	ts, err := parseInstant(text, t.value, zone)
+	ts, err := parseInstant(text, t, zone)
 	if err != nil {
-		return 0, expr.ErrNull
+		return 0, cmp.Or(t.err, expr.ErrNull)
 	}
 	return ts, nil
 }

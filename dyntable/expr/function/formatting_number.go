@@ -11,7 +11,7 @@ type numberTemplateArg = prepared[*template.Number]
 func init() {
 	register(formattingFamily, func(f *family) {
 		const doc = "Writes a number by one of PostgreSQL's templates."
-		templates := preparedText(template.ForNumbers)
+		templates := preparedTemplate(template.ForNumbers)
 		f.add("to_char", doc,
 			append2(tNumeric, templates, tText, func(dst []byte, d decimal.Decimal, t numberTemplateArg) ([]byte, *sqlerr.Error) {
 				if t.err != nil {

@@ -51,7 +51,18 @@ type jsonSteps struct {
 	firstNull int
 }
 
-var tSteps = newCodec(tTextArray.Type, stepsAt, nil)
+// tSteps has a run of rows with the same array, such as a constant, share its steps.
+var tSteps = codec[jsonSteps]{Type: tTextArray.Type, read: func(v *changelog.Vector, buf []jsonSteps) []jsonSteps {
+	buf = resized(buf, v.Len())
+	for i, word := range v.Words {
+		if i > 0 && word == v.Words[i-1] {
+			buf[i] = buf[i-1]
+		} else {
+			buf[i] = stepsAt(v, i)
+		}
+	}
+	return buf
+}}
 
 func stepsAt(v *changelog.Vector, i int) (steps jsonSteps) {
 	for stored := changelog.Elements(v.Bytes(i)); len(stored) > 0; {
@@ -109,7 +120,9 @@ func declareJSONAccess(f *family) {
 					return "", expr.ErrNull
 				}
 				for _, step := range path.texts {
-					v = v.Step(step)
+					if v = v.Step(step); v == nil {
+						break
+					}
 				}
 				return form.found(v)
 			}).total())
@@ -144,11 +157,9 @@ func declareJSONTests(f *family) {
 	f.add("<@", "Whether the second value contains the first.", commuted("@>", doc.Type, doc.Type, tBool.Type))
 	f.add("?, jsonb_exists", "Whether a string is a key of an object or an element of an array.", func2(doc, tText, tBool, jsonb.Value.Has))
 	f.add("?|, jsonb_exists_any", "Whether any of some strings is a key or an element.",
-		func2(doc, tSteps, tBool, func(v jsonb.Value, keys jsonSteps) bool { return slices.ContainsFunc(keys.texts, v.Has) }))
+		func2(doc, tSteps, tBool, func(v jsonb.Value, keys jsonSteps) bool { return anyKey(v, keys.texts, true) }))
 	f.add("?&, jsonb_exists_all", "Whether all of some strings are keys or elements.",
-		func2(doc, tSteps, tBool, func(v jsonb.Value, keys jsonSteps) bool {
-			return !slices.ContainsFunc(keys.texts, func(key string) bool { return !v.Has(key) })
-		}))
+		func2(doc, tSteps, tBool, func(v jsonb.Value, keys jsonSteps) bool { return !anyKey(v, keys.texts, false) }))
 	for name, fits := range map[string]func(jsonb.Value) bool{
 		"is json":        func(jsonb.Value) bool { return true },
 		"is json scalar": jsonb.Value.IsScalar,
@@ -163,6 +174,28 @@ func declareJSONTests(f *family) {
 				}).defaults("false"))
 		}
 	}
+}
+
+// anyKey reports whether v has one of the keys, or else whether it lacks one. For many keys it reads v only once.
+func anyKey(v jsonb.Value, keys []string, present bool) bool {
+	const few = 32
+	if len(keys) <= few {
+		return slices.ContainsFunc(keys, func(key string) bool { return v.Has(key) == present })
+	}
+	has := make(map[string]bool)
+	note := func(item jsonb.Value) {
+		if item.Kind() == jsonb.String {
+			has[unsafecast.String(item.Text())] = true
+		}
+	}
+	note(v)
+	for element := range v.Elements() {
+		note(element)
+	}
+	for key := range v.Members() {
+		note(key)
+	}
+	return slices.ContainsFunc(keys, func(key string) bool { return has[key] == present })
 }
 
 func declareJSONEdits(f *family) {

@@ -45,7 +45,9 @@ func populateRecords(s *expr.Site) expr.Generator {
 			}
 			elements, err = listElements(elements[:0], args[1:], row)
 			for i := 0; i < len(elements) && err == nil; i++ {
-				err = reader.read(rows, elements[i], bytesOrNone(args[0], row))
+				if err = reader.read(rows, elements[i], bytesOrNone(args[0], row)); err == nil {
+					err = expr.CheckSize(0, len(rows.Data))
+				}
 			}
 			return err
 		},

@@ -80,6 +80,9 @@ func mapUnion(s *expr.Site) rowFunc {
 			for rest := arg.Bytes(i); len(rest) > 0; {
 				rest = changelog.ReadRow(parts, rest)
 			}
+			if err := expr.CheckSize(0, len(parts[0].Data)+len(parts[1].Data)); err != nil {
+				return err
+			}
 		}
 		out.AppendMap(parts[0], parts[1])
 		return nil

@@ -50,8 +50,12 @@ func mysqlInput(result codec[int64], name string, read func(*timeReader) (int64,
 	})
 }
 
+const decimalDigits = "0123456789"
+
+// digitsAhead counts the digits that come next, up to those of a whole timestamp.
 func (r *timeReader) digitsAhead() int {
-	return len(r.rest) - len(strings.TrimLeft(r.rest, "0123456789"))
+	ahead := r.rest[:min(len(r.rest), len("YYYYMMDDhhmmss"))]
+	return len(ahead) - len(strings.TrimLeft(ahead, decimalDigits))
 }
 
 // number reads from one digit up to most.
@@ -76,7 +80,7 @@ func (r *timeReader) readFraction() {
 	for r.micros = r.number(length); length < datetime.MaxPrecision; length++ {
 		r.micros *= 10
 	}
-	r.rest = r.rest[r.digitsAhead():]
+	r.rest = strings.TrimLeft(r.rest, decimalDigits)
 }
 
 // skip passes over separators, and reports whether there were any, with a digit after them.

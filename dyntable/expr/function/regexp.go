@@ -13,17 +13,17 @@ import (
 
 func init() {
 	register("Patterns", func(f *family) {
-		addMatcher(f, "~~, like", "LIKE: whether all of a string matches a pattern of `%` and `_`.", like(false, true))
-		addMatcher(f, "!~~", "NOT LIKE.", like(false, false))
-		addMatcher(f, "~~*, ilike", "ILIKE: LIKE in any case.", like(true, true))
-		addMatcher(f, "!~~*", "NOT ILIKE.", like(true, false))
+		f.add("~~, like", "LIKE: whether all of a string matches a pattern of `%` and `_`.", withPadding(like(false, true))...)
+		f.add("!~~", "NOT LIKE.", withPadding(like(false, false))...)
+		f.add("~~*, ilike", "ILIKE: LIKE in any case.", withPadding(like(true, true))...)
+		f.add("!~~*", "NOT ILIKE.", withPadding(like(true, false))...)
 		f.add("like_escape", "The LIKE pattern that an ESCAPE clause stands for.", append2(tText, tText, tText, pattern.AppendLike))
 		f.add("similar_to_escape", "The regular expression that a SIMILAR TO pattern stands for.",
 			append2(tText, tText, tText, pattern.AppendSimilar).defaults(`\`))
-		addMatcher(f, "~", "Whether a regular expression matches any part of a string.", matchOperator("", true))
-		addMatcher(f, "!~", "Whether a regular expression matches no part of a string.", matchOperator("", false))
-		addMatcher(f, "~*", "`~` in any case.", matchOperator("i", true))
-		addMatcher(f, "!~*", "`!~` in any case.", matchOperator("i", false))
+		f.add("~", "Whether a regular expression matches any part of a string.", withPadding(matchOperator("", true))...)
+		f.add("!~", "Whether a regular expression matches no part of a string.", withPadding(matchOperator("", false))...)
+		f.add("~*", "`~` in any case.", withPadding(matchOperator("i", true))...)
+		f.add("!~*", "`!~` in any case.", withPadding(matchOperator("i", false))...)
 		f.add("substring", "The first group, or else the whole, of a regular expression's first match.", perSite(substringByRegexp))
 		f.add("substring", "The part of a string between the escaped quotes of a SIMILAR pattern.",
 			inlined(types{tText.Type, tText.Type, tText.Type}, tText.Type, func(args []*expr.Expr) (*expr.Expr, error) {
@@ -36,12 +36,6 @@ func init() {
 		declareRegexpFunctions(f)
 		declareFlinkRegexpFunctions(f)
 	})
-}
-
-// addMatcher declares an operator on text and a pattern. It sees the padding of a char(n), as in PostgreSQL.
-func addMatcher(f *family, names, doc string, matcher body) {
-	name, _, _ := strings.Cut(names, ", ")
-	f.add(names, doc, matcher, withPadding(name, tBool.Type, tText.Type))
 }
 
 // patternCache keeps compiled patterns, and the errors of those that did not compile.
@@ -177,7 +171,8 @@ func declareFlinkRegexpFunctions(f *family) {
 			if err != nil {
 				return nil, err
 			}
-			for m := re.Find(s, 0); m != nil; m = re.Find(s, m.Resume(s)) {
+			start := len(dst)
+			for m := re.Find(s, 0); m != nil && len(dst)-start <= expr.MaxValueBytes; m = re.Find(s, m.Resume(s)) {
 				dst = appendGroup(dst, m, s, int(group))
 			}
 			dst, err = orNull(dst, group >= 0 && int(group) <= re.Groups())

@@ -19,10 +19,15 @@ func declareRegexpFunctions(f *family) {
 		}))
 	f.add("regexp_match", "The groups of the first match, or NULL.",
 		searching("regexp_match", tTextArray.Type, "flags", func(out *changelog.Vector, q *search) *sqlerr.Error {
-			if !q.appendNextGroups(out) {
+			switch m := q.next(); {
+			case m == nil:
 				return expr.ErrNull
+			case groupBytes(m) > expr.MaxValueBytes:
+				return expr.ErrTooLarge
+			default:
+				q.appendGroups(out, m)
+				return nil
 			}
-			return nil
 		}))
 	f.add("regexp_count", "The number of matches.", searching("regexp_count", integer, "start flags", countMatches))
 	f.add("regexp_substr", "The nth match, or a group of it.", searching("regexp_substr", text, "start n flags subexpr", nthSubstring))
@@ -51,7 +56,14 @@ func declareRegexpFunctions(f *family) {
 		}))
 	f.add("regexp_matches", "The groups of the first match, or with the flag g of each, as rows.",
 		searchingSet("", tTextArray.Type, func(out *changelog.Vector, q *search) bool {
-			return (q.at == 0 || isGlobal(q.flags)) && q.appendNextGroups(out)
+			if q.at > 0 && !isGlobal(q.flags) {
+				return false
+			}
+			m := q.next()
+			if m != nil {
+				q.appendGroups(out, m)
+			}
+			return m != nil
 		}))
 }
 
@@ -137,12 +149,15 @@ func (q *search) open(args []*changelog.Vector, i int) (err *sqlerr.Error) {
 	return err
 }
 
-// openSet is open for a set. Its rows cannot fail one by one, so searches that may give up are tried first.
+// openSet is open for a set. Its rows cannot fail one by one, so searches that may give up, or whose groups may be too large, are tried first.
 func (q *search) openSet(args []*changelog.Vector, i int) *sqlerr.Error {
-	if err := q.open(args, i); err != nil || !q.re.MayGiveUp() {
+	if err := q.open(args, i); err != nil || !q.re.MayGiveUp() && len(q.text)*q.re.Groups() <= expr.MaxValueBytes {
 		return err
 	}
-	for q.next() != nil {
+	for m := q.next(); m != nil; m = q.next() {
+		if groupBytes(m) > expr.MaxValueBytes {
+			return expr.ErrTooLarge
+		}
 	}
 	q.at = 0
 	return q.re.Err()
@@ -172,17 +187,20 @@ func (q *search) nth() pattern.Match {
 	return m[2*group:]
 }
 
-func (q *search) appendNextGroups(out *changelog.Vector) bool {
-	m := q.next()
-	if m == nil {
-		return false
+// groupBytes is the size of a match's groups, which may overlap.
+func groupBytes(m pattern.Match) (size int) {
+	for i := 2; i+1 < len(m); i += 2 {
+		size += max(m[i+1]-m[i], 0)
 	}
+	return size
+}
+
+func (q *search) appendGroups(out *changelog.Vector, m pattern.Match) {
 	start := len(out.Data)
 	for group := min(q.re.Groups(), 1); group <= q.re.Groups(); group++ {
 		out.Data = appendGroup(out.Data, m, q.text, group)
 	}
 	out.EndSpan(start)
-	return true
 }
 
 // nextPart ignores an empty match at either end of the text or right after another match.

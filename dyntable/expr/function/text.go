@@ -7,6 +7,7 @@ import (
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 	"streamsql/internal/sqlerr"
+	"streamsql/internal/unsafecast"
 )
 
 func init() {
@@ -22,7 +23,7 @@ func init() {
 func declareMeasures(f *family) {
 	f.add("length, char_length, character_length", "The number of characters.",
 		func1(tText, tInt4, func(s string) int64 { return int64(characterCount(s)) }))
-	f.add("octet_length", "The number of bytes.", func1(tText, tInt4, byteCount).cheap(), withPadding("octet_length", tInt4.Type))
+	f.add("octet_length", "The number of bytes.", withPadding(func1(tText, tInt4, byteCount).cheap())...)
 	f.add("bit_length", "The number of bits.", try1(tText, tInt4, bitCount))
 	f.add("strpos, position, instr", "Where the second string first occurs in the first, from 1, or 0.",
 		func2(tText, tText, tInt4, func(s, part string) int64 { return locate(part, s, 1) }))
@@ -67,27 +68,37 @@ func nthOccurrence(s, part string, start, n int64) (int64, *sqlerr.Error) {
 	if n < 1 {
 		return 0, sqlerr.New(sqlerr.InvalidParameterValue, "the number of the occurrence must be positive")
 	}
-	at := -1
-	switch {
-	case part == "":
-	case start > 0:
-		for from := skipCharacters(s, int(start-1)); n > 0; n, from = n-1, at+1 {
-			if at = strings.Index(s[from:], part); at < 0 {
-				return 0, nil
-			}
-			at += from
-		}
-	case start < 0:
-		for to := skipCharacters(s, characterCount(s)+int(start)+1); n > 0; n, to = n-1, at+len(part)-1 {
-			if at = strings.LastIndex(s[:to], part); at < 0 {
-				return 0, nil
-			}
-		}
-	}
-	if at < 0 {
+	if part == "" || start == 0 {
 		return 0, nil
 	}
-	return int64(characterCount(s[:at]) + 1), nil
+	if start > 0 {
+		from := skipCharacters(s, int(start-1))
+		if at := nthIndex(s[from:], part, n); at >= 0 {
+			return int64(characterCount(s[:from+at]) + 1), nil
+		}
+		return 0, nil
+	}
+	s = s[:skipCharacters(s, characterCount(s)+int(start)+1)]
+	both, _ := appendReversed(nil, part+s)
+	if at := nthIndex(unsafecast.String(both[:len(s)]), unsafecast.String(both[len(s):]), n); at >= 0 {
+		return int64(characterCount(s[:len(s)-at-len(part)]) + 1), nil
+	}
+	return 0, nil
+}
+
+// nthIndex returns where part occurs for the nth time, or -1. Where occurrences
+// overlap at a regular step, only the bytes that each adds are compared.
+func nthIndex(s, part string, n int64) int {
+	at, step := strings.Index(s, part), len(part)
+	for ; n > 1 && at >= 0; n-- {
+		if step >= len(part) || !strings.HasPrefix(s[at+len(part):], part[len(part)-step:]) {
+			if step = strings.Index(s[at+1:], part) + 1; step == 0 {
+				return -1
+			}
+		}
+		at += step
+	}
+	return at
 }
 
 // textTest declares a test that is false for NULL.
@@ -120,9 +131,19 @@ func declareSubstrings(f *family) {
 		}
 		return s[skipCharacters(s, int(-n)):]
 	}))
-	f.add("btrim, trim", "Removes the given characters from both ends.", func2(tText, tText, tText, strings.Trim).defaults(" "))
-	f.add("ltrim", "Removes the given characters from the start.", func2(tText, tText, tText, strings.TrimLeft).defaults(" "))
-	f.add("rtrim", "Removes the given characters from the end.", func2(tText, tText, tText, strings.TrimRight).defaults(" "))
+	f.add("btrim, trim", "Removes the given characters from both ends.", trimming(strings.Trim, strings.TrimFunc))
+	f.add("ltrim", "Removes the given characters from the start.", trimming(strings.TrimLeft, strings.TrimLeftFunc))
+	f.add("rtrim", "Removes the given characters from the end.", trimming(strings.TrimRight, strings.TrimRightFunc))
+}
+
+func trimming(bySearch func(s, set string) string, byTest func(string, func(rune) bool) string) body {
+	return func2(tText, tText, tText, func(s, set string) string {
+		if !bothLong(s, set) {
+			return bySearch(s, set)
+		}
+		places := placesOf(set)
+		return byTest(s, func(r rune) bool { return places[r] > 0 })
+	}).defaults(" ")
 }
 
 var errNegativeLength = sqlerr.New(sqlerr.SubstringError, "negative substring length not allowed")
@@ -159,16 +180,9 @@ func overlays(t codec[string], skip func(s string, n int) int, length func(strin
 	}
 }
 
-// withPadding declares an overload for a char(n) and other parameters. It calls name with the trailing spaces that a cast would drop.
-func withPadding(name string, result changelog.Type, others ...changelog.Type) body {
-	return inlined(append(types{changelog.Char.Type()}, others...), result, func(args []*expr.Expr) (*expr.Expr, error) {
-		text, err := expr.Call("concat", args[0])
-		if err == nil {
-			args[0], err = expr.Case(expr.IsNotNull(args[0]), text)
-		}
-		if err != nil {
-			return nil, err
-		}
-		return expr.Call(name, args...)
-	})
+// withPadding adds to b, whose first parameter is text, an overload that sees the trailing spaces of a char(n) there.
+func withPadding(b body) []body {
+	padded := b
+	padded.Params = append(types{changelog.Padded.Type()}, b.Params[1:]...)
+	return []body{b, padded}
 }

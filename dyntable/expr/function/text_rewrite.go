@@ -128,7 +128,33 @@ func appendReplaced(dst []byte, s, from, to string) ([]byte, *sqlerr.Error) {
 	return append(dst, s...), nil
 }
 
+// placesOf returns where each character first occurs in set, counted from 1.
+func placesOf(set string) map[rune]int {
+	places, n := make(map[rune]int), 0
+	for _, r := range set {
+		if n++; places[r] == 0 {
+			places[r] = n
+		}
+	}
+	return places
+}
+
+// bothLong reports whether searching set for each character of s would cost more than making a table of it.
+func bothLong(s, set string) bool { return min(len(s), len(set)) > 256 }
+
 func appendTranslated(dst []byte, s, from, to string) ([]byte, *sqlerr.Error) {
+	if bothLong(s, from) {
+		places, substitutes := placesOf(from), []rune(to)
+		return append(dst, strings.Map(func(r rune) rune {
+			switch place := places[r]; {
+			case place == 0:
+				return r
+			case place <= len(substitutes):
+				return substitutes[place-1]
+			}
+			return -1
+		}, s)...), nil
+	}
 	for _, r := range s {
 		if at := strings.IndexRune(from, r); at < 0 {
 			dst = utf8.AppendRune(dst, r)

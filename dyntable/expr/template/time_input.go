@@ -13,6 +13,8 @@ import (
 // scanner reads the fields of one text.
 type scanner struct {
 	rest string
+	// pastSpaces is what follows the spaces that passLiteral last looked past. It is stale once rest is no longer.
+	pastSpaces string
 	// values has what was read for each field in seen.
 	values [offsetCompact + 1]int
 	seen   uint64
@@ -34,7 +36,7 @@ func (s *scanner) get(f field, otherwise int) int {
 // Parse reads text as a wall clock time. The zone is nil unless the text gives one.
 // Fields that the template lacks are those of the first moment of 1 BC, or of 1970 for Java.
 func (t *Time) Parse(text string) (local int64, zone *time.Location, err *sqlerr.Error) {
-	s := scanner{rest: text}
+	s := scanner{rest: text, pastSpaces: text}
 	for i := range t.items {
 		it := &t.items[i]
 		switch {
@@ -93,8 +95,11 @@ func (it *item) startsWithDigit() bool {
 // passLiteral passes as many characters as a literal has, but for a separator only a separator.
 func (s *scanner) passLiteral(it *item) {
 	if !it.quoted && it.text != "" && isSeparator(it.text[0]) {
-		if rest := strings.TrimLeft(s.rest, " "); rest != "" && isSeparator(rest[0]) && it.text[0] != ' ' {
-			s.rest = rest
+		if len(s.rest) <= len(s.pastSpaces) {
+			s.pastSpaces = strings.TrimLeft(s.rest, " ")
+		}
+		if s.pastSpaces != "" && isSeparator(s.pastSpaces[0]) && it.text[0] != ' ' {
+			s.rest = s.pastSpaces
 		}
 		if isSeparator(s.rest[0]) {
 			s.west, s.rest = s.rest[0] == '-' || s.west && s.has(zoneHour), s.rest[1:]
@@ -255,7 +260,7 @@ func nearestYear(n int) int {
 
 // readZone reads an abbreviation or a signed offset.
 func (s *scanner) readZone(f field) bool {
-	if size := strings.IndexFunc(s.rest+" ", func(r rune) bool { return r|0x20 < 'a' || r|0x20 > 'z' }); size > 0 {
+	if size := len(s.rest) - len(strings.TrimLeftFunc(s.rest, func(r rune) bool { return r|0x20 >= 'a' && r|0x20 <= 'z' })); size > 0 {
 		zone, err := datetime.LookupZone(s.rest[:size])
 		if err == nil {
 			s.zone, s.rest = zone, s.rest[size:]

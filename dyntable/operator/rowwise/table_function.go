@@ -70,7 +70,7 @@ func (t *tableFunction) expand(b *changelog.Batch, i int) error {
 				col.AppendNull()
 			}
 		}
-		if len(t.Rows) >= changelog.BatchRows {
+		if len(t.Rows) >= changelog.BatchRows || expr.Full(t.Added) {
 			if err := t.Emit(b); err != nil {
 				return err
 			}
@@ -80,16 +80,12 @@ func (t *tableFunction) expand(b *changelog.Batch, i int) error {
 
 // nextValues takes the next values of each call, and returns the most that any had.
 func (t *tableFunction) nextValues() (most int) {
+	limit := changelog.BatchRows
+	if len(t.calls) > 1 {
+		limit = 1 // A call may stop short of a larger one, and the others must stay in step.
+	}
 	for c, call := range t.calls {
-		taken := 0
-		for taken < changelog.BatchRows {
-			n := call.Next(t.columns[c], changelog.BatchRows-taken)
-			if n == 0 {
-				break
-			}
-			taken += n
-		}
-		most = max(most, taken)
+		most = max(most, call.Next(t.columns[c], limit))
 	}
 	return most
 }
