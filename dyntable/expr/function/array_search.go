@@ -1,6 +1,7 @@
 package function
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"slices"
 
@@ -21,9 +22,10 @@ type arrayCall struct {
 	shift int64
 	// picked lists elements. It begins as all of them, in order.
 	picked []int32
-	// other has the elements of a second array, once loadOther has run.
+	// other has the elements of a second array, once loadOther has run, and otherStored is that array.
 	other       *changelog.Vector
 	otherSorted []int32
+	otherStored []byte
 }
 
 // overElements declares a function that is NULL if its first argument, an array, is.
@@ -88,9 +90,15 @@ func (c *arrayCall) isWanted(k int32) bool {
 
 func (c *arrayCall) isNull(k int32) bool { return c.elements.IsNull(int(k)) }
 
+// loadOther sorts the second array once for each run of rows that have the same.
 func (c *arrayCall) loadOther() {
+	array := c.args[1].Bytes(c.row)
+	if bytes.Equal(array, c.otherStored) {
+		return
+	}
+	c.otherStored = append(c.otherStored[:0], array...)
 	c.other.Reset()
-	c.other.ReadAll(c.args[1].Bytes(c.row))
+	c.other.ReadAll(array)
 	c.otherSorted = changelog.Sequence(c.otherSorted, c.other.Len())
 	sortElements(c.other, c.otherSorted)
 }

@@ -26,6 +26,7 @@ and ` + "`= x`" + ` gives the default of an argument that may be left out.
 - Text compares by its bytes. A function may build a value of up to 256 MB. A template for dates or numbers may have 64 kB.
 - A cancel request or a timeout takes effect between batches of about 2,000 rows, so it waits for the calls of the current batch.
   Some take time in proportion to the product of two arguments' lengths: ` + "`LIKE` with `_`, `regexp_replace` and `printf`" + `.
+  Finding every match of a regular expression is one search for each.
 - Arrays count from 1, and may have up to 6 dimensions. [Types](types.md) has their rules, and those of Flink's arrays of arrays.
 - The functions of types that do not exist here, such as those of text search and XML, are refused by name (0A000).
 - Floats are summed exactly and rounded once, so the last digit of an aggregate can differ from PostgreSQL's.

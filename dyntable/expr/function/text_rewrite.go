@@ -26,7 +26,7 @@ func declareRewrites(f *family) {
 	f.add("lpad", "Fills on the left, or cuts, to a length.", padding(true))
 	f.add("rpad", "Fills on the right, or cuts, to a length.", padding(false))
 	f.add("chr", "The character with a code point.", append1(tInt4, tText, appendCharacter))
-	f.add("normalize", "In a Unicode normal form: NFC, NFD, NFKC or NFKD.",
+	f.add("normalize", "In a Unicode normal form: NFC, NFD, NFKC or NFKD. Unlike PostgreSQL, it puts U+034F after each 30 combining marks in a row.",
 		append2(tText, tText, tText, func(dst []byte, s, name string) ([]byte, *sqlerr.Error) {
 			form, err := normalForm(name)
 			return append(dst, form.String(s)...), err
