@@ -32,7 +32,7 @@ and ` + "`= x`" + ` gives the default of an argument that may be left out.
 - Floats are summed exactly and rounded once, so the last digit of an aggregate can differ from PostgreSQL's.
 - Regular expressions may be 64 kB long, and one search takes time in proportion to the text. One with lookaround, a back
   reference or groups that can divide a match in several ways fails (54000) if a search takes more than 4 million steps and 256 for each byte.
-  A very large one, such as a list of hundreds of words, fails after 134 million steps and 256 for each byte.
+  A very large one fails after 537 million steps and 256 for each byte. A list of 1,000 words takes about 2,000 steps a byte.
 `
 
 const aggregateIntroduction = `

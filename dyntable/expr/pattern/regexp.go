@@ -97,7 +97,7 @@ func (r *Regexp) Find(s string, from int) Match {
 }
 
 // The budget of a search that nothing can take over, and the base of that of a large expression.
-const lastStepsPerByte, lastBaseSteps, largeBaseSteps = 256, 1 << 22, 1 << 27
+const lastStepsPerByte, lastBaseSteps, largeBaseSteps = 256, 1 << 22, 1 << 29
 
 func (r *Regexp) find(s string, from int, prefer preference) Match {
 	const stepsPerByte, baseSteps = 24, 400
