@@ -17,7 +17,8 @@ import (
 	"streamsql/changelog/datetime"
 )
 
-// FormatFunc appends the text of value i of v, which is not NULL.
+// FormatFunc appends the text of value i of v, which is not NULL. If a part of an array,
+// row or map would be too large once quoted, it panics with a guard.Abort.
 type FormatFunc = func(dst []byte, v *changelog.Vector, i int) []byte
 
 // Formatter returns the output function of a type. Instants are shown in zone.

@@ -2,9 +2,11 @@ package pgtext
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"streamsql/changelog"
+	"streamsql/internal/guard"
 )
 
 // nestedFormatter writes an array as {1,2}, a row as (1,a) and a map as {a=1, b=2}.
@@ -104,7 +106,13 @@ func isBraced(t changelog.Type) bool { return t.Kind == changelog.Array || t.Kin
 func isNullWord(text []byte) bool { return len(text) == 4 && bytes.EqualFold(text, []byte("null")) }
 
 // appendQuoted appends text in double quotes, with quoteEscape before each one inside.
+// Escapes double at each level of nesting, so a small value can outgrow any limit.
 func appendQuoted(dst, text []byte, quoteEscape byte) []byte {
+	size := len(text) + bytes.Count(text, []byte(`"`)) + bytes.Count(text, []byte(`\`)) + 2
+	if size > changelog.MaxValueBytes {
+		panic(guard.Abort{Err: changelog.ErrTooLarge})
+	}
+	dst = slices.Grow(dst, size)
 	dst = append(dst, '"')
 	for _, c := range text {
 		switch c {

@@ -5,6 +5,7 @@ import (
 
 	"streamsql/changelog"
 	"streamsql/changelog/pgtext"
+	"streamsql/internal/guard"
 	"streamsql/internal/sqlerr"
 )
 
@@ -115,6 +116,13 @@ func formatText(from changelog.Type, zone *time.Location) Kernel {
 	format := pgtext.Formatter(Settled(from), zone)
 	return appendValues(func(out, in *changelog.Vector, i int) *sqlerr.Error {
 		switch start := len(out.Data); {
+		case len(from.Fields) > 0:
+			data, err := guard.Attempt(func() []byte { return format(out.Data, in, i) })
+			if err != nil {
+				return sqlerr.From(err)
+			}
+			out.Data = data
+			out.EndSpan(start)
 		case from.Kind != changelog.Bool:
 			out.Data = format(out.Data, in, i)
 			out.EndSpan(start)

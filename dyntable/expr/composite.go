@@ -9,7 +9,7 @@ import (
 func concatenateValues(f *Frame) {
 	f.AppendEach(func(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr.Error {
 		start := len(out.Data)
-		for a := 0; a < len(args) && len(out.Data)-start <= MaxValueBytes; a++ {
+		for a := 0; a < len(args) && len(out.Data)-start <= changelog.MaxValueBytes; a++ {
 			out.Data = changelog.AppendValue(out.Data, args[a], i)
 		}
 		out.EndSpan(start)
@@ -63,8 +63,8 @@ func mapKernel(t changelog.Type) Kernel {
 		parts[0].Reset()
 		parts[1].Reset()
 		for a, arg := range args {
-			if parts[a%2].AppendFrom(arg, i); len(parts[a%2].Data) > MaxValueBytes {
-				return ErrTooLarge
+			if parts[a%2].AppendFrom(arg, i); len(parts[a%2].Data) > changelog.MaxValueBytes {
+				return changelog.ErrTooLarge
 			}
 		}
 		return AppendMap(out, parts[0], parts[1])

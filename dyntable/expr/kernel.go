@@ -80,22 +80,16 @@ func (f *Frame) AppendEach(fn RowFunc) {
 	}
 }
 
-// The limits on what is built: for one value, and for a batch's values of one expression.
-const (
-	MaxValueBytes = 256 << 20
-	maxBatchBytes = 1 << 30
-)
+// maxBatchBytes limits a batch's values of one expression.
+const maxBatchBytes = 1 << 30
 
-// ErrTooLarge is the error for a value of more than MaxValueBytes.
-var ErrTooLarge = sqlerr.New(sqlerr.ProgramLimitExceeded, "requested length too large").WithDetail("A value may have 256 MB.")
-
-var errBatchTooLarge = ErrTooLarge.WithDetail("The values of one expression for a batch of rows may have 1 GB together.")
+var errBatchTooLarge = changelog.ErrTooLarge.WithDetail("The values of one expression for a batch of rows may have 1 GB together.")
 
 // CheckSize refuses a value that is too large, or that brings its vector's Data to too large a total.
 func CheckSize(value, total int) *sqlerr.Error {
 	switch {
-	case value > MaxValueBytes:
-		return ErrTooLarge
+	case value > changelog.MaxValueBytes:
+		return changelog.ErrTooLarge
 	case total > maxBatchBytes:
 		return errBatchTooLarge
 	}

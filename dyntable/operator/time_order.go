@@ -17,6 +17,8 @@ type TimeOrder struct {
 	time  plan.Time
 	order []changelog.SortKey
 	keys  *state.Keys
+	// prompt says that rows go on in the round that brings them, since none that comes later could change their results.
+	prompt bool
 	// waiting has a timer for each row: its partition's key, the size of its sort key, and the row as for TimeOrdered.Add.
 	waiting *state.Timers
 	ttl     *KeyTTL
@@ -61,9 +63,11 @@ type TimeOrdered interface {
 const ArrivalSize = 8
 
 // NewTimeOrder takes the next parts of the node's state. Order begins with the time.
-func NewTimeOrder(c *Context, time plan.Time, partitionBy []int, order []changelog.SortKey) *TimeOrder {
+// With peers, the rows of one time are always handed on together.
+func NewTimeOrder(c *Context, time plan.Time, partitionBy []int, order []changelog.SortKey, peers bool) *TimeOrder {
 	return &TimeOrder{
-		c: c, time: time, order: order, keys: state.NewKeys(c.Inputs[0].Columns, partitionBy),
+		prompt: time.Clock == plan.ProcessingTime && len(order) == 1 && !peers,
+		c:      c, time: time, order: order, keys: state.NewKeys(c.Inputs[0].Columns, partitionBy),
 		waiting: c.State.Timers(), ttl: NewKeyTTL(c), partitions: state.NewScratchMap(),
 	}
 }
@@ -94,7 +98,7 @@ func (t *TimeOrder) Push(_ int, b *changelog.Batch) error {
 // Release hands on all rows whose time is reached.
 func (t *TimeOrder) Release(to TimeOrdered) error {
 	last := changelog.NoWatermark
-	err := t.c.Fire(t.time.Clock, t.waiting, func(time int64, h state.Hash, payload []byte) error {
+	gather := func(time int64, h state.Hash, payload []byte) error {
 		// Rows of one time may be peers, and so go together.
 		if time != last && len(t.bytes) > changelog.BatchBytes {
 			if err := t.handOn(to, last); err != nil {
@@ -113,7 +117,13 @@ func (t *TimeOrder) Release(to TimeOrdered) error {
 		t.due = append(t.due, dueRow{len(t.bytes), len(t.bytes) + len(row), *partition, int32(orderSize)})
 		t.bytes, last = append(t.bytes, row...), time
 		return nil
-	})
+	}
+	if t.prompt {
+		if err := t.waiting.Fire(t.c.Env.Now, gather); err != nil {
+			return err
+		}
+	}
+	err := t.c.Fire(t.time.Clock, t.waiting, gather)
 	if err == nil {
 		err = t.handOn(to, t.c.Reached(t.time.Clock))
 	}

@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"streamsql/changelog"
-	"streamsql/dyntable/expr"
 	"streamsql/internal/sqlerr"
 )
 
@@ -21,8 +20,8 @@ func (c *collector) Result(rows Rows, out *changelog.Vector) (err *sqlerr.Error)
 	c.pieces = c.pieces[:0]
 	rows.Each(func(row []byte, copies int64) bool {
 		for ; copies > 0 && err == nil; copies-- {
-			if c.pieces, err = c.piece(c.pieces, row, first); len(c.pieces) > expr.MaxValueBytes {
-				err = expr.ErrTooLarge
+			if c.pieces, err = c.piece(c.pieces, row, first); len(c.pieces) > changelog.MaxValueBytes {
+				err = changelog.ErrTooLarge
 			}
 			first = false
 		}

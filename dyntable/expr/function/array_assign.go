@@ -36,8 +36,8 @@ func withElement(out *changelog.Vector, args []*changelog.Vector, i int) *sqlerr
 			return pgtext.ErrLowerBound
 		case shape.N > 1 && (n < 1 || n > length):
 			return sqlerr.New(sqlerr.ArraySubscriptError, "array subscript out of range")
-		case n > expr.MaxValueBytes:
-			return expr.ErrTooLarge
+		case n > changelog.MaxValueBytes:
+			return changelog.ErrTooLarge
 		}
 		offset = offset*length + n - 1
 	}

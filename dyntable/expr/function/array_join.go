@@ -49,8 +49,8 @@ func joinElements(params ...changelog.Type) body {
 		start, null := len(out.Data), true
 		for a, arg := range args {
 			switch {
-			case len(out.Data)-start > expr.MaxValueBytes:
-				return expr.ErrTooLarge
+			case len(out.Data)-start > changelog.MaxValueBytes:
+				return changelog.ErrTooLarge
 			case params[min(a, len(params)-1)].Kind != changelog.Array:
 				out.Data, null = changelog.AppendValue(out.Data, arg, i), false
 			case arg.IsNull(i):
@@ -95,7 +95,7 @@ func joinDimensions(out *changelog.Vector, args []*changelog.Vector, i int) *sql
 	start := len(out.Data)
 	out.Data = joined.AppendHeader(out.Data)
 	for _, arg := range args {
-		if !arg.IsNull(i) && len(out.Data)-start <= expr.MaxValueBytes {
+		if !arg.IsNull(i) && len(out.Data)-start <= changelog.MaxValueBytes {
 			out.Data = append(out.Data, changelog.Elements(arg.Bytes(i))...)
 		}
 	}
@@ -144,7 +144,7 @@ func fillArray(s *expr.Site) rowFunc {
 		}
 		switch {
 		case slices.Min(shape.Lengths[:]) < 0:
-			return expr.ErrTooLarge
+			return changelog.ErrTooLarge
 		case shape.N > 1 && s.Result.IsNestedArray():
 			return sqlerr.Unsupported("array_fill of an array in several dimensions").WithHint("Nest one call in another.")
 		}
@@ -162,7 +162,7 @@ func arrayToString(s *expr.Site) rowFunc {
 		}
 		args[0].Unpack(i, elements)
 		start, delimiter := len(out.Data), ""
-		for k := 0; k < elements[0].Len() && len(out.Data)-start <= expr.MaxValueBytes; k++ {
+		for k := 0; k < elements[0].Len() && len(out.Data)-start <= changelog.MaxValueBytes; k++ {
 			switch {
 			case !elements[0].IsNull(k):
 				out.Data = format(append(out.Data, delimiter...), elements[0], k)

@@ -198,8 +198,8 @@ func replaceElements(c *arrayCall) *sqlerr.Error {
 	c.out.Data = append(c.out.Data, header...)
 	for _, k := range c.picked {
 		switch {
-		case len(c.out.Data)-start > expr.MaxValueBytes:
-			return expr.ErrTooLarge
+		case len(c.out.Data)-start > changelog.MaxValueBytes:
+			return changelog.ErrTooLarge
 		case c.isWanted(k):
 			c.out.Data = changelog.AppendValue(c.out.Data, c.args[2], c.row)
 		default:

@@ -144,8 +144,8 @@ func (b jsonBuilder) prepare(s *expr.Site) rowFunc {
 		for key := 0; key < len(items); key += stride {
 			value := key + stride - 1
 			switch {
-			case len(text) > expr.MaxValueBytes:
-				return expr.ErrTooLarge
+			case len(text) > changelog.MaxValueBytes:
+				return changelog.ErrTooLarge
 			case b.object && items[key].IsNull(i) && b.t.Kind == changelog.JSONB:
 				return sqlerr.New(sqlerr.InvalidParameterValue, "argument %d: key must not be null", key+1)
 			case b.object && items[key].IsNull(i):

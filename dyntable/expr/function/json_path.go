@@ -128,8 +128,8 @@ func pathArray(out *changelog.Vector, items []jsonb.Value, _, _ bool) *sqlerr.Er
 func appendWrapped(out *changelog.Vector, items []jsonb.Value) *sqlerr.Error {
 	size := 0
 	for _, item := range items {
-		if size += len(item); size > expr.MaxValueBytes {
-			return expr.ErrTooLarge
+		if size += len(item); size > changelog.MaxValueBytes {
+			return changelog.ErrTooLarge
 		}
 	}
 	return out.AppendGrown(jsonb.AppendCanonical(out.Data, jsonb.AppendArray(make([]byte, 0, size+2*len(items)+2), items)))

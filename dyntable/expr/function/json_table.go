@@ -89,8 +89,8 @@ func (w *tableWalk) walk(number int, within jsonb.Value, parent int) (err *sqler
 	}
 	for n, value := range p.items {
 		place, rowsBefore := len(w.items), len(w.rows)
-		if w.items = append(w.items, tableItem{number, n + 1, parent, value}); place > expr.MaxValueBytes/itemBytes {
-			return expr.ErrTooLarge
+		if w.items = append(w.items, tableItem{number, n + 1, parent, value}); place > changelog.MaxValueBytes/itemBytes {
+			return changelog.ErrTooLarge
 		}
 		for _, nested := range p.nested {
 			if err := w.walk(nested, value, place); err != nil {

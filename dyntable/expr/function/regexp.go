@@ -172,7 +172,7 @@ func declareFlinkRegexpFunctions(f *family) {
 				return nil, err
 			}
 			start := len(dst)
-			for m := re.Find(s, 0); m != nil && len(dst)-start <= expr.MaxValueBytes; m = re.Find(s, m.Resume(s)) {
+			for m := re.Find(s, 0); m != nil && len(dst)-start <= changelog.MaxValueBytes; m = re.Find(s, m.Resume(s)) {
 				dst = appendGroup(dst, m, s, int(group))
 			}
 			dst, err = orNull(dst, group >= 0 && int(group) <= re.Groups())

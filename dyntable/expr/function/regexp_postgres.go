@@ -22,8 +22,8 @@ func declareRegexpFunctions(f *family) {
 			switch m := q.next(); {
 			case m == nil:
 				return expr.ErrNull
-			case groupBytes(m) > expr.MaxValueBytes:
-				return expr.ErrTooLarge
+			case groupBytes(m) > changelog.MaxValueBytes:
+				return changelog.ErrTooLarge
 			default:
 				q.appendGroups(out, m)
 				return nil
@@ -151,12 +151,12 @@ func (q *search) open(args []*changelog.Vector, i int) (err *sqlerr.Error) {
 
 // openSet is open for a set. Its rows cannot fail one by one, so searches that may give up, or whose groups may be too large, are tried first.
 func (q *search) openSet(args []*changelog.Vector, i int) *sqlerr.Error {
-	if err := q.open(args, i); err != nil || !q.re.MayGiveUp() && len(q.text)*q.re.Groups() <= expr.MaxValueBytes {
+	if err := q.open(args, i); err != nil || !q.re.MayGiveUp() && len(q.text)*q.re.Groups() <= changelog.MaxValueBytes {
 		return err
 	}
 	for m := q.next(); m != nil; m = q.next() {
-		if groupBytes(m) > expr.MaxValueBytes {
-			return expr.ErrTooLarge
+		if groupBytes(m) > changelog.MaxValueBytes {
+			return changelog.ErrTooLarge
 		}
 	}
 	q.at = 0
@@ -256,8 +256,8 @@ func replaceMatches(out *changelog.Vector, q *search) *sqlerr.Error {
 		if n >= wanted {
 			out.Data, q.cut = q.appendReplacement(append(out.Data, q.text[q.cut:m[0]]...), m), m[1]
 		}
-		if len(out.Data)-start > expr.MaxValueBytes {
-			return expr.ErrTooLarge
+		if len(out.Data)-start > changelog.MaxValueBytes {
+			return changelog.ErrTooLarge
 		}
 	}
 	out.Data = append(out.Data, q.text[q.cut:]...)
@@ -266,7 +266,7 @@ func replaceMatches(out *changelog.Vector, q *search) *sqlerr.Error {
 }
 
 func (q *search) appendReplacement(dst []byte, m pattern.Match) []byte {
-	for rest, start := q.replacement, len(dst); len(dst)-start <= expr.MaxValueBytes; {
+	for rest, start := q.replacement, len(dst); len(dst)-start <= changelog.MaxValueBytes; {
 		at := strings.IndexByte(rest, '\\')
 		if at < 0 || at == len(rest)-1 {
 			return append(dst, rest...)

@@ -66,7 +66,7 @@ func joining(separated bool) func(*expr.Site) rowFunc {
 				return expr.ErrNull
 			}
 			start, separator := len(out.Data), ""
-			for a := int(bit(separated)); a < len(args) && len(out.Data)-start <= expr.MaxValueBytes; a++ {
+			for a := int(bit(separated)); a < len(args) && len(out.Data)-start <= changelog.MaxValueBytes; a++ {
 				if args[a].IsNull(i) {
 					continue
 				}
@@ -125,7 +125,7 @@ func templateFiller(specifier func(*formatCall, []byte) ([]byte, *sqlerr.Error))
 			}
 			t.args, t.row, t.rest, t.last = args, i, args[0].Text(i), 0
 			start := len(out.Data)
-			for len(out.Data)-start <= expr.MaxValueBytes {
+			for len(out.Data)-start <= changelog.MaxValueBytes {
 				literal, rest, found := strings.Cut(t.rest, "%")
 				if out.Data, t.rest = append(out.Data, literal...), rest; !found {
 					break
@@ -150,7 +150,7 @@ func (t *formatCall) accept(prefix string) (found bool) {
 // number reads digits, if there are any. It stops counting at a width that is too large for any value.
 func (t *formatCall) number() (n int) {
 	for ; t.rest != "" && t.rest[0]-'0' < 10; t.rest = t.rest[1:] {
-		n = min(n*10+int(t.rest[0]-'0'), 2*expr.MaxValueBytes)
+		n = min(n*10+int(t.rest[0]-'0'), 2*changelog.MaxValueBytes)
 	}
 	return n
 }

@@ -45,11 +45,11 @@ func recasing(first byte, appendOne func([]byte, string) ([]byte, *sqlerr.Error)
 		general := byRow(s)
 		return func(f *expr.Frame) {
 			words, data := f.Words(), f.Out.Data
-			for i := 0; i < len(words) && len(data) <= expr.MaxValueBytes; i++ {
+			for i := 0; i < len(words) && len(data) <= changelog.MaxValueBytes; i++ {
 				text := f.Args[0].Bytes(i)
 				words[i], data = changelog.SpanWord(len(data), len(text)), append(data, text...)
 			}
-			if f.Out.Data = slices.Grow(data, 8); len(data) > expr.MaxValueBytes || !flipCase(f.Out.Data, first) {
+			if f.Out.Data = slices.Grow(data, 8); len(data) > changelog.MaxValueBytes || !flipCase(f.Out.Data, first) {
 				f.Out.Data = f.Out.Data[:0]
 				general(f)
 			}
@@ -112,9 +112,9 @@ func appendReversed(dst []byte, s string) ([]byte, *sqlerr.Error) {
 }
 
 func appendReplaced(dst []byte, s, from, to string) ([]byte, *sqlerr.Error) {
-	if grows := len(to) - len(from); grows > 0 && len(s)*len(to) > expr.MaxValueBytes && from != "" &&
-		len(s)+grows*strings.Count(s, from) > expr.MaxValueBytes {
-		return nil, expr.ErrTooLarge
+	if grows := len(to) - len(from); grows > 0 && len(s)*len(to) > changelog.MaxValueBytes && from != "" &&
+		len(s)+grows*strings.Count(s, from) > changelog.MaxValueBytes {
+		return nil, changelog.ErrTooLarge
 	}
 	for from != "" {
 		at := strings.Index(s, from)

@@ -1,6 +1,8 @@
 package over
 
 import (
+	"slices"
+
 	"streamsql/changelog"
 	"streamsql/dyntable/operator"
 	"streamsql/dyntable/plan"
@@ -27,7 +29,8 @@ type growing struct {
 
 func newGrowing(c *operator.Context) (operator.Operator, error) {
 	node := c.Node.Over
-	g := &growing{TimeOrder: operator.NewTimeOrder(c, *node.Time, node.PartitionBy, node.OrderBy), ctx: c, node: node, horizons: c.State.Timers()}
+	order := operator.NewTimeOrder(c, *node.Time, node.PartitionBy, node.OrderBy, slices.ContainsFunc(node.Calls, seesPeers))
+	g := &growing{TimeOrder: order, ctx: c, node: node, horizons: c.State.Timers()}
 	g.growing, g.arrivalSize, g.horizons.Warm = true, operator.ArrivalSize, g.Warm
 	if err := g.init(c); err != nil {
 		return nil, err
@@ -40,6 +43,11 @@ func newGrowing(c *operator.Context) (operator.Operator, error) {
 		g.forgets = g.forgets && (aggregates || picks) && frame.Unit == "range" && !frame.Start.Unbounded
 	}
 	return g, nil
+}
+
+// seesPeers reports whether a row's result may depend on which rows tie with it.
+func seesPeers(call plan.OverCall) bool {
+	return call.Frame.Unit != "rows" || call.Frame.Exclude != "" || call.Name == "rank" || call.Name == "dense_rank"
 }
 
 func (g *growing) Advance() error {
@@ -69,7 +77,7 @@ func (g *growing) Add(key []byte, orderSize int) {
 	g.note(r, 1)
 }
 
-// Close emits the rows that were added, which must be some, and with all of their peers.
+// Close emits the rows that were added, which must be some, and with all of their peers if a call sees those.
 func (g *growing) Close(h state.Hash, key []byte, reached int64) error {
 	g.refresh()
 	g.resume(g.firstAdded(), g.carries)

@@ -114,6 +114,23 @@ func TestOverInTimeOrder(t *testing.T) {
 	}
 }
 
+// A read may follow a write within the millisecond, so the row must not wait for the clock.
+func TestOverByProcessingTimeDoesNotWait(t *testing.T) {
+	running := plan.Frame{Unit: "rows", Start: plan.Bound{Unbounded: true}}
+	over := inTimeOrder(overCall("sum", running), overCall("max", lastTenFrame), overCall("lag", running), overCall("row_number", running))
+	over.Time.Clock, over.OrderBy = plan.ProcessingTime, over.OrderBy[:1]
+	s := soloOver(t, over, true)
+	var rows [][]int64
+	for id := range int64(60) {
+		s.Context.Env.Now = id / 7 * plan.Millisecond
+		rows = append(rows, overRow(id%2, s.Context.Env.Now, id, id*5%9, 1))
+		s.Push(1, rows[id])
+		s.Step(changelog.NoWatermark)
+		checkOver(s, uint64(id), rows)
+		s.Restart()
+	}
+}
+
 func overCall(name string, frame plan.Frame) plan.OverCall {
 	return plan.OverCall{Call: aggregate.Call{Name: name, Args: []int{overValue}, Type: changelog.Int8.Type()}, Frame: frame}
 }

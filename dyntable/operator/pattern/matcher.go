@@ -51,7 +51,7 @@ const idle = changelog.NoWatermark
 func New(c *operator.Context) (_ operator.Operator, err error) {
 	node, env := c.Node.Match, c.Env
 	m := &matcher{
-		TimeOrder: operator.NewTimeOrder(c, node.Time, node.PartitionBy, node.OrderBy), ctx: c, node: node, out: operator.NewEmitter(c),
+		TimeOrder: operator.NewTimeOrder(c, node.Time, node.PartitionBy, node.OrderBy, false), ctx: c, node: node, out: operator.NewEmitter(c),
 		deadlines: c.State.Timers(), undecided: c.State.Roster(), rows: c.State.Sorted(), memos: c.State.Map(),
 	}
 	m.doomed, m.deadlines.Warm = state.NewScratchMap(), m.Warm
