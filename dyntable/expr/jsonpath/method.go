@@ -1,6 +1,7 @@
 package jsonpath
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"strconv"
@@ -128,7 +129,8 @@ var scalarMethods = map[string]func(jsonb.Value) jsonb.Value{
 		if d, ok := number(v); ok && d.IsInteger() {
 			return truthValues[truthOf(!d.IsZero())]
 		}
-		if b, ok := pgtext.ParseBool(v.Text()); ok {
+		// Unlike a cast, it allows no spaces.
+		if b, ok := pgtext.ParseBool(v.Text()); ok && len(bytes.TrimSpace(v.Text())) == len(v.Text()) {
 			return truthValues[truthOf(b)]
 		}
 		return nil
