@@ -56,6 +56,7 @@ func (c client) connected() string {
 			UNION ALL SELECT 'mean ' || CAST(mean AS TEXT), count(*) FROM (SELECT avg(units) AS mean FROM moves GROUP BY sku) m GROUP BY mean
 			UNION ALL (SELECT 'lowest', v FROM clicks ORDER BY v LIMIT 1)
 			UNION ALL (SELECT 'best', v FROM clicks ORDER BY k DESC NULLS LAST, v DESC LIMIT 1)
+			UNION ALL (SELECT 'busiest', k FROM clicks GROUP BY k ORDER BY count(*) DESC, k LIMIT 1)
 			UNION ALL (SELECT 'top', v FROM clicks ORDER BY v / 7.0 DESC LIMIT 2)
 			UNION ALL SELECT 'unlisted', count(*) FROM clicks WHERE v NOT IN (SELECT units FROM moves WHERE units > 5)
 			UNION ALL SELECT 'large', count(*) FROM moves WHERE units > 5
@@ -97,6 +98,6 @@ func checkConnectors(c client) {
 	c.run(job)
 	c.run("CREATE TABLE written (label TEXT, amount NUMERIC) WITH (connector = 'filesystem', path = 'changes', format = 'debezium-json')")
 	c.same("the changes", strings.Join([]string{
-		`("mean 1.00000000000000000000",2)`, `("row 2",2)`, "(a,50)", "(best,70)", "(d,8)", "(large,0)", "(least,1)", "(lowest,-3)", "(none,2)", "(top,)", "(top,70)", "(unlisted,4)",
+		`("mean 1.00000000000000000000",2)`, `("row 2",2)`, "(a,50)", "(best,70)", "(busiest,2)", "(d,8)", "(large,0)", "(least,1)", "(lowest,-3)", "(none,2)", "(top,)", "(top,70)", "(unlisted,4)",
 	}, "\n"), c.rows("written"))
 }

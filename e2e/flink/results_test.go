@@ -48,6 +48,9 @@ var bounded = []query{
 	{"widths", "", `
 		WITH sums AS (SELECT sum(id / 2149 * 2) AS n FROM ` + fmt.Sprintf(tenSeconds, "events", "ts") + `)
 		SELECT n, n IN (0.4, 1.6) AS listed, n > 1.6 AND n < 2.4 AS near FROM sums`},
+	{"busiest", "", `
+		SELECT window_end, k FROM (SELECT *, row_number() OVER (PARTITION BY window_end ORDER BY n DESC, k) AS place FROM (
+			SELECT window_end, k, count(*) AS n FROM TUMBLE(TABLE events, DESCRIPTOR(ts), INTERVAL '5' SECOND) GROUP BY window_end, k) w) r WHERE place = 1`},
 	{"lonely", "", `
 		SELECT id FROM events a WHERE NOT EXISTS (SELECT FROM events b WHERE b.k = a.k AND b.ts > a.ts AND b.ts <= a.ts + INTERVAL '0.4' SECOND)`},
 	{"limited", "", `

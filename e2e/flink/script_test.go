@@ -55,11 +55,15 @@ func TestRefusals(t *testing.T) {
 	c.run("CREATE TABLE stored (x INT); CREATE TABLE hole (x INT) WITH (connector = 'blackhole'); CREATE JOB here AS INSERT INTO hole SELECT x FROM stored")
 	c.run("CREATE VIEW newest AS SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY k ORDER BY ts DESC) AS place FROM events) r WHERE place = 1")
 	const sink = "CREATE SINK s WITH (connector = 'blackhole', engine = 'flink') AS "
+	const toFiles = "CREATE SINK s WITH (connector = 'filesystem', path = 'out', format = 'json', engine = 'flink') AS "
 	for sql, want := range map[string]string{
 		sink + "SELECT id FROM events": "needs a cluster",
 		sink + "SELECT * FROM events MATCH_RECOGNIZE (ORDER BY ts MEASURES a.id AS id PATTERN (a+ b) DEFINE b AS v > 0)": "without WITHIN",
 		sink + "SELECT * FROM events MATCH_RECOGNIZE (ORDER BY ts PATTERN (a? b) DEFINE b AS v > 0)":                     "the quantifier ?",
 		sink + "SELECT * FROM events MATCH_RECOGNIZE (ORDER BY ts PATTERN (a+ b* c) DEFINE b AS v > 0)":                  "follows a greedy one",
+		sink + "SELECT FROM SESSION(TABLE events, DESCRIPTOR(ts), INTERVAL '1 s') WHERE v > 0 GROUP BY window_end":       "WHERE between SESSION",
+		toFiles + "SELECT DISTINCT k FROM events":                                                                        "DISTINCT or GROUP BY without a window",
+		toFiles + "SELECT b.k FROM events a LEFT JOIN events b ON a.ts = b.ts + INTERVAL '1' SECOND":                     "an outer join",
 		sink + "SELECT x FROM stored":                                                                                  `reading the table "stored"`,
 		sink + "SELECT to_char(ts, 'YYYY') FROM events":                                                                "the function to_char(timestamp, text)",
 		sink + "SELECT ln(CAST(v AS FLOAT8)) FROM events":                                                              "the function ln(float)",

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -89,7 +90,7 @@ func (j *job) publish(err error) {
 		s.State = dyntable.Retrying
 	case j.idle:
 		s.State = dyntable.Paused
-	case j.Seen && j.details.State != "INITIALIZING" && j.details.State != "CREATED" && !j.details.unplaced():
+	case j.Seen && !j.details.unplaced() && !slices.Contains([]string{"INITIALIZING", "CREATED", "CANCELLING", "CANCELED"}, j.details.State):
 		s.State = dyntable.Running
 	}
 	if c := j.newest; c.ID != 0 {

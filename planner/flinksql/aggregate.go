@@ -17,8 +17,12 @@ func (g *generator) aggregate(a *logical.Aggregate, in step) step {
 	if len(a.Keys) == 0 {
 		in, calls = g.neverEmpty(in, calls)
 	}
+	if !g.windows {
+		g.updating = "DISTINCT or GROUP BY without a window"
+	}
+	keys := in.columns.withStarts(a.Keys)
 	values, clauses := scope{}, "FROM "+in.name
-	for _, id := range a.Keys {
+	for _, id := range keys {
 		if v := in.columns[id]; v.comparable() == v.sql {
 			values[id] = v
 		} else {
@@ -28,8 +32,8 @@ func (g *generator) aggregate(a *logical.Aggregate, in step) step {
 	for _, c := range calls {
 		values[c.ID] = aggregateCall(c.Call, in.columns, "", "")
 	}
-	if len(a.Keys) > 0 {
-		clauses += " GROUP BY " + in.columns.keys(a.Keys)
+	if len(keys) > 0 {
+		clauses += " GROUP BY " + in.columns.keys(keys)
 	}
 	return g.step(values, clauses)
 }

@@ -86,6 +86,7 @@ func (g *generator) files(t *table) {
 	if slices.Contains(changeFormats, format) {
 		refuse("Flink's files have no order. Write the changes to Kafka or a database.", "writing changes to the files of %q", t.Name)
 	}
+	t.appends = true
 	t.ignore("source.")
 	if size := t.take(rolling + "file-size"); size != "" {
 		t.out[rolling+"file-size"] = fmt.Sprint(must(option.ParseSize(size)))
@@ -131,6 +132,7 @@ func (g *generator) kafka(t *table) {
 		if slices.Contains(changeFormats, format) && t.Options["key.format"] == "" {
 			refuse("Give it 'key.format' and 'key.fields', which keep the changes of a row in order.", "writing changes without a key to %q", t.Name)
 		}
+		t.appends = !upsert && !slices.Contains(changeFormats, format)
 		g.kafkaSink(t)
 		return
 	}

@@ -61,7 +61,8 @@ func (g *generator) database(t *table) {
 	}
 	t.ignore("driver", "connection.max-retry-timeout", "scan.fetch-size", "scan.auto-commit", "sink.")
 	if t.writing {
-		if t.ignore("lookup."); !t.keyed {
+		t.ignore("lookup.")
+		if t.appends = !t.keyed; t.appends {
 			g.notice("on the cluster rows may be written to %q again after a failure, since it has no primary key", t.Name)
 		}
 		return

@@ -43,6 +43,9 @@ type generator struct {
 	program *rewrite.Program
 	steps   []string
 	shared  map[logical.ID]step
+	// updating names a part for which Flink gives changes, though the server may not. Once there are windows, that is left to Flink.
+	updating string
+	windows  bool
 }
 
 // Generate returns the statements of one job, of which the last starts it, and what the user
@@ -73,7 +76,7 @@ func Generate(inputs Inputs, zone *time.Location, inserts ...Insert) (script, no
 }
 
 func (g *generator) insert(insert Insert) string {
-	g.program, g.steps, g.shared = insert.Program, nil, map[logical.ID]step{}
+	g.program, g.steps, g.shared, g.updating, g.windows = insert.Program, nil, map[logical.ID]step{}, "", false
 	last := g.node(insert.Program.Root)
 	values := make([]value, len(insert.Program.Columns))
 	for i, c := range insert.Program.Columns {

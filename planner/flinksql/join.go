@@ -21,6 +21,9 @@ func (g *generator) join(j *logical.Join, left, right step) step {
 		kept[times[0]] = left.columns[times[0]]
 		return g.step(kept, fmt.Sprintf("FROM %s LEFT JOIN %s ON %s WHERE %s IS NULL", left.name, right.name, condition, right.columns[times[1]].sql))
 	}
+	if j.Kind != plan.Inner && j.Kind != plan.Semi && !bounded && !g.windows {
+		g.updating = "an outer join or NOT EXISTS without a BETWEEN of times"
+	}
 	if j.Kind == plan.Semi || j.Kind == plan.Anti {
 		test := map[plan.JoinKind]string{plan.Semi: "EXISTS", plan.Anti: "NOT EXISTS"}[j.Kind]
 		return g.step(left.columns.untimed(), fmt.Sprintf("FROM %s WHERE %s (SELECT 1 FROM %s WHERE %s)", left.name, test, right.name, condition))

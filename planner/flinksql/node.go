@@ -83,6 +83,17 @@ func (s scope) keys(ids []logical.ID) string {
 	return commas(list)
 }
 
+// withStarts adds to some keys the start of each window whose end is one. Flink waits for a window to close only if it has both.
+func (s scope) withStarts(ids []logical.ID) []logical.ID {
+	keys := slices.Clone(ids)
+	for _, id := range ids {
+		if start := s[id].start; s[start].bound && !slices.Contains(keys, start) {
+			keys = append(keys, start)
+		}
+	}
+	return keys
+}
+
 // partitionBy returns that clause with a space after it, or nothing.
 func (s scope) partitionBy(ids []logical.ID) string {
 	if len(ids) == 0 {
@@ -112,6 +123,7 @@ func (g *generator) node(n *logical.Node) step {
 	case n.Join != nil:
 		return g.join(n.Join, inputs[0], inputs[1])
 	case n.Aggregate != nil:
+		g.checkSessions(n.Inputs[0], false)
 		return g.aggregate(n.Aggregate, inputs[0])
 	case n.SetOperation != nil:
 		return g.union(n.SetOperation, inputs)
@@ -209,16 +221,33 @@ func (g *generator) window(w *logical.Window, in step) step {
 	if clock.processing {
 		g.notice("on the cluster a processing-time window that is open when the input ends gives no rows")
 	}
+	g.windows = true
 	values := in.columns.untimed()
 	for i, name := range []string{"window_start", "window_end", "window_time"}[:len(w.Columns)] {
 		// Flink's bounds never have a zone. The job's zone is UTC, so they are the same instants.
-		values[w.Columns[i].ID] = value{sql: name, kind: clock.kind, precision: 3, clock: name == "window_time", bound: name != "window_time"}
+		v := value{sql: name, kind: clock.kind, precision: 3, clock: name == "window_time", bound: name != "window_time"}
+		if name == "window_end" && w.Kind != logical.Session {
+			v.start = w.Columns[0].ID
+		}
+		values[w.Columns[i].ID] = v
 	}
 	table := in.name
 	if len(w.PartitionBy) > 0 {
 		table += " PARTITION BY (" + in.columns.keys(w.PartitionBy) + ")"
 	}
 	return g.step(values, fmt.Sprintf("FROM TABLE(%s(TABLE %s, DESCRIPTOR(%s), %s))", strings.ToUpper(string(w.Kind)), table, clock.sql, slide+interval(w.Size)))
+}
+
+// checkSessions refuses an aggregate's input that is sessions less some of their rows.
+func (g *generator) checkSessions(n *logical.Node, filtered bool) {
+	switch {
+	case n.Filter != nil, n.Compute != nil:
+		g.checkSessions(n.Inputs[0], filtered || n.Filter != nil)
+	case n.Ref != nil:
+		g.checkSessions(g.program.Shared[n.Ref.Name].Root, filtered)
+	case filtered && n.Window != nil && n.Window.Kind == logical.Session:
+		refuse("Flink would filter before it finds the sessions. Filter the input of SESSION, or give the aggregates FILTER.", "WHERE between SESSION and an aggregate")
+	}
 }
 
 func (g *generator) topN(t *logical.TopN, in step) step {
@@ -238,27 +267,28 @@ func (g *generator) topN(t *logical.TopN, in step) step {
 	if t.Rank != nil {
 		values[t.Rank.ID] = typed("place", t.Rank.Type)
 	}
+	keys := in.columns.withStarts(t.PartitionBy)
 	ranked := func(last int64) string {
 		return fmt.Sprintf("FROM (SELECT *, ROW_NUMBER() OVER (%sORDER BY %s) AS place FROM %s) WHERE place <= %d",
-			in.columns.partitionBy(t.PartitionBy), commas(order), in.name, last)
+			in.columns.partitionBy(keys), commas(order), in.name, last)
 	}
-	if !mistakenForKeepFirst(t, in.columns) {
+	if !mistakenForKeepFirst(t, keys, in.columns) {
 		return g.step(values, ranked(t.Last))
 	}
-	// Flink would move a plain filter into the top-N, but not one that follows an aggregate.
+	// Flink would move a plain filter into the top-N, but not one that follows a count. It would take MIN away where the rows are unique.
 	if t.Rank != nil {
-		values[t.Rank.ID] = typed("MIN(place)", t.Rank.Type)
+		values[t.Rank.ID] = bigint.as("%s", bigint.cast("1"))
 	}
 	var all []string
 	for _, id := range slices.Sorted(maps.Keys(in.columns)) {
 		all = append(all, columnName(id))
 	}
-	return g.step(values, ranked(2)+" GROUP BY "+commas(all)+" HAVING MIN(place) = 1")
+	return g.step(values, ranked(2)+" GROUP BY "+commas(all)+" HAVING COUNT(*) FILTER (WHERE place = 1) > 0")
 }
 
 // mistakenForKeepFirst reports whether Flink 2.2 would take a top-N for keep-first deduplication, and so not retract an old winner.
-func mistakenForKeepFirst(t *logical.TopN, in scope) bool {
-	bounds := slices.DeleteFunc(slices.Clone(t.PartitionBy), func(id logical.ID) bool { return !in[id].bound })
+func mistakenForKeepFirst(t *logical.TopN, keys []logical.ID, in scope) bool {
+	bounds := slices.DeleteFunc(slices.Clone(keys), func(id logical.ID) bool { return !in[id].bound })
 	first := t.OrderBy[0]
 	return t.Last == 1 && len(bounds) < 2 && (len(t.OrderBy) > 1 || !first.Descending && !in[first.Column].clock)
 }

@@ -24,6 +24,8 @@ type table struct {
 	// The connector sets the rest. Typed says that a column which is not used must have its
 	// own type, and idles that the source keeps the watermarks.
 	typed, idles bool
+	// appends says of a sink that it takes no changes.
+	appends bool
 	// keyed has the primary key declared. KeyOption, if set, is to list its places among the columns.
 	keyed     bool
 	keyOption string
@@ -171,6 +173,9 @@ func (g *generator) sink(r *catalog.Relation, values []value) (name string, list
 		t.takeIf("changelog", string(changelog.Upsert))
 	} else {
 		t.takeIf("changelog", string(changelog.Retract))
+	}
+	if t.appends && g.updating != "" {
+		refuse("Flink gives changes for it. Write to a table that takes them, or run the job with engine = 'local'.", "%s, into the append-only table %q,", g.updating, r.Name)
 	}
 	return g.declare(t, nil), list
 }

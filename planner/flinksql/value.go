@@ -38,6 +38,8 @@ type value struct {
 	processing bool
 	// bound marks the start or end of a window, for as long as Flink knows it as such.
 	bound bool
+	// start is, for such an end, the column of the start that follows from it.
+	start logical.ID
 	// framed marks the result of a window function.
 	framed bool
 	// earlier is the microseconds by which a constant interval has moved a time back.
@@ -132,7 +134,7 @@ func (v value) cast(sql string) string { return "CAST(" + sql + " AS " + v.flink
 
 // as returns another expression of v's type.
 func (v value) as(format string, args ...any) value {
-	v.sql, v.clock, v.bound, v.earlier = fmt.Sprintf(format, args...), false, false, 0
+	v.sql, v.clock, v.bound, v.start, v.earlier = fmt.Sprintf(format, args...), false, false, 0, 0
 	return v
 }
 
