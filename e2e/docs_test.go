@@ -60,7 +60,7 @@ func runPage(t *testing.T, path, page string) {
 		}
 		return "```sql run\n" + runExamples(t, conn, parts[2]) + "```"
 	})
-	rewrite(t, path, page, rewritten)
+	updateFile(t, path, page, rewritten)
 }
 
 // TestExampleScripts runs the scripts in examples, which are written as the blocks of a page are.
@@ -80,7 +80,7 @@ func TestExampleScripts(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			rewrite(t, path, string(script), runExamples(t, server.Connect().PgConn(), string(script)))
+			updateFile(t, path, string(script), runExamples(t, server.Connect().PgConn(), string(script)))
 		})
 	}
 }
@@ -96,7 +96,7 @@ func runExamples(t *testing.T, conn *pgconn.PgConn, script string) string {
 	})
 }
 
-func rewrite(t *testing.T, path, content, rewritten string) {
+func updateFile(t *testing.T, path, content, rewritten string) {
 	if *update && !t.Failed() && rewritten != content {
 		if err := os.WriteFile(path, []byte(rewritten), 0o644); err != nil {
 			t.Fatal(err)

@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -157,15 +155,6 @@ func post(url, body string, headers ...string) (string, error) {
 	return fmt.Sprintf("%d %s", response.StatusCode, answer), err
 }
 
-func gzipped(t *testing.T, text string) string {
-	var packed bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
-	_, err := io.WriteString(w, text)
-	connectortest.Check(t, err)
-	connectortest.Check(t, w.Close())
-	return packed.String()
-}
-
 func TestPostingRows(t *testing.T) {
 	t.Parallel()
 	server := testserver.New(t, "--http", "127.0.0.1:0")
@@ -180,7 +169,7 @@ func TestPostingRows(t *testing.T) {
 	}{
 		{url + "t", "{\"id\": 1, \"s\": \"a\"}\n{\"id\": 2}", `200 {"rows":2}`, []string{"Content-Type", "application/x-ndjson"}},
 		{url + "public/t?format=json&columns=id", "[\n {\"id\": 3},\n {\"id\": 4}\n]\n", `200 {"rows":2}`, nil},
-		{url + "t?csv.field-delimiter=%27", gzipped(t, "s'id\nb'5\n"), `200 {"rows":1}`, []string{"Content-Type", "text/csv", "Content-Encoding", "gzip"}},
+		{url + "t?csv.field-delimiter=%27", connectortest.Gzipped(t, "s'id\nb'5\n"), `200 {"rows":1}`, []string{"Content-Type", "text/csv", "Content-Encoding", "gzip"}},
 		{url + "a%22b?format=raw", "one\ntwo\n", `200 {"rows":2}`, nil},
 		{url + "t?format=json", "", `200 {"rows":0}`, nil},
 		{url + "t?format=csv", "6,x\nseven,y\n", `400 {"error":{"code":"22P02","message":"line 2, column \"id\"`, nil},
@@ -190,7 +179,7 @@ func TestPostingRows(t *testing.T) {
 		{url + "t?format=debezium-json", `{"op": "d", "before": {"id": 1}}`, "403", nil},
 		{url + "t%00?format=csv", "6,x\n", "400", nil},
 		{url + "t", "6,x\n", "400", nil},
-		{url + "t?format=csv", gzipped(t, strings.Repeat("\n", 16<<20+1)), "413", []string{"Content-Encoding", "gzip"}},
+		{url + "t?format=csv", connectortest.Gzipped(t, strings.Repeat("\n", 16<<20+1)), "413", []string{"Content-Encoding", "gzip"}},
 		{url + "absent?format=csv", "6\n", "404", nil},
 		{url + "private?format=csv", "6\n", "403", nil},
 		{url + "t?format=csv", "6,x\n", "403", []string{"Sec-Fetch-Site", "cross-site"}},

@@ -83,10 +83,8 @@ func runFile(t *testing.T, path, workers string, rewrite bool) {
 			t.Fatalf("%s:%d: unknown kind of record %q", path, r.line, r.word(0))
 		}
 	}
-	if rewrite && !t.Failed() {
-		if err := os.WriteFile(path, []byte(renderRecords(records)), 0o644); err != nil {
-			t.Fatal(err)
-		}
+	if rewrite {
+		updateFile(t, path, string(content), renderRecords(records))
 	}
 }
 

@@ -1,6 +1,8 @@
 package connectortest
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"errors"
 	"log/slog"
@@ -113,6 +115,15 @@ func Check(tb testing.TB, err error) {
 	if err != nil {
 		tb.Fatal(err)
 	}
+}
+
+// Gzipped returns a text as gzip packs it.
+func Gzipped(tb testing.TB, text string) string {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, err := w.Write([]byte(text))
+	Check(tb, errors.Join(err, w.Close()))
+	return packed.String()
 }
 
 // Equal fails the test at the first line that differs.

@@ -108,23 +108,14 @@ func scan(t testing.TB, table connectortest.Table, want connectors.Scan, each fu
 	}
 }
 
-func gzipped(t *testing.T, text string) string {
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	_, err := io.WriteString(w, text)
-	check(t, err)
-	check(t, w.Close())
-	return packed.String()
-}
-
 func TestGzipByName(t *testing.T) {
 	table := newTable(t, "n int, s text")
-	appendTo(t, table, "t/a.csv.gz", gzipped(t, "s,n\na,1\n")+gzipped(t, "b,x"))
+	appendTo(t, table, "t/a.csv.gz", connectortest.Gzipped(t, "s,n\na,1\n")+connectortest.Gzipped(t, "b,x"))
 	appendTo(t, table, "t/b.csv", "2,c\n")
 	appendTo(t, table, "t/c.gz", "")
 	equal(t, table.Read(t.Context()), `+ 1 "a"`, `error 22P02: file "t/a.csv.gz", line 3, column "n": invalid input syntax for type integer: "x"`, `+ 2 "c"`)
 
-	whole := gzipped(t, "3,d\n")
+	whole := connectortest.Gzipped(t, "3,d\n")
 	for content, want := range map[string]string{
 		"3,plain text\n": "invalid header", whole[:len(whole)-3]: "unexpected EOF", whole[:len(whole)-8] + "12345678": "invalid checksum",
 	} {
@@ -258,7 +249,7 @@ func TestGzipThatIsCutShortIsAnError(t *testing.T) {
 	check(t, err)
 	check(t, w.Close())
 	table := newTable(t, "n int", "compression", "gzip")
-	for _, before := range []string{"", gzipped(t, "1\n")} {
+	for _, before := range []string{"", connectortest.Gzipped(t, "1\n")} {
 		for n := 1; n < packed.Len(); n++ {
 			check(t, os.WriteFile(filepath.Join(table.Dir, "t"), []byte(before+packed.String()[:n]), 0o666))
 			failsWith(t, table.Read(t.Context()), "not valid gzip data")

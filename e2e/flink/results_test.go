@@ -1,9 +1,6 @@
 package flink
 
 import (
-	"bytes"
-	"compress/gzip"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -67,11 +64,7 @@ func checkResults(c client) {
 	c.WriteFile("rates/part-9", rateChanges[0])
 	c.WriteFile("rates/part-10", rateChanges[1])
 	c.WriteFile("people/region=a%2Fb/1.csv", peopleCSV)
-	var packed bytes.Buffer
-	zip := gzip.NewWriter(&packed)
-	_, err := zip.Write([]byte("6,no header,\n"))
-	connectortest.Check(c.t, errors.Join(err, zip.Close()))
-	c.WriteFile("people/region=__DEFAULT_PARTITION__/2.csv.gz", packed.String())
+	c.WriteFile("people/region=__DEFAULT_PARTITION__/2.csv.gz", connectortest.Gzipped(c.t, "6,no header,\n"))
 	c.WriteFile("parcels/1", `{"SHIP": {"zip": 1, "City": "東京"}, "doc": {"a": [1, 2]}}`+"\n"+`[{"doc": 1.50}, {"ship": {}}]`)
 	const files = " WITH (connector = 'filesystem', path = "
 	c.run(`CREATE TABLE rates (k INT PRIMARY KEY, rate NUMERIC(5, 2), ts TIMESTAMP(3)` + eventTime + `)` + files + `'rates', format = 'debezium-json');
