@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -19,13 +20,16 @@ var onCascade = option.Enum("scan.on-cascade", "What to do about a foreign key w
 
 const quotedName = "`(?:[^`]|``)*`"
 
-// foreignKeyLine finds a foreign key in SHOW CREATE TABLE, and in it the definition without actions, and the name.
-var foreignKeyLine = regexp.MustCompile(
-	`(?m)^  (CONSTRAINT (` + quotedName + `) FOREIGN KEY \((?:` + quotedName + `|[, ])+\) REFERENCES (?:` + quotedName + `|[., (])+\))[A-Z ]*`)
+// foreignKeyLine finds a foreign key in SHOW CREATE TABLE: its quoted name or else its bare one, its columns and its actions.
+// Some releases of MariaDB do not double a backtick within a name. One in a column's makes the key unreadable, but is not passed over.
+var foreignKeyLine = regexp.MustCompile(`(?m)^  CONSTRAINT (?:(` + quotedName + ")|`(.*?)`)" +
+	`( FOREIGN KEY \((?:(?:` + quotedName + `|[, ])+\) REFERENCES (?:` + quotedName + `|[., (])+|.*)\))([A-Z ]*),?$`)
+
+func ignoresCascades(r *sqldb.Remote) bool { return onCascade.Get(r.Declared.Options) == "ignore" }
 
 // unloggedAction returns the action by which a foreign key on some columns changes what is replicated of a table, or "".
 func unloggedAction(r *sqldb.Remote, reference *ast.ReferenceDef, columns ...*ast.ColumnName) string {
-	if reference == nil || onCascade.Get(r.Declared.Options) == "ignore" {
+	if reference == nil || ignoresCascades(r) {
 		return ""
 	}
 	replicated := slices.ContainsFunc(columns, func(c *ast.ColumnName) bool { return slices.Contains(r.Places, place(r.Columns, c.Name.O)) })
@@ -84,14 +88,18 @@ const ignoreCascade = "If that action never fires, or its changes may be missed,
 // information_schema, which in MariaDB hides foreign keys from a user who can only read.
 func checkCascades(ctx context.Context, conn *conn, r *sqldb.Remote) error {
 	rows, err := sqldb.Strings(ctx, conn, "SHOW CREATE TABLE "+r.Quoted())
-	if err != nil {
+	if err != nil || ignoresCascades(r) {
 		return err
 	}
 	for _, key := range foreignKeyLine.FindAllStringSubmatch(rows[0][1], -1) {
-		whole, plain, name := key[0], key[1], key[2]
-		statement, err := parse("ALTER TABLE t ADD " + whole)
+		name, actions := cmp.Or(key[1], r.Dialect.Quote(key[2])), key[4]
+		if actions == "" {
+			continue
+		}
+		plain := "CONSTRAINT " + name + key[3]
+		statement, err := parse("ALTER TABLE t ADD " + plain + actions)
 		if err != nil {
-			return sqlerr.Unsupported("the foreign key %s of table %s", name, r.Quoted()).WithDetail("%v", err)
+			return sqlerr.Unsupported("the foreign key %s of table %s", name, r.Quoted()).WithDetail("%v", err).WithHint(ignoreCascade)
 		}
 		if action := addedCascade(r, statement); action != "" {
 			return r.Unfit(fmt.Sprintf("the rows that %s of its foreign key %s changes are not in the binary log", action, name),

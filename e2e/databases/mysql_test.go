@@ -3,6 +3,7 @@ package databases
 import (
 	"os"
 	"path/filepath"
+	"strings"
 
 	"streamsql/connectors/connectortest"
 )
@@ -91,6 +92,10 @@ func cascades(w *world) {
 	w.refuses("CREATE TABLE t (id int)"+w.with("-cdc", "gone", "'username' = 'reader'"), "55000", fix)
 	w.refuses("CREATE TABLE t"+w.with("-cdc", "moved"), "55000", "ON UPDATE CASCADE")
 	w.refuses("CREATE TABLE t"+w.with("-cdc", "nulled"), "55000", "ON DELETE SET NULL")
+	w.there("CREATE TABLE odd (id int PRIMARY KEY, \"p`\" int, FOREIGN KEY (\"p`\") REFERENCES parent (id) ON DELETE CASCADE)")
+	if _, err := w.try("CREATE TABLE odd" + w.with("-cdc", "odd")); err == nil || !strings.Contains(err.Error(), "foreign key") {
+		w.Errorf("a cascade on a column with a backtick: got %v", err)
+	}
 	w.do("CREATE TABLE parent" + w.with("-cdc", "parent"))
 	w.do("CREATE TABLE nulled (id int)" + w.with("-cdc", "nulled"))
 	w.do("CREATE TABLE moved" + w.with("-cdc", "moved", "'scan.on-cascade' = 'ignore'"))
