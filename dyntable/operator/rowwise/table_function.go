@@ -1,6 +1,8 @@
 package rowwise
 
 import (
+	"slices"
+
 	"streamsql/changelog"
 	"streamsql/dyntable/expr"
 	"streamsql/dyntable/operator"
@@ -14,12 +16,18 @@ type tableFunction struct {
 	columns    [][]*changelog.Vector
 	ordinality *changelog.Vector
 	outer      bool
+	// stride is the most values that are taken of a call at once.
+	stride int
 }
 
 // NewTableFunction returns the operator of a [plan.TableFunction].
 func NewTableFunction(c *operator.Context) (operator.Operator, error) {
 	spec := c.Node.TableFunction
-	t := &tableFunction{Extender: operator.NewExtender(c), outer: spec.Outer}
+	t := &tableFunction{Extender: operator.NewExtender(c), outer: spec.Outer, stride: changelog.BatchRows}
+	// A call of long values may stop short of a larger stride, and the others must stay in step.
+	if len(spec.Calls) > 1 && slices.ContainsFunc(t.Added, func(v *changelog.Vector) bool { return v.Type.Kind.Layout() != changelog.Fixed }) {
+		t.stride = 1
+	}
 	rest := t.Added
 	for _, call := range spec.Calls {
 		evaluator, err := expr.CompileSet(call, c.Env)
@@ -80,12 +88,8 @@ func (t *tableFunction) expand(b *changelog.Batch, i int) error {
 
 // nextValues takes the next values of each call, and returns the most that any had.
 func (t *tableFunction) nextValues() (most int) {
-	limit := changelog.BatchRows
-	if len(t.calls) > 1 {
-		limit = 1 // A call may stop short of a larger one, and the others must stay in step.
-	}
 	for c, call := range t.calls {
-		most = max(most, call.Next(t.columns[c], limit))
+		most = max(most, call.Next(t.columns[c], t.stride))
 	}
 	return most
 }
