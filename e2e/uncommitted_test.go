@@ -77,7 +77,7 @@ func TestWritersWaitForALoosenedTable(t *testing.T) {
 
 	expect(t, writer, "BEGIN; DELETE FROM p WHERE id = 2")
 	expect(t, definer, "BEGIN; ALTER TABLE t DROP CONSTRAINT t_n_check")
-	written = inBackground(t, writer, "UPDATE t SET n = 0")
+	written = inBackground(t, writer, "UPDATE t SET n = 6") // Valid whichever of the two is undone.
 	deleted := inBackground(t, definer, "DELETE FROM p WHERE id = 2")
 	if codes := testserver.Code(<-written) + testserver.Code(<-deleted); codes != "40P01" {
 		t.Errorf("a deadlock of a row and a table gave %q", codes)
